@@ -1,0 +1,24 @@
+"""Formulas of Bayesian inference and logistic classification, derived from their models and proved."""
+
+from derive.algebra.givens import Givens, declare, define
+from derive.algebra.primitives import normal_cdf, sigmoid, softplus
+from derive.blackboard.formula import Formula, Step
+from derive.blackboard.model import Model
+from derive.formulas import formula, names
+from derive.verify import Counterexample, Verdict
+
+__all__ = [
+    "Counterexample",
+    "Formula",
+    "Givens",
+    "Model",
+    "Step",
+    "Verdict",
+    "declare",
+    "define",
+    "formula",
+    "names",
+    "normal_cdf",
+    "sigmoid",
+    "softplus",
+]

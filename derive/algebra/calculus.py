@@ -1,0 +1,155 @@
+"""Differentiation in index form, through sums of symbolic length and through definitions."""
+
+from __future__ import annotations
+
+import sympy
+from sympy import Basic, Expr, Indexed, KroneckerDelta, S, Sum, Symbol, log, sign
+from sympy.core.function import AppliedUndef
+
+from derive.algebra.definitions import enter, value_of
+from derive.algebra.givens import Givens, head
+from derive.algebra.operators import Slope, Unsupported, derivative, rebuild
+from derive.algebra.primitives import Primitive, VectorPrimitive
+
+
+def differentiate(expression: Expr, variable: Symbol | Indexed, givens: Givens, side: int = 0) -> Expr:
+    """The derivative in a symbol or in one entry of an array, before any simplification.
+
+    A defined name may be the variable: it is then moved on its own, as in ∂ℓ/∂z. `side` asks for the
+    derivative from the right (1) or the left (−1), which differ at the kink of an absolute value.
+    """
+    return _Differentiation(variable, side).of(expression, givens)
+
+
+def carry_out(expression: Basic, givens: Givens) -> Basic:
+    """Carry out every derivative that is written in an expression."""
+    if not expression.has(sympy.Derivative, Slope):
+        return expression
+    if isinstance(expression, Slope):
+        function, variable, side = expression.args
+        return differentiate(carry_out(function, givens), variable, givens, int(side))
+    if isinstance(expression, sympy.Derivative):
+        result = carry_out(expression.expr, givens)
+        for variable in expression.variables:
+            result = differentiate(result, variable, givens)
+        return result
+    return rebuild(expression, [carry_out(part, givens) for part in expression.args])
+
+
+class _Differentiation:
+    def __init__(self, variable: Symbol | Indexed, side: int) -> None:
+        if not isinstance(variable, Symbol | Indexed):
+            raise Unsupported(f"cannot differentiate with respect to {variable}")
+        self.variable = variable
+        self.side = side
+
+    def moves(self, expression: Basic, givens: Givens) -> bool:
+        return head(self.variable) in givens.dependencies(expression)
+
+    def of(self, expression: Expr, givens: Givens) -> Expr:
+        if not self.moves(expression, givens):
+            return S.Zero
+        if expression == self.variable:
+            return S.One
+        if isinstance(expression, Indexed) and expression.base == head(self.variable):
+            return sympy.Mul(*map(KroneckerDelta, expression.indices, self.variable.indices))
+        if givens.is_defined(expression):
+            return self.of(value_of(expression, givens), givens)
+        for kind, rule in _RULES:
+            if isinstance(expression, kind):
+                return rule(self, expression, givens)
+        raise Unsupported(f"cannot differentiate {expression} with respect to {self.variable}")
+
+    def addition(self, expression: sympy.Add, givens: Givens) -> Expr:
+        return sympy.Add(*(self.of(term, givens) for term in expression.args))
+
+    def product(self, expression: sympy.Mul, givens: Givens) -> Expr:
+        factors = expression.args
+        return sympy.Add(
+            *(
+                sympy.Mul(*factors[:place], self.of(factor, givens), *factors[place + 1 :])
+                for place, factor in enumerate(factors)
+            )
+        )
+
+    def power(self, expression: sympy.Pow, givens: Givens) -> Expr:
+        base, exponent = expression.args
+        through_base = exponent * base ** (exponent - 1) * self.of(base, givens)
+        if not self.moves(exponent, givens):
+            return through_base
+        return through_base + expression * log(base) * self.of(exponent, givens)
+
+    def summation(self, expression: Sum | sympy.Product, givens: Givens) -> Expr:
+        inside = enter(expression, givens, apart_from=self.variable)
+        if self.moves(sympy.Tuple(inside.lower, inside.upper), givens):
+            raise Unsupported(f"the limits of {expression} depend on {self.variable}")
+        if not inside.is_finite:
+            raise Unsupported(f"cannot differentiate the infinite {expression} term by term")
+        slope = self.of(inside.body, inside.givens)
+        if slope == 0:
+            return S.Zero
+        if isinstance(expression, Sum):
+            return Sum(slope, inside.limits)
+        return expression * Sum(slope / inside.body, inside.limits)
+
+    def absolute_value(self, expression: sympy.Abs, givens: Givens) -> Expr:
+        (inner,) = expression.args
+        slope = self.of(inner, givens)
+        at_kink = 1 - sign(inner) ** 2
+        return sign(inner) * slope + self.side * at_kink * abs(slope)
+
+    def cases(self, expression: sympy.Piecewise, givens: Givens) -> Expr:
+        if any(self.moves(condition, givens) for _, condition in expression.args):
+            raise Unsupported(f"the cases of {expression} depend on {self.variable}")
+        return sympy.Piecewise(*((self.of(value, givens), condition) for value, condition in expression.args))
+
+    def written_derivative(self, expression: Expr, givens: Givens) -> Expr:
+        result = carry_out(expression, givens)
+        if result == expression:
+            return self.unknown_function(expression, givens, expression.expr)
+        return self.of(result, givens)
+
+    def unknown_function(self, expression: Expr, givens: Givens, call: Expr | None = None) -> Expr:
+        moving = [part for part in (call or expression).args if self.moves(part, givens)]
+        if moving != [self.variable] or not isinstance(self.variable, Symbol):
+            raise Unsupported(f"cannot differentiate {expression}, which has no definition")
+        return derivative(expression, self.variable)
+
+    def primitive(self, expression: Primitive, givens: Givens) -> Expr:
+        slope = expression.slope()
+        if slope is None:
+            return self.of(expression.definition(), givens)
+        return slope * self.of(expression.args[0], givens)
+
+    def vector_primitive(self, expression: VectorPrimitive, givens: Givens) -> Expr:
+        inside = enter(expression.args[0], givens, apart_from=sympy.Tuple(expression, self.variable))
+        return Sum(expression.partial(inside.variable) * self.of(inside.body, inside.givens), inside.limits)
+
+    def function(self, expression: sympy.Function, givens: Givens) -> Expr:
+        """The chain rule, with SymPy's table of the derivatives of elementary and special functions."""
+        terms = [
+            expression.fdiff(place) * self.of(part, givens)
+            for place, part in enumerate(expression.args, 1)
+            if self.moves(part, givens)
+        ]
+        return sympy.Add(*terms)
+
+
+_SMOOTH = (
+    *(sympy.exp, log, sympy.sin, sympy.cos, sympy.tan, sympy.atan, sympy.sinh, sympy.cosh, sympy.tanh),
+    *(sympy.erf, sympy.erfc, sympy.gamma, sympy.loggamma, sympy.factorial, sympy.beta, sympy.binomial),
+    sympy.polygamma,
+)
+_RULES = (
+    (sympy.Add, _Differentiation.addition),
+    (sympy.Mul, _Differentiation.product),
+    (sympy.Pow, _Differentiation.power),
+    ((Sum, sympy.Product), _Differentiation.summation),
+    (sympy.Abs, _Differentiation.absolute_value),
+    (sympy.Piecewise, _Differentiation.cases),
+    ((sympy.Derivative, Slope), _Differentiation.written_derivative),
+    (AppliedUndef, _Differentiation.unknown_function),
+    (VectorPrimitive, _Differentiation.vector_primitive),
+    (Primitive, _Differentiation.primitive),
+    (_SMOOTH, _Differentiation.function),
+)

@@ -1,0 +1,107 @@
+"""Operators that SymPy lacks, or evaluates too eagerly. They are inert: the algebra gives them meaning."""
+
+from __future__ import annotations
+
+import sympy
+from sympy import Basic, Expr, Symbol, Tuple
+from sympy.logic.boolalg import Boolean
+
+
+class Unsupported(ValueError):
+    """The algebra cannot carry out an operation. The message says on what."""
+
+
+class Binder(Expr):
+    """Like `Sum(function, (variable, lower, upper))`, it binds a variable over a range."""
+
+    is_commutative = True
+
+    def __new__(cls, function: Basic, limits: tuple[Symbol, Expr | int, Expr | int]) -> Binder:
+        return Expr.__new__(cls, sympy.sympify(function, strict=True), Tuple(*limits))
+
+    @property
+    def function(self) -> Basic:
+        return self.args[0]
+
+    @property
+    def limits(self) -> tuple[Tuple]:
+        return (self.args[1],)
+
+    @property
+    def free_symbols(self) -> set[Basic]:
+        variable, *ends = self.args[1]
+        return (self.function.free_symbols - {variable}).union(*(end.free_symbols for end in ends))
+
+
+class Maximum(Binder):
+    """The largest value over a range of integers."""
+
+
+class ArgMin(Binder):
+    """The one point of an open interval where a function is least."""
+
+
+class Approach(Binder):
+    """The limit as the variable crosses its range, from the first end towards the second."""
+
+
+class Vector(Binder):
+    """All values over a range of integers, as the argument of log-sum-exp and its relatives."""
+
+
+class Slope(Expr):
+    """`Slope(function, variable, side)`: the derivative from the right (side 1) or from the left (side −1)."""
+
+    is_commutative = True
+
+
+class InverseEntry(Expr):
+    """`InverseEntry(A[j, l])`: entry j, l of the inverse of the square matrix A."""
+
+    is_commutative = True
+
+
+class Iff(Boolean):
+    """An equivalence that keeps its sides in the order in which they were written."""
+
+
+class Every(Boolean):
+    """`Every(inequality, (index, lower, upper))`: it holds over the whole range."""
+
+    function = Binder.function
+    limits = Binder.limits
+    free_symbols = Binder.free_symbols
+
+    def __new__(cls, inequality: Boolean, limits: tuple[Symbol, Expr | int, Expr | int]) -> Every:
+        return Basic.__new__(cls, inequality, Tuple(*limits))
+
+
+BINDERS = (sympy.Sum, sympy.Product, sympy.Integral, Binder, Every)
+CONTINUOUS_BINDERS = (sympy.Integral, ArgMin, Approach)
+
+
+def equation(left: Expr, right: Expr) -> sympy.Eq:
+    """An equation that SymPy does not try to decide."""
+    return sympy.Eq(left, right, evaluate=False)
+
+
+def derivative(function: Expr, *variables: Expr) -> sympy.Derivative:
+    """A derivative that is not yet carried out."""
+    return sympy.Derivative(function, *variables, evaluate=False)
+
+
+def split_binder(binder: Basic) -> tuple[Basic, Symbol, Expr, Expr]:
+    """The body, variable and ends of the outermost binding; SymPy keeps nested sums in one object."""
+    *inner, outer = binder.limits
+    if len(outer) != 3:
+        raise Unsupported(f"{binder} needs both of its limits")
+    return (binder.func(binder.function, *inner) if inner else binder.function, *outer)
+
+
+def rebuild(expression: Basic, parts: list[Basic] | tuple[Basic, ...]) -> Basic:
+    """The same operation on new arguments, leaving relations and derivatives unevaluated."""
+    if tuple(parts) == expression.args:
+        return expression
+    if isinstance(expression, sympy.Rel | sympy.Derivative):
+        return expression.func(*parts, evaluate=False)
+    return expression.func(*parts)

@@ -1,0 +1,1 @@
+"""Derivations as a teacher writes them: lines with reasons, each of which can be verified alone."""

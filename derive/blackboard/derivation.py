@@ -1,0 +1,197 @@
+"""The moves of a derivation. Each computes the next line, and records it with its reason."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+import sympy
+from sympy import Add, Basic, Expr, KroneckerDelta, S, log
+from sympy.logic.boolalg import Boolean
+
+from derive.algebra import arrange, calculus, rewrites, signs, solving
+from derive.algebra.definitions import unfold, value_of
+from derive.algebra.givens import Fact, Givens, define, head
+from derive.algebra.normal import normal_form
+from derive.algebra.operators import Iff, Slope, Unsupported, derivative, equation
+from derive.algebra.primitives import without_primitives
+from derive.blackboard.formula import Formula, Phrase, Step
+
+
+def start(name: Expr, givens: Givens, reason: str = "By definition.") -> Derivation:
+    """Begin with the definition of a name."""
+    return consider(name, givens).becomes(value_of(name, givens), reason)
+
+
+def consider(expression: Expr, givens: Givens) -> Derivation:
+    """Begin with an expression, which the next move rewrites."""
+    return Derivation(subject=expression, value=expression, givens=givens)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Derivation(Formula):
+    """A formula in the making, whose current line says that `subject` equals `value`."""
+
+    subject: Expr
+    value: Expr
+    givens: Givens = field(default_factory=Givens)
+
+    # Writing lines
+
+    def states(self, claim: Boolean, reason: str, *subjects: Basic) -> Derivation:
+        """Write any claim as the next line. Nothing is trusted: `verify` checks it like every other."""
+        return self._write(
+            Step(rewrites.name_indices(claim, self.givens), self.givens, Phrase(reason, subjects))
+        )
+
+    def becomes(self, value: Expr, reason: str, *subjects: Basic) -> Derivation:
+        """Go on with a new value. A move that changes nothing writes no line."""
+        value = rewrites.name_indices(value, self.givens, like=sympy.Tuple(self.subject, self.value))
+        if value == self.value:
+            return self
+        return replace(self, value=value).states(equation(self.subject, value), reason, *subjects)
+
+    def _write(self, step: Step) -> Derivation:
+        return replace(self, steps=(*self.steps, step), results=(*self.results[:-1], step), name="")
+
+    def _about(self, subject: Expr) -> Derivation:
+        return replace(self, subject=subject, value=subject)
+
+    def given(self, *facts: Fact) -> Derivation:
+        """Declare or define more names, or take a special case."""
+        return replace(self, givens=self.givens.plus(*facts))
+
+    def assuming(self, *conditions: Boolean) -> Derivation:
+        return replace(self, givens=self.givens.assuming(*conditions))
+
+    # Joining derivations
+
+    def recalled(self) -> Derivation:
+        """Just the main result, as the first line of a later derivation."""
+        line = [each for each in self.results if each not in self.remarks][-1]
+        line = replace(line, phrase=Phrase("From {source}.", source=self.name))
+        return Derivation(
+            subject=self.subject, value=self.value, givens=self.givens, steps=(line,), results=(line,)
+        )
+
+    def after(self, *lemmas: Derivation) -> Derivation:
+        """Put the lines of other derivations first, without stating their results."""
+        return replace(self, steps=_joined(*(lemma.steps for lemma in lemmas), self.steps))
+
+    def also(self, other: Derivation) -> Derivation:
+        """State a second result."""
+        results = _joined(self.results, other.results)
+        return replace(other, steps=_joined(self.steps, other.steps), results=results, remarks=self.remarks)
+
+    def remark(self, other: Derivation) -> Derivation:
+        """State a consequence or another form, beside the result."""
+        joined = self.also(other)
+        return replace(
+            self, steps=joined.steps, results=joined.results, remarks=(*self.remarks, other.results[-1])
+        )
+
+    def using(self, *lemmas: Derivation, reason: str = "Put in the results above.") -> Derivation:
+        """Replace the subject of each lemma by its value."""
+        known = replace(self, givens=Givens(*(lemma.givens for lemma in lemmas), self.givens))
+        value = self.value.xreplace({lemma.subject: lemma.value for lemma in lemmas})
+        return known.after(*lemmas).becomes(rewrites.contract(value, known.givens), reason)
+
+    # Rewriting the value
+
+    def simplify(self, reason: str = "Simplify.") -> Derivation:
+        return self.becomes(arrange.simplify(self.value, self.givens), reason)
+
+    def expand(self, *names: Expr, reason: str = "Write out {}.") -> Derivation:
+        """Replace names by their definitions."""
+        heads = set(map(head, names))
+        value = unfold(self.value, self.givens, lambda name: head(name) in heads)
+        return self.becomes(value, reason, sympy.Tuple(*names))
+
+    def expand_functions(self) -> Derivation:
+        return self.becomes(without_primitives(self.value), "Write out the definition.")
+
+    def in_terms_of(self, *names: Expr, reason: str = "Recognise {}.") -> Derivation:
+        """Bring in defined names."""
+        value = self.value
+        for name in names:
+            value = solving.in_terms_of(value, name, self.givens)
+        return self.becomes(value, reason, sympy.Tuple(*(name for name in names if value.has(head(name)))))
+
+    def factor(self, reason: str = "Put over one denominator.") -> Derivation:
+        return self.becomes(arrange.factored(normal_form(self.value, self.givens), self.givens), reason)
+
+    def collect(self, factor: Expr) -> Derivation:
+        gathered = arrange.collected(normal_form(self.value, self.givens), factor, self.givens)
+        return self.becomes(gathered, "Gather the terms in {}.", factor)
+
+    def by_cases(self, first: Expr, second: Expr) -> Derivation:
+        """Write apart the case where two indices are equal."""
+        equal, unequal = (
+            self.value.xreplace({KroneckerDelta(first, second): value}) for value in (S.One, S.Zero)
+        )
+        return self.becomes(sympy.Piecewise((equal, sympy.Eq(first, second)), (unequal, True)), "By cases.")
+
+    # Doing the same to both sides
+
+    def negative_log(self, name: Expr | None = None, **notation: str) -> Derivation:
+        """Take −ln of both sides, and give the result a name."""
+        subject = -log(self.subject) if name is None else name
+        known = self if name is None else self.given(define(name, -log(self.subject), **notation))
+        value = arrange.with_fewer_signs(-rewrites.logarithm(self.value, known.givens))
+        return known._about(subject).becomes(value, "Take the negative logarithm: products become sums.")
+
+    def differentiate(self, variable: Expr, side: int = 0) -> Derivation:
+        """Differentiate both sides; from the right or from the left only, if `side` is 1 or −1."""
+        subject = Slope(self.subject, variable, S(side)) if side else derivative(self.subject, variable)
+        slope = rewrites.contract(
+            calculus.differentiate(self.value, variable, self.givens, side), self.givens
+        )
+        if side:
+            reason = "Differentiate from the right." if side > 0 else "Differentiate from the left."
+            return self._about(subject).becomes(arrange.simplify(slope, self.givens), reason)
+        return self._about(subject).becomes(slope, "Differentiate with respect to {}.", variable)
+
+    def drop_constants(self, variable: Expr, name: Expr, **notation: str) -> Derivation:
+        """Name what is left without the terms that do not depend on a variable."""
+        terms = Add.make_args(self.value)
+        constant = Add(*(term for term in terms if head(variable) not in self.givens.dependencies(term)))
+        named = self.given(define(name, self.subject - constant, **notation))._about(name)
+        reason = "Drop the terms that do not depend on {}: they do not move the minimum."
+        return named.becomes(self.value - constant, reason, variable)
+
+    # Conclusions
+
+    def solve_for(self, unknown: Expr) -> Derivation:
+        """Find where the value vanishes, and go on with `unknown = root`."""
+        root = solving.solve(self.value, unknown, self.givens)
+        domain = self.givens.domain(unknown)
+        ends = [(domain.lower, root, domain.lower_open), (root, domain.upper, domain.upper_open)]
+        inside = [sympy.Rel(low, high, "<" if strict else "<=", evaluate=False) for low, high, strict in ends]
+        needed = [each for each in inside if not each.has(S.Infinity, S.NegativeInfinity)]
+        needed = [each for each in needed if not signs.decide(each, self.givens)]
+        claim = Iff(equation(self.subject, S.Zero), equation(unknown, root))
+        solved = self.assuming(*needed).states(claim, "Set to zero, and solve for {}.", unknown)
+        return replace(solved, subject=unknown, value=root)
+
+    def sign(self, reason: str) -> Derivation:
+        """State the sign of the value, as far as it can be worked out."""
+        found = signs.signs(self.value, self.givens)
+        for operator in (">", "<", ">=", "<="):
+            if found <= signs.ALLOWED[operator]:
+                return self.remark(self.states(sympy.Rel(self.value, 0, operator, evaluate=False), reason))
+        raise Unsupported(f"cannot tell the sign of {self.value}")
+
+    def reduce(self, relation: Boolean, reason: str) -> Derivation:
+        """State a simpler relation that is equivalent, and go on with its left side."""
+        difference = normal_form(self.value, self.givens)
+        core = arrange.simplify(signs.sign_core(difference, self.givens), self.givens)
+        claim = Iff(relation, sympy.Rel(core, 0, relation.rel_op, evaluate=False))
+        return self.states(claim, reason)._about(core)
+
+
+def _joined(*groups: tuple[Step, ...]) -> tuple[Step, ...]:
+    """The lines in order, each only once."""
+    lines: dict[object, Step] = {}
+    for group in groups:
+        for step in group:
+            lines.setdefault((step.claim, step.givens.constraints), step)
+    return tuple(lines.values())

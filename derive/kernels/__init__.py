@@ -1,0 +1,67 @@
+"""From a derived loss to the numpy functions that solvers call."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import sympy
+from sympy import Expr, IndexedBase, Symbol
+
+from derive.algebra.calculus import differentiate
+from derive.algebra.givens import Givens
+from derive.algebra.operators import derivative, equation
+from derive.algebra.rewrites import contract
+from derive.kernels.arrays import ArrayFunction
+from derive.kernels.stable import by_outcome, stabilise
+
+__all__ = ["ArrayFunction", "Kernels", "stabilise"]
+
+
+@dataclass(frozen=True)
+class Kernels:
+    """A loss and its first two derivatives in its first argument, as stable numpy functions.
+
+    With a scalar score they act on each element. With a vector score the classes are the last axis, an outcome
+    that names a class counts from 1, and the gradient and the Hessian have one and two class axes.
+    """
+
+    expression: Expr
+    arguments: tuple[Symbol | IndexedBase, ...]
+    givens: Givens
+    indices: tuple[Symbol, ...] = ()  # for a vector score: the two class indices of the Hessian
+
+    @cached_property
+    def loss(self) -> ArrayFunction:
+        score, *others = self.arguments
+        if isinstance(score, Symbol) and others and self.givens.domain(others[0]).values:
+            return self._function(by_outcome(self.expression, score, others[0], self.givens), 0)
+        return self._function(stabilise(self.expression, self.givens), 0)
+
+    @cached_property
+    def gradient(self) -> ArrayFunction:
+        return self._differentiated(self.loss, 0)
+
+    @cached_property
+    def hessian(self) -> ArrayFunction:
+        return self._differentiated(self.gradient, 1)
+
+    def claims(self) -> list[sympy.Eq]:
+        """That each function computes the loss, or its derivative, for `verify` to prove."""
+        slope = derivative(self.expression, self._variable(0))
+        return [
+            equation(self.expression, self.loss.expression),
+            equation(slope, self.gradient.expression),
+            equation(derivative(slope, self._variable(1)), self.hessian.expression),
+        ]
+
+    def _variable(self, order: int) -> Expr:
+        return self.arguments[0][self.indices[order]] if self.indices else self.arguments[0]
+
+    def _differentiated(self, function: ArrayFunction, order: int) -> ArrayFunction:
+        slope = differentiate(function.expression, self._variable(order), self.givens)
+        return self._function(contract(slope, self.givens), order + 1)
+
+    def _function(self, expression: Expr, rank: int) -> ArrayFunction:
+        size = self.givens.domain(self.indices[0]).upper if self.indices else None
+        return ArrayFunction(expression, self.arguments, self.indices[:rank], size)

@@ -1,0 +1,85 @@
+"""Derivatives, integrals, series and limits of Python functions, from their values alone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+
+from derive.verify.arithmetic import Arithmetic, Inconclusive
+from derive.verify.points import NoValue, Number
+
+Function = Callable[[Number], Number]
+MOST_SERIES_TERMS = 2000
+
+
+def slope(function: Function, at: Number, side: int, numbers: Arithmetic) -> Number:
+    """A difference quotient of second order, with a step so small that it is right to all digits."""
+    places = numbers.digits // 2 + 8
+    size = max(0, numbers.context.mag(numbers.rounded(at)) // 3 + 1) if at else 0
+    step = Fraction(1, 10**places)
+    with numbers.finer(places + size):
+        shifts, weights = (
+            ((-1, 0, 1), (-1, 0, 1)) if side == 0 else ((0, side, 2 * side), (-3 * side, 4 * side, -side))
+        )
+        values = [numbers.rounded(function(numbers.add(at, shift * step))) for shift in shifts]
+        quotient = sum(weight * value for weight, value in zip(weights, values, strict=True)) * 10**places / 2
+        bend = abs(values[0] - 2 * values[1] + values[2]) * 10**places
+        if bend > (1 + abs(quotient) + abs(values[1])) / 10 ** (places // 2):
+            raise NoValue("a function has no derivative there")
+        return quotient
+
+
+def integral(function: Function, start: Number, end: Number, numbers: Arithmetic) -> tuple[Number, Number]:
+    """The value, and an estimate of its relative error."""
+    context = numbers.context
+    start, end = numbers.rounded(start), numbers.rounded(end)
+    stops = [start, 0, end] if min(start, end) < 0 < max(start, end) else [start, end]
+
+    def integrand(place: Number) -> Number:
+        # Nodes crowd so close to an end that they round onto it, where the function may have a pole.
+        return context.zero if place in (start, end) else numbers.rounded(function(place))
+
+    value, error = context.quad(integrand, stops, error=True)
+    scale = max(abs(value), context.mpf(10) ** -6)
+    if not error <= scale * context.mpf(10) ** -10:
+        raise Inconclusive("an integral does not converge numerically")
+    return value, error / scale
+
+
+def series(term: Function, first: Fraction, numbers: Arithmetic) -> Number:
+    context = numbers.context
+    terms: list[Number] = []
+    largest = context.zero
+    for step in range(MOST_SERIES_TERMS):
+        terms.append(numbers.rounded(term(first + step)))
+        largest = max(largest, abs(terms[-1]))
+        if step >= 40 and all(abs(each) <= largest * context.eps for each in terms[-20:]):
+            return context.fsum(terms)
+    # mpmath would also give a value to a divergent series, so the terms must fall faster than 1/k.
+    if not abs(terms[-1]) < 0.45 * abs(terms[len(terms) // 2]):
+        raise Inconclusive("a series does not converge numerically")
+    return context.nsum(lambda index: numbers.rounded(term(first + int(index))), [0, context.inf])
+
+
+def limit(function: Function, start: Number, end: Number, numbers: Arithmetic) -> Number:
+    """The value that a function settles on as its argument goes from `start` towards `end`."""
+    context = numbers.context
+    direction = 1 if numbers.rounded(end) > numbers.rounded(start) else -1
+    infinite = context.isinf(numbers.rounded(end))
+    values = []
+    for places in (numbers.digits + 5, 2 * numbers.digits + 10):
+        with numbers.finer(3 * places):
+            near = (
+                Fraction(direction * 10**places)
+                if infinite
+                else numbers.add(end, Fraction(-direction, 10**places))
+            )
+            values.append(numbers.rounded(function(near)))
+    near_value, nearer_value = values
+    if abs(nearer_value - near_value) <= max(1, abs(nearer_value)) * context.mpf(10) ** (
+        -numbers.digits // 2
+    ):
+        return nearer_value if abs(nearer_value) > abs(near_value) / 1000 else context.zero
+    if near_value * nearer_value > 0 and abs(nearer_value) > 1.9 * abs(near_value) > numbers.digits:
+        return context.inf * context.sign(nearer_value)
+    raise Inconclusive("a limit does not settle numerically")

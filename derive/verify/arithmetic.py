@@ -1,0 +1,136 @@
+"""Real arithmetic that stays in exact fractions for as long as it can, and then goes on in mpmath."""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+
+import mpmath
+
+from derive.verify.points import NoValue, Number
+
+GUARD_DIGITS = 10
+MOST_BITS = 4000  # a longer fraction is rounded
+LARGEST_MAGNITUDE = 4000  # in bits, of what goes into exp or gamma
+_local = threading.local()
+
+
+class Inconclusive(Exception):
+    """The value exists, perhaps, but cannot be computed reliably."""
+
+
+class NotReal(NoValue):
+    """The logarithm or a root of a negative number, as opposed to an isolated pole."""
+
+
+class Arithmetic:
+    def __init__(self, digits: int) -> None:
+        if not hasattr(_local, "context"):
+            _local.context = mpmath.MPContext()  # the global one belongs to the user, and to other threads
+        self.context = _local.context
+        self.digits = digits
+        self.context.dps = digits + GUARD_DIGITS
+
+    @contextmanager
+    def finer(self, extra: int) -> Iterator[None]:
+        self.digits += extra
+        try:
+            with self.context.workdps(self.digits + GUARD_DIGITS):
+                yield
+        finally:
+            self.digits -= extra
+
+    def rounded(self, value: Number) -> Number:
+        if isinstance(value, Fraction):
+            return self.context.mpf(value.numerator) / value.denominator
+        return value
+
+    def _alike(self, values: list[Number]) -> list[Number]:
+        if all(isinstance(value, Fraction) and _bits(value) <= MOST_BITS for value in values):
+            return values
+        return [self.rounded(value) for value in values]
+
+    def add(self, *terms: Number) -> Number:
+        return self._checked(sum(self._alike(list(terms)), 0)) if terms else Fraction(0)
+
+    def subtract(self, first: Number, second: Number) -> Number:
+        return self.add(first, -second)
+
+    def multiply(self, *factors: Number) -> Number:
+        product = self._checked(math.prod(self._alike(list(factors)))) if factors else Fraction(1)
+        return (
+            Fraction(0) if any(isinstance(factor, Fraction) and not factor for factor in factors) else product
+        )
+
+    def power(self, base: Number, exponent: Number) -> Number:
+        whole = isinstance(exponent, Fraction) and exponent.denominator == 1
+        if base == 0:
+            if exponent < 0:
+                raise NoValue("a division by zero")
+            return Fraction(exponent == 0)
+        if base < 0 and not whole:
+            if isinstance(exponent, Fraction) and exponent.denominator % 2:
+                raise Inconclusive("an odd root of a negative number has two meanings")
+            raise NotReal("a root or a real power of a negative number")
+        if isinstance(base, Fraction) and (base == 1 or (whole and _bits(base) * abs(exponent) <= MOST_BITS)):
+            return base if base == 1 else base**exponent.numerator
+        if exponent == Fraction(1, 2) and isinstance(base, Fraction) and (root := _square_root(base)):
+            return root
+        if whole and abs(exponent) < 10**6:
+            return self.rounded(base) ** exponent.numerator
+        size = self.call("exp", self.multiply(exponent, self.call("log", abs(base))))
+        return -size if base < 0 and exponent.numerator % 2 else size
+
+    def call(self, name: str, *arguments: Number) -> Number:
+        """One of mpmath's functions, exactly at the few points where its value is a fraction."""
+        if name == "log" and arguments[0] <= 0:
+            raise (
+                NotReal("the logarithm of a negative number")
+                if arguments[0]
+                else NoValue("the logarithm of 0")
+            )
+        if (
+            all(isinstance(each, Fraction) for each in arguments)
+            and (exact := _exact(name, *arguments)) is not None
+        ):
+            return Fraction(exact)
+        values = [self.rounded(argument) for argument in arguments]
+        largest = max(self.context.mag(value) for value in values)
+        if name != "log" and largest > LARGEST_MAGNITUDE and not any(map(self.context.isinf, values)):
+            raise Inconclusive("a number is too large to compute with")
+        try:
+            return self._checked(getattr(self.context, name)(*values))
+        except (ValueError, ZeroDivisionError, OverflowError) as error:
+            raise NoValue(f"{name} has no value there") from error
+
+    def _checked(self, value: Number) -> Number:
+        if isinstance(value, Fraction):
+            return value
+        if not isinstance(value, self.context.mpf) or self.context.isnan(value):
+            raise NoValue("a value is not a real number")
+        return value
+
+
+def _bits(value: Fraction) -> int:
+    return max(value.numerator.bit_length(), value.denominator.bit_length())
+
+
+def _square_root(value: Fraction) -> Fraction | None:
+    root = Fraction(math.isqrt(value.numerator), math.isqrt(value.denominator))
+    return root if root * root == value else None
+
+
+def _exact(name: str, first: Fraction, *others: Fraction) -> int | None:
+    if (name, first) in (("exp", 0), ("cos", 0), ("cosh", 0)):
+        return 1
+    if (name, first) == ("log", 1) or (first == 0 and name in ("sin", "tan", "atan", "sinh", "tanh", "erf")):
+        return 0
+    if all(each.denominator == 1 and 0 <= each <= 400 for each in (first, *others)):
+        if name == "binomial":
+            return math.comb(int(first), int(others[0]))
+        if name == "factorial" or (name == "gamma" and first):
+            return math.factorial(int(first) - (name == "gamma"))
+    return None

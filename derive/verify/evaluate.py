@@ -1,0 +1,358 @@
+"""The value of an expression at a point, with every sum written out.
+
+This shares no rule with the algebra: derivatives are difference quotients and integrals are quadratures, so a
+mistake in a rule cannot vouch for itself.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import sympy
+from sympy import Basic, Expr, Indexed, S, Symbol
+from sympy.core.function import AppliedUndef
+
+from derive.algebra.domains import Domain
+from derive.algebra.givens import Givens, arguments, head
+from derive.algebra.operators import Approach, Every, Iff, InverseEntry, Maximum, Slope, split_binder
+from derive.algebra.primitives import Primitive
+from derive.verify import analysis
+from derive.verify.arithmetic import Arithmetic, Inconclusive
+from derive.verify.points import Key, NoValue, Number, Point, whole_ends
+
+MOST_TERMS = 20_000
+_SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
+_split = sympy.cacheit(split_binder)
+_definition = sympy.cacheit(lambda primitive: primitive.definition())
+
+
+class Evaluation:
+    """Names take their values from the innermost binding, then from their definition, then from the point."""
+
+    def __init__(self, givens: Givens, point: Point, digits: int) -> None:
+        self.givens, self.point = givens, point
+        self.numbers = Arithmetic(digits)
+        self.read: dict[Key, None] = {}  # the point's values that were used, in order
+        self.guessed_tie = False  # whether two rounded numbers were taken as equal
+        self._error: Number = 0  # the largest relative error of a quadrature
+        self._bound: dict[Key, Number] = {}
+        self._known: dict[object, Number] = {}
+
+    def value(self, expression: Basic) -> Number:
+        if expression.is_Rational:
+            return Fraction(expression.p, expression.q)
+        rule = _rule_for(type(expression))
+        if rule in _CHEAP:
+            return rule(self, expression)
+        return self._remembered(expression, expression, partial(rule, self, expression))
+
+    def _remembered(self, what: object, expression: Basic, compute: Callable[[], Number]) -> Number:
+        heads = self.givens.dependencies(expression)
+        key = (what, self.numbers.digits, *(item for item in self._bound.items() if item[0][0] in heads))
+        if key not in self._known:
+            self._known[key] = compute()
+        return self._known[key]
+
+    @contextmanager
+    def binding(self, values: dict[Key, Number]) -> Iterator[None]:
+        outer, self._bound = self._bound, self._bound | values
+        try:
+            yield
+        finally:
+            self._bound = outer
+
+    def function_of(self, expression: Basic, variable: Expr) -> analysis.Function:
+        key = self.key(variable)
+
+        def at(place: Number) -> Number:
+            with self.binding({key: place}):
+                return self.value(expression)
+
+        return at
+
+    # Relations
+
+    def compare(self, left: Expr, right: Expr) -> int:
+        """The sign of left − right. A rounded gap counts only if it is the same at twice the precision."""
+        gap, scale = self._gap(left, right)
+        if isinstance(gap, Fraction):
+            return (gap > 0) - (gap < 0)
+        if abs(gap) > scale * max(10 * self._error, self.numbers.context.mpf(10) ** -self.numbers.digits):
+            with self.numbers.finer(self.numbers.digits):
+                finer, _ = self._gap(left, right)
+            if finer and abs(finer - gap) <= abs(finer) / 10**6 and abs(finer) > 10**4 * self._error * scale:
+                return 1 if finer > 0 else -1
+            if abs(finer) > abs(gap) / 10**5 or abs(finer) > max(scale, 1) / 10**12:
+                raise Inconclusive("the two sides cannot be computed precisely enough")
+        self.guessed_tie = True
+        return 0
+
+    def _gap(self, left: Expr, right: Expr) -> tuple[Number, Number]:
+        first, second = self.value(left), self.value(right)
+        sizes = [abs(self.numbers.rounded(side)) for side in (first, second)]
+        if self.numbers.context.inf in sizes:
+            first, second = self.numbers.rounded(first), self.numbers.rounded(second)
+            return Fraction((first > second) - (first < second)), 1
+        return self.numbers.subtract(first, second), max(sizes)
+
+    def holds(self, claim: Basic) -> bool:
+        if claim in (sympy.true, sympy.false):
+            return bool(claim)
+        if claim.is_Relational:
+            return self.compare(claim.lhs, claim.rhs) in _SIGNS[claim.rel_op]
+        if isinstance(claim, Every):
+            body, index, lower, upper = _split(claim)
+            for place in self._range(lower, upper):
+                with self.binding({(index, ()): place}):
+                    if not self.holds(body):
+                        return False
+            return True
+        if isinstance(claim, sympy.Implies):
+            return not self.holds(claim.args[0]) or self.holds(claim.args[1])
+        if isinstance(claim, Iff):
+            return self.holds(claim.args[0]) == self.holds(claim.args[1])
+        if isinstance(claim, sympy.And | sympy.Or):
+            return (all if isinstance(claim, sympy.And) else any)(self.holds(part) for part in claim.args)
+        if isinstance(claim, sympy.Not):
+            return not self.holds(claim.args[0])
+        raise Inconclusive(f"{type(claim).__name__} is not a kind of claim that can be evaluated")
+
+    # Names
+
+    def key(self, name: Expr) -> Key:
+        return head(name), tuple(self.value(argument) for argument in arguments(name))
+
+    def _name(self, name: Expr) -> Number:
+        key = (name, ()) if isinstance(name, Symbol) else self.key(name)
+        if key in self._bound:
+            return self._bound[key]
+        declaration = self.givens.declaration(name)
+        parameters = arguments(declaration.name) if declaration else ()
+        if declaration and len(parameters) != len(key[1]):
+            raise Inconclusive(f"{head(name)} is used with different numbers of indices")
+        if declaration and declaration.value is not None:
+            self._check_shape(name, key)
+            with self.binding({(each, ()): place for each, place in zip(parameters, key[1], strict=True)}):
+                return self._remembered(key, declaration.value, partial(self.value, declaration.value))
+        if isinstance(name, AppliedUndef):
+            return self._arbitrary_function(key, self.givens.domain(name))
+        if key not in self.point.values:
+            self._check_shape(name, key)
+            with self.binding(dict(zip([(each, ()) for each in parameters], key[1], strict=False))):
+                self.point.values[key] = self._draw(key, self.givens.domain(name))
+        self.read[key] = None
+        return self.point.values[key]
+
+    def _check_shape(self, name: Expr, key: Key) -> None:
+        if isinstance(name, Indexed):
+            for place, axis in zip(key[1], self.givens.shape(name), strict=True):
+                if not (isinstance(place, Fraction) and place.denominator == 1 and self.lies_in(place, axis)):
+                    raise NoValue(f"{name} has an index outside its range")
+
+    def lies_in(self, value: Number, domain: Domain) -> bool:
+        if domain.values:
+            return value in map(self.value, domain.values)
+        above = self.numbers.subtract(value, self.value(domain.lower))
+        below = self.numbers.subtract(self.value(domain.upper), value)
+        whole = not domain.integer or (isinstance(value, Fraction) and value.denominator == 1)
+        return (
+            whole
+            and (above > 0 or (above == 0 and not domain.lower_open))
+            and (below > 0 or (below == 0 and not domain.upper_open))
+        )
+
+    def _draw(self, key: Key, domain: Domain) -> Number:
+        if domain.values:
+            return self.value(self.point.random(key).choice(domain.values))
+        ends = [None if end.is_infinite else self.value(end) for end in (domain.lower, domain.upper)]
+        is_open = (domain.lower_open, domain.upper_open)
+        closed = [
+            end for end, skip in zip(ends, is_open, strict=True) if isinstance(end, Fraction) and not skip
+        ]
+        lower, upper = (
+            end if end is None or isinstance(end, Fraction) else Fraction(float(end)) for end in ends
+        )
+        if domain.integer:
+            return self.point.integer(key, *whole_ends(lower, upper, *is_open))
+        return self.point.real(key, lower, upper, closed)
+
+    def _arbitrary_function(self, key: Key, domain: Domain) -> Number:
+        """A smooth function with no special property, except that it is integrable and keeps to its domain."""
+        numbers, places = self.numbers, [self.numbers.rounded(place) for place in key[1]]
+        weights = self._known.get(key[0]) or self._known.setdefault(key[0], self._weights(key))
+        linear = weights[0] + sum(weight * place for weight, place in zip(weights[1:], places, strict=False))
+        bell = numbers.call("exp", -sum((place - weights[0]) ** 2 for place in places) / 2)
+        positive = (1 + linear**2) * bell
+        if domain.lower.is_infinite and domain.upper.is_infinite:
+            return (linear**3 + linear + weights[-1]) * bell
+        if domain.lower.is_infinite:
+            return numbers.subtract(self.value(domain.upper), positive)
+        lower = self.value(domain.lower)
+        if not domain.upper.is_infinite:
+            positive = numbers.multiply(
+                numbers.subtract(self.value(domain.upper), lower), positive / (1 + positive)
+            )
+        return numbers.add(lower, positive)
+
+    def _weights(self, key: Key) -> list[Number]:
+        random = self.point.random((key[0], ()))
+        return [
+            self.numbers.context.mpf(random.choice([-7, -5, -3, 3, 5, 7, 9])) / 8
+            for _ in range(len(key[1]) + 2)
+        ]
+
+    # Operations
+
+    def _addition(self, expression: Expr) -> Number:
+        return self.numbers.add(*map(self.value, expression.args))
+
+    def _product(self, expression: Expr) -> Number:
+        return self.numbers.multiply(*map(self.value, expression.args))
+
+    def _power(self, expression: Expr) -> Number:
+        return self.numbers.power(*map(self.value, expression.args))
+
+    def _constant(self, expression: Expr) -> Number:
+        context = self.numbers.context
+        known = {
+            S.Pi: context.pi,
+            S.Exp1: context.e,
+            S.Infinity: context.inf,
+            S.NegativeInfinity: -context.inf,
+        }
+        if expression not in (known := known | {S.EulerGamma: context.euler}):
+            raise NoValue("a value is not a real number")
+        return +known[expression]
+
+    def _elementary(self, expression: Expr) -> Number:
+        return self.numbers.call(type(expression).__name__, *map(self.value, expression.args))
+
+    def _special(self, expression: Expr) -> Number:
+        return self._elementary(expression)
+
+    def _primitive(self, expression: Primitive) -> Number:
+        return self.value(_definition(expression))
+
+    def _piecewise_linear(self, expression: Expr) -> Number:
+        if isinstance(expression, sympy.Abs):
+            return abs(self.value(expression.args[0]))
+        if isinstance(expression, sympy.sign):
+            return Fraction(self.compare(expression.args[0], S.Zero))
+        if isinstance(expression, sympy.KroneckerDelta):
+            return Fraction(self.compare(*expression.args[:2]) == 0)
+        values = [self.value(part) for part in expression.args]
+        if isinstance(expression, sympy.Max | sympy.Min):
+            return (max if isinstance(expression, sympy.Max) else min)(values, key=self.numbers.rounded)
+        if not isinstance(values[0], Fraction):
+            raise Inconclusive("a rounded number cannot be rounded to an integer reliably")
+        return Fraction((math.floor if isinstance(expression, sympy.floor) else math.ceil)(values[0]))
+
+    def _cases(self, expression: sympy.Piecewise) -> Number:
+        for value, condition in expression.args:
+            if self.holds(condition):
+                return self.value(value)
+        raise NoValue("no case applies")
+
+    def _range(self, lower: Expr, upper: Expr) -> list[Fraction]:
+        first, last = self.value(lower), self.value(upper)
+        if not all(isinstance(end, Fraction) and end.denominator == 1 for end in (first, last)):
+            raise NoValue("a limit of a sum is not an integer")
+        if last - first >= MOST_TERMS:
+            raise Inconclusive("a sum is too long to write out")
+        return [Fraction(place) for place in range(int(first), int(last) + 1)]
+
+    def _over_range(self, expression: Expr) -> Number:
+        body, index, lower, upper = _split(expression)
+        term = self.function_of(body, index)
+        if isinstance(expression, sympy.Sum) and upper is S.Infinity and not lower.is_infinite:
+            return analysis.series(term, self._range(lower, lower)[0], self.numbers)
+        terms = [term(place) for place in self._range(lower, upper)]
+        if isinstance(expression, Maximum):
+            if not terms:
+                raise NoValue("a maximum over nothing")
+            return max(terms, key=self.numbers.rounded)
+        return (self.numbers.add if isinstance(expression, sympy.Sum) else self.numbers.multiply)(*terms)
+
+    def _over_interval(self, expression: Expr) -> Number:
+        body, variable, start, end = _split(expression)
+        parts = (self.function_of(body, variable), self.value(start), self.value(end), self.numbers)
+        if isinstance(expression, Approach):
+            return analysis.limit(*parts)
+        value, error = analysis.integral(*parts)
+        self._error = max(self._error, error)
+        return value
+
+    def _derivative(self, expression: Expr) -> Number:
+        if isinstance(expression, Slope):
+            return self._slope(expression.args[0], expression.args[1:2], int(expression.args[2]))
+        return self._slope(expression.expr, expression.variables, 0)
+
+    def _slope(self, function: Expr, variables: tuple[Expr, ...], side: int) -> Number:
+        if not variables:
+            return self.value(function)
+        key = self.key(variables[-1])
+
+        def at(place: Number) -> Number:
+            with self.binding({key: place}):
+                return self._slope(function, variables[:-1], side)
+
+        return analysis.slope(at, self.value(variables[-1]), side, self.numbers)
+
+    def _inverse(self, expression: InverseEntry) -> Number:
+        (entry,) = expression.args
+        axis = self.givens.shape(entry)[0]
+        places = self._range(axis.lower, axis.upper)
+        context = self.numbers.context
+        rows = [[self.value(entry.base[int(row), int(column)]) for column in places] for row in places]
+        matrix = context.matrix([[self.numbers.rounded(each) for each in row] for row in rows])
+        if abs(context.det(matrix)) <= context.mnorm(matrix, 1) ** len(places) / 10**12:
+            raise NoValue("a matrix has no inverse")
+        return context.inverse(matrix)[tuple(int(self.value(index) - places[0]) for index in entry.indices)]
+
+    def _unknown(self, expression: Basic) -> Number:
+        raise Inconclusive(f"{type(expression).__name__} cannot be evaluated here")
+
+
+_ELEMENTARY = (
+    sympy.exp,
+    sympy.log,
+    sympy.sin,
+    sympy.cos,
+    sympy.tan,
+    sympy.atan,
+    sympy.sinh,
+    sympy.cosh,
+    sympy.tanh,
+)
+_SPECIAL = (sympy.erf, sympy.erfc, sympy.gamma, sympy.loggamma, sympy.polygamma, sympy.beta)
+_RULES: tuple[tuple[Any, Callable[[Evaluation, Any], Number]], ...] = (
+    ((Symbol, Indexed, AppliedUndef), Evaluation._name),
+    (sympy.Add, Evaluation._addition),
+    (sympy.Mul, Evaluation._product),
+    (sympy.Pow, Evaluation._power),
+    (sympy.Atom, Evaluation._constant),
+    (_ELEMENTARY, Evaluation._elementary),
+    ((*_SPECIAL, sympy.factorial, sympy.binomial), Evaluation._special),
+    (Primitive, Evaluation._primitive),
+    (
+        (sympy.Abs, sympy.sign, sympy.KroneckerDelta, sympy.Max, sympy.Min, sympy.floor, sympy.ceiling),
+        Evaluation._piecewise_linear,
+    ),
+    (sympy.Piecewise, Evaluation._cases),
+    ((sympy.Sum, sympy.Product, Maximum), Evaluation._over_range),
+    ((sympy.Integral, Approach), Evaluation._over_interval),
+    ((sympy.Derivative, Slope), Evaluation._derivative),
+    (InverseEntry, Evaluation._inverse),
+)
+_COSTLY = (Evaluation._special, Evaluation._over_range, Evaluation._over_interval, Evaluation._derivative)
+_CHEAP = {rule for _, rule in _RULES if rule not in (*_COSTLY, Evaluation._inverse)}
+
+
+@sympy.cacheit
+def _rule_for(kind: type) -> Callable[[Evaluation, Any], Number]:
+    return next((rule for kinds, rule in _RULES if issubclass(kind, kinds)), Evaluation._unknown)

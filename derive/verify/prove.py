@@ -1,0 +1,252 @@
+"""Exact arguments, valid at every size. Failing to find one says nothing about the claim."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import product
+
+import sympy
+from sympy import Add, Basic, Expr, Indexed, KroneckerDelta, Mul, Product, S, Sum, Symbol
+
+from derive.algebra import signs, solving
+from derive.algebra.binding import depends_on, substitute
+from derive.algebra.calculus import differentiate
+from derive.algebra.definitions import enter, unfold
+from derive.algebra.givens import Givens, free_names, head
+from derive.algebra.normal import normal_form
+from derive.algebra.operators import BINDERS, ArgMin, Every, Iff, InverseEntry, Unsupported, split_binder
+from derive.algebra.polynomials import without_content
+from derive.algebra.primitives import without_primitives
+from derive.algebra.rewrites import peel, within
+from derive.algebra.sums import length
+from derive.verify.trials import as_minimum
+
+DEPTH = 5  # how many tactics may be stacked
+Case = tuple[dict[Basic, Basic], Basic]  # what may be replaced in a case, and its condition
+
+
+def prove(claim: Basic, givens: Givens, depth: int = DEPTH) -> bool:
+    try:
+        return _prove(claim, givens, depth)
+    except Unsupported:
+        return False
+
+
+def _prove(claim: Basic, givens: Givens, depth: int) -> bool:
+    if isinstance(claim, sympy.And):
+        return all(prove(part, givens, depth) for part in claim.args)
+    if isinstance(claim, Iff):
+        return all(_implies(*sides, givens, depth) for sides in (claim.args, claim.args[::-1]))
+    if isinstance(claim, sympy.Implies):
+        return _implies(*claim.args, givens, depth)
+    if minimum := as_minimum(claim, givens):
+        return _is_minimum(*minimum, givens, depth)
+    if isinstance(claim, Every):
+        inside = enter(claim, givens)
+        return prove(inside.body, inside.givens, depth) or signs.decide(claim, givens) is True
+    if claim.is_Relational:
+        return _has_sign(claim.lhs - claim.rhs, signs.ALLOWED[claim.rel_op], givens, depth)
+    return signs.decide(claim, givens) is True
+
+
+def _implies(hypothesis: Basic, conclusion: Basic, givens: Givens, depth: int) -> bool:
+    if isinstance(hypothesis, sympy.Or):
+        return all(_implies(part, conclusion, givens, depth) for part in hypothesis.args)
+    return prove(conclusion, givens.assuming(*sympy.And.make_args(hypothesis)), depth)
+
+
+def _has_sign(expression: Expr, allowed: signs.Signs, givens: Givens, depth: int) -> bool:
+    if allowed != signs.ZERO and signs.signs(expression, givens) <= allowed:
+        return True
+    polynomial = S.Zero
+    for polynomial in _forms(expression, givens):
+        if without_content(polynomial)[1] == 0:
+            return 0 in allowed
+        if (givens.constraints or allowed != signs.ZERO) and signs.signs(polynomial, givens) <= allowed:
+            return True
+    if allowed == signs.ZERO:
+        polynomial = _numerator(polynomial)
+    return depth > 0 and any(
+        tactic(polynomial, allowed, givens, depth - 1)
+        for tactic in (_by_aligning, _by_equations, _by_cases, _term_by_term)
+    )
+
+
+def _forms(expression: Expr, givens: Givens) -> Iterator[Expr]:
+    """The normal form with names as they are, which is cheap, and then with their definitions."""
+    yield (polynomial := normal_form(expression, givens))
+    inverted = {head(entry.args[0]) for entry in unfold(polynomial, givens).atoms(InverseEntry)}
+    unfolded = unfold(polynomial, givens, lambda name: head(name) not in inverted)
+    if unfolded != polynomial:
+        yield normal_form(unfolded, givens)
+
+
+def _numerator(polynomial: Expr) -> Expr:
+    content, rest = without_content(polynomial)
+    # A common factor may be the very thing that vanishes, so only denominators are dropped.
+    return sympy.expand_mul(
+        rest * Mul(*(atom for atom, exponent in content.items() if exponent > 0)), deep=False
+    )
+
+
+def _by_aligning(polynomial: Expr, allowed: signs.Signs, givens: Givens, depth: int) -> bool:
+    """Where two ranges differ by a few terms, write those terms apart."""
+    ranges = {limits[1:] for binder in polynomial.atoms(Sum, Product) for limits in binder.limits}
+
+    def align(expression: Basic, known: Givens) -> Basic:
+        if isinstance(expression, Sum | Product):
+            lower, upper = split_binder(expression)[2:]
+            for (start, end), last in product(ranges, (True, False)):
+                excess = upper - end if last else start - lower
+                related = (upper - end).is_Integer and (start - lower).is_Integer
+                if related and 0 < excess <= 3 and (peeled := peel(expression, known, last)) is not None:
+                    return within(peeled, known, align)
+        return within(expression, known, align) if expression.has(Sum, Product) else expression
+
+    if len(ranges) < 2:
+        return False
+    aligned = normal_form(align(polynomial, givens), givens)
+    return aligned != polynomial and _has_sign(aligned, allowed, givens, depth)
+
+
+def _by_equations(polynomial: Expr, allowed: signs.Signs, givens: Givens, depth: int) -> bool:
+    """Solve an equation among the givens for one atom, and replace that atom."""
+    for condition in givens.constraints:
+        if isinstance(condition, sympy.Eq):
+            known = normal_form(
+                unfold(normal_form(condition.lhs - condition.rhs, givens.unconstrained()), givens),
+                givens.unconstrained(),
+            )
+            for atom, value in solving.isolated_atoms(known, givens):
+                if polynomial.has(atom) and not value.has(atom):
+                    return _has_sign(_put(polynomial, {atom: value}), allowed, givens, depth)
+    return False
+
+
+def _put(expression: Expr, values: dict[Basic, Basic]) -> Expr:
+    """Replace literal occurrences of closed terms. A derivative's variable is not an occurrence."""
+    held = {part: part for part in expression.atoms(sympy.Derivative, InverseEntry)}
+    held |= {entry.base: entry.base for entry in expression.atoms(Indexed)}
+    return expression.xreplace(held | values)
+
+
+def _by_cases(polynomial: Expr, allowed: signs.Signs, givens: Givens, depth: int) -> bool:
+    cases = next(_splits(polynomial, givens), None)
+    if cases is None:
+        return False
+    for values, condition in cases:
+        known = givens.assuming(*sympy.And.make_args(condition))
+        if not signs.is_contradictory(known) and not _has_sign(
+            _put(polynomial, values), allowed, known, depth
+        ):
+            return False
+    return True
+
+
+def _splits(polynomial: Expr, givens: Givens) -> Iterator[list[Case]]:
+    """Ways to cover every point by cases, in each of which something simplifies."""
+
+    def closed(*kinds: type) -> list[Expr]:
+        parts = [part for part in polynomial.atoms(*kinds) if free_names(part) <= names]
+        return sorted((part for part in parts if not _is_bound(part)), key=sympy.default_sort_key)
+
+    names = free_names(polynomial)
+    for name in closed(Symbol, Indexed):
+        if not givens.is_defined(name) and 0 < len(values := givens.domain(name).values) <= 8:
+            yield [({name: value}, sympy.Eq(name, value, evaluate=False)) for value in values]
+    conditions = [cases.args[0].cond for cases in polynomial.atoms(sympy.Piecewise)]
+    relations = [
+        each for condition in conditions for each in condition.atoms(sympy.Rel) if not _is_bound(each)
+    ]
+    relations += [sympy.Eq(*delta.args, evaluate=False) for delta in closed(KroneckerDelta)]
+    for relation in sorted(relations, key=sympy.default_sort_key):
+        if signs.decide(relation, givens) is None:
+            yield [_case(relation), _case(relation.negated)]
+    for part in closed(sympy.Abs, sympy.sign):
+        yield [_case(sympy.Rel(part.args[0], 0, operator, evaluate=False)) for operator in (">", "<", "==")]
+
+
+def _is_bound(expression: Basic) -> bool:
+    return any(isinstance(name, Symbol) and name.name.startswith("_h") for name in free_names(expression))
+
+
+def _case(relation: Basic) -> Case:
+    if isinstance(relation, sympy.Eq):
+        for name, value in (relation.args, relation.args[::-1]):
+            if isinstance(name, Symbol | Indexed) and not value.has(name):
+                return {name: value}, relation
+    return {}, relation
+
+
+def _term_by_term(polynomial: Expr, allowed: signs.Signs, givens: Givens, depth: int) -> bool:
+    """Put everything under one sum, and show that each of its terms has the sign."""
+    terms = Add.make_args(polynomial)
+    totals = {factor for term in terms for factor in Mul.make_args(term) if isinstance(factor, Sum)}
+    for ends in sorted({split_binder(total)[2:] for total in totals}, key=str):
+        first = min(
+            (total for total in totals if split_binder(total)[2:] == ends), key=sympy.default_sort_key
+        )
+        inside = enter(first, givens, apart_from=polynomial)
+        count = length(*ends, givens)
+        if count is None or not signs.is_positive(count, givens):
+            continue
+        body = S.Zero
+        for term in terms:
+            total = next(
+                (each for each in Mul.make_args(term) if each in totals and split_binder(each)[2:] == ends),
+                None,
+            )
+            if total is None:
+                body += term / count
+            else:
+                summand, index, _, _ = split_binder(total)
+                body += term / total * substitute(summand, {index: inside.variable})
+        if allowed != signs.ALLOWED["!="] and _has_sign(body, allowed, inside.givens, depth):
+            return True
+    return False
+
+
+def _is_minimum(minimum: ArgMin, candidate: Expr, givens: Givens, depth: int) -> bool:
+    """A continuous function that falls up to a point and rises after it is least there, and only there."""
+    if isinstance(candidate, sympy.Piecewise):
+        earlier: list[Basic] = []
+        for value, condition in candidate.args:
+            if not _is_minimum(
+                minimum, value, givens.assuming(*earlier, *sympy.And.make_args(condition)), depth
+            ):
+                return False
+            if condition is sympy.true or not condition.is_Relational:
+                return condition is sympy.true
+            earlier.append(condition.negated)
+        return False
+    inside = enter(minimum, givens, apart_from=candidate)
+    gaps = [gap for gap in (candidate - inside.lower, inside.upper - candidate) if not gap.has(S.Infinity)]
+    if not all(_has_sign(gap, signs.POSITIVE, givens, depth) for gap in gaps):
+        return False
+    if not _is_continuous(
+        without_primitives(unfold(inside.body, inside.givens)), inside.variable, inside.givens
+    ):
+        return False
+    slope = differentiate(inside.body, inside.variable, inside.givens)
+    return all(
+        _has_sign(side * slope, signs.POSITIVE, inside.givens.assuming(beyond), depth)
+        for side in (1, -1)
+        for beyond in [sympy.Gt(side * (inside.variable - candidate), 0, evaluate=False)]
+    )
+
+
+def _is_continuous(expression: Basic, variable: Symbol, givens: Givens) -> bool:
+    if not depends_on(expression, variable) or expression == variable:
+        return True
+    if isinstance(expression, BINDERS):
+        inside = enter(expression, givens)
+        finite = isinstance(expression, Sum | Product) and inside.is_finite
+        return finite and _is_continuous(inside.body, variable, inside.givens)
+    if expression.is_Pow and not (expression.exp.is_Integer and expression.exp >= 0):
+        found = signs.signs(expression.base, givens)
+        safe = 0 not in found if expression.exp.is_Integer else found <= signs.POSITIVE
+    elif isinstance(expression, sympy.log | sympy.gamma | sympy.loggamma | sympy.beta):
+        safe = all(signs.is_positive(part, givens) for part in expression.args)
+    else:
+        safe = isinstance(expression, Add | Mul | sympy.Pow | sympy.exp | sympy.Abs | sympy.erf)
+    return safe and all(_is_continuous(part, variable, givens) for part in expression.args)
