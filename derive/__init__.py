@@ -2,6 +2,7 @@
 
 from derive.algebra.givens import Givens, declare, define
 from derive.algebra.primitives import normal_cdf, sigmoid, softplus
+from derive.blackboard.estimate import estimate
 from derive.blackboard.formula import Formula, Step
 from derive.blackboard.model import Model
 from derive.formulas import formula, names
@@ -16,6 +17,7 @@ __all__ = [
     "Verdict",
     "declare",
     "define",
+    "estimate",
     "formula",
     "names",
     "normal_cdf",

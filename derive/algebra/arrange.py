@@ -82,10 +82,10 @@ def _groupings(polynomial: Add, givens: Givens) -> Iterator[Expr]:
         key=lambda factor: (-(counts[factor] - 1) * size(factor), sympy.default_sort_key(factor)),
     )
     for factor in shared[: 3 if len(polynomial.args) <= SMALL else 1]:
-        yield collected(polynomial, factor, givens)
+        yield _collected(polynomial, factor, givens)
 
 
-def collected(polynomial: Expr, factor: Expr, givens: Givens) -> Expr:
+def _collected(polynomial: Expr, factor: Expr, givens: Givens) -> Expr:
     """The terms that hold a factor, gathered in one bracket, plus the others."""
     holding, others = sympy.sift(
         Add.make_args(polynomial),

@@ -34,6 +34,7 @@ def substitute(expression: Basic, replacements: Mapping[Basic, Replacement]) -> 
     rules = {
         old: _as_lambda(new, old, expression) if isinstance(old, IndexedBase) else exact(new)
         for old, new in replacements.items()
+        if old is not new and not (isinstance(new, Basic) and old == new)
     }
     return _substitute(expression, rules)
 

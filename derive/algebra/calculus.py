@@ -36,6 +36,11 @@ def carry_out(expression: Basic, givens: Givens) -> Basic:
     return rebuild(expression, [carry_out(part, givens) for part in expression.args])
 
 
+def _with_content(slope: Expr) -> tuple[Expr, ...]:
+    """2u − 2v as 2 and u − v, so that the 2 can cancel against another factor."""
+    return slope.primitive() if slope.is_Add else (slope,)
+
+
 class _Differentiation:
     def __init__(self, variable: Symbol | Indexed, side: int) -> None:
         if not isinstance(variable, Symbol | Indexed):
@@ -67,7 +72,7 @@ class _Differentiation:
         factors = expression.args
         return sympy.Add(
             *(
-                sympy.Mul(*factors[:place], self.of(factor, givens), *factors[place + 1 :])
+                sympy.Mul(*factors[:place], *_with_content(self.of(factor, givens)), *factors[place + 1 :])
                 for place, factor in enumerate(factors)
             )
         )

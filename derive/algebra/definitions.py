@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import sympy
 from sympy import Basic, Expr, Indexed, Symbol
@@ -22,6 +23,7 @@ from derive.algebra.operators import (
 )
 
 
+@lru_cache(maxsize=50_000)
 def value_of(name: Expr, givens: Givens) -> Expr:
     """What a defined name stands for, at its own indices or arguments."""
     declaration = givens.declaration(name)
@@ -39,6 +41,8 @@ def unfold(expression: Basic, givens: Givens, wanted: Callable[[Expr], bool] = l
     A name is an abbreviation: with ℓ defined as q², the sum of ℓ over q is the sum of q². A name that is
     itself summed over or differentiated by is a variable there, and stays.
     """
+    if not any(map(givens.is_defined, free_names(expression))):
+        return expression
     if givens.is_defined(expression) and wanted(expression):
         return unfold(value_of(expression, givens), givens, wanted)
     if isinstance(expression, Indexed):
@@ -86,6 +90,7 @@ class Inside:
         return not (self.lower.is_infinite or self.upper.is_infinite)
 
 
+@lru_cache(maxsize=50_000)
 def enter(binder: Basic, givens: Givens, apart_from: Basic = sympy.S.Zero) -> Inside:
     body, variable, lower, upper = split_binder(binder)
     body = expose(body, variable, givens)

@@ -146,8 +146,17 @@ class Givens:
         ]
         return self.plus(*new) if new else self
 
-    def unconstrained(self) -> Givens:
-        return Givens(*self)
+    def unconstrained(self, keeping: int = 0) -> Givens:
+        """The declarations, with only the first few constraints."""
+        return Givens(*self).assuming(*self.constraints[:keeping])
+
+    @cached_property
+    def around_constraints(self) -> Givens:
+        """These givens without the bound variables that no constraint mentions, so that work can be shared."""
+        used = self.dependencies(sympy.Tuple(*self.constraints))
+        used = used.union(*(self.dependencies(sympy.Tuple(each.domain.lower, each.domain.upper)) for each in self))
+        kept = (each for each in self if head(each.name) in used or not getattr(each.name, "name", "").startswith("_t"))
+        return Givens(*kept).assuming(*self.constraints) if self.constraints else Givens()
 
     def declaration(self, name: Basic) -> Declaration | None:
         return self._declarations.get(head(name)) if isinstance(name, NAME_TYPES) else None
@@ -169,10 +178,19 @@ class Givens:
     def dependencies(self, expression: Basic) -> frozenset[Basic]:
         """The heads of the names that an expression mentions, directly or through definitions."""
         if expression not in self._dependencies:
-            names = free_names(expression)
-            hidden = (self.hidden_dependencies(name) for name in names)
-            self._dependencies[expression] = frozenset(map(head, names)).union(*hidden)
+            self._dependencies[expression] = self._find_dependencies(expression)
         return self._dependencies[expression]
+
+    def _find_dependencies(self, expression: Basic) -> frozenset[Basic]:
+        if isinstance(expression, NAME_TYPES):
+            own = self.hidden_dependencies(expression) | {head(expression)}
+            return own.union(*map(self.dependencies, arguments(expression)))
+        if hasattr(expression, "limits"):
+            found = self.dependencies(expression.function)
+            for variable, *ends in expression.limits:
+                found = (found - {variable}).union(*map(self.dependencies, ends))
+            return found
+        return frozenset().union(*map(self.dependencies, expression.args))
 
     def reaches(self, expression: Basic, kind: type) -> bool:
         """Whether an operation occurs in an expression, or in a definition that it uses."""
@@ -185,8 +203,7 @@ class Givens:
         declaration = self.declaration(name)
         if declaration is None or declaration.value is None:
             return frozenset()
-        names = free_names(declaration.value) - set(arguments(declaration.name))
-        return frozenset().union(*(self.hidden_dependencies(each) | {head(each)} for each in names))
+        return self.dependencies(declaration.value) - set(arguments(declaration.name))
 
     def __iter__(self) -> Iterator[Declaration]:
         return iter(self._declarations.values())

@@ -76,6 +76,8 @@ def _power(expression: sympy.Pow, givens: Givens) -> Expr:
     base, exponent = expression.base, normal_form(expression.exp, givens)
     if exponent.is_Rational and abs(exponent) > LARGEST_EXPONENT:
         raise Unsupported(f"the power {exponent} is too large to multiply out")
+    if isinstance(base, sympy.sign) and exponent.is_Integer and 0 not in signs.signs(base, givens):
+        return normal_form(base, givens) ** (exponent % 2)
     if exponent.is_Integer and exponent >= 0:
         return multiply([normal_form(base, givens) ** exponent])
     if exponent.is_Integer:

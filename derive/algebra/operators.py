@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sympy
 from sympy import Basic, Expr, Symbol, Tuple
+from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.logic.boolalg import Boolean
 
 
@@ -102,6 +103,10 @@ def rebuild(expression: Basic, parts: list[Basic] | tuple[Basic, ...]) -> Basic:
     """The same operation on new arguments, leaving relations and derivatives unevaluated."""
     if tuple(parts) == expression.args:
         return expression
+    if isinstance(expression, ExprCondPair):
+        # Piecewise would divide the sides of an undecided 0 = 0 by 0, and take the condition as false.
+        decided = {each: each.func(*each.args) for each in parts[1].atoms(sympy.Rel) if not each.free_symbols}
+        return ExprCondPair(parts[0], parts[1].xreplace(decided))
     if isinstance(expression, sympy.Rel | sympy.Derivative):
         return expression.func(*parts, evaluate=False)
     return expression.func(*parts)

@@ -12,7 +12,7 @@ from derive.algebra import signs, sums
 from derive.algebra.binding import JOIN, depends_on, substitute
 from derive.algebra.definitions import Inside, enter
 from derive.algebra.givens import NAME_TYPES, Givens, free_names
-from derive.algebra.operators import BINDERS, InverseEntry, Slope, rebuild, split_binder
+from derive.algebra.operators import BINDERS, CONTINUOUS_BINDERS, InverseEntry, Slope, rebuild, split_binder
 
 Rewrite = Callable[[Basic, Givens], Basic]
 
@@ -40,8 +40,10 @@ def contract(expression: Basic, givens: Givens) -> Basic:
 
 def _picked(body: Expr, inside: Inside) -> Expr | None:
     if body.is_Add:
-        terms = [_picked(term, inside) for term in body.args]
-        return None if None in terms else Add(*terms)
+        terms = {term: _picked(term, inside) for term in body.args}
+        rest = Add(*(term for term, picked in terms.items() if picked is None))
+        picks = [picked for picked in terms.values() if picked is not None]
+        return Add(*picks, Sum(rest, inside.limits) if rest != 0 else 0) if picks else None
     picked = sums.contract_delta(sums.Flat(body, (inside.limits,), inside.givens), inside.limits)
     if picked is not None:
         return picked
@@ -75,7 +77,8 @@ def logarithm(expression: Expr, givens: Givens) -> Expr:
             expression.args, lambda each: signs.is_positive(each, givens), binary=True
         )
         constants, positive = sympy.sift(positive, lambda each: each.is_number, binary=True)
-        return Add(log(Mul(*constants)), log(Mul(*others)), *(logarithm(each, givens) for each in positive))
+        constant = log(Mul(*constants)) if Mul(*constants) >= 1 else -log(1 / Mul(*constants))
+        return Add(constant, log(Mul(*others)), *(logarithm(each, givens) for each in positive))
     return log(expression)
 
 
@@ -124,10 +127,14 @@ def name_indices(expression: Basic, givens: Givens, like: Basic = sympy.S.Zero) 
         spare = (name for name in "ijklmrstuvabcefgh"[0 if variable.is_integer else 7 :] if name not in used)
         return fitting[0] if fitting else Symbol(next(spare, variable.name), **variable.assumptions0)
 
+    def hides(binder: Basic, around: frozenset[Symbol]) -> bool:
+        """Whether a sum's index also means something else in the same line."""
+        return not isinstance(binder, CONTINUOUS_BINDERS) and split_binder(binder)[1] in free | around
+
     def rename(part: Basic, around: frozenset[Symbol]) -> Basic:
         if isinstance(part, BINDERS):
             body, variable, *ends = split_binder(part)
-            name = letter(part, around) if variable.name.startswith("_") else variable
+            name = letter(part, around) if variable.name.startswith("_") or hides(part, around) else variable
             return part.func(rename(substitute(body, {variable: name}), around | {name}), (name, *ends))
         if not part.has(*BINDERS):
             return part

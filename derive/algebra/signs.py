@@ -82,7 +82,10 @@ def signs(expression: Expr, givens: Givens, effort: int = EFFORT) -> Signs:
     found = _from_structure(expression, givens, effort)
     if len(found) == 1 or effort == 0 or not (expression.is_Add or givens.constraints):
         return found
-    for form in dict.fromkeys([expression, unfold(expression, givens)]):
+    if expression.is_Add and found == NOT_NEGATIVE:  # no term is negative, but can all be 0 at once?
+        cores = (sign_core(normal.normal_form(term, givens), givens, effort - 1) for term in expression.args)
+        found &= _linear_signs(sympy.Add(*(multiply([core]) for core in cores)), givens, effort - 1)
+    for form in dict.fromkeys([expression, unfold(expression, givens)]) if len(found) > 1 else ():
         polynomial = normal.normal_form(form, givens)
         found &= _linear_signs(polynomial, givens, effort - 1)
         if len(found) > 1:
@@ -196,15 +199,8 @@ def _of_binder(binder: Expr, givens: Givens, effort: int) -> Signs:
 
 def _linear_signs(polynomial: Expr, givens: Givens, effort: int) -> Signs:
     """The signs that survive all linear consequences of the givens."""
-    known, unequal = _constraint_rows(givens)
-    rows = [*known]
-    seen = {S.One}
-    waiting = [unit for each in (row(polynomial), *known, *map(row, unequal)) for unit in each.coefficients]
-    while waiting:
-        if (unit := waiting.pop()) not in seen:
-            seen.add(unit)
-            rows += (found := _monomial_rows(unit, givens, effort))
-            waiting += [other for each in found for other in each.coefficients]
+    known, unequal = _constraint_rows(givens.around_constraints)
+    rows = [*known, *_rows_about(polynomial, givens, effort)]
 
     def possible(sign: int) -> bool:
         trial = rows + _rows_for(polynomial, Signs({sign}), givens)
@@ -213,6 +209,17 @@ def _linear_signs(polynomial: Expr, givens: Givens, effort: int) -> Signs:
         )
 
     return Signs(filter(possible, ANY))
+
+
+def _rows_about(polynomial: Expr, givens: Givens, effort: int) -> list[Row]:
+    """The bounds of a polynomial's monomials, and of the monomials in those bounds."""
+    rows, seen, waiting = [], {S.One}, list(row(polynomial).coefficients)
+    while waiting:
+        if (unit := waiting.pop()) not in seen:
+            seen.add(unit)
+            rows += (found := _monomial_rows(unit, givens, effort))
+            waiting += [other for each in found for other in each.coefficients]
+    return rows
 
 
 def _rows_for(polynomial: Expr, allowed: Signs, givens: Givens) -> list[Row]:
@@ -228,13 +235,17 @@ def _rows_for(polynomial: Expr, allowed: Signs, givens: Givens) -> list[Row]:
 @lru_cache(maxsize=10_000)
 def _constraint_rows(givens: Givens) -> tuple[tuple[Row, ...], tuple[Expr, ...]]:
     """The constraints as rows, and the expressions that are said to differ from 0."""
-    plain = givens.unconstrained()
-    rows: list[Row] = []
-    unequal: list[Expr] = []
-    for expression, operator in filter(None, map(as_comparison, givens.constraints)):
-        written = [normal.normal_form(form, plain) for form in (expression, unfold(expression, plain))]
-        for form in dict.fromkeys([*written, *(multiply([sign_core(each, plain)]) for each in written)]):
-            rows += _rows_for(form, ALLOWED[operator], plain)
+    if not givens.constraints:
+        return (), ()
+    # Each constraint is read in the light of those before it.
+    earlier = givens.unconstrained(keeping=len(givens.constraints) - 1)
+    rows, unequal = map(list, _constraint_rows(earlier))
+    if comparison := as_comparison(givens.constraints[-1]):
+        expression, operator = comparison
+        written = [normal.normal_form(expression, earlier)]
+        written.append(normal.normal_form(unfold(written[0], earlier), earlier))
+        for form in dict.fromkeys([*written, *(multiply([sign_core(each, earlier)]) for each in written)]):
+            rows += _rows_for(form, ALLOWED[operator], earlier) + _rows_about(form, earlier, EFFORT - 1)
             unequal += [form] if operator == "!=" else []
     return tuple(rows), tuple(unequal)
 

@@ -10,7 +10,7 @@ import sympy
 from sympy import Add, Basic, Expr, Indexed, S, Sum, Symbol, exp, log
 
 from derive.algebra import signs
-from derive.algebra.arrange import simplify, size
+from derive.algebra.arrange import arrange, simplify, size
 from derive.algebra.binding import substitute
 from derive.algebra.calculus import differentiate
 from derive.algebra.definitions import enter, expose, value_of
@@ -19,6 +19,9 @@ from derive.algebra.normal import normal_form
 from derive.algebra.operators import InverseEntry, Unsupported, rebuild, split_binder
 from derive.algebra.polynomials import factorise, monomial, powers, without_content
 from derive.algebra.rewrites import name_indices
+
+# How much longer a line may be, for keeping the shape of the line before it.
+FAMILIARITY = 3
 
 
 def solve(expression: Expr, unknown: Symbol | Indexed, givens: Givens) -> Expr:
@@ -94,10 +97,12 @@ def in_terms_of(expression: Expr, name: Expr, givens: Givens) -> Expr:
     name, polynomial = declaration.name, normal_form(expression, givens)
     forms = []
     for atom, value in _pivots(name, givens):
-        replaced = _Replacement(atom, value, arguments(name)).of(polynomial)
-        if replaced != polynomial:
-            forms.append(name_indices(simplify(replaced, givens), givens, like=expression))
-    return min(forms, key=size, default=expression)
+        replacement = _Replacement(atom, value, arguments(name), givens)
+        if (replaced := replacement.of(polynomial)) != polynomial:
+            shortest, as_written = arrange(normal_form(replaced, givens), givens), replacement.of(expression)
+            familiar = as_written != expression and size(as_written) < size(shortest) + FAMILIARITY
+            forms.append(as_written if familiar and isinstance(atom, NAME_TYPES) else shortest)
+    return name_indices(min(forms, key=size, default=expression), givens, like=expression)
 
 
 def _pivots(name: Expr, givens: Givens) -> Iterator[tuple[Expr, Expr]]:
@@ -122,9 +127,10 @@ def isolated_atoms(vanishing: Expr, givens: Givens) -> Iterator[tuple[Expr, Expr
 class _Replacement:
     """Replaces an atom at all values of its parameters, except inside the atoms of its own replacement."""
 
-    def __init__(self, atom: Expr, value: Expr, parameters: tuple[Expr, ...]) -> None:
-        self.atom, self.value, self.parameters = atom, value, parameters
-        self.kept = [part for part in value.atoms(Sum, sympy.Integral) if part != atom]
+    def __init__(self, atom: Expr, value: Expr, parameters: tuple[Expr, ...], givens: Givens) -> None:
+        normal = normal_form(value, givens)
+        self.atom, self.value, self.parameters = atom, arrange(normal, givens), parameters
+        self.kept = [part for part in normal.atoms(Sum, sympy.Integral) if part != atom]
 
     def of(self, expression: Basic) -> Basic:
         if isinstance(expression, exp):

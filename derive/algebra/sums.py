@@ -135,7 +135,7 @@ def _contract_inverse(flat: Flat, limits: Limits) -> Expr | None:
     index, *ends = limits
     fixed, moving = split(flat.term, index)
     for inverse, entry in permutations(Mul.make_args(moving)) if len(Mul.make_args(moving)) == 2 else ():
-        if not (isinstance(inverse, InverseEntry) and isinstance(entry, Indexed)):
+        if not (isinstance(inverse, InverseEntry) and isinstance(entry, Indexed) and entry.rank == 2):
             continue
         whole = all([axis.lower, axis.upper] == ends for axis in flat.givens.shape(entry))
         for left, right in permutations([entry, inverse.args[0]]):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import sympy
 from sympy import Add, Basic, Expr, KroneckerDelta, S, log
@@ -12,9 +12,11 @@ from derive.algebra import arrange, calculus, rewrites, signs, solving
 from derive.algebra.definitions import unfold, value_of
 from derive.algebra.givens import Fact, Givens, define, head
 from derive.algebra.normal import normal_form
-from derive.algebra.operators import Iff, Slope, Unsupported, derivative, equation
+from derive.algebra.operators import ArgMin, Iff, Slope, Unsupported, derivative, equation
 from derive.algebra.primitives import without_primitives
 from derive.blackboard.formula import Formula, Phrase, Step
+
+DIFFERENTIATE = "Differentiate with respect to {}."
 
 
 def start(name: Expr, givens: Givens, reason: str = "By definition.") -> Derivation:
@@ -33,7 +35,8 @@ class Derivation(Formula):
 
     subject: Expr
     value: Expr
-    givens: Givens = field(default_factory=Givens)
+    givens: Givens
+    line: Step | None = None
 
     # Writing lines
 
@@ -51,10 +54,23 @@ class Derivation(Formula):
         return replace(self, value=value).states(equation(self.subject, value), reason, *subjects)
 
     def _write(self, step: Step) -> Derivation:
-        return replace(self, steps=(*self.steps, step), results=(*self.results[:-1], step), name="")
+        kept = tuple(each for each in self.results if each != self.line)
+        return replace(self, steps=(*self.steps, step), results=(*kept, step), line=step, name="")
 
-    def _about(self, subject: Expr) -> Derivation:
-        return replace(self, subject=subject, value=subject)
+    def about(self, subject: Expr, value: Expr | None = None) -> Derivation:
+        """Turn to another expression."""
+        return replace(self, subject=subject, value=subject if value is None else value)
+
+    def named(self, name: Expr) -> Derivation:
+        """Write the current line again, about a name that stands for its subject."""
+        earlier = replace(self, steps=self.steps[:-1]).about(name)
+        return earlier.becomes(self.value, self.steps[-1].phrase.template, *self.steps[-1].phrase.subjects)
+
+    def adopted(self) -> Derivation:
+        """From here on, define the subject by the value that the lines above have given it."""
+        declaration = self.givens.declaration(self.subject)
+        assert declaration is not None and declaration.name == self.subject
+        return self.given(replace(declaration, value=self.value))
 
     def given(self, *facts: Fact) -> Derivation:
         """Declare or define more names, or take a special case."""
@@ -66,28 +82,32 @@ class Derivation(Formula):
     # Joining derivations
 
     def recalled(self) -> Derivation:
-        """Just the main result, as the first line of a later derivation."""
-        line = [each for each in self.results if each not in self.remarks][-1]
-        line = replace(line, phrase=Phrase("From {source}.", source=self.name))
-        return Derivation(
-            subject=self.subject, value=self.value, givens=self.givens, steps=(line,), results=(line,)
-        )
+        """Just the current line, as the first of a later derivation."""
+        assert self.line is not None
+        line = replace(self.line, phrase=Phrase("From {source}.", source=self.name))
+        return consider(self.subject, self.givens).about(self.subject, self.value)._write(line)
+
+    def alone(self) -> Derivation:
+        """State only the current line."""
+        return replace(self, results=tuple(each for each in self.results if each == self.line), remarks=())
 
     def after(self, *lemmas: Derivation) -> Derivation:
         """Put the lines of other derivations first, without stating their results."""
         return replace(self, steps=_joined(*(lemma.steps for lemma in lemmas), self.steps))
 
+    def then(self, lemma: Derivation) -> Derivation:
+        """Put the lines of another derivation next, and come back to this one."""
+        return replace(self, steps=_joined(self.steps, lemma.steps))
+
     def also(self, other: Derivation) -> Derivation:
-        """State a second result."""
+        """State a second result, and go on with it."""
         results = _joined(self.results, other.results)
         return replace(other, steps=_joined(self.steps, other.steps), results=results, remarks=self.remarks)
 
     def remark(self, other: Derivation) -> Derivation:
         """State a consequence or another form, beside the result."""
-        joined = self.also(other)
-        return replace(
-            self, steps=joined.steps, results=joined.results, remarks=(*self.remarks, other.results[-1])
-        )
+        new = tuple(each for each in other.results if each not in self.results)
+        return replace(self.then(other), results=self.results + new, remarks=self.remarks + new)
 
     def using(self, *lemmas: Derivation, reason: str = "Put in the results above.") -> Derivation:
         """Replace the subject of each lemma by its value."""
@@ -99,6 +119,15 @@ class Derivation(Formula):
 
     def simplify(self, reason: str = "Simplify.") -> Derivation:
         return self.becomes(arrange.simplify(self.value, self.givens), reason)
+
+    def worked_out(self, reason: str) -> Derivation:
+        """Simplify thoroughly, even if the result is longer. A name on its own is first written out."""
+        value = unfold(self.value, self.givens) if self.givens.is_defined(self.value) else self.value
+        return self.becomes(arrange.arrange(normal_form(value, self.givens), self.givens), reason)
+
+    def carry_out(self) -> Derivation:
+        value = arrange.simplify(calculus.carry_out(self.value, self.givens), self.givens)
+        return self.becomes(value, "Carry out the derivatives.")
 
     def expand(self, *names: Expr, reason: str = "Write out {}.") -> Derivation:
         """Replace names by their definitions."""
@@ -120,7 +149,8 @@ class Derivation(Formula):
         return self.becomes(arrange.factored(normal_form(self.value, self.givens), self.givens), reason)
 
     def collect(self, factor: Expr) -> Derivation:
-        gathered = arrange.collected(normal_form(self.value, self.givens), factor, self.givens)
+        rest = self.value.xreplace({factor: S.Zero})
+        gathered = arrange.simplify((self.value - rest) / factor, self.givens) * factor + rest
         return self.becomes(gathered, "Gather the terms in {}.", factor)
 
     def by_cases(self, first: Expr, second: Expr) -> Derivation:
@@ -137,9 +167,9 @@ class Derivation(Formula):
         subject = -log(self.subject) if name is None else name
         known = self if name is None else self.given(define(name, -log(self.subject), **notation))
         value = arrange.with_fewer_signs(-rewrites.logarithm(self.value, known.givens))
-        return known._about(subject).becomes(value, "Take the negative logarithm: products become sums.")
+        return known.about(subject).becomes(value, "Take the negative logarithm: products become sums.")
 
-    def differentiate(self, variable: Expr, side: int = 0) -> Derivation:
+    def differentiate(self, variable: Expr, side: int = 0, reason: str = DIFFERENTIATE) -> Derivation:
         """Differentiate both sides; from the right or from the left only, if `side` is 1 or −1."""
         subject = Slope(self.subject, variable, S(side)) if side else derivative(self.subject, variable)
         slope = rewrites.contract(
@@ -147,14 +177,14 @@ class Derivation(Formula):
         )
         if side:
             reason = "Differentiate from the right." if side > 0 else "Differentiate from the left."
-            return self._about(subject).becomes(arrange.simplify(slope, self.givens), reason)
-        return self._about(subject).becomes(slope, "Differentiate with respect to {}.", variable)
+            return self.about(subject).becomes(arrange.simplify(slope, self.givens), reason)
+        return self.about(subject).becomes(slope, reason, variable)
 
     def drop_constants(self, variable: Expr, name: Expr, **notation: str) -> Derivation:
         """Name what is left without the terms that do not depend on a variable."""
         terms = Add.make_args(self.value)
         constant = Add(*(term for term in terms if head(variable) not in self.givens.dependencies(term)))
-        named = self.given(define(name, self.subject - constant, **notation))._about(name)
+        named = self.given(define(name, self.subject - constant, **notation)).about(name)
         reason = "Drop the terms that do not depend on {}: they do not move the minimum."
         return named.becomes(self.value - constant, reason, variable)
 
@@ -172,6 +202,13 @@ class Derivation(Formula):
         solved = self.assuming(*needed).states(claim, "Set to zero, and solve for {}.", unknown)
         return replace(solved, subject=unknown, value=root)
 
+    def is_minimum_of(self, loss: Expr, name: Expr, **notation: str) -> Derivation:
+        """Conclude that the root just found is where a loss is least."""
+        domain = self.givens.domain(self.subject)
+        place = ArgMin(loss, (self.subject, domain.lower, domain.upper))
+        reason = "The loss falls up to this root and rises after it, so the root is {}."
+        return self.given(define(name, place, **notation)).about(name).becomes(self.value, reason, place)
+
     def sign(self, reason: str) -> Derivation:
         """State the sign of the value, as far as it can be worked out."""
         found = signs.signs(self.value, self.givens)
@@ -185,7 +222,7 @@ class Derivation(Formula):
         difference = normal_form(self.value, self.givens)
         core = arrange.simplify(signs.sign_core(difference, self.givens), self.givens)
         claim = Iff(relation, sympy.Rel(core, 0, relation.rel_op, evaluate=False))
-        return self.states(claim, reason)._about(core)
+        return self.states(claim, reason).about(core)
 
 
 def _joined(*groups: tuple[Step, ...]) -> tuple[Step, ...]:

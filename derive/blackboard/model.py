@@ -65,6 +65,7 @@ class Model:
         self.penalize_intercept = penalize_intercept
         self._one = Observation.read(density, score, outcome, support, as_givens(given))
         self._derivations: dict[object, Derivation] = {}
+        self._cited: dict[str, str] = {}
         self._prior: tuple[Expr, Symbol] | None = None
         if prior is not None:
             weight = find(prior := exact(prior), self._one.givens, coefficient, "w", "coefficient")
@@ -85,6 +86,10 @@ class Model:
     def support(self) -> Domain:
         """Where an outcome lies. With one score for each class, it is the class's number."""
         return self._one.givens.domain(self._one.outcome)
+
+    @property
+    def _row_outcome(self) -> Expr:
+        return self._one.in_row(self._one.outcome)
 
     @property
     def scores(self) -> int | str | None:
@@ -156,7 +161,7 @@ class Model:
         split = posterior.becomes(
             J - log(prior_density), "The posterior is proportional to likelihood times prior."
         )
-        known = split.using(self._recall(self._data_loss(), "loss"), self.penalty().recalled())
+        known = split.using(self._recall(self._data_loss(), "loss"), self._recall(self.penalty(), "penalty"))
         return known.drop_constants(
             self._coefficient(k, j), J_MAP, latex=r"J_{\mathrm{MAP}}", meaning="the loss with its prior"
         )
@@ -198,10 +203,12 @@ class Model:
         )
 
     def _recall(self, derivation: Derivation, part: str) -> Derivation:
-        return replace(derivation, name=f"{self.name}.{part}").recalled()
+        """Cite a result that the course has under a name of its own; otherwise keep all its steps."""
+        return replace(derivation, name=self._cited[part]).recalled() if part in self._cited else derivation
 
     def _data_loss(self) -> Derivation:
-        return self.likelihood().negative_log(J, meaning="the loss").expand(*self._abbreviations).simplify()
+        entropy = self._recall(self.likelihood().negative_log(J, meaning="the loss"), "cross_entropy")
+        return entropy.expand(*self._abbreviations).simplify()
 
     @cached_property
     def _row_slope(self) -> Derivation:
@@ -230,7 +237,7 @@ class Model:
     def _data_hessian(self) -> Derivation:
         first, second = self._coefficient(r, j), self._coefficient(s, l)
         gradient = self._recall(self._data_gradient(), "gradient")
-        slope = replace(self._row_slope, steps=self._row_slope.steps[-1:])
+        slope = self._recall(self._row_slope, "gradient")
         curvature = slope.differentiate(self._score(s)).in_terms_of(*self._abbreviations).simplify()
         chain = Sum(curvature.subject * phi[i, j] * phi[i, l], rows)
         total = consider(derivative(J, first, second), self._givens)
@@ -243,7 +250,7 @@ class Model:
     def _with_prior(self, of_data: Callable[[], Derivation], part: str, *variables: Expr) -> Derivation:
         if self._prior is None:
             return of_data()
-        data, prior = self._recall(of_data(), part), self.penalty().recalled()
+        data, prior = self._recall(of_data(), part), self._recall(self.penalty(), "penalty")
         slopes = [] if self.penalize_intercept else [variable.indices[-1] >= 1 for variable in variables]
         prior = prior.assuming(*slopes)
         for variable in variables:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from sympy import Sum, exp, pi, sqrt
 
 from derive.algebra.domains import POSITIVE
-from derive.algebra.givens import Givens, declare, define
+from derive.algebra.givens import declare, define
 from derive.algebra.primitives import sigmoid
 from derive.blackboard.letters import K, array, k, r, real
 from derive.blackboard.model import Model
@@ -24,9 +24,24 @@ BERNOULLI = p**y * (1 - p) ** (1 - y)
 GAUSSIAN = exp(-(w**2) / (2 * lam**2)) / (sqrt(2 * pi) * lam)
 LAPLACE = lam / 2 * exp(-lam * abs(w))
 
-LOGISTIC = Model(BERNOULLI, support={0, 1}, given=PROBABILITY, name="logistic")
-SOFTMAX = Model(P[y], given=CLASS_PROBABILITY, name="softmax")
-MAP = Model(
-    P[y], prior=GAUSSIAN, penalize_intercept=True, given=Givens(CLASS_PROBABILITY, DEVIATION), name="softmax"
+
+def _citing(model: Model, **formulas: str) -> Model:
+    model._cited = formulas
+    return model
+
+
+_OF_LOGISTIC = {part: f"logistic.{part}" for part in ("cross_entropy", "loss", "gradient", "hessian")}
+_OF_SOFTMAX = {part: f"softmax.{part}" for part in ("loss", "gradient", "hessian")}
+
+LOGISTIC = _citing(Model(BERNOULLI, support={0, 1}, given=PROBABILITY, name="logistic"), **_OF_LOGISTIC)
+SOFTMAX = _citing(Model(P[y], given=CLASS_PROBABILITY, name="softmax"), **_OF_SOFTMAX)
+MAP = _citing(
+    Model(P[y], prior=GAUSSIAN, penalize_intercept=True, given=[CLASS_PROBABILITY, DEVIATION], name="map"),
+    penalty="prior.gaussian",
+    **_OF_SOFTMAX,
 )
-LASSO = Model(BERNOULLI, support={0, 1}, prior=LAPLACE, given=Givens(PROBABILITY, RATE), name="logistic")
+LASSO = _citing(
+    Model(BERNOULLI, support={0, 1}, prior=LAPLACE, given=[PROBABILITY, RATE], name="lasso"),
+    penalty="prior.laplace",
+    **_OF_LOGISTIC,
+)

@@ -1,4 +1,4 @@
-"""Derivatives, integrals, series and limits of Python functions, from their values alone."""
+"""Derivatives, series and limits of Python functions, from their values alone."""
 
 from __future__ import annotations
 
@@ -27,23 +27,6 @@ def slope(function: Function, at: Number, side: int, numbers: Arithmetic) -> Num
         if bend > (1 + abs(quotient) + abs(values[1])) / 10 ** (places // 2):
             raise NoValue("a function has no derivative there")
         return quotient
-
-
-def integral(function: Function, start: Number, end: Number, numbers: Arithmetic) -> tuple[Number, Number]:
-    """The value, and an estimate of its relative error."""
-    context = numbers.context
-    start, end = numbers.rounded(start), numbers.rounded(end)
-    stops = [start, 0, end] if min(start, end) < 0 < max(start, end) else [start, end]
-
-    def integrand(place: Number) -> Number:
-        # Nodes crowd so close to an end that they round onto it, where the function may have a pole.
-        return context.zero if place in (start, end) else numbers.rounded(function(place))
-
-    value, error = context.quad(integrand, stops, error=True)
-    scale = max(abs(value), context.mpf(10) ** -6)
-    if not error <= scale * context.mpf(10) ** -10:
-        raise Inconclusive("an integral does not converge numerically")
-    return value, error / scale
 
 
 def series(term: Function, first: Fraction, numbers: Arithmetic) -> Number:

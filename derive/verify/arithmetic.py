@@ -38,7 +38,7 @@ class Arithmetic:
     def finer(self, extra: int) -> Iterator[None]:
         self.digits += extra
         try:
-            with self.context.workdps(self.digits + GUARD_DIGITS):
+            with self.context.extradps(extra):
                 yield
         finally:
             self.digits -= extra

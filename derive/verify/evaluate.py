@@ -21,7 +21,7 @@ from derive.algebra.domains import Domain
 from derive.algebra.givens import Givens, arguments, head
 from derive.algebra.operators import Approach, Every, Iff, InverseEntry, Maximum, Slope, split_binder
 from derive.algebra.primitives import Primitive
-from derive.verify import analysis
+from derive.verify import analysis, quadrature
 from derive.verify.arithmetic import Arithmetic, Inconclusive
 from derive.verify.points import Key, NoValue, Number, Point, whole_ends
 
@@ -39,7 +39,6 @@ class Evaluation:
         self.numbers = Arithmetic(digits)
         self.read: dict[Key, None] = {}  # the point's values that were used, in order
         self.guessed_tie = False  # whether two rounded numbers were taken as equal
-        self._error: Number = 0  # the largest relative error of a quadrature
         self._bound: dict[Key, Number] = {}
         self._known: dict[object, Number] = {}
 
@@ -82,10 +81,10 @@ class Evaluation:
         gap, scale = self._gap(left, right)
         if isinstance(gap, Fraction):
             return (gap > 0) - (gap < 0)
-        if abs(gap) > scale * max(10 * self._error, self.numbers.context.mpf(10) ** -self.numbers.digits):
+        if abs(gap) * 10**self.numbers.digits > scale:
             with self.numbers.finer(self.numbers.digits):
                 finer, _ = self._gap(left, right)
-            if finer and abs(finer - gap) <= abs(finer) / 10**6 and abs(finer) > 10**4 * self._error * scale:
+            if finer and abs(finer - gap) <= abs(finer) / 10**6:
                 return 1 if finer > 0 else -1
             if abs(finer) > abs(gap) / 10**5 or abs(finer) > max(scale, 1) / 10**12:
                 raise Inconclusive("the two sides cannot be computed precisely enough")
@@ -283,9 +282,7 @@ class Evaluation:
         parts = (self.function_of(body, variable), self.value(start), self.value(end), self.numbers)
         if isinstance(expression, Approach):
             return analysis.limit(*parts)
-        value, error = analysis.integral(*parts)
-        self._error = max(self._error, error)
-        return value
+        return quadrature.integral(*parts)
 
     def _derivative(self, expression: Expr) -> Number:
         if isinstance(expression, Slope):

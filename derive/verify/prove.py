@@ -28,7 +28,7 @@ Case = tuple[dict[Basic, Basic], Basic]  # what may be replaced in a case, and i
 def prove(claim: Basic, givens: Givens, depth: int = DEPTH) -> bool:
     try:
         return _prove(claim, givens, depth)
-    except Unsupported:
+    except (Unsupported, RecursionError):
         return False
 
 

@@ -27,6 +27,7 @@ _OPENING: tuple[tuple[Style, int | None], ...] = (
 )
 _ROUND: tuple[Style, ...] = ("plain", "generic", "edge", "wide", "generic")
 ATTEMPTS_PER_POINT = 25
+MOST_SECANTS = 20
 
 
 @dataclass
@@ -42,8 +43,9 @@ class Trials:
 def try_out(claim: Basic, givens: Givens, wanted: int, digits: int) -> Trials:
     """Go on until the claim has held at `wanted` points, or failed at one."""
     trials = Trials()
+    tame = givens.reaches(claim, sympy.Integral)  # a quadrature could step over a very narrow peak
     boundaries = [None, *_boundaries(claim)]
-    for number, point in enumerate(islice(_points(), wanted * ATTEMPTS_PER_POINT)):
+    for number, point in enumerate(islice(_points(tame), wanted * ATTEMPTS_PER_POINT)):
         try:
             boundary = (
                 boundaries[trials.passed % len(boundaries)]
@@ -64,10 +66,10 @@ def try_out(claim: Basic, givens: Givens, wanted: int, digits: int) -> Trials:
     return trials
 
 
-def _points() -> Iterator[Point]:
+def _points(tame: bool) -> Iterator[Point]:
     for seed in count():
         style, size = _OPENING[seed] if seed < len(_OPENING) else (_ROUND[seed % len(_ROUND)], None)
-        yield Point(seed, style, size)
+        yield Point(seed, "generic" if tame and style == "wide" else style, size)
 
 
 def _boundaries(claim: Basic) -> list[sympy.Eq]:
@@ -100,16 +102,18 @@ def _name(key: Key) -> Expr:
 
 
 def _settle(condition: sympy.Eq, givens: Givens, point: Point, digits: int, settled: set[Key]) -> set[Key]:
-    """Change one value, or scale several together, so that an equation holds. Return the names that it involves."""
+    """Change one value, or scale several together, so that an equation holds. Return the names in it."""
     evaluation = Evaluation(givens, point, digits)
     if evaluation.holds(condition):
         return set(evaluation.read)
     movable = [key for key in evaluation.read if not givens.domain(_name(key)).integer]
-    movable.sort(key=lambda key: key in settled)
-    groups = [[key] for key in movable[:6]] + ([movable] if len(movable) > 1 else [])
-    for group in groups:
-        with evaluation.numbers.finer(2 * digits):
-            moved = _root(condition, evaluation, group)
+    movable.sort(key=lambda key: (key in settled, bool(key[1])))
+    groups = [[key] for key in movable[:12]] + ([movable] if len(movable) > 1 else [])
+    # First look for a value in which the equation is linear: that root is exact, and costs three evaluations.
+    attempts = [(group, 2) for group in groups] + [(group, MOST_SECANTS) for group in groups[:2] + groups[2:][-1:]]
+    for group, secants in attempts:
+        with evaluation.numbers.finer(digits + 10):
+            moved = _root(condition, evaluation, group, secants)
         if moved and all(
             evaluation.lies_in(value, givens.domain(_name(key))) for key, value in moved.items()
         ):
@@ -118,7 +122,7 @@ def _settle(condition: sympy.Eq, givens: Givens, point: Point, digits: int, sett
     return set(evaluation.read)
 
 
-def _root(condition: sympy.Eq, evaluation: Evaluation, group: list[Key]) -> dict[Key, Number] | None:
+def _root(condition: sympy.Eq, evaluation: Evaluation, group: list[Key], secants: int) -> dict[Key, Number] | None:
     """The secant method, which is exact in its first step on a linear equation."""
     numbers, values = evaluation.numbers, evaluation.point.values
 
@@ -136,7 +140,7 @@ def _root(condition: sympy.Eq, evaluation: Evaluation, group: list[Key]) -> dict
     try:
         last, place = Fraction(0), Fraction(1, 64)
         last_gap = gap(last)
-        for attempt in range(30):
+        for attempt in range(secants):
             here = gap(place)
             if abs(numbers.rounded(here)) * 10 ** (numbers.digits - 5) <= 1:
                 return moved(place)

@@ -1,0 +1,210 @@
+r"""Logistic regression.
+
+The outcome is 0 or 1, and its probability depends on features. A linear score $z$ is squeezed into the interval
+$(0, 1)$ by the sigmoid. The vector $\boldsymbol{\phi}$ of a row is 1 followed by its features, so the first
+coefficient is the intercept.
+"""
+
+from __future__ import annotations
+
+from sympy import Gt, Rational, S, Sum, exp, log, oo
+
+from derive.algebra.arrange import simplify
+from derive.algebra.domains import POSITIVE
+from derive.algebra.givens import Givens, declare, define
+from derive.algebra.operators import Approach, derivative, equation
+from derive.algebra.primitives import sigmoid
+from derive.algebra.solving import solve_system
+from derive.blackboard.derivation import Derivation, consider, start
+from derive.blackboard.letters import array, d, features, j, l, real
+from derive.blackboard.model import J, beta
+from derive.formulas.models import LOGISTIC, PROBABILITY, p, z
+from derive.formulas.registry import formula
+
+x, mu, scale, intercept, slope, eta, Q = map(real, ("x", "mu", "s", "beta_0", "beta_1", "eta", "Q"))
+g, H, v, move, new_beta = map(array, ("g", "H", "v", "Delta", "beta_new"))
+
+ONE_ROW = Givens(PROBABILITY, declare(z, meaning="the score"))
+STEP_SIZE = declare(eta, POSITIVE, meaning="the step size")
+logit = log(p / (1 - p))
+
+
+@formula("logistic.probability")
+def probability() -> Derivation:
+    """The sigmoid.
+
+    It maps any score to a probability.
+    """
+    return start(p, ONE_ROW).expand_functions().factor("Multiply above and below by the exponential of the score.")
+
+
+@formula("logistic.log_odds")
+def log_odds() -> Derivation:
+    """The score is the log-odds.
+
+    What is linear in the features is the logarithm of the odds, not that of the probability.
+    """
+    return consider(logit, ONE_ROW).using(probability()).simplify("The denominators cancel.")
+
+
+@formula("logistic.location_scale")
+def location_scale() -> Derivation:
+    r"""Location and scale.
+
+    With one feature, the curve can be given by its midpoint $\mu$ and its width $s$, or by the intercept and
+    the slope of its log-odds.
+    """
+    givens = Givens(
+        declare(x, meaning="the feature"),
+        declare(mu, meaning="where the probability is one half"),
+        declare(scale, POSITIVE, meaning="the width of the curve"),
+        define(p, 1 / (1 + exp(-(x - mu) / scale))),
+        define(slope, derivative(logit, x), latex=r"\beta_1"),
+        define(intercept, logit - slope * x, latex=r"\beta_0"),
+    )
+    line = consider(logit, givens).expand(p).simplify("The denominators cancel.")
+    rise = start(slope, givens, "The slope of the log-odds.").using(line).carry_out()
+    height = start(intercept, givens, "What is left of the log-odds without the slope's term.").using(line, rise)
+    return height.simplify().also(rise)
+
+
+@formula("logistic.limits")
+def limits() -> Derivation:
+    """Its limits.
+
+    The probability goes from 0 to 1, through one half at a score of 0.
+    """
+    low, middle, high = (
+        consider(place, ONE_ROW).expand_functions().simplify(reason)
+        for place, reason in (
+            (Approach(sigmoid(z), (z, 0, -oo)), "The denominator grows without bound."),
+            (sigmoid(S.Zero), "Simplify."),
+            (Approach(sigmoid(z), (z, 0, oo)), "The exponential vanishes."),
+        )
+    )
+    return low.also(middle).also(high)
+
+
+@formula("logistic.decision")
+def decision() -> Derivation:
+    """The decision rule.
+
+    The likelier outcome is told by the sign of the score, so the boundary between the classes is flat.
+    """
+    margin = consider(p - Rational(1, 2), ONE_ROW).using(probability()).factor()
+    return margin.reduce(Gt(p, Rational(1, 2)), "The denominator is positive, and the exponential is increasing.")
+
+
+@formula("logistic.cross_entropy")
+def cross_entropy() -> Derivation:
+    """Cross-entropy.
+
+    Each row is a throw of a coin whose bias is that row's probability. The minus sign covers both terms.
+    """
+    return LOGISTIC.likelihood().negative_log(J, meaning="the loss")
+
+
+@formula("logistic.loss")
+def loss() -> Derivation:
+    """The loss in the scores.
+
+    This is the form to differentiate, and to compute with.
+    """
+    return LOGISTIC.loss()
+
+
+@formula("logistic.log_derivatives")
+def log_derivatives() -> Derivation:
+    """The derivatives of the log-probabilities.
+
+    They are again probabilities, up to a sign. That is why the gradient is so simple.
+    """
+    success, failure = (
+        consider(log(chance), ONE_ROW).using(probability()).simplify().differentiate(z).in_terms_of(p)
+        for chance in (p, 1 - p)
+    )
+    return success.also(failure)
+
+
+@formula("logistic.gradient")
+def gradient() -> Derivation:
+    """The gradient.
+
+    Each row contributes its features, times its error: the predicted probability less the outcome.
+    """
+    return LOGISTIC.gradient()
+
+
+@formula("logistic.hessian")
+def hessian() -> Derivation:
+    """The Hessian.
+
+    It does not depend on the outcomes. Rows near the boundary weigh most.
+    """
+    return LOGISTIC.hessian()
+
+
+def derivatives() -> Givens:
+    """The model, with names for its gradient and its Hessian."""
+    return hessian().givens.plus(
+        define(g[j], gradient().value, vector=r"\nabla J", meaning="the gradient of the loss"),
+        define(H[j, l], hessian().value, matrix="H", meaning="the Hessian of the loss"),
+    )
+
+
+@formula("logistic.convex")
+def convex() -> Derivation:
+    """The loss is convex.
+
+    Its curvature in any direction is a sum of squares with positive weights. So a local minimum is a global one.
+    """
+    givens = Givens(declare(v[j], vector=r"\mathbf{v}", meaning="any direction"), derivatives())
+    curvature = consider(Sum(v[j] * H[j, l] * v[l], (l, 0, d), features), givens).after(hessian())
+    return curvature.expand(H[j, l]).worked_out("Sum over the rows last.").sign("No term is negative.")
+
+
+def _local_model(curvature: Sum, reason: str) -> Derivation:
+    """The slope of a model of the loss near the current coefficients, as a function of the move."""
+    givens = derivatives().plus(
+        STEP_SIZE,
+        declare(move[j], vector=r"\boldsymbol{\Delta}", meaning="the move of the coefficients"),
+        define(Q, J + Sum(g[j] * move[j], features) + curvature, meaning="a model of the loss after a move"),
+    )
+    return start(Q, givens, reason).differentiate(move[j])
+
+
+def _moved(best: Derivation) -> Derivation:
+    updated = define(new_beta[j], beta[j] + move[j], vector=r"\boldsymbol{\beta}^{\mathrm{new}}")
+    chosen = define(move[j], best.value, vector=r"\boldsymbol{\Delta}")
+    return best.given(chosen, updated).about(new_beta[j]).expand(new_beta[j], move[j], reason="Make that move.")
+
+
+@formula("logistic.descent_step")
+def descent_step() -> Derivation:
+    r"""A step of gradient descent.
+
+    Trust the tangent plane, but charge for the length of the move. The best move is against the gradient, and
+    the step size $\eta$ says how far.
+    """
+    charge = Sum(move[j] ** 2, features) / (2 * eta)
+    best = _local_model(charge, "The tangent plane, plus a charge for moving.").solve_for(move[j])
+    return (step := _moved(best)).remark(step.then(gradient()).expand(g[j]))
+
+
+@formula("logistic.newton_step")
+def newton_step() -> Derivation:
+    """A step of Newton's method.
+
+    Move to the minimum of the second-order model of the loss. The Hessian is invertible unless the features
+    are linearly dependent.
+    """
+    curvature = Sum(move[j] * H[j, l] * move[l], (l, 0, d), features) / 2
+    tilt = _local_model(curvature, "Taylor's expansion to the second order.")
+    tilt = tilt.becomes(simplify(tilt.value.xreplace({H[l, j]: H[j, l]}), tilt.givens), "The Hessian is symmetric.")
+    best = solve_system(tilt.value, move[j], tilt.givens)
+    solved = tilt.given(define(move[j], best, vector=r"\boldsymbol{\Delta}")).states(
+        equation(tilt.value, S.Zero),
+        "The model is convex, so it is least where this vanishes: at {}.",
+        equation(move[j], best),
+    )
+    return _moved(solved.about(move[j], best))

@@ -1,0 +1,66 @@
+r"""A Gaussian prior on the coefficients.
+
+Believing that the coefficients are not large adds a penalty to the loss. In this chapter $\lambda$ is the
+prior's standard deviation, so a small $\lambda$ is a strong penalty, and the prior covers the intercepts too.
+"""
+
+from __future__ import annotations
+
+from derive.algebra.givens import define
+from derive.blackboard.derivation import Derivation, start
+from derive.blackboard.letters import array, j, r
+from derive.blackboard.model import W
+from derive.formulas.logistic import STEP_SIZE, eta
+from derive.formulas.models import MAP
+from derive.formulas.registry import formula
+
+new_W = array("W_new")
+
+
+@formula("prior.gaussian")
+def gaussian() -> Derivation:
+    """The penalty.
+
+    Up to a constant, it is the sum of the squares of all the coefficients: the square of the Frobenius norm.
+    """
+    return MAP.penalty()
+
+
+@formula("prior.gaussian_gradient")
+def gaussian_gradient() -> Derivation:
+    r"""Its gradient.
+
+    The coefficients of one class are pulled towards 0 by their own size. For the whole matrix, the gradient
+    is $W/\lambda^2$.
+    """
+    return gaussian().differentiate(W[r, j])
+
+
+@formula("map.loss")
+def loss() -> Derivation:
+    """The MAP loss.
+
+    It is the loss of the softmax, plus the penalty.
+    """
+    return MAP.loss()
+
+
+@formula("map.gradient")
+def gradient() -> Derivation:
+    r"""Its gradient.
+
+    In the gradient for the class $r$, the prior contributes that class's $\mathbf{w}_r$, not the whole matrix.
+    """
+    return MAP.gradient()
+
+
+@formula("map.update")
+def update() -> Derivation:
+    """Weight decay.
+
+    A step of descent first shrinks the coefficients by a constant factor, and then corrects them from the data.
+    """
+    slope = gradient()
+    descended = define(new_W[r, j], W[r, j] - eta * slope.subject, vector=r"\mathbf{w}_{#1}^{\mathrm{new}}")
+    step = start(new_W[r, j], slope.givens.plus(STEP_SIZE, descended), "Move against the gradient.")
+    return step.using(slope).collect(W[r, j])
