@@ -46,7 +46,7 @@ def objective() -> Derivation:
 
 def _no_descent(case: Eq | Ne) -> Derivation:
     """The condition that the objective falls neither to the right nor to the left of a slope's value."""
-    penalty = laplace().given(logistic.derivatives(), objective().givens).assuming(j >= 1, case)
+    penalty = laplace().given(logistic.derivatives(), objective().adopted().givens).assuming(j >= 1, case)
     sides = []
     for side in (1, -1):
         kink = penalty.differentiate(beta[j], side)

@@ -1,0 +1,80 @@
+"""Writing expressions and claims: LaTeX in a teacher's notation, MathML, and plain text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from sympy import Basic
+
+from derive.algebra.givens import Givens
+from derive.notation.printer import RELATIONS, Printer
+from derive.notation.vectors import hidden_indices
+
+__all__ = ["as_mathml", "as_text", "display", "latex", "rows"]
+
+
+class Line(Protocol):
+    @property
+    def claim(self) -> Basic: ...
+
+    @property
+    def givens(self) -> Givens: ...
+
+
+def as_mathml(latex: str, block: bool = False) -> str:
+    from derive.notation import text  # late: a fit prints no formula
+
+    return text.as_mathml(latex, block)
+
+
+def as_text(latex: str) -> str:
+    from derive.notation import text
+
+    return text.as_text(latex)
+
+
+def _printer(expression: Basic, givens: Givens, language: str) -> Printer:
+    return Printer(givens, language, {index: axis for axis, index in enumerate(hidden_indices(expression, givens))})
+
+
+def latex(expression: Basic, givens: Givens, language: str = "en") -> str:
+    return _printer(expression, givens, language)(expression)
+
+
+def rows(lines: Sequence[Line], language: str = "en") -> list[tuple[str, str]]:
+    """Each line as its left side and the rest. The left side is empty where a line goes on from the one before."""
+    written = []
+    for before, line in zip([None, *lines], lines, strict=False):
+        printer, claim = _printer(line.claim, line.givens, language), line.claim
+        left, sign, right = printer.sides(claim) if len(claim.args) == 2 else (printer(claim), "", "")
+        assumed = before.givens.constraints if before else ()
+        if before and claim.is_Relational and before.claim.is_Equality and claim.lhs in before.claim.args:
+            left = ""
+        conditions = line.givens.constraints if line.givens.constraints != assumed else ()
+        written.append((left, f"{sign} {right}{_conditions(conditions, line.givens)}".strip()))
+    return written
+
+
+def display(lines: Sequence[Line], language: str = "en") -> str:
+    """Lines as one formula, aligned if there are several."""
+    written: list[tuple[str, str]] = []
+    for left, rest in rows(lines, language):
+        if written and not left and len(rest) < 12:
+            written[-1] = (written[-1][0], f"{written[-1][1]} {rest}")
+        else:
+            written.append((left, rest))
+    if len(written) == 1:
+        return " ".join(written[0]).strip()
+    return r"\begin{aligned} " + r" \\ ".join(f"{left} &{rest}".strip() for left, rest in written) + r" \end{aligned}"
+
+
+def _conditions(constraints: Sequence[Basic], givens: Givens) -> str:
+    printer, written = Printer(givens), []
+    for before, each in zip([None, *constraints], constraints, strict=False):
+        if before is not None and {before.rel_op, each.rel_op} <= {"<", "<=", ">", ">="} and before.gts == each.lts:
+            low, high = (RELATIONS[part.rel_op.replace(">", "<")] for part in (before, each))
+            written[-1] = f"{printer(before.lts)} {low} {printer(each.lts)} {high} {printer(each.gts)}"
+        else:
+            written.append(printer(each))
+    return r" \qquad (" + r",\ ".join(written) + ")" if written else ""
