@@ -1,0 +1,41 @@
+"""Bayesian inference and logistic classification in numbers, computed from the formulas of `derive`."""
+
+from numeric.bayes.beliefs import Beliefs
+from numeric.bayes.beta import BetaPosterior
+from numeric.bayes.events import ContingencyTable, bayes_rule, screening, total_probability
+from numeric.bayes.laplace import LaplacePosterior
+from numeric.bayes.posterior import Posterior
+from numeric.data import load_athletes
+from numeric.errors import CollinearityError, ConvergenceError, ImpossibleEvidenceError, SeparationError
+from numeric.fit import fit_logistic, fit_model, fit_softmax
+from numeric.path import LassoPath, lasso_path
+from numeric.result import Fit
+from numeric.scaling import standardize
+from numeric.selection import PenaltyChoice, choose_penalty
+from numeric.solvers.descent import Descent
+
+__all__ = [
+    "Beliefs",
+    "BetaPosterior",
+    "CollinearityError",
+    "ContingencyTable",
+    "ConvergenceError",
+    "Descent",
+    "Fit",
+    "ImpossibleEvidenceError",
+    "LaplacePosterior",
+    "LassoPath",
+    "PenaltyChoice",
+    "Posterior",
+    "SeparationError",
+    "bayes_rule",
+    "choose_penalty",
+    "fit_logistic",
+    "fit_model",
+    "fit_softmax",
+    "lasso_path",
+    "load_athletes",
+    "screening",
+    "standardize",
+    "total_probability",
+]

@@ -1,0 +1,3 @@
+from numeric.cli import main
+
+main(prog_name="numeric")

@@ -1,0 +1,119 @@
+"""The bias of a coin under a Beta prior, in closed form."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+
+from numeric import course
+from numeric._arrays import EPSILON, Array, Data
+from numeric._text import shown
+from numeric.bayes.distribution import Distribution
+from numeric.inputs import read_amount, read_count
+
+
+@dataclass(frozen=True)
+class BetaPosterior(Distribution):
+    """The posterior of the chance of success, from a Beta(a, b) prior. The default prior is flat."""
+
+    successes: int = 0
+    failures: int = 0
+    a: float = 1
+    b: float = 1
+
+    def __post_init__(self) -> None:
+        for name in ("successes", "failures"):
+            vars(self)[name] = read_count(getattr(self, name), name, least=0)
+        for name in ("a", "b"):
+            read_amount(getattr(self, name), name, positive=True)
+
+    def update(self, throws: Iterable[int]) -> BetaPosterior:
+        """The posterior after more throws, each 1 for a success or 0 for a failure."""
+        counts = Counter(iter(throws))
+        if others := [each for each in counts if each not in (0, 1)]:
+            raise ValueError(f"a throw is 0 or 1, not {shown(others[0])}")
+        return replace(self, successes=self.successes + counts[1], failures=self.failures + counts[0])
+
+    @property
+    def prior(self) -> BetaPosterior:
+        return replace(self, successes=0, failures=0)
+
+    @property
+    def parameters(self) -> tuple[float, float]:
+        """The posterior is the Beta distribution with these."""
+        first, second = course.beta_parameters(*self._exact)
+        return float(first), float(second)
+
+    @property
+    def log_evidence(self) -> float:
+        """Of the throws in the order in which they came, so without a binomial coefficient."""
+        return float(course.beta_log_evidence(*np.array(self._exact, dtype=float)))
+
+    @property
+    def mean(self) -> float:
+        return float(course.beta_predictive(*self._exact))
+
+    @property
+    def std(self) -> float:
+        """The mean of q² is the chance of two successes running."""
+        first, second = (course.beta_predictive(*each._exact) for each in (self, self.update([1])))
+        return math.sqrt(first * second - first**2)
+
+    @property
+    def mode(self) -> float:
+        first, second = self.parameters
+        if first > 1 and second > 1:
+            return float(course.beta_mode(*self._exact))
+        if first == second or max(first, second) < 1:
+            raise ValueError(f"Beta({first:g}, {second:g}) has no single mode")
+        return float(first > second)
+
+    def predictive(self, successes: int = 1, failures: int = 0) -> float:
+        """The probability of these counts, in any order, in the next throws. By default: of one success."""
+        future = BetaPosterior(successes, failures, *self.parameters)
+        if successes + failures == 1:
+            chance = course.beta_predictive(*self._exact)
+            return float(chance if successes else 1 - chance)
+        return math.exp(future.log_evidence + math.log(math.comb(successes + failures, successes)))
+
+    def log_density(self, values: Data) -> Array:
+        values, (first, second) = np.asarray(values, dtype=float), self.parameters
+        # At an end whose exponent is 0 the formula has 0·ln 0, so it is taken just inside.
+        inside = np.clip(values, 1e-300 * (first == 1), 1 - EPSILON / 2 * (second == 1))
+        is_outside = (values < 0) | (values > 1)
+        return np.where(is_outside, -np.inf, course.beta_log_density(inside, first, second))[()]
+
+    def distance_to_normal(self) -> float:
+        """The total variation distance to the normal limit of the Bernstein–von Mises theorem."""
+        if not (self.successes and self.failures):
+            raise ValueError("the normal limit needs at least one success and one failure")
+        throws = self.successes + self.failures
+        centre = course.bernoulli_mle(self.successes, throws)
+        spread = (throws * course.bernoulli_information(centre)) ** -0.5
+        grid = np.linspace(max(centre - 9 * spread, 0), min(centre + 9 * spread, 1), 20_001)
+        lesser = np.minimum(self.log_density(grid), course.gaussian_log_density(grid - centre, spread))
+        return max(float(1 - np.trapezoid(np.exp(lesser), grid)), 0.0)
+
+    @property
+    def _exact(self) -> tuple[int, int, Fraction, Fraction]:
+        return (
+            self.successes,
+            self.successes + self.failures,
+            Fraction(float(self.a)),
+            Fraction(float(self.b)),
+        )
+
+    def _tail(self, value: float, above: bool) -> float:
+        from scipy.special import betainc, betaincc
+
+        return float((betaincc if above else betainc)(*self.parameters, min(max(value, 0), 1)))
+
+    def _cut(self, share: float, above: bool) -> float:
+        from scipy.special import betainccinv, betaincinv
+
+        return float((betainccinv if above else betaincinv)(*self.parameters, share))

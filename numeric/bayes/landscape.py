@@ -1,0 +1,164 @@
+"""Finding where a positive function of one number has its mass, whatever its place and scale."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from numeric.errors import ConvergenceError
+
+LogFunction = Callable[[float], float]  # NaN where it cannot be computed
+
+_LOG_STEP = 0.1
+_FIRST_REACH = 280  # steps each way from a distance of 1: from 1e-12 to 1e12
+_STRIDE = 20
+_NEAREST, _FARTHEST, _FARTHEST_INTEGER = 1e-300, 1e80, 2.0**53
+_NEGLIGIBLE = math.log(1e-10)
+_TOLERABLE = math.log(1e-7)
+_MOST_PEAKS = 30
+
+
+class DivergentError(ValueError):
+    """The integral is infinite, or converges too slowly to be told from one that is."""
+
+
+@dataclass(frozen=True)
+class Span:
+    """An interval, or the integers in it, ends included."""
+
+    lower: float
+    upper: float
+    integer: bool = False
+
+    def holds(self, point: float) -> bool:
+        """Whether a function may be evaluated here. A density need not be finite at the very ends."""
+        return self.lower <= point <= self.upper if self.integer else self.lower < point < self.upper
+
+    def snap(self, point: float) -> float:
+        return float(round(point)) if self.integer else point
+
+
+class Landscape:
+    """The function on a grid that is geometric from each end and from 0, with each peak pinned down."""
+
+    def __init__(self, log_function: LogFunction, span: Span, hints: Iterable[float] = ()) -> None:
+        self._function, self._span = log_function, span
+        self._heights: dict[float, float] = {}
+        self.edges: set[float] = set()  # between two of these, the function holds no surprise
+        self.log_scale = -math.inf  # roughly, ln of the integral
+        self.peaks: list[float] = []
+        self._survey([hint for hint in hints if span.holds(hint)])
+
+    def height(self, point: float) -> float:
+        if point not in self._heights:
+            self._heights[point] = self._function(point)
+        return -math.inf if math.isnan(self._heights[point]) else self._heights[point]
+
+    def _survey(self, hints: list[float]) -> None:
+        span = self._span
+        ends = [(end, side) for end, side in ((span.lower, 1), (span.upper, -1)) if math.isfinite(end)]
+        rays = ends + ([(0.0, 1), (0.0, -1)] if span.lower < 0 < span.upper else [])
+        self.edges.update(origin for origin, _ in rays)
+        even = np.linspace(span.lower, span.upper, 257).tolist() if len(ends) == 2 else []
+        for point in (*hints, *even):
+            self._visit(span.snap(point), 0, is_edge=True)
+        for ray in rays:
+            for step in range(-_FIRST_REACH, _FIRST_REACH):
+                self._step(*ray, step)
+        self._pin_down_peaks()
+        count = len(self._heights)
+        directions = (1,) if span.integer else (-1, 1)  # mass can also pile up without limit at an origin
+        remainders = [self._extend(*ray, direction) for direction in directions for ray in rays]
+        if len(self._heights) > count:
+            self._pin_down_peaks()
+        if max(remainders) > self.log_scale + _TOLERABLE:
+            raise DivergentError
+        self._check_defined()
+
+    def _visit(self, point: float, width: float, is_edge: bool) -> float:
+        """ln of the mass that a stretch of this width would have at this point's height."""
+        if not self._span.holds(point):
+            return -math.inf
+        mass = self.height(point) + math.log(max(width, self._span.integer, _NEAREST))
+        self.log_scale = max(self.log_scale, mass)
+        if is_edge:
+            self.edges.add(point)
+        return mass
+
+    def _step(self, origin: float, side: int, step: int) -> float:
+        distance = math.exp(step * _LOG_STEP)
+        point = self._span.snap(origin + side * distance)
+        return self._visit(point, min(distance, abs(point)) if origin else distance, is_edge=step % 10 == 0)
+
+    def _extend(self, origin: float, side: int, direction: int) -> float:
+        """Go on along a ray while there is mass there, or none anywhere. Returns ln of the last mass seen."""
+        step = direction * _FIRST_REACH
+        farthest = _FARTHEST_INTEGER if self._span.integer else _FARTHEST
+        while True:
+            mass, distance = self._step(origin, side, step), math.exp(step * _LOG_STEP)
+            if direction > 0:
+                is_past = distance > 1e6 * abs(origin)
+            else:  # while the mass rises towards the origin, a narrower peak may lie ahead
+                is_past = mass <= self._step(origin, side, step + 1)
+            if (mass < self.log_scale + _NEGLIGIBLE and is_past) or not _NEAREST < distance < farthest:
+                return mass
+            for _ in range(_STRIDE):
+                step += direction
+                self._step(origin, side, step)
+
+    def _pin_down_peaks(self) -> None:
+        points = sorted(self._heights)
+        if not points:
+            return
+        heights = np.array([-math.inf, *map(self.height, points), -math.inf])
+        left, middle, right = heights[:-2], heights[1:-1], heights[2:]
+        stands_out = middle - 1e-9 * np.abs(np.nan_to_num(middle)) > np.minimum(left, right)
+        found = np.flatnonzero((middle >= np.maximum(left, right)) & stands_out)
+        found = np.unique(np.r_[middle.argmax(), found[np.argsort(-middle[found])[:_MOST_PEAKS]]])
+        self.peaks = [
+            self._climb(points[max(at - 1, 0)], points[at], points[min(at + 1, len(points) - 1)])
+            for at in map(int, found)
+        ]
+        self.peaks.sort(key=self.height, reverse=True)
+        for peak in self.peaks:
+            self._fence(peak)
+
+    def _climb(self, left: float, peak: float, right: float) -> float:
+        for _ in range(150):
+            probe = self._span.snap((peak + (left if peak - left > right - peak else right)) / 2)
+            if probe in (left, peak, right):
+                break
+            if self.height(probe) > self.height(peak):
+                left, peak, right = (left, probe, peak) if probe < peak else (peak, probe, right)
+            else:
+                left, right = (probe, right) if probe < peak else (left, probe)
+        return peak
+
+    def _fence(self, peak: float) -> None:
+        """Put edges round a peak, ever closer until they are on its top."""
+        self.edges.add(peak)
+        for side in (-1, 1):
+            distance = max(abs(peak), 1)
+            while (point := self._span.snap(peak + side * distance)) != peak:
+                self._visit(point, distance, is_edge=True)
+                if self._span.holds(point) and not self.height(point) < self.height(peak) - 0.1:
+                    break
+                distance /= 4
+
+    def _check_defined(self) -> None:
+        """Far out in a tail, a formula may overflow harmlessly. Beside real mass, it must not."""
+        points = sorted(self._heights)
+        for pair in pairwise(points):
+            undefined = [point for point in pair if math.isnan(self._heights[point])]
+            mass = max(map(self.height, pair)) + math.log(pair[1] - pair[0])
+            if undefined and mass > self.log_scale + _NEGLIGIBLE:
+                raise ValueError(
+                    f"the density cannot be computed at {undefined[0]:.6g}, next to where it has mass: "
+                    "set lower and upper, or return -inf where it is 0"
+                )
+        if self.log_scale == math.inf:
+            raise ConvergenceError(f"the density is infinite at {self.peaks[0]:.6g}")

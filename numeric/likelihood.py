@@ -1,0 +1,57 @@
+"""A model's kernels, with their constants filled in and one calling convention for every kind of score."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from numeric._arrays import Array
+
+if TYPE_CHECKING:
+    from derive import Model
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """The loss of each row, and its derivatives in the row's scores.
+
+    Scores have the shape (count, rows); a scalar score is the case of a count of 1. Rows are the last axis of
+    every result.
+    """
+
+    model: Model
+    count: int = 1
+    constants: Mapping[str, float] = field(default_factory=dict)
+
+    def loss(self, scores: Array, outcomes: Array | float) -> Array:
+        return self.model.kernels.loss(self._laid_out(scores), outcomes, **self.constants)
+
+    def slope(self, scores: Array, outcomes: Array | float) -> Array:
+        slopes = self.model.kernels.gradient(self._laid_out(scores), outcomes, **self.constants)
+        return slopes.T.reshape(scores.shape)
+
+    def curvature(self, scores: Array, outcomes: Array | float) -> Array:
+        curvatures = self.model.kernels.hessian(self._laid_out(scores), outcomes, **self.constants)
+        return curvatures.T.reshape(self.count, *scores.shape)
+
+    def class_losses(self, scores: Array) -> Array:
+        """−ln P of each class in each row, for an outcome with finitely many values."""
+        return np.stack([self.loss(scores, outcome) for outcome in self.class_outcomes], axis=-1)
+
+    def mean(self, scores: Array) -> Array:
+        if self.model.mean is None:
+            raise ValueError("no formula for this model's mean outcome was found: use scores(X)")
+        return self.model.mean(self._laid_out(scores), **self.constants)
+
+    @property
+    def class_outcomes(self) -> Array:
+        """The number that stands for each class in the density; none if the outcome is not a class."""
+        if self.model.scores == "classes":
+            return np.arange(1.0, self.count + 1)
+        return np.array(self.model.support.values, dtype=float)
+
+    def _laid_out(self, scores: Array) -> Array:
+        return scores[0] if self.model.scores is None else scores.T

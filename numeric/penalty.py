@@ -1,0 +1,107 @@
+"""The negative logarithm of a prior on each coefficient: a smooth part, and a multiple of |w|."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from numeric._arrays import Array
+from numeric.inputs import read_amount
+
+if TYPE_CHECKING:
+    from derive import Model
+    from derive.kernels import ArrayFunction, Kernels
+
+
+@dataclass(frozen=True)
+class Penalty:
+    """Gaussian and Laplace priors of strengths `l2` and `l1`, times the prior of a `model` if it has one."""
+
+    l2: float = 0.0
+    l1: float = 0.0
+    covers_intercept: bool = False
+    model: Model | None = None
+    constants: Mapping[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, l2: float, l1: float, prior_sd: float | None, covers_intercept: bool) -> Penalty:
+        l2 = read_amount(l2, "l2")
+        if prior_sd is not None:
+            if l2:
+                raise ValueError("give l2 or prior_sd, not both: prior_sd=s means l2=1/s**2")
+            precision = 1 / read_amount(prior_sd, "prior_sd", positive=True)
+            l2 = read_amount(precision * precision, "1/prior_sd**2")
+        return cls(l2, read_amount(l1, "l1"), bool(covers_intercept))
+
+    def with_prior_of(self, model: Model, constants: Mapping[str, float]) -> Penalty:
+        """Bring in a model's own prior. Its term in |w| joins `l1`, since it has no Hessian."""
+        if model.prior_kernels is None:
+            return self
+        smooth, rate = _split(model.prior_kernels)
+        l1 = self.l1 + read_amount(float(rate(**constants)), "the rate of the model's Laplace prior")
+        return replace(self, l1=l1, model=model if smooth else None, constants=constants)
+
+    @property
+    def is_smooth(self) -> bool:
+        return not self.l1
+
+    @property
+    def is_absent(self) -> bool:
+        return not (self.l2 or self.l1 or self.model)
+
+    @property
+    def is_gaussian(self) -> bool:
+        return bool(self.l2) and not (self.l1 or self.model)
+
+    @property
+    def deviation(self) -> float:
+        """The standard deviation of the Gaussian prior."""
+        return 1 / math.sqrt(self.l2)
+
+    def value(self, coefficients: Array) -> float:
+        """The whole penalty."""
+        from derive.formulas.models import LASSO
+
+        total = self._smooth("loss", coefficients).sum()
+        if self.l1 and LASSO.prior_kernels:
+            total += LASSO.prior_kernels.loss(coefficients, **{"lambda": self.l1}).sum()
+        return float(total)
+
+    def slope(self, coefficients: Array) -> Array:
+        """The derivative of the smooth part in each coefficient."""
+        return self._smooth("gradient", coefficients)
+
+    def curvature(self, coefficients: Array) -> Array:
+        return self._smooth("hessian", coefficients)
+
+    def _smooth(self, kernel: str, coefficients: Array) -> Array:
+        from derive.formulas.models import MAP
+
+        total = np.zeros(coefficients.shape)
+        if self.l2:
+            total += getattr(MAP.prior_kernels, kernel)(coefficients, **{"lambda": self.deviation})
+        if self.model:
+            total += getattr(_split(self.model.prior_kernels)[0], kernel)(coefficients, **self.constants)
+        return total
+
+
+@lru_cache(maxsize=32)
+def _split(prior: Kernels) -> tuple[Kernels | None, ArrayFunction]:
+    """The kernels of a prior's smooth terms, and the factor of its term in |w|."""
+    import sympy
+
+    from derive.kernels import ArrayFunction
+
+    (coefficient,) = prior.arguments
+    loss = sympy.expand_mul(prior.loss.expression)
+    rate = loss.coeff(abs(coefficient))
+    smooth = sympy.expand_mul(loss - rate * abs(coefficient))
+    kinks = smooth.atoms(sympy.Abs, sympy.sign, sympy.Max, sympy.Min)
+    if rate.has(coefficient) or any(kink.has(coefficient) for kink in kinks):
+        raise ValueError(f"cannot fit the penalty {loss}: it must be smooth but for a multiple of |w|")
+    return replace(prior, expression=smooth) if smooth != 0 else None, ArrayFunction(rate, ())

@@ -1,0 +1,140 @@
+"""A fitted model."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from numeric._arrays import Array, Data, Frozen, Matrix, read_only
+from numeric.curvature import Curvature
+from numeric.inputs import read_matching
+from numeric.likelihood import Likelihood
+from numeric.penalty import Penalty
+
+if TYPE_CHECKING:
+    from derive import Model
+    from numeric.bayes.laplace import LaplacePosterior
+    from numeric.summary import Summary
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Fit(Frozen):
+    """The coefficients that minimise an objective, and what follows from them. It keeps none of the data."""
+
+    intercept: Any  # a float, or an array with one for each score; 0 if none was fitted
+    coef: Array  # (features,), or (scores, features)
+    features: tuple[str, ...]
+    classes: Array | None  # sorted; None if the outcome is a count or a measurement
+    loss: float  # the objective, penalty included
+    log_likelihood: float
+    history: Array  # the objective at the start and after each step
+    converged: bool  # false only for a descent that stopped short
+
+    _likelihood: Likelihood
+    _penalty: Penalty
+    _curvature: Curvature | None = field(default=None)
+    _has_intercept: bool
+    _has_names: bool
+    _is_log_odds: bool  # whether a score is the log-odds of one class against another
+    _reference: int | None
+    _total_weight: float
+
+    @property
+    def l1(self) -> float:
+        return self._penalty.l1
+
+    @property
+    def l2(self) -> float:
+        return self._penalty.l2
+
+    def scores(self, X: Data) -> Array:
+        """The linear score of each row: (rows,), or (rows, scores)."""
+        return self._matrix(X) @ self.coef.T + self.intercept
+
+    def predict_proba(self, X: Data) -> Array:
+        """The probability of each class, in the order of `classes`: (rows, classes)."""
+        return np.exp(-self._class_losses(X))
+
+    def predict(self, X: Data) -> Array:
+        """The likeliest class of each row, or the mean outcome if the outcome is not a class."""
+        if self.classes is None:
+            return self._likelihood.mean(np.atleast_2d(self.scores(X).T))
+        return self.classes[self._class_losses(X).argmin(axis=1)]
+
+    @cached_property
+    def std_errors(self) -> Array:
+        """From the inverse Hessian, intercept first, with a row for each score if there are several.
+
+        Under a prior they are the standard deviations of the Laplace posterior.
+        """
+        return read_only(self._squeezed(np.hypot.reduce(np.abs(self._known_curvature().original_modes))))
+
+    def summary(self, level: float = 0.95) -> Summary:
+        """The table of coefficients, with whichever errors, intervals and p-values are valid for this fit."""
+        from numeric.summary import summarise
+
+        return summarise(self, level)
+
+    def posterior(self) -> LaplacePosterior:
+        """The normal approximation to the posterior of the coefficients."""
+        from numeric.bayes.laplace import LaplacePosterior
+
+        self._known_curvature()
+        return LaplacePosterior(self)
+
+    def __repr__(self) -> str:
+        state = "" if self.converged else ", not converged"
+        size = f"{len(self.features)} feature{'s' * (len(self.features) != 1)}"
+        return f"<Fit: {self._likelihood.model.name}, {size}, loss {self.loss:.6g}{state}>"
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
+    def __getstate__(self) -> dict[str, Any]:
+        likelihood, penalty = self._likelihood, self._penalty
+        return vars(self) | {
+            "_likelihood": replace(likelihood, model=_underived(likelihood.model)),
+            "_penalty": replace(penalty, model=penalty.model and _underived(penalty.model)),
+        }
+
+    @property
+    def _coefficients(self) -> Array:
+        """Laid out like `std_errors`."""
+        intercepts = np.asarray(self.intercept)[..., None]
+        return np.concatenate([intercepts, self.coef], axis=-1) if self._has_intercept else self.coef
+
+    @property
+    def _why_no_errors(self) -> str | None:
+        if self.l1:
+            return "an l1 penalty has a kink, so the Hessian does not describe its uncertainty"
+        if not self.converged:
+            return "the descent stopped short of the optimum"
+        return None if self._curvature else "the solver never formed the Hessian: pass solver='newton'"
+
+    def _known_curvature(self) -> Curvature:
+        if self._curvature is None:
+            raise ValueError(f"this fit has no standard errors or posterior: {self._why_no_errors}")
+        return self._curvature
+
+    def _squeezed(self, by_score: Array) -> Array:
+        return by_score[..., 0, :] if self.coef.ndim == 1 else by_score
+
+    def _matrix(self, X: Data) -> Matrix:
+        return read_matching(X, self.features, self._has_names)
+
+    def _class_losses(self, X: Data) -> Array:
+        if self.classes is None:
+            raise ValueError("this model's outcome is not a class: use predict(X) for its mean")
+        return self._likelihood.class_losses(np.atleast_2d(self.scores(X).T))
+
+
+def _underived(model: Model) -> Model:
+    """A copy without the lambdified functions that it has cached, which cannot be pickled."""
+    fresh = copy.copy(model)
+    fresh.__dict__ = {name: value for name, value in vars(fresh).items() if not hasattr(type(model), name)}
+    fresh._derivations = {}
+    return fresh

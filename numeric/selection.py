@@ -1,0 +1,160 @@
+"""Choosing the strength of a penalty by how well it predicts rows that the fit has not seen."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from numeric._arrays import Array, Data, Frozen, Matrix
+from numeric._text import listed, shown
+from numeric.design import Units
+from numeric.display import Grid
+from numeric.inputs import read_count, read_labels, read_matching
+from numeric.path import default_l1s, fit_each, largest_l1, pose_classifier, read_strengths
+from numeric.penalty import Penalty
+from numeric.problem import Problem
+from numeric.result import Fit
+from numeric.scaling import moments
+
+_L2_RANGE = (10.0, 1e-5, 25)  # times the total weight
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PenaltyChoice(Frozen):
+    """The held-out error of each strength, the best strength, and the fit with it on all of X."""
+
+    penalty: str  # "l1" or "l2"
+    measure: str  # "error" or "loss"
+    values: Array
+    errors: Array  # for each value, the mean of the measure over the held-out rows
+    std_errors: Array  # of that mean
+    best: float
+    fit: Fit  # its coefficients are in the units of X, also if the columns were standardised
+
+    def __repr__(self) -> str:
+        result = f"held-out {self.measure} {self.errors.min():.4g}"
+        return f"<PenaltyChoice: {self.penalty} = {self.best:.6g}, {result}>"
+
+    def _repr_html_(self) -> str:
+        row = [self.penalty, f"{self.best:.6g}", f"{self.errors.min():.4g}"]
+        return (
+            Grid(["penalty", "chosen value", f"held-out {self.measure}"], [row]).html()
+            + self.fit._repr_html_()
+        )
+
+
+def choose_penalty(
+    X: Data,
+    y: Data,
+    penalty: str = "l1",
+    values: Data = None,
+    *,
+    folds: int = 5,
+    validation: tuple[Any, Any] | None = None,
+    measure: str = "error",
+    standardize: bool = True,
+    weights: Data = None,
+    seed: int = 0,
+) -> PenaltyChoice:
+    """Choose "l1" or "l2" by stratified cross-validation, or on `validation=(X, y)` if that is given.
+
+    The `measure` is "error", the share of rows misclassified, or "loss", their mean −ln P. Ties go to the
+    stronger penalty. With `standardize`, the penalty acts on columns scaled by the training part alone.
+    """
+    for name, word, allowed in (("penalty", penalty, ("l1", "l2")), ("measure", measure, ("error", "loss"))):
+        if word not in allowed:
+            raise ValueError(f"unknown {name} {shown(word)}: there are {listed(allowed)}")
+    problem = pose_classifier(X, y, weights)
+    whole, deviations = _scaled(problem, standardize)
+    if values is None:
+        l2s = problem.weights.sum() * np.geomspace(*_L2_RANGE)
+        values = default_l1s(largest_l1(whole)) if penalty == "l1" else l2s
+    values = read_strengths(values, "values")
+    penalties = [Penalty(l1=value) if penalty == "l1" else Penalty(l2=value) for value in values]
+
+    splits = _folds(problem, folds, seed) if validation is None else [_held_out(problem, validation)]
+    totals = sum(_measure(split, penalties, measure, standardize) for split in splits)
+    weight, first, second = np.asarray(totals)
+    errors = first / weight
+    std_errors = np.sqrt(np.maximum(second / weight - errors**2, 0) / np.maximum(weight - 1, 1))
+    best = int(np.argmax(np.where(errors <= errors.min() * (1 + 1e-12), values, -1)))
+    fit = _in_original_units(whole.fit(penalties[best]), deviations)
+    return PenaltyChoice(penalty, measure, values, errors, std_errors, float(values[best]), fit)
+
+
+@dataclass(frozen=True)
+class _Split:
+    training: Problem
+    X: Matrix
+    places: Array  # of each held-out row's class
+    weights: Array
+
+
+def _folds(problem: Problem, count: int, seed: int) -> Iterator[_Split]:
+    """Each class is shuffled and dealt round the folds, so that they all have about the same mix."""
+    count, generator = read_count(count, "folds", least=2), np.random.default_rng(read_count(seed, "seed", 0))
+    _, places, sizes = np.unique(problem.outcomes, return_inverse=True, return_counts=True)
+    if sizes.min() < 2:
+        rare = np.asarray(problem.classes)[sizes.argmin()]
+        raise ValueError(
+            f"the class {shown(rare)} has only one row, so it cannot be both trained on and held out"
+        )
+    if count > len(places):
+        raise ValueError(f"{count} folds are more than the {len(places)} rows")
+    fold_of = np.empty_like(places)
+    fold_of[np.lexsort((generator.random(len(places)), places))] = np.arange(len(places)) % count
+    for fold in range(count):
+        held, kept = fold_of == fold, fold_of != fold
+        features, outcomes, weights = problem.features, problem.outcomes, problem.weights
+        training = replace(
+            problem, features=features.take(kept), outcomes=outcomes[kept], weights=weights[kept]
+        )
+        yield _Split(training, features.matrix[held], places[held], weights[held])
+
+
+def _held_out(problem: Problem, validation: tuple[Any, Any]) -> _Split:
+    if not isinstance(validation, tuple | list) or len(validation) != 2:
+        raise ValueError("validation must be a pair (X, y)")
+    X = read_matching(validation[0], problem.features.names, problem.features.given_names is not None)
+    labels = read_labels(validation[1], X.shape[0]).tolist()
+    if not labels:
+        raise ValueError("the validation set has no rows")
+    places = {label: place for place, label in enumerate(np.asarray(problem.classes).tolist())}
+    if unknown := [label for label in labels if label not in places]:
+        raise ValueError(f"the validation set has the class {shown(unknown[0])}, which y lacks")
+    return _Split(problem, X, np.array([places[label] for label in labels]), np.ones(len(labels)))
+
+
+def _measure(split: _Split, penalties: list[Penalty], measure: str, standardize: bool) -> Array:
+    """For each penalty, the weighted sums of 1, of each held-out row's measure, and of its square."""
+    training, deviations = _scaled(split.training, standardize)
+    totals = np.empty((3, len(penalties)))
+    for place, fit in fit_each(training, penalties):
+        losses = _in_original_units(fit, deviations)._class_losses(split.X)
+        own = losses[np.arange(len(losses)), split.places]
+        each = own if measure == "loss" else (losses.argmin(axis=1) != split.places).astype(float)
+        totals[:, place] = [split.weights @ each**power for power in range(3)]
+    return totals
+
+
+def _scaled(problem: Problem, standardize: bool) -> tuple[Problem, Array]:
+    """Centring is left out: the intercept makes up for it exactly, and a sparse X stays sparse."""
+    X = problem.features.matrix
+    if not standardize:
+        return problem, np.ones(X.shape[1])
+    _, deviations = moments(X, problem.weights)
+    scaled = Units(False, np.zeros_like(deviations), deviations).rows(X)
+    return replace(problem, features=replace(problem.features, matrix=scaled)), deviations
+
+
+def _in_original_units(fit: Fit, deviations: Array) -> Fit:
+    curvature = fit._curvature
+    if curvature:
+        units = Units(
+            True, curvature.units.centres * deviations, curvature.units.scales * np.r_[1, deviations]
+        )
+        curvature = replace(curvature, units=units)
+    return replace(fit, coef=fit.coef / deviations, _curvature=curvature)

@@ -1,0 +1,87 @@
+"""Newton's step: with the Hessian itself, or with conjugate gradients where it would be too large."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+
+from numeric._arrays import Array
+from numeric.solvers.iteration import Objective, Proposal, Solution, relative_length
+
+SINGULAR = 1e-14  # with a unit diagonal, a smaller pivot or eigenvalue is mostly rounding error
+_WELL_CONDITIONED = 1e5
+ACCURACY = 5e-7
+_MOST_PRODUCTS = 5000
+
+
+class MatrixFree(Protocol):
+    def hessian_operator(self, point: Array) -> tuple[Callable[[Array], Array], Array]: ...
+
+
+def newton_step(objective: Objective, point: Array, gradient: Array) -> Proposal:
+    hessian = objective.hessian(point)
+    balanced, scales = balance(hessian)
+    if not np.isfinite(balanced).all():
+        return Proposal(np.full_like(point, np.nan))
+    if is_definite(balanced):
+        return Proposal(-np.linalg.solve(balanced, gradient / scales) / scales, hessian=hessian)
+    return Proposal(_shifted_step(balanced, gradient / scales) / scales, is_exact=False)
+
+
+def conjugate_gradient_step(objective: MatrixFree, point: Array, gradient: Array) -> Proposal:
+    """For a strictly convex objective. The system is solved more closely as the steps get shorter."""
+    times, diagonal = objective.hessian_operator(point)
+    step, residual = np.zeros_like(point), -gradient
+    direction = residual / diagonal
+    energy = first_energy = residual @ direction
+    for _ in range(_MOST_PRODUCTS):
+        tolerance = np.clip(relative_length(step, point), 1e-8, 0.03)
+        if energy <= tolerance**2 * first_energy:
+            return Proposal(step)
+        product = times(direction)
+        distance = energy / (direction @ product)
+        if not 0 < distance < np.inf:
+            break
+        step, residual = step + distance * direction, residual - distance * product
+        previous, energy = energy, residual @ (residual / diagonal)
+        direction = residual / diagonal + energy / previous * direction
+    return Proposal(step, is_exact=False)
+
+
+def is_accurate(objective: Objective, solution: Solution) -> bool:
+    """Whether rounding in the gradient, magnified by the inverse Hessian, leaves six digits of the point."""
+    if solution.hessian is None:
+        return True
+    balanced, scales = balance(solution.hessian)
+    inverse = np.linalg.inv(balanced)
+    magnification = np.abs(inverse).max(initial=0)
+    if magnification < _WELL_CONDITIONED:
+        return True
+    errors = np.linalg.norm(inverse * (objective.gradient_rounding(solution.point) / scales), axis=1) / scales
+    return bool(magnification < 1 / SINGULAR and relative_length(errors, solution.point) < ACCURACY)
+
+
+def balance(matrix: Array) -> tuple[Array, Array]:
+    """A symmetric matrix rescaled to a unit diagonal, and the scales that do it."""
+    scales = np.sqrt(np.abs(np.diag(matrix)))
+    scales[scales == 0] = 1
+    return matrix / scales / scales[:, None], scales
+
+
+def is_definite(balanced: Array, least_pivot: float = SINGULAR) -> bool:
+    try:
+        return bool(np.all(np.diag(np.linalg.cholesky(balanced)) ** 2 > least_pivot))
+    except np.linalg.LinAlgError:
+        return False
+
+
+def _shifted_step(balanced: Array, gradient: Array) -> Array:
+    """Levenberg's shift makes the Hessian positive definite, so that the step leads downhill."""
+    curvatures, directions = np.linalg.eigh(balanced)
+    slopes = directions.T @ gradient
+    distances = -slopes / (curvatures + max(-2 * curvatures[0], 0) + 100 * SINGULAR)
+    if curvatures[0] < -1e-6 and abs(distances[0]) < 0.1:
+        distances[0] = np.copysign(0.1, distances[0])  # on a ridge, the gradient shows no way down
+    return directions @ distances

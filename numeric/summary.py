@@ -1,0 +1,104 @@
+"""The table of a fit's coefficients."""
+
+from __future__ import annotations
+
+import math
+from statistics import NormalDist
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from numeric._arrays import Array, read_only
+from numeric._text import shown
+from numeric.display import Grid
+from numeric.inputs import read_level
+
+if TYPE_CHECKING:
+    from numeric.result import Fit
+
+_FORMATS = {"z": ".2f", "p": ".3g"}
+
+
+class Summary(str):
+    """The table as text. `columns` holds its numbers in full, each laid out like the fit's `std_errors`.
+
+    The keys are "coef" and, where they are valid, "std_error", "z", "p", "lower", "upper" and "odds_ratio".
+    """
+
+    columns: dict[str, Array]
+    _html: str
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        return self._html
+
+
+def summarise(fit: Fit, level: float) -> Summary:
+    level = read_level(level)
+    columns = _columns(fit, level)
+    headings = {"lower": f"{50 - 50 * level:.4g}%", "upper": f"{50 + 50 * level:.4g}%"}
+    groups = [] if fit.coef.ndim == 1 else ["class" if fit._likelihood.model.scores == "classes" else "score"]
+    header = [*groups, "term", *(headings.get(name, name.replace("_", " ")) for name in columns)]
+    grid = Grid(header, _rows(fit, columns), _title(fit), _notes(fit), labels=1 + len(groups))
+    summary = Summary(grid.text())
+    summary.columns, summary._html = {name: read_only(each) for name, each in columns.items()}, grid.html()
+    return summary
+
+
+def _columns(fit: Fit, level: float) -> dict[str, Array]:
+    coef = fit._coefficients
+    columns = {"coef": coef}
+    with np.errstate(over="ignore", invalid="ignore"):  # a reference class has 0/0, and is not shown
+        if not fit._why_no_errors:
+            columns["std_error"] = errors = fit.std_errors
+            if fit._penalty.is_absent:
+                columns["z"] = coef / errors
+                columns["p"] = np.vectorize(math.erfc)(np.abs(columns["z"]) / math.sqrt(2))
+            reach = -NormalDist().inv_cdf((1 - level) / 2) * errors
+            columns["lower"], columns["upper"] = coef - reach, coef + reach
+        if fit._is_log_odds:
+            columns["odds_ratio"] = np.exp(coef)
+    return columns
+
+
+def _rows(fit: Fit, columns: dict[str, Array]) -> list[list[str]]:
+    terms = ["(intercept)"] * fit._has_intercept + list(fit.features)
+    by_class = fit.classes is not None and fit._likelihood.model.scores == "classes"
+    groups = np.asarray(fit.classes) if by_class else np.arange(1, fit._likelihood.count + 1)
+    return [
+        [
+            *(str(groups[group]) for group in place[:-1]),
+            terms[place[-1]],
+            *(format(values[place], _FORMATS.get(name, ".6g")) for name, values in columns.items()),
+        ]
+        for place in np.ndindex(columns["coef"].shape)
+        if place[:-1] != (fit._reference,)
+    ]
+
+
+def _title(fit: Fit) -> str:
+    name = fit._likelihood.model.name
+    title = "Regression" if name == "model" else f"{name[:1].upper()}{name[1:]} regression"
+    if fit.classes is not None and fit._reference is not None:
+        return f"{title}: each class against {shown(fit.classes[fit._reference])}"
+    if fit.classes is not None and fit.coef.ndim == 1 and len(fit.classes) == 2:
+        return f"{title}: {shown(fit.classes[1])} against {shown(fit.classes[0])}"
+    return title
+
+
+def _notes(fit: Fit) -> list[str]:
+    strengths = [f", {name} = {value:.6g}" for name, value in (("l1", fit.l1), ("l2", fit.l2)) if value]
+    notes = [f"{fit._total_weight:.12g} observations, loss {fit.loss:.10g}{''.join(strengths)}."]
+    if not fit.converged:
+        notes.append("Not converged: these are the coefficients where the descent stopped.")
+    elif fit._why_no_errors:
+        notes.append(f"No standard errors: {fit._why_no_errors}.")
+    elif not fit._penalty.is_absent:
+        notes.append(
+            "Errors and intervals are those of the Laplace posterior. A prior makes p-values invalid."
+        )
+    if fit._reference is None and fit._likelihood.model.is_shift_invariant:
+        notes.append("Only the differences between classes affect the probabilities.")
+    return notes
