@@ -154,8 +154,14 @@ class Givens:
     def around_constraints(self) -> Givens:
         """These givens without the bound variables that no constraint mentions, so that work can be shared."""
         used = self.dependencies(sympy.Tuple(*self.constraints))
-        used = used.union(*(self.dependencies(sympy.Tuple(each.domain.lower, each.domain.upper)) for each in self))
-        kept = (each for each in self if head(each.name) in used or not getattr(each.name, "name", "").startswith("_t"))
+        used = used.union(
+            *(self.dependencies(sympy.Tuple(each.domain.lower, each.domain.upper)) for each in self)
+        )
+        kept = (
+            each
+            for each in self
+            if head(each.name) in used or not getattr(each.name, "name", "").startswith("_t")
+        )
         return Givens(*kept).assuming(*self.constraints) if self.constraints else Givens()
 
     def declaration(self, name: Basic) -> Declaration | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from math import gcd, lcm
 from typing import NamedTuple
 
@@ -36,8 +37,16 @@ def may_hold(rows: Iterable[Row]) -> bool:
         (frozenset((numbers.setdefault(unit, len(numbers)), value) for unit, value in terms.items()), strict)
         for terms, strict in rows
     }
+    return _is_feasible(frozenset(system))
+
+
+@lru_cache(maxsize=20_000)
+def _is_feasible(rows: frozenset[Numbered]) -> bool:
+    system = set(rows)
     while len(system) <= MOST_ROWS:
-        counts = Counter((unit, value > 0) for terms, _ in system for unit, value in terms if unit != CONSTANT)
+        counts = Counter(
+            (unit, value > 0) for terms, _ in system for unit, value in terms if unit != CONSTANT
+        )
         if not counts:
             return all(dict(terms).get(CONSTANT, 0) >= strict for terms, strict in system)
         _, unit = min((counts[unit, True] * counts[unit, False], unit) for unit, _ in counts)
@@ -52,7 +61,10 @@ def may_hold(rows: Iterable[Row]) -> bool:
 def _combine(upper: Numbered, lower: Numbered, unit: int) -> Numbered:
     first, second = dict(upper[0]), dict(lower[0])
     total = {
-        other: first[unit] * second.get(other, 0) - second[unit] * first.get(other, 0) for other in first | second
+        other: first[unit] * second.get(other, 0) - second[unit] * first.get(other, 0)
+        for other in first | second
     }
     divisor = gcd(*total.values())
-    return frozenset((other, value // divisor) for other, value in total.items() if value), upper[1] or lower[1]
+    return frozenset((other, value // divisor) for other, value in total.items() if value), upper[1] or lower[
+        1
+    ]

@@ -89,6 +89,24 @@ def split_logarithms(expression: Basic, givens: Givens) -> Basic:
     return logarithm(expression.args[0], givens) if isinstance(expression, log) else expression
 
 
+def take_out_constants(expression: Expr, givens: Givens) -> Expr:
+    """Σ(a + b·uᵢ) as n·a + b·Σuᵢ, with the logarithms in a joined."""
+    if not isinstance(expression, Sum):
+        return expression
+    indices = [limits[0] for limits in expression.limits]
+    counts = [sums.length(*limits[1:], givens) for limits in expression.limits]
+    if None in counts:
+        return expression
+    moving, fixed = sympy.sift(
+        Add.make_args(expression.function), lambda term: term.has(*indices), binary=True
+    )
+    parts = [term.as_independent(*indices, as_Add=False) for term in moving]
+    joined = sympy.logcombine(
+        Add(*fixed), force=True
+    )  # each logarithm is defined, so its argument is positive
+    return Add(Mul(*counts, joined), *(factor * Sum(rest, *expression.limits) for factor, rest in parts))
+
+
 def peel(binder: Expr, givens: Givens, last: bool) -> Expr | None:
     """A sum or product with its first or last term written apart, if it surely has one."""
     inside = enter(binder, givens)

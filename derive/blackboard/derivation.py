@@ -16,8 +16,6 @@ from derive.algebra.operators import ArgMin, Iff, Slope, Unsupported, derivative
 from derive.algebra.primitives import without_primitives
 from derive.blackboard.formula import Formula, Phrase, Step
 
-DIFFERENTIATE = "Differentiate with respect to {}."
-
 
 def start(name: Expr, givens: Givens, reason: str = "By definition.") -> Derivation:
     """Begin with the definition of a name."""
@@ -111,7 +109,7 @@ class Derivation(Formula):
 
     def using(self, *lemmas: Derivation, reason: str = "Put in the results above.") -> Derivation:
         """Replace the subject of each lemma by its value."""
-        known = replace(self, givens=Givens(*(lemma.givens for lemma in lemmas), self.givens))
+        known = replace(self, givens=Givens(self.givens, *(lemma.givens for lemma in lemmas), self.givens))
         value = self.value.xreplace({lemma.subject: lemma.value for lemma in lemmas})
         return known.after(*lemmas).becomes(rewrites.contract(value, known.givens), reason)
 
@@ -124,6 +122,10 @@ class Derivation(Formula):
         """Simplify thoroughly, even if the result is longer. A name on its own is first written out."""
         value = unfold(self.value, self.givens) if self.givens.is_defined(self.value) else self.value
         return self.becomes(arrange.arrange(normal_form(value, self.givens), self.givens), reason)
+
+    def take_out_constants(self) -> Derivation:
+        value = rewrites.take_out_constants(self.value, self.givens)
+        return self.becomes(value, "Take out what is common to all terms.")
 
     def carry_out(self) -> Derivation:
         value = arrange.simplify(calculus.carry_out(self.value, self.givens), self.givens)
@@ -169,7 +171,7 @@ class Derivation(Formula):
         value = arrange.with_fewer_signs(-rewrites.logarithm(self.value, known.givens))
         return known.about(subject).becomes(value, "Take the negative logarithm: products become sums.")
 
-    def differentiate(self, variable: Expr, side: int = 0, reason: str = DIFFERENTIATE) -> Derivation:
+    def differentiate(self, variable: Expr, side: int = 0) -> Derivation:
         """Differentiate both sides; from the right or from the left only, if `side` is 1 or −1."""
         subject = Slope(self.subject, variable, S(side)) if side else derivative(self.subject, variable)
         slope = rewrites.contract(
@@ -178,7 +180,7 @@ class Derivation(Formula):
         if side:
             reason = "Differentiate from the right." if side > 0 else "Differentiate from the left."
             return self.about(subject).becomes(arrange.simplify(slope, self.givens), reason)
-        return self.about(subject).becomes(slope, reason, variable)
+        return self.about(subject).becomes(slope, "Differentiate with respect to {}.", variable)
 
     def drop_constants(self, variable: Expr, name: Expr, **notation: str) -> Derivation:
         """Name what is left without the terms that do not depend on a variable."""

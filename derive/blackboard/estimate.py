@@ -49,10 +49,16 @@ def estimate(
         givens.without(one),
         givens.declaration(parameter) or declare(parameter),
         declare(sample, givens.domain(one) if support is None else as_domain(support)),
-        define(product, Product(substitute(density, {one: sample}), rows) * (prior or 1), latex=f"L({letter})"),
+        define(
+            product, Product(substitute(density, {one: sample}), rows) * (prior or 1), latex=f"L({letter})"
+        ),
     )
     reason = "The observations are independent, so their probabilities multiply."
-    joint = start(product, givens, reason if prior is None else "The posterior is proportional to likelihood times prior.")
+    joint = start(
+        product,
+        givens,
+        reason if prior is None else "The posterior is proportional to likelihood times prior.",
+    )
     slope = joint.negative_log(loss, latex=rf"\ell({letter})").simplify().differentiate(parameter)
     stationary = slope.simplify().solve_for(parameter)
     with suppress(Unsupported):  # a loss that is not convex can still have one minimum

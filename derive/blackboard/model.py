@@ -196,18 +196,16 @@ class Model:
             )
         )
         reason = "The coefficients are independent before any data are seen."
-        return (
-            start(prior_density, givens, reason)
-            .negative_log()
-            .simplify("Take out what is common to all terms.")
-        )
+        return start(prior_density, givens, reason).negative_log().take_out_constants()
 
     def _recall(self, derivation: Derivation, part: str) -> Derivation:
         """Cite a result that the course has under a name of its own; otherwise keep all its steps."""
         return replace(derivation, name=self._cited[part]).recalled() if part in self._cited else derivation
 
     def _data_loss(self) -> Derivation:
-        entropy = self._recall(self.likelihood().negative_log(J, meaning="the loss"), "cross_entropy")
+        entropy = self._recall(
+            self.likelihood().negative_log(J, meaning="the loss of all the observations"), "cross_entropy"
+        )
         return entropy.expand(*self._abbreviations).simplify()
 
     @cached_property

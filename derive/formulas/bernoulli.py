@@ -49,7 +49,7 @@ def loss() -> Derivation:
 
 @formula("bernoulli.gradient")
 def gradient() -> Derivation:
-    """Its slope.
+    """The slope of the loss.
 
     Successes pull $q$ up, and failures pull it down.
     """
@@ -58,7 +58,7 @@ def gradient() -> Derivation:
 
 @formula("bernoulli.hessian")
 def hessian() -> Derivation:
-    """Its curvature.
+    """The curvature of the loss.
 
     It is positive everywhere, so the loss is strictly convex.
     """
@@ -74,7 +74,9 @@ def mle() -> Derivation:
     """
     stationary = gradient().assuming(S > 0, S < n).factor().solve_for(q)
     curvature = hessian().sign("The second-order condition holds.")
-    return stationary.then(curvature).is_minimum_of(ell, q_hat, latex=r"\hat{q}", meaning="the estimate of the bias")
+    return stationary.then(curvature).is_minimum_of(
+        ell, q_hat, latex=r"\hat{q}", meaning="the estimate of the bias"
+    )
 
 
 @formula("bernoulli.fisher")

@@ -36,7 +36,12 @@ BETA = Givens(
         meaning="the Beta density",
     ),
     define(evidence, Integral(L * Beta(q, a, b), unit), latex=r"p(\mathbf{x})", meaning="the evidence"),
-    define(posterior, L * Beta(q, a, b) / evidence, latex=r"p(q \mid \mathbf{x})", meaning="the posterior density"),
+    define(
+        posterior,
+        L * Beta(q, a, b) / evidence,
+        latex=r"p(q \mid \mathbf{x})",
+        meaning="the posterior density",
+    ),
 )
 KERNEL = "The integrand is a Beta kernel, whose integral is known."
 
@@ -61,7 +66,9 @@ def conjugate() -> Derivation:
     kernel = rule.expand(Beta(q, a, b)).simplify("Add the exponents.")
     exponents = integrals.exponents(integrals.BETA, kernel.value, q, BETA)
     assert exponents is not None
-    return kernel.becomes(Beta(q, *(each + 1 for each in exponents)), "Read the parameters from the exponents.")
+    return kernel.becomes(
+        Beta(q, *(each + 1 for each in exponents)), "Read the parameters from the exponents."
+    )
 
 
 @formula("beta.predictive")
@@ -70,7 +77,9 @@ def predictive() -> Derivation:
 
     Its chance of success is the posterior mean. With the flat prior this is Laplace's rule of succession.
     """
-    givens = BETA.plus(define(success, Integral(q * posterior, unit), latex=r"P(\tilde{x} = 1 \mid \mathbf{x})"))
+    givens = BETA.plus(
+        define(success, Integral(q * posterior, unit), latex=r"P(\tilde{x} = 1 \mid \mathbf{x})")
+    )
     average = start(success, givens, "Average the chance of a success over the posterior.")
     return average.using(conjugate()).expand(Beta(q, a, b)).simplify(KERNEL)
 
@@ -90,7 +99,9 @@ def most_probable() -> Derivation:
         .drop_constants(q, objective, latex=r"\ell_{\mathrm{MAP}}(q)", meaning="the MAP objective")
     )
     stationary = loss.adopted().differentiate(q).solve_for(q)
-    return stationary.is_minimum_of(objective, mode, latex=r"\hat{q}_{\mathrm{MAP}}", meaning="the posterior mode")
+    return stationary.is_minimum_of(
+        objective, mode, latex=r"\hat{q}_{\mathrm{MAP}}", meaning="the posterior mode"
+    )
 
 
 @formula("bernoulli.asymptotic")

@@ -28,11 +28,20 @@ everywhere, NOT_NEGATIVE = (theta, -oo, oo), Interval(0, oo)
 
 DENSITIES = Givens(
     declare(theta, meaning="the parameter"),
-    declare(new(theta), NOT_NEGATIVE, latex=r"p(\tilde{x} \mid #1)", meaning="the density of a new observation"),
-    declare(likelihood(theta), POSITIVE, latex=r"p(\mathbf{x} \mid #1)", meaning="the likelihood of the data"),
+    declare(
+        new(theta), NOT_NEGATIVE, latex=r"p(\tilde{x} \mid #1)", meaning="the density of a new observation"
+    ),
+    declare(
+        likelihood(theta), POSITIVE, latex=r"p(\mathbf{x} \mid #1)", meaning="the likelihood of the data"
+    ),
     declare(prior(theta), NOT_NEGATIVE, latex=r"p(#1 \mid \alpha)", meaning="the prior density"),
     define(joint(theta), likelihood(theta) * prior(theta), latex=r"p(\mathbf{x}, #1 \mid \alpha)"),
-    define(evidence, Integral(joint(theta), everywhere), latex=r"p(\mathbf{x} \mid \alpha)", meaning="the evidence"),
+    define(
+        evidence,
+        Integral(joint(theta), everywhere),
+        latex=r"p(\mathbf{x} \mid \alpha)",
+        meaning="the evidence",
+    ),
     define(
         posterior(theta),
         joint(theta) / evidence,
@@ -118,7 +127,9 @@ def mle_objective() -> Derivation:
     The likeliest parameter minimises the negative log-likelihood. For independent observations it is a sum,
     which is easier to differentiate than a product, and does not underflow.
     """
-    product = start(likelihood(theta), INDEPENDENT, "The observations are independent, so their probabilities multiply.")
+    product = start(
+        likelihood(theta), INDEPENDENT, "The observations are independent, so their probabilities multiply."
+    )
     return product.negative_log(loss, latex=r"\ell(\theta)", meaning="the negative log-likelihood")
 
 
@@ -132,7 +143,9 @@ def map_objective() -> Derivation:
     return (
         posterior_density()
         .given(INDEPENDENT)
-        .expand(likelihood(theta), reason="The observations are independent, so their probabilities multiply.")
+        .expand(
+            likelihood(theta), reason="The observations are independent, so their probabilities multiply."
+        )
         .negative_log()
         .drop_constants(theta, objective, latex=r"\ell_{\mathrm{MAP}}(\theta)", meaning="the MAP objective")
     )
@@ -160,4 +173,6 @@ def flat_prior() -> Derivation:
     )
     limit = slope.about(Approach(slope.subject, (lam, 1, oo)))
     vanishing = consider(Approach(penalty.value, (lam, 1, oo)), slope.givens).simplify()
-    return limit.becomes(derivative(loss, theta) + vanishing.value, "The prior's term vanishes as the prior widens.")
+    return limit.becomes(
+        derivative(loss, theta) + vanishing.value, "The prior's term vanishes as the prior widens."
+    )

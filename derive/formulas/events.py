@@ -36,7 +36,9 @@ PARTITION = Givens(
     CLASSES,
     define(posterior[k], joint[k] / P_E, latex=r"P(M_{#1} \mid E)"),
     define(likelihood[k], joint[k] / prior[k], latex=r"P(E \mid M_{#1})"),
-    declare(prior[k], POSSIBLE, latex="P(M_{#1})", meaning="the prior probability of a model; exactly one is true"),
+    declare(
+        prior[k], POSSIBLE, latex="P(M_{#1})", meaning="the prior probability of a model; exactly one is true"
+    ),
     declare(joint[k], PROBABILITY, latex=r"P(E \cap M_{#1})"),
     define(P_E, Sum(joint[k], classes), latex="P(E)"),
 )
@@ -51,7 +53,7 @@ SCREENING = Givens(
         false_positives,
         false_alarm / (1 - prevalence),
         latex=r"P(T \mid \bar{M})",
-        meaning="its rate of false positives",
+        meaning="the test's rate of false positives",
     ),
     declare(prevalence, UNCERTAIN, latex="P(M)", meaning="the prevalence of the illness"),
     declare(true_alarm, PROBABILITY, latex=r"P(T \cap M)"),
@@ -78,8 +80,12 @@ def total_probability() -> Derivation:
     If exactly one of the models $M_1, \dots, M_K$ is true, the probability of the evidence is the average of
     what they predict, weighted by their priors.
     """
-    pieces = start(P_E, PARTITION, "The models cut the evidence into disjoint pieces, whose probabilities add up.")
-    return pieces.in_terms_of(likelihood[k], reason="Each piece is a conditional probability, {}, times a prior.")
+    pieces = start(
+        P_E, PARTITION, "The models cut the evidence into disjoint pieces, whose probabilities add up."
+    )
+    return pieces.in_terms_of(
+        likelihood[k], reason="Each piece is a conditional probability, {}, times a prior."
+    )
 
 
 @formula("bayes.screening")
@@ -135,9 +141,19 @@ def batch() -> Derivation:
         CLASSES,
         *(declare(each, SIZES) for each in (n, i)),
         declare(m, integers(0)),
-        declare(chance[i, k], PROBABILITY, latex=r"P(e_{#1} \mid M_{#2})", meaning="the likelihood of one observation"),
+        declare(
+            chance[i, k],
+            PROBABILITY,
+            latex=r"P(e_{#1} \mid M_{#2})",
+            meaning="the likelihood of one observation",
+        ),
         PARTITION.declaration(prior[k]),
-        define(belief[m, r], all_at_once, latex=r"B_{#1}(M_{#2})", meaning="the belief after a whole batch at once"),
+        define(
+            belief[m, r],
+            all_at_once,
+            latex=r"B_{#1}(M_{#2})",
+            meaning="the belief after a whole batch at once",
+        ),
         define(
             one_more[r],
             _updated(lambda k: belief[n, k], lambda k: chance[n + 1, k], r),
@@ -145,19 +161,25 @@ def batch() -> Derivation:
         ),
         define(
             one_after_another[i, m, r],
-            _updated(lambda k: _updated(lambda k: prior[k], lambda k: chance[i, k], k), lambda k: chance[m, k], r),
+            _updated(
+                lambda k: _updated(lambda k: prior[k], lambda k: chance[i, k], k), lambda k: chance[m, k], r
+            ),
             latex=r"P(M_{#3} \mid e_{#1} \to e_{#2})",
             meaning="the belief after two updates in that order",
         ),
     )
     induction = (
-        start(one_more[r], givens, "Bayes' rule for the next observation, with the current belief as the prior.")
+        start(
+            one_more[r], givens, "Bayes' rule for the next observation, with the current belief as the prior."
+        )
         .expand(belief[n, r])
         .simplify("The earlier denominator cancels.")
         .becomes(belief[n + 1, r], "The products now run over one more observation.")
     )
     first, second = (
-        consider(one_after_another[(*order, r)], givens).worked_out("Update twice: the first denominator cancels.")
+        consider(one_after_another[(*order, r)], givens).worked_out(
+            "Update twice: the first denominator cancels."
+        )
         for order in ((1, 2), (2, 1))
     )
     swap = first.also(second).states(equation(first.subject, second.subject), "The two results are the same.")

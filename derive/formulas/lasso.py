@@ -82,20 +82,27 @@ def soft_threshold() -> Derivation:
         declare(u, meaning="a value for the slope"),
         declare(v, meaning="the slope after a step on the loss alone"),
         define(cost, (u - v) ** 2 / (2 * eta) + lam * abs(u), latex="f(u)"),
-        define(thresholded, ArgMin(cost, (u, -oo, oo)), latex=r"u^{\star}", meaning="the slope after the proximal step"),
+        define(
+            thresholded,
+            ArgMin(cost, (u, -oo, oo)),
+            latex=r"u^{\star}",
+            meaning="the slope after the proximal step",
+        ),
     )
     definition = start(cost, givens, "Stay close to the step on the loss, and pay the penalty.")
     above, below = (
-        definition.given(declare(u, side)).differentiate(u, reason=reason).simplify().solve_for(u)
+        definition.differentiate(u).given(declare(u, side)).simplify(reason).solve_for(u)
         for side, reason in (
-            (Interval.open(0, oo), "Differentiate to the right of the kink."),
-            (Interval.open(-oo, 0), "Differentiate to the left of the kink."),
+            (Interval.open(0, oo), "To the right of the kink, the sign is positive."),
+            (Interval.open(-oo, 0), "To the left of the kink, the sign is negative."),
         )
     )
     cases = Piecewise((above.value, above.value > 0), (below.value, below.value < 0), (0, True))
     reason = "If neither root is on its own side, the cost falls towards the kink from both."
     least = consider(thresholded, givens).after(above, below).becomes(cases, reason)
-    return least.remark(least.about(cases).becomes(sign(v) * Max(substitute(above.value, {v: abs(v)}), 0), "In one line."))
+    return least.remark(
+        least.about(cases).becomes(sign(v) * Max(substitute(above.value, {v: abs(v)}), 0), "In one line.")
+    )
 
 
 @formula("lasso.lambda_max")

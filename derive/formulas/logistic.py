@@ -35,7 +35,11 @@ def probability() -> Derivation:
 
     It maps any score to a probability.
     """
-    return start(p, ONE_ROW).expand_functions().factor("Multiply above and below by the exponential of the score.")
+    return (
+        start(p, ONE_ROW)
+        .expand_functions()
+        .factor("Multiply above and below by the exponential of the score.")
+    )
 
 
 @formula("logistic.log_odds")
@@ -44,7 +48,9 @@ def log_odds() -> Derivation:
 
     What is linear in the features is the logarithm of the odds, not that of the probability.
     """
-    return consider(logit, ONE_ROW).using(probability()).simplify("The denominators cancel.")
+    failure = consider(1 - p, ONE_ROW).using(probability()).factor()
+    reason = "Divide one probability by the other: the denominators cancel."
+    return consider(logit, ONE_ROW).using(probability(), failure, reason=reason)
 
 
 @formula("logistic.location_scale")
@@ -62,15 +68,17 @@ def location_scale() -> Derivation:
         define(slope, derivative(logit, x), latex=r"\beta_1"),
         define(intercept, logit - slope * x, latex=r"\beta_0"),
     )
-    line = consider(logit, givens).expand(p).simplify("The denominators cancel.")
+    line = consider(logit, givens).after(start(p, givens)).expand(p).simplify("The denominators cancel.")
     rise = start(slope, givens, "The slope of the log-odds.").using(line).carry_out()
-    height = start(intercept, givens, "What is left of the log-odds without the slope's term.").using(line, rise)
+    height = start(intercept, givens, "What is left of the log-odds without the slope's term.").using(
+        line, rise
+    )
     return height.simplify().also(rise)
 
 
 @formula("logistic.limits")
 def limits() -> Derivation:
-    """Its limits.
+    """The limits of the sigmoid.
 
     The probability goes from 0 to 1, through one half at a score of 0.
     """
@@ -92,7 +100,9 @@ def decision() -> Derivation:
     The likelier outcome is told by the sign of the score, so the boundary between the classes is flat.
     """
     margin = consider(p - Rational(1, 2), ONE_ROW).using(probability()).factor()
-    return margin.reduce(Gt(p, Rational(1, 2)), "The denominator is positive, and the exponential is increasing.")
+    return margin.reduce(
+        Gt(p, Rational(1, 2)), "The denominator is positive, and the exponential is increasing."
+    )
 
 
 @formula("logistic.cross_entropy")
@@ -101,7 +111,7 @@ def cross_entropy() -> Derivation:
 
     Each row is a throw of a coin whose bias is that row's probability. The minus sign covers both terms.
     """
-    return LOGISTIC.likelihood().negative_log(J, meaning="the loss")
+    return LOGISTIC.likelihood().negative_log(J, meaning="the loss of all the observations")
 
 
 @formula("logistic.loss")
@@ -176,7 +186,9 @@ def _local_model(curvature: Sum, reason: str) -> Derivation:
 def _moved(best: Derivation) -> Derivation:
     updated = define(new_beta[j], beta[j] + move[j], vector=r"\boldsymbol{\beta}^{\mathrm{new}}")
     chosen = define(move[j], best.value, vector=r"\boldsymbol{\Delta}")
-    return best.given(chosen, updated).about(new_beta[j]).expand(new_beta[j], move[j], reason="Make that move.")
+    return (
+        best.given(chosen, updated).about(new_beta[j]).expand(new_beta[j], move[j], reason="Make that move.")
+    )
 
 
 @formula("logistic.descent_step")
@@ -200,7 +212,9 @@ def newton_step() -> Derivation:
     """
     curvature = Sum(move[j] * H[j, l] * move[l], (l, 0, d), features) / 2
     tilt = _local_model(curvature, "Taylor's expansion to the second order.")
-    tilt = tilt.becomes(simplify(tilt.value.xreplace({H[l, j]: H[j, l]}), tilt.givens), "The Hessian is symmetric.")
+    tilt = tilt.becomes(
+        simplify(tilt.value.xreplace({H[l, j]: H[j, l]}), tilt.givens), "The Hessian is symmetric."
+    )
     best = solve_system(tilt.value, move[j], tilt.givens)
     solved = tilt.given(define(move[j], best, vector=r"\boldsymbol{\Delta}")).states(
         equation(tilt.value, S.Zero),

@@ -28,7 +28,7 @@ def gaussian() -> Derivation:
 
 @formula("prior.gaussian_gradient")
 def gaussian_gradient() -> Derivation:
-    r"""Its gradient.
+    r"""The gradient of the penalty.
 
     The coefficients of one class are pulled towards 0 by their own size. For the whole matrix, the gradient
     is $W/\lambda^2$.
@@ -47,7 +47,7 @@ def loss() -> Derivation:
 
 @formula("map.gradient")
 def gradient() -> Derivation:
-    r"""Its gradient.
+    r"""The gradient of the MAP loss.
 
     In the gradient for the class $r$, the prior contributes that class's $\mathbf{w}_r$, not the whole matrix.
     """

@@ -67,8 +67,12 @@ def reference() -> Derivation:
         substitute(probability().value, {z: lambda k: u[k]}), "Shift every score by that of the last class."
     )
     (total,) = relative.value.atoms(Sum)
-    apart = relative.becomes(relative.value.xreplace({total: peel(total, givens, last=True)}), "Write the last term apart.")
-    return apart.becomes(apart.value.xreplace({u[K]: value_of(u[K], givens)}), "The last class has a score of 0.")
+    apart = relative.becomes(
+        relative.value.xreplace({total: peel(total, givens, last=True)}), "Write the last term apart."
+    )
+    return apart.becomes(
+        apart.value.xreplace({u[K]: value_of(u[K], givens)}), "The last class has a score of 0."
+    )
 
 
 @formula("softmax.binary")
@@ -143,4 +147,6 @@ def boundary() -> Derivation:
     tie = Eq(P[i, k], P[i, r], evaluate=False)
     gap = consider(tie.lhs - tie.rhs, loss().givens).expand(P[i, k]).factor()
     scores = gap.reduce(tie, "The denominator is positive, and the exponential is increasing.")
-    return scores.expand(z[i, k]).worked_out("Gather the terms.").reduce(tie, "So the boundary is a hyperplane.")
+    return (
+        scores.expand(z[i, k]).worked_out("Gather the terms.").reduce(tie, "So the boundary is a hyperplane.")
+    )

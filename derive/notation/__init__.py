@@ -8,6 +8,7 @@ from typing import Protocol
 from sympy import Basic
 
 from derive.algebra.givens import Givens
+from derive.notation.names import environment
 from derive.notation.printer import RELATIONS, Printer
 from derive.notation.vectors import hidden_indices
 
@@ -35,7 +36,9 @@ def as_text(latex: str) -> str:
 
 
 def _printer(expression: Basic, givens: Givens, language: str) -> Printer:
-    return Printer(givens, language, {index: axis for axis, index in enumerate(hidden_indices(expression, givens))})
+    return Printer(
+        givens, language, {index: axis for axis, index in enumerate(hidden_indices(expression, givens))}
+    )
 
 
 def latex(expression: Basic, givens: Givens, language: str = "en") -> str:
@@ -66,13 +69,17 @@ def display(lines: Sequence[Line], language: str = "en") -> str:
             written.append((left, rest))
     if len(written) == 1:
         return " ".join(written[0]).strip()
-    return r"\begin{aligned} " + r" \\ ".join(f"{left} &{rest}".strip() for left, rest in written) + r" \end{aligned}"
+    return environment("aligned", [f"{left} &{rest}".strip() for left, rest in written])
 
 
 def _conditions(constraints: Sequence[Basic], givens: Givens) -> str:
     printer, written = Printer(givens), []
     for before, each in zip([None, *constraints], constraints, strict=False):
-        if before is not None and {before.rel_op, each.rel_op} <= {"<", "<=", ">", ">="} and before.gts == each.lts:
+        if (
+            before is not None
+            and {before.rel_op, each.rel_op} <= {"<", "<=", ">", ">="}
+            and before.gts == each.lts
+        ):
             low, high = (RELATIONS[part.rel_op.replace(">", "<")] for part in (before, each))
             written[-1] = f"{printer(before.lts)} {low} {printer(each.lts)} {high} {printer(each.gts)}"
         else:

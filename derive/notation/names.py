@@ -32,6 +32,10 @@ def filled(template: str, parts: Sequence[str]) -> str:
     return re.sub(r"#(\d)", lambda found: parts[int(found[1]) - 1], template)
 
 
+def environment(name: str, rows: Sequence[str]) -> str:
+    return "\n".join([rf"\begin{{{name}}}", " \\\\\n".join(rows), rf"\end{{{name}}}"])
+
+
 def bracketed(inside: str, opening: str = "(", closing: str = ")") -> str:
     tall = re.search(r"\\(frac|sum|prod|int|begin|left)", inside)
     return rf"\left{opening} {inside} \right{closing}" if tall else f"{opening}{inside}{closing}"

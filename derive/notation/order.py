@@ -25,7 +25,9 @@ def kind(factor: Expr, givens: Givens) -> int:
     declaration = givens.declaration(base)
     if factor.is_number and not isinstance(base, sympy.Function):
         return NUMBER
-    if isinstance(base, InverseEntry) or (declaration and (declaration.notation.vector or declaration.notation.matrix)):
+    if isinstance(base, InverseEntry) or (
+        declaration and (declaration.notation.vector or declaration.notation.matrix)
+    ):
         return VECTOR
     kinds = (
         ((Symbol, sympy.Indexed), NAME),
@@ -42,7 +44,12 @@ def factors(parts: list[Expr], givens: Givens) -> list[Expr]:
     def key(factor: Expr) -> tuple[object, ...]:
         last = isinstance(factor, sympy.log | sympy.Max | sympy.Min)
         named = isinstance(factor, AppliedUndef) or kind(factor, givens) in (NAME, VECTOR)
-        return kind(factor, givens), last, rank(factor, givens) if named else 0, sympy.default_sort_key(factor)
+        return (
+            kind(factor, givens),
+            last,
+            rank(factor, givens) if named else 0,
+            sympy.default_sort_key(factor),
+        )
 
     return sorted(parts, key=key)
 

@@ -1,7 +1,11 @@
-"""SymPy expressions as the LaTeX that a teacher writes."""
+r"""SymPy expressions as the LaTeX that a teacher writes.
+
+It has no \operatorname, which GitHub refuses, and no \, or \{, which Markdown takes for escapes.
+"""
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -12,13 +16,13 @@ from derive.algebra.binding import depends_on
 from derive.algebra.givens import NAME_TYPES, Givens, Notation, arguments, head
 from derive.algebra.operators import Approach, ArgMin, Every, Iff, InverseEntry, Maximum, Slope, split_binder
 from derive.notation import order, vectors
-from derive.notation.names import bracketed, filled, letter, with_indices
+from derive.notation.names import bracketed, environment, filled, letter, with_indices
 
 # How tightly a piece holds together. An open one, such as Σ or ln x, would swallow a factor that followed it.
 SUM, OPEN, PRODUCT, FRACTION, POWER, ATOM = range(6)
 ROW, COLUMN = 0, 1
 RELATIONS = {"==": "=", "!=": r"\neq", "<": "<", "<=": r"\leq", ">": ">", ">=": r"\geq"}
-WORDS = {"en": ("if", "otherwise"), "fr": ("si", "sinon")}
+WORDS = {"en": ("if", "otherwise", "for all"), "fr": ("si", "sinon", "pour tout")}
 _FUNCTIONS = {
     "sigmoid": r"\sigma",
     "normal_cdf": r"\Phi",
@@ -86,8 +90,8 @@ class Printer:
     def delta(self, delta: KroneckerDelta) -> Piece:
         if self.axes_of(delta):
             return Piece("I", ATOM)
-        first, second = sorted(delta.args, key=lambda index: (isinstance(index, Symbol), index.is_number))
-        if all(index.is_Atom for index in delta.args):
+        first, second = sorted(delta.args, key=lambda index: (index.is_number, isinstance(index, Symbol)))
+        if all(isinstance(index, Symbol | sympy.Integer) for index in delta.args):
             return Piece(with_indices(r"\delta", [self(index) for index in delta.args]), ATOM)
         return Piece(rf"\mathbf{{1}}[{self(first)} = {self(second)}]", ATOM)
 
@@ -95,7 +99,9 @@ class Printer:
         (entry,) = inverse.args
         if len(self.axes_of(entry)) == 2:
             return Piece(f"{self.piece(entry).at_least(ATOM)}^{{-1}}", POWER)
-        return Piece(with_indices(f"({letter(str(entry.base))}^{{-1}})", [self(each) for each in entry.indices]), ATOM)
+        return Piece(
+            with_indices(f"({letter(str(entry.base))}^{{-1}})", [self(each) for each in entry.indices]), ATOM
+        )
 
     # Arithmetic
 
@@ -142,7 +148,7 @@ class Printer:
         written = [piece.at_least(PRODUCT) for piece in pieces[:-1]] + [pieces[-1].at_least(OPEN)]
         joined = written[0]
         for part in written[1:]:
-            joined += (r" \cdot " if part[0].isdigit() else r"\, " if joined.endswith(")") and part[0] != "(" else " ") + part
+            joined += _gap(joined, part) + part
         return Piece(joined, OPEN if pieces[-1].strength == OPEN else PRODUCT)
 
     def oriented(self, factor: Expr) -> Piece:
@@ -160,7 +166,11 @@ class Printer:
         return Piece(f"{self.piece(power.base).at_least(ATOM)}^{{{self.inline(power.exp)}}}", POWER)
 
     def inline(self, expression: Expr) -> str:
-        return f"{expression.p}/{expression.q}" if expression.is_Rational and expression.q > 1 else self(expression)
+        return (
+            f"{expression.p}/{expression.q}"
+            if expression.is_Rational and expression.q > 1
+            else self(expression)
+        )
 
     # Functions
 
@@ -172,45 +182,53 @@ class Printer:
 
     def logarithm(self, logarithm: sympy.log) -> Piece:
         inside = self.piece(logarithm.args[0])
-        if inside.strength >= FRACTION or isinstance(logarithm.args[0], Sum | sympy.Product):
+        if inside.strength >= FRACTION:
             return Piece(rf"\ln {inside.latex}", OPEN)
         return Piece(r"\ln" + bracketed(inside.latex), PRODUCT)
 
     def function(self, call: Expr) -> Piece:
         parts = [self(argument) for argument in call.args]
         if isinstance(call, sympy.Abs):
-            return Piece(bracketed(parts[0], r"\lvert ", r" \rvert").replace(r"\right \r", r"\right\r"), ATOM)
+            return Piece(bracketed(parts[0], "|", "|"), ATOM)
         if isinstance(call, sympy.factorial):
             return Piece(self.piece(call.args[0]).at_least(ATOM) + "!", POWER)
         if isinstance(call, sympy.binomial):
             return Piece(rf"\binom{{{parts[0]}}}{{{parts[1]}}}", ATOM)
         name = type(call).__name__
-        operator = _FUNCTIONS.get(name, rf"\operatorname{{{name.replace('_', '')}}}")
+        operator = _FUNCTIONS.get(name, rf"\mathrm{{{name.replace('_', '')}}}")
         return Piece(operator + bracketed(", ".join(parts)), ATOM)
 
     def cases(self, cases: sympy.Piecewise) -> Piece:
-        when, otherwise = WORDS[self.language]
+        when, otherwise, _ = WORDS[self.language]
         rows = [
             f"{self(value)} & "
-            + (rf"\text{{{otherwise}}}" if condition is sympy.true else rf"\text{{{when} }} {self.condition(condition)}")
+            + (
+                rf"\text{{{otherwise}}}"
+                if condition is sympy.true
+                else rf"\text{{{when} }} {self.condition(condition)}"
+            )
             for value, condition in cases.args
         ]
-        return Piece(r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}", SUM)
+        return Piece(environment("cases", rows), SUM)
 
     def derivative(self, slope: Expr) -> Piece:
         function = self.piece(slope.args[0])
         operand = function.at_least(OPEN)
         if isinstance(slope, Slope):
-            return Piece(rf"\partial^{{{'+' if slope.args[2] > 0 else '-'}}}_{{{self(slope.args[1])}}} {operand}", OPEN)
+            return Piece(
+                rf"\partial^{{{'+' if slope.args[2] > 0 else '-'}}}_{{{self(slope.args[1])}}} {operand}", OPEN
+            )
         count, written = len(slope.variables), [self(variable) for variable in slope.variables]
         exponent = f"^{count}" if count > 1 else ""
         if self.axes_of(slope) and len({each.removesuffix(r"^\top") for each in written}) == 1:
-            return Piece(rf"\nabla{exponent}_{{{written[0]}}} {operand}", OPEN if function.strength < ATOM else PRODUCT)
+            return Piece(
+                rf"\nabla{exponent}_{{{written[0]}}} {operand}", OPEN if function.strength < ATOM else PRODUCT
+            )
         mark = r"\mathrm{d}" if all(isinstance(each, Symbol) for each in slope.variables) else r"\partial "
         if len(set(written)) == 1:
             below = f"{mark}{written[0]}{exponent}"
         else:
-            below = r" \, ".join(rf"\partial {each}" for each in written)
+            below = " ".join(rf"\partial {each}" for each in written)
             mark = r"\partial "
         above = mark.strip() + exponent
         if function.strength == ATOM:
@@ -234,7 +252,11 @@ class Printer:
             left, right = sorted(order.factors(pair, self.givens), key=self.side)
             row = self.along(index, COLUMN).oriented(left).at_least(PRODUCT)
             joined = Piece(f"{row} {self.along(index, ROW).piece(right).at_least(PRODUCT)}", PRODUCT)
-        return joined if scalars == 1 else Piece(f"{self.piece(scalars).at_least(PRODUCT)} {joined.latex}", PRODUCT)
+        return (
+            joined
+            if scalars == 1
+            else Piece(f"{self.piece(scalars).at_least(PRODUCT)} {joined.latex}", PRODUCT)
+        )
 
     def side(self, factor: Expr) -> int:
         """In a product, what has the result's rows goes on the left, and what has its columns on the right."""
@@ -246,16 +268,18 @@ class Printer:
         piece, index = inside.piece(body), self(variable)
         operand = piece.latex if piece.strength >= OPEN else bracketed(piece.latex, "[", "]")
         if isinstance(binder, sympy.Integral):
-            ends = "" if (lower, upper) == (-S.Infinity, S.Infinity) else f"_{{{self(lower)}}}^{{{self(upper)}}}"
-            return Piece(rf"\int{ends} {operand} \, \mathrm{{d}}{index}", OPEN)
+            ends = (
+                "" if (lower, upper) == (-S.Infinity, S.Infinity) else f"_{{{self(lower)}}}^{{{self(upper)}}}"
+            )
+            return Piece(rf"\int{ends} {operand}\ \mathrm{{d}}{index}", OPEN)
         span = rf"{self(lower)} \leq {index} \leq {self(upper)}"
         if isinstance(binder, Every):
-            return Piece(rf"{piece.latex} \quad \forall\, {span}", SUM)
+            return Piece(rf"{piece.latex} \text{{ {WORDS[self.language][2]} }} {span}", SUM)
         operator = {
             Sum: rf"\sum_{{{index}={self(lower)}}}^{{{self(upper)}}}",
             sympy.Product: rf"\prod_{{{index}={self(lower)}}}^{{{self(upper)}}}",
             Maximum: rf"\max_{{{span}}}",
-            ArgMin: rf"\operatorname*{{arg\,min}}_{{{index}}}",
+            ArgMin: rf"\arg\min_{{{index}}}",
             Approach: rf"\lim_{{{index} \to {self(upper)}}}",
         }[type(binder)]
         return Piece(f"{operator} {operand}", OPEN)
@@ -288,10 +312,19 @@ class Printer:
         return Piece(separator.join(map(self, parts.args)), SUM)
 
 
+def _gap(before: str, factor: str) -> str:
+    """What goes between two factors: a dot before a digit, and a space before a call such as p(q)."""
+    if factor[0].isdigit():
+        return r" \cdot "
+    return r"\ " if re.match(r"(\w|\\mathrm\{\w+\})\(", factor) and not before.endswith(")") else " "
+
+
 def _fraction(coefficient: Expr, rest: Expr) -> tuple[list[Expr], list[Expr]]:
     """The factors above and below the line, with √2/(2√π) written 1/√(2π)."""
     roots, factors = sympy.sift(
-        Mul.make_args(rest), lambda each: each.is_number and each.is_Pow and abs(each.exp) == S.Half, binary=True
+        Mul.make_args(rest),
+        lambda each: each.is_number and each.is_Pow and abs(each.exp) == S.Half,
+        binary=True,
     )
     numbers = sympy.fraction(coefficient)
     if roots:

@@ -30,7 +30,9 @@ def as_mathml(latex: str, block: bool = False) -> str:
 
 def as_text(latex: str) -> str:
     # XML knows only a few of the entities that HTML has.
-    text = _text(fromstring(re.sub(r"&\w+;", lambda found: escape(unescape(found[0])), as_mathml(latex, True))))
+    text = _text(
+        fromstring(re.sub(r"&\w+;", lambda found: escape(unescape(found[0])), as_mathml(latex, True)))
+    )
     text = re.sub(r" +", " ", text)
     text = re.sub(r"(?<=[(\[]) | (?=[)\],])", "", text)
     return "\n".join(line.strip() for line in text.splitlines())
@@ -40,16 +42,25 @@ def _text(node: Element) -> str:
     parts = [_text(child) for child in node]
     if node.tag in ("mi", "mn", "mtext", "mo"):
         # Terminal fonts rarely have the bold mathematical letters.
-        return unicodedata.normalize("NFKC", token) if (token := (node.text or "").translate(_PLAINER)) > "\uffff" else token
+        return (
+            unicodedata.normalize("NFKC", token)
+            if (token := (node.text or "").translate(_PLAINER)) > "\uffff"
+            else token
+        )
     if node.tag == "mspace":
         return " "
     if node.tag == "mfrac":
         if node.get("linethickness") == "0":
             return " choose ".join(parts)
-        return f" {_grouped(parts[0], '+−/')}/{_grouped(parts[1], '+−/ ')} "
+        fraction = f"{_grouped(parts[0], '+−/Σ∫')}/{_grouped(parts[1], '+−/ ')}"
+        return f" {fraction} "
     if node.tag == "msqrt":
         return "√" + _grouped(_row(node), "+−/ ", longest=1)
-    if node.tag == "mover" and (accent := _ACCENTS.get(parts[1], parts[1])) and unicodedata.combining(accent[0]):
+    if (
+        node.tag == "mover"
+        and (accent := _ACCENTS.get(parts[1], parts[1]))
+        and unicodedata.combining(accent[0])
+    ):
         return parts[0] + accent
     if node.tag in ("msub", "munder", "msup", "mover", "msubsup", "munderover"):
         tables = [(_SUBSCRIPTS, "_"), (_SUPERSCRIPTS, "^")][node.tag in ("msup", "mover") :]
@@ -76,6 +87,10 @@ def _row(nodes: Iterable[Element]) -> str:
             part = f"{' ' if row and row[-1] != '−' else ''}{part} "
         elif part == ",":
             part = ", "
+        elif node.tag == "mo" and (part == "∫" or (len(part) > 1 and part.isalpha())):
+            part = f"{part} "
+        elif node.tag == "mfrac" and row.rstrip().endswith("ln"):
+            part = f"({part.strip()})"
         if part.startswith("(") and re.search(r"[A-Za-z]{2} $", row):
             row = row[:-1]
         row += part.lstrip() if row.endswith("−") else part

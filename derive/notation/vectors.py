@@ -34,19 +34,27 @@ def is_vector(expression: Basic, axis: Range, givens: Givens) -> bool:
     if isinstance(expression, Indexed):
         return _is_vector_name(expression, axis, givens)
     if isinstance(expression, KroneckerDelta):
-        return expression.args.count(index) == 1 and all(_indexes_vectors(each, givens) for each in expression.args)
+        return expression.args.count(index) == 1 and all(
+            _indexes_vectors(each, givens) for each in expression.args
+        )
     if isinstance(expression, sympy.Add | sympy.Eq | Iff):
         return all(part == 0 or is_vector(part, axis, givens) for part in expression.args)
     if isinstance(expression, sympy.Piecewise):
         values, conditions = zip(*(case.args for case in expression.args), strict=True)
-        return not sympy.Tuple(*conditions).has(index) and all(is_vector(each, axis, givens) for each in values)
+        return not sympy.Tuple(*conditions).has(index) and all(
+            is_vector(each, axis, givens) for each in values
+        )
     if isinstance(expression, Sum):
         return is_vector(split_binder(expression)[0], axis, givens)
     if isinstance(expression, Mul | sympy.Derivative):
         is_product = isinstance(expression, Mul)
         parts = expression.args if is_product else (expression.expr, *expression.variables)
         carrying = [part for part in parts if depends_on(part, index)]
-        return len(carrying) == 1 and (is_product or carrying[0] is not parts[0]) and is_vector(carrying[0], axis, givens)
+        return (
+            len(carrying) == 1
+            and (is_product or carrying[0] is not parts[0])
+            and is_vector(carrying[0], axis, givens)
+        )
     return False
 
 
@@ -86,5 +94,8 @@ def whole_matrix(total: Sum, givens: Givens) -> str | None:
     declaration = givens.declaration(entry)
     if exponent != 2 or declaration is None or not isinstance(entry, Indexed):
         return None
-    axes = {(index, axis.lower, axis.upper) for index, axis in zip(entry.indices, givens.shape(entry), strict=True)}
+    axes = {
+        (index, axis.lower, axis.upper)
+        for index, axis in zip(entry.indices, givens.shape(entry), strict=True)
+    }
     return declaration.notation.matrix if axes == set(map(tuple, total.limits)) else None

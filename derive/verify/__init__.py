@@ -16,7 +16,7 @@ from derive.verify.verdict import Counterexample, Verdict
 __all__ = ["Counterexample", "Verdict", "verify"]
 
 DIGITS = 50
-CROSS_CHECK_DIGITS = 30
+CROSS_CHECK_DIGITS = 20
 # Points to pass, without and with an integral, which costs a thousand evaluations.
 POINTS_TO_TEST = (40, 8)
 POINTS_TO_CROSS_CHECK = (6, 2)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
+import operator
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import reduce
 
 import mpmath
+from mpmath.libmp import from_rational
 
 from derive.verify.points import NoValue, Number
 
@@ -44,40 +47,45 @@ class Arithmetic:
             self.digits -= extra
 
     def rounded(self, value: Number) -> Number:
-        if isinstance(value, Fraction):
-            return self.context.mpf(value.numerator) / value.denominator
+        if type(value) is Fraction:
+            return self.context.make_mpf(
+                from_rational(value.numerator, value.denominator, self.context.prec, "n")
+            )
         return value
 
-    def _alike(self, values: list[Number]) -> list[Number]:
-        if all(isinstance(value, Fraction) and _bits(value) <= MOST_BITS for value in values):
-            return values
-        return [self.rounded(value) for value in values]
+    def _joined(self, operation: Callable[[Number, Number], Number], values: tuple[Number, ...]) -> Number:
+        for value in values:
+            if type(value) is not Fraction or _bits(value) > MOST_BITS:
+                return self._checked(reduce(operation, map(self.rounded, values)))
+        return reduce(operation, values)
 
     def add(self, *terms: Number) -> Number:
-        return self._checked(sum(self._alike(list(terms)), 0)) if terms else Fraction(0)
+        return self._joined(operator.add, terms) if terms else Fraction(0)
 
     def subtract(self, first: Number, second: Number) -> Number:
         return self.add(first, -second)
 
     def multiply(self, *factors: Number) -> Number:
-        product = self._checked(math.prod(self._alike(list(factors)))) if factors else Fraction(1)
+        product = self._joined(operator.mul, factors) if factors else Fraction(1)
         return (
-            Fraction(0) if any(isinstance(factor, Fraction) and not factor for factor in factors) else product
+            product
+            if product or Fraction not in (type(each) for each in factors if not each)
+            else Fraction(0)
         )
 
     def power(self, base: Number, exponent: Number) -> Number:
-        whole = isinstance(exponent, Fraction) and exponent.denominator == 1
+        whole = type(exponent) is Fraction and exponent.denominator == 1
         if base == 0:
             if exponent < 0:
                 raise NoValue("a division by zero")
             return Fraction(exponent == 0)
         if base < 0 and not whole:
-            if isinstance(exponent, Fraction) and exponent.denominator % 2:
+            if type(exponent) is Fraction and exponent.denominator % 2:
                 raise Inconclusive("an odd root of a negative number has two meanings")
             raise NotReal("a root or a real power of a negative number")
-        if isinstance(base, Fraction) and (base == 1 or (whole and _bits(base) * abs(exponent) <= MOST_BITS)):
+        if type(base) is Fraction and (base == 1 or (whole and _bits(base) * abs(exponent) <= MOST_BITS)):
             return base if base == 1 else base**exponent.numerator
-        if exponent == Fraction(1, 2) and isinstance(base, Fraction) and (root := _square_root(base)):
+        if exponent == Fraction(1, 2) and type(base) is Fraction and (root := _square_root(base)):
             return root
         if whole and abs(exponent) < 10**6:
             return self.rounded(base) ** exponent.numerator
@@ -93,7 +101,7 @@ class Arithmetic:
                 else NoValue("the logarithm of 0")
             )
         if (
-            all(isinstance(each, Fraction) for each in arguments)
+            all(type(each) is Fraction for each in arguments)
             and (exact := _exact(name, *arguments)) is not None
         ):
             return Fraction(exact)
@@ -107,7 +115,7 @@ class Arithmetic:
             raise NoValue(f"{name} has no value there") from error
 
     def _checked(self, value: Number) -> Number:
-        if isinstance(value, Fraction):
+        if type(value) is Fraction:
             return value
         if not isinstance(value, self.context.mpf) or self.context.isnan(value):
             raise NoValue("a value is not a real number")

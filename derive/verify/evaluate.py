@@ -10,8 +10,8 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from functools import partial
-from typing import Any
+from functools import cache, lru_cache, partial
+from typing import Any, NamedTuple
 
 import sympy
 from sympy import Basic, Expr, Indexed, S, Symbol
@@ -23,12 +23,46 @@ from derive.algebra.operators import Approach, Every, Iff, InverseEntry, Maximum
 from derive.algebra.primitives import Primitive
 from derive.verify import analysis, quadrature
 from derive.verify.arithmetic import Arithmetic, Inconclusive
-from derive.verify.points import Key, NoValue, Number, Point, whole_ends
+from derive.verify.points import Key, NoValue, Number, Point, Slot, slot, whole_ends
 
 MOST_TERMS = 20_000
 _SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 _split = sympy.cacheit(split_binder)
 _definition = sympy.cacheit(lambda primitive: primitive.definition())
+_fraction = lru_cache(maxsize=1000)(Fraction)
+
+
+def _plain(value: Number) -> Number:
+    """A whole fraction as an int, which hashes faster."""
+    return value.numerator if type(value) is Fraction and value.denominator == 1 else value
+
+
+class _Name(NamedTuple):
+    slot: Slot
+    arguments: tuple[Expr, ...]
+    parameters: tuple[Key, ...]
+    definition: Expr | None
+
+
+class _Names:
+    """What the givens say of each name, looked up once for all points."""
+
+    def __init__(self, givens: Givens) -> None:
+        self.givens = givens
+        self.about = cache(self._about)
+        self.slots = cache(lambda expression: frozenset(map(slot, givens.dependencies(expression))))
+
+    def _about(self, name: Expr) -> _Name:
+        declaration = self.givens.declaration(name)
+        if declaration is None:
+            return _Name(slot(head(name)), arguments(name), (), None)
+        parameters = tuple((slot(each), ()) for each in arguments(declaration.name))
+        if len(parameters) != len(arguments(name)):
+            raise Inconclusive(f"{head(name)} is used with different numbers of indices")
+        return _Name(slot(head(name)), arguments(name), parameters, declaration.value)
+
+
+_names = lru_cache(maxsize=64)(_Names)
 
 
 class Evaluation:
@@ -39,23 +73,23 @@ class Evaluation:
         self.numbers = Arithmetic(digits)
         self.read: dict[Key, None] = {}  # the point's values that were used, in order
         self.guessed_tie = False  # whether two rounded numbers were taken as equal
+        self._names = _names(givens)
         self._bound: dict[Key, Number] = {}
         self._known: dict[object, Number] = {}
 
     def value(self, expression: Basic) -> Number:
-        if expression.is_Rational:
-            return Fraction(expression.p, expression.q)
         rule = _rule_for(type(expression))
         if rule in _CHEAP:
             return rule(self, expression)
         return self._remembered(expression, expression, partial(rule, self, expression))
 
     def _remembered(self, what: object, expression: Basic, compute: Callable[[], Number]) -> Number:
-        heads = self.givens.dependencies(expression)
-        key = (what, self.numbers.digits, *(item for item in self._bound.items() if item[0][0] in heads))
-        if key not in self._known:
-            self._known[key] = compute()
-        return self._known[key]
+        slots = self._names.slots(expression)
+        bound = [(key, _plain(value)) for key, value in self._bound.items() if key[0] in slots]
+        key = (what, self.numbers.digits, *bound)
+        if (known := self._known.get(key)) is None:
+            known = self._known[key] = compute()
+        return known
 
     @contextmanager
     def binding(self, values: dict[Key, Number]) -> Iterator[None]:
@@ -107,7 +141,7 @@ class Evaluation:
         if isinstance(claim, Every):
             body, index, lower, upper = _split(claim)
             for place in self._range(lower, upper):
-                with self.binding({(index, ()): place}):
+                with self.binding({self.key(index): place}):
                     if not self.holds(body):
                         return False
             return True
@@ -124,32 +158,41 @@ class Evaluation:
     # Names
 
     def key(self, name: Expr) -> Key:
-        return head(name), tuple(self.value(argument) for argument in arguments(name))
+        return self._key(self._names.about(name))
+
+    def _key(self, name: _Name) -> Key:
+        return name.slot, tuple([_plain(self.value(argument)) for argument in name.arguments])
 
     def _name(self, name: Expr) -> Number:
-        key = (name, ()) if isinstance(name, Symbol) else self.key(name)
-        if key in self._bound:
-            return self._bound[key]
-        declaration = self.givens.declaration(name)
-        parameters = arguments(declaration.name) if declaration else ()
-        if declaration and len(parameters) != len(key[1]):
-            raise Inconclusive(f"{head(name)} is used with different numbers of indices")
-        if declaration and declaration.value is not None:
-            self._check_shape(name, key)
-            with self.binding({(each, ()): place for each, place in zip(parameters, key[1], strict=True)}):
-                return self._remembered(key, declaration.value, partial(self.value, declaration.value))
-        if isinstance(name, AppliedUndef):
-            return self._arbitrary_function(key, self.givens.domain(name))
-        if key not in self.point.values:
-            self._check_shape(name, key)
-            with self.binding(dict(zip([(each, ()) for each in parameters], key[1], strict=False))):
-                self.point.values[key] = self._draw(key, self.givens.domain(name))
+        about = self._names.about(name)
+        key = self._key(about)
+        if (value := self._bound.get(key)) is not None:
+            return value
+        if about.definition is None and (value := self.point.values.get(key)) is not None:
+            self.read[key] = None
+            return value
+        places = [Fraction(place) if type(place) is int else place for place in key[1]]
+        outer = self._bound
+        try:
+            self._bound = outer | dict(zip(about.parameters, places, strict=False))
+            if about.definition is not None:
+                return self._remembered(key, about.definition, partial(self._defined, name, about, places))
+            if isinstance(name, AppliedUndef):
+                return self._arbitrary_function(key, self.givens.domain(name))
+            self._check_shape(name, places)
+            value = self.point.values[key] = self._draw(key, self.givens.domain(name))
+        finally:
+            self._bound = outer
         self.read[key] = None
-        return self.point.values[key]
+        return value
 
-    def _check_shape(self, name: Expr, key: Key) -> None:
+    def _defined(self, name: Expr, about: _Name, places: list[Number]) -> Number:
+        self._check_shape(name, places)
+        return self.value(about.definition)
+
+    def _check_shape(self, name: Expr, places: list[Number]) -> None:
         if isinstance(name, Indexed):
-            for place, axis in zip(key[1], self.givens.shape(name), strict=True):
+            for place, axis in zip(places, self.givens.shape(name), strict=True):
                 if not (isinstance(place, Fraction) and place.denominator == 1 and self.lies_in(place, axis)):
                     raise NoValue(f"{name} has an index outside its range")
 
@@ -182,7 +225,10 @@ class Evaluation:
 
     def _arbitrary_function(self, key: Key, domain: Domain) -> Number:
         """A smooth function with no special property, except that it is integrable and keeps to its domain."""
-        numbers, places = self.numbers, [self.numbers.rounded(place) for place in key[1]]
+        numbers, places = (
+            self.numbers,
+            [self.numbers.context.mpf(self.numbers.rounded(each)) for each in key[1]],
+        )
         weights = self._known.get(key[0]) or self._known.setdefault(key[0], self._weights(key))
         linear = weights[0] + sum(weight * place for weight, place in zip(weights[1:], places, strict=False))
         bell = numbers.call("exp", -sum((place - weights[0]) ** 2 for place in places) / 2)
@@ -206,6 +252,9 @@ class Evaluation:
         ]
 
     # Operations
+
+    def _rational(self, number: sympy.Rational) -> Number:
+        return _fraction(number.p, number.q)
 
     def _addition(self, expression: Expr) -> Number:
         return self.numbers.add(*map(self.value, expression.args))
@@ -329,6 +378,7 @@ _ELEMENTARY = (
 _SPECIAL = (sympy.erf, sympy.erfc, sympy.gamma, sympy.loggamma, sympy.polygamma, sympy.beta)
 _RULES: tuple[tuple[Any, Callable[[Evaluation, Any], Number]], ...] = (
     ((Symbol, Indexed, AppliedUndef), Evaluation._name),
+    (sympy.Rational, Evaluation._rational),
     (sympy.Add, Evaluation._addition),
     (sympy.Mul, Evaluation._product),
     (sympy.Pow, Evaluation._power),
@@ -350,6 +400,6 @@ _COSTLY = (Evaluation._special, Evaluation._over_range, Evaluation._over_interva
 _CHEAP = {rule for _, rule in _RULES if rule not in (*_COSTLY, Evaluation._inverse)}
 
 
-@sympy.cacheit
+@cache
 def _rule_for(kind: type) -> Callable[[Evaluation, Any], Number]:
     return next((rule for kinds, rule in _RULES if issubclass(kind, kinds)), Evaluation._unknown)

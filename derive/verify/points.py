@@ -11,11 +11,28 @@ from typing import Any, Literal
 from sympy import Basic
 
 Number = Any  # an exact Fraction, or an mpmath float
-Key = tuple[Basic, tuple[Number, ...]]  # a name's head, and the values of its indices
+Key = tuple["Slot", tuple[Number, ...]]  # a name, and the values of its indices
 Style = Literal["plain", "generic", "edge", "wide"]
 
 _PLAIN = [Fraction(text) for text in ["1", "2", "-1", "1/2", "3", "-2", "3/2", "-1/2", "1/3", "2", "1"]]
 _SHARES = [Fraction(text) for text in ["1/2", "1/3", "2/3", "1/4", "3/4", "1/5"]]
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    """Stands for the head of a name in a key. It hashes by identity, many times faster than SymPy's objects."""
+
+    head: Basic
+
+    def __str__(self) -> str:
+        return str(self.head)
+
+
+_SLOTS: dict[Basic, Slot] = {}
+
+
+def slot(head: Basic) -> Slot:
+    return _SLOTS.setdefault(head, Slot(head))
 
 
 class NoValue(Exception):

@@ -98,7 +98,8 @@ def _in_domain(evaluation: Evaluation, key: Key) -> bool:
 
 
 def _name(key: Key) -> Expr:
-    return key[0][tuple(map(int, key[1]))] if isinstance(key[0], IndexedBase) else key[0]
+    name = key[0].head
+    return name[tuple(map(int, key[1]))] if isinstance(name, IndexedBase) else name
 
 
 def _settle(condition: sympy.Eq, givens: Givens, point: Point, digits: int, settled: set[Key]) -> set[Key]:
@@ -110,7 +111,9 @@ def _settle(condition: sympy.Eq, givens: Givens, point: Point, digits: int, sett
     movable.sort(key=lambda key: (key in settled, bool(key[1])))
     groups = [[key] for key in movable[:12]] + ([movable] if len(movable) > 1 else [])
     # First look for a value in which the equation is linear: that root is exact, and costs three evaluations.
-    attempts = [(group, 2) for group in groups] + [(group, MOST_SECANTS) for group in groups[:2] + groups[2:][-1:]]
+    attempts = [(group, 2) for group in groups] + [
+        (group, MOST_SECANTS) for group in groups[:2] + groups[2:][-1:]
+    ]
     for group, secants in attempts:
         with evaluation.numbers.finer(digits + 10):
             moved = _root(condition, evaluation, group, secants)
@@ -122,7 +125,9 @@ def _settle(condition: sympy.Eq, givens: Givens, point: Point, digits: int, sett
     return set(evaluation.read)
 
 
-def _root(condition: sympy.Eq, evaluation: Evaluation, group: list[Key], secants: int) -> dict[Key, Number] | None:
+def _root(
+    condition: sympy.Eq, evaluation: Evaluation, group: list[Key], secants: int
+) -> dict[Key, Number] | None:
     """The secant method, which is exact in its first step on a linear equation."""
     numbers, values = evaluation.numbers, evaluation.point.values
 

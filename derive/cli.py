@@ -1,0 +1,116 @@
+"""The command `derive`. Its exit status is 0 if all is well, 1 if something is refuted or stale, 2 for bad input."""
+
+from __future__ import annotations
+
+import io
+import sys
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from derive.documents import BadDocument
+from derive.formulas import UnknownFormula, formula, names
+from derive.formulas.registry import REGISTRY
+from derive.writing import markdown, terminal, tex, web
+from derive.writing.files import write_atomically
+from derive.writing.languages import LANGUAGES, file_name, translate
+from derive.writing.sync import Unverified, sync
+
+FAILED, UNUSABLE = 1, 2
+_language = click.option(
+    "--lang", "language", type=click.Choice(LANGUAGES, case_sensitive=False), default="en", show_default=True
+)
+
+
+class _Unusable(click.ClickException):
+    exit_code = UNUSABLE
+
+
+@click.group()
+@click.version_option(package_name="bayes-derive")
+def main() -> None:
+    """Formulas of Bayesian inference and logistic classification, derived from their models and proved."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has Σ
+
+
+@main.command("list")
+@_language
+def list_formulas(language: str) -> None:
+    """Name every formula."""
+    width = max(map(len, names()))
+    for name in names():
+        click.echo(f"{name:{width}}  {translate(REGISTRY[name].title, language)}")
+
+
+@main.command()
+@click.argument("name")
+@click.option("--latex", is_flag=True, help="Print only the statement, as LaTeX.")
+@_language
+def show(name: str, latex: bool, language: str) -> None:
+    """Show a formula with its steps, and verify them."""
+    from derive import notation
+
+    try:
+        stated = formula(name.lower())
+    except UnknownFormula as error:
+        raise _Unusable(str(error)) from None
+    verdict = stated.verify()
+    if latex:
+        click.echo(notation.display(stated.results, language))
+    else:
+        outcome = translate("Every step is proved.", language) if verdict.status == "proved" else verdict
+        click.echo(f"{terminal.show(stated, language)}\n\n{outcome}")
+    if not verdict:
+        raise click.ClickException(f"{name} failed verification: {verdict}")
+
+
+@main.command()
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="book", show_default=True)
+@_language
+def book(out: Path, language: str) -> None:
+    """Verify every formula, and write the book as HTML, Markdown and TeX."""
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        hidden = not sys.stderr.isatty()
+        with click.progressbar(names(), label="Verifying", file=sys.stderr, hidden=hidden) as progress:
+            verdicts = {name: formula(name).verify() for name in progress}
+        page = web.write_book(out, language)
+        write_atomically(out / file_name("book", language, "md"), markdown.book(language))
+        write_atomically(out / file_name("formulas", language, "tex"), tex.named_formulas(language))
+    except OSError as error:
+        raise _Unusable(f"cannot write to {out}: {error.strerror}") from None
+    counts = Counter(verdict.status for verdict in verdicts.values())
+    click.echo(f"{len(verdicts)} formulas: {', '.join(f'{count} {each}' for each, count in counts.items())}.")
+    click.echo(f"Wrote {page}")
+    if failures := [f"{name} failed verification: {each}" for name, each in verdicts.items() if not each]:
+        raise click.ClickException("\n".join(failures))
+
+
+@main.command("sync")
+@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--check", is_flag=True, help="Write nothing, and exit with 1 if a formula is stale.")
+@_language
+def sync_files(files: tuple[Path, ...], check: bool, language: str) -> None:
+    """Fill what stands between the comments `derive: formula NAME` and `derive: end` in Markdown or TeX.
+
+    Write `derive: formula NAME steps` for the whole derivation.
+    """
+    sys.exit(max([_sync_file(path, check, language) for path in files]))
+
+
+def _sync_file(path: Path, check: bool, language: str) -> int:
+    try:
+        synced = sync(path, language)
+        if synced.stale and not check:
+            write_atomically(path, synced.content)
+    except (BadDocument, Unverified, OSError) as error:
+        message = f"{path}: {error.strerror}" if isinstance(error, OSError) else error
+        click.echo(f"Error: {message}", err=True)
+        return FAILED if isinstance(error, Unverified) else UNUSABLE
+    for line, name in synced.stale:
+        click.echo(f"{path}:{line}: {name} {'is stale' if check else 'updated'}")
+    if not synced.stale:
+        click.echo(f"{path}: {'up to date' if synced.count else 'it has no `derive: formula NAME` marker'}")
+    return FAILED if check and synced.stale else 0

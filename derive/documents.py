@@ -1,0 +1,103 @@
+"""A user's Markdown or TeX file: its text, its places, and the comments in it that are meant for us."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+LARGEST_FILE = 20_000_000
+TEX_SUFFIXES = (".tex", ".ltx", ".rnw")
+_MARKDOWN_COMMENT = re.compile(
+    r"<!--\s*derive\s*:(?P<words>(?:(?!<!--|-->).)*)-->", re.IGNORECASE | re.DOTALL
+)
+_TEX_COMMENT = re.compile(r"%+[^\S\r\n]*derive[^\S\r\n]*:(?P<words>[^\r\n]*)", re.IGNORECASE)
+_TEX_PIECES = re.compile(
+    r"(?P<code>\\begin\{(?P<name>[Vv]erbatim\*?|lstlisting|minted|comment)\}(?s:.*?)(?:\\end\{(?P=name)\}|\Z)"
+    r"|\\verb\*?(?P<mark>[^\w\s])[^\r\n]*?(?:(?P=mark)|(?=[\r\n])|\Z)|\\%)|\\.|%[^\r\n]*"
+)
+_CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`)[^\r\n]{1,2000}?(?<!`)\1(?!`)")
+
+
+class BadDocument(ValueError):
+    """A file that cannot be used. The message begins with its place."""
+
+
+@dataclass(frozen=True)
+class Document:
+    path: Path
+    text: str
+    encoding: str
+    mark: bytes  # of the byte order
+
+    @classmethod
+    def read(cls, path: Path) -> Document:
+        import charset_normalizer
+
+        try:
+            with path.open("rb") as file:
+                raw = file.read(LARGEST_FILE + 1)
+        except OSError as error:
+            raise BadDocument(f"{path}: {error.strerror}") from None
+        if len(raw) > LARGEST_FILE:
+            raise BadDocument(f"{path}: it is larger than {LARGEST_FILE // 10**6} MB")
+        # Formulas look like noise to the library, so it may reject no text for being messy.
+        found = charset_normalizer.from_bytes(
+            raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10
+        ).best()
+        if found is None or "\0" in (text := str(found)):
+            raise BadDocument(f"{path}: it is not text in UTF-8, UTF-16 or Windows-1252")
+        encoding = found.encoding.replace("16", "16_be" if raw.startswith(b"\xfe\xff") else "16_le")
+        return cls(path, text, encoding, "\ufeff".encode(encoding) if found.bom else b"")
+
+    def encode(self, text: str) -> bytes:
+        return self.mark + text.encode(self.encoding)
+
+    @property
+    def is_tex(self) -> bool:
+        return self.path.suffix.lower() in TEX_SUFFIXES
+
+    # Places
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(found.end() for found in re.finditer(r"\r\n|\r|\n", self.text)), len(self.text) + 1]
+
+    def line(self, offset: int) -> int:
+        return bisect_right(self._line_starts, offset)
+
+    def start_of_line(self, offset: int) -> int:
+        return self._line_starts[self.line(offset) - 1]
+
+    def error(self, offset: int, message: str) -> BadDocument:
+        return BadDocument(
+            f"{self.path}:{self.line(offset)}:{offset - self.start_of_line(offset) + 1}: {message}"
+        )
+
+    # Code and comments
+
+    @cached_property
+    def without_code(self) -> str:
+        """The text with code and verbatim blanked, so that every offset stays."""
+        if self.is_tex:
+            return _TEX_PIECES.sub(lambda found: _blank(found[0]) if found["code"] else found[0], self.text)
+        from markdown_it import MarkdownIt
+
+        parts, done = [], 0
+        for token in MarkdownIt("commonmark").disable("inline").parse(self.text):
+            if token.type in ("fence", "code_block") and token.map:
+                start, end = (self._line_starts[line] for line in token.map)
+                parts += [self.text[done:start], _blank(self.text[start:end])]
+                done = end
+        return _CODE_SPAN.sub(lambda found: _blank(found[0]), "".join([*parts, self.text[done:]]))
+
+    def comments(self) -> Iterator[re.Match[str]]:
+        """The comments that begin with `derive:`. What follows is the group `words`."""
+        return (_TEX_COMMENT if self.is_tex else _MARKDOWN_COMMENT).finditer(self.without_code)
+
+
+def _blank(text: str) -> str:
+    return re.sub(r"[^\r\n]", " ", text)
