@@ -6,6 +6,7 @@ import copy
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from numeric.display import Grid
 from numeric.errors import ImpossibleEvidenceError
 from numeric.inputs import read_amount
 
-Chances = Mapping[Hashable, Probability] | Callable[[Hashable], Probability]
+Chances = Mapping[Any, Probability] | Callable[[Any], Probability]
 
 
 class Beliefs:
@@ -30,8 +31,8 @@ class Beliefs:
 
     def __init__(
         self,
-        models: Mapping[Hashable, Chances],
-        prior: Mapping[Hashable, Probability] | Sequence[Probability] | None = None,
+        models: Mapping[Any, Chances],
+        prior: Mapping[Any, Probability] | Sequence[Probability] | None = None,
     ) -> None:
         if not isinstance(models, Mapping) or not models:
             raise ValueError(

@@ -83,7 +83,7 @@ class Landscape:
         """ln of the mass that a stretch of this width would have at this point's height."""
         if not self._span.holds(point):
             return -math.inf
-        mass = self.height(point) + math.log(max(width, self._span.integer, _NEAREST))
+        mass = self.height(point) + math.log(max(width, self._span.integer, math.ulp(0)))
         self.log_scale = max(self.log_scale, mass)
         if is_edge:
             self.edges.add(point)
@@ -100,10 +100,9 @@ class Landscape:
         farthest = _FARTHEST_INTEGER if self._span.integer else _FARTHEST
         while True:
             mass, distance = self._step(origin, side, step), math.exp(step * _LOG_STEP)
-            if direction > 0:
-                is_past = distance > 1e6 * abs(origin)
-            else:  # while the mass rises towards the origin, a narrower peak may lie ahead
-                is_past = mass <= self._step(origin, side, step + 1)
+            # While the mass rises, a peak or an endless plateau lies ahead, however little there is here.
+            is_falling = mass <= self._step(origin, side, step - direction * _STRIDE)
+            is_past = is_falling and (direction < 0 or distance > 1e6 * abs(origin))
             if (mass < self.log_scale + _NEGLIGIBLE and is_past) or not _NEAREST < distance < farthest:
                 return mass
             for _ in range(_STRIDE):
@@ -143,8 +142,8 @@ class Landscape:
         self.edges.add(peak)
         for side in (-1, 1):
             distance = max(abs(peak), 1)
-            while (point := self._span.snap(peak + side * distance)) != peak:
-                self._visit(point, distance, is_edge=True)
+            while (point := self._span.snap(peak + side * distance)) != peak and distance > _NEAREST:
+                self._visit(point, min(distance, abs(point)), is_edge=True)
                 if self._span.holds(point) and not self.height(point) < self.height(peak) - 0.1:
                     break
                 distance /= 4

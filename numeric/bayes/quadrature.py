@@ -54,6 +54,8 @@ class Integral:
         edges = sorted(self.landscape.edges)
         edges += [edges[-1] + 1] * self._span.integer  # a panel of integers leaves out its stop
         heap = [self._assess(*pair) for pair in pairwise(edges) if self._may_matter(*pair)]
+        if not heap:
+            raise _intractable(self.landscape.peaks[0])
         heapq.heapify(heap)
         noise = 8 * EPSILON * abs(self.landscape.log_scale)
         for splits in range(_MOST_SPLITS):
@@ -67,10 +69,7 @@ class Integral:
             heapq.heapreplace(heap, self._assess(start, middle))
             heapq.heappush(heap, self._assess(middle, stop))
         if not (0 < total < math.inf and error <= _REQUIRED * total):
-            raise ConvergenceError(
-                f"the density cannot be integrated to six digits: near {heap[0][1]:.6g} it is too rough, too "
-                "narrow for floating point, or has no finite integral"
-            )
+            raise _intractable(heap[0][1])
         self._panels = sorted(each[1:] for each in heap)
         self.log_value = math.log(sum(area for *_, area in self._panels)) + self.landscape.log_scale
 
@@ -98,6 +97,13 @@ class Integral:
         heights = np.array([self.landscape.height(node) for node in nodes.tolist()])
         with np.errstate(over="ignore"):
             return float(weights @ np.exp(heights - self.landscape.log_scale + math.log(width)))
+
+
+def _intractable(place: float) -> ConvergenceError:
+    return ConvergenceError(
+        f"the density cannot be integrated to six digits: near {place:.6g} it is too rough, too narrow for "
+        "floating point, or has no finite integral"
+    )
 
 
 def _weights(nodes: Array, count: float) -> Array:

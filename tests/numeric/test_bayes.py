@@ -79,6 +79,8 @@ def test_contingency_table():
             (ValueError, numeric.ConvergenceError),
             "finite integral",
         ),
+        (lambda: Posterior(lambda t: -math.log(abs(t)) - t * t), ValueError, "improper"),
+        (lambda: Posterior(lambda t: np.logaddexp(-t * t, -60)), ValueError, "improper"),
         (lambda: Posterior(lambda t: -np.log1p(t * t), lower=0).mean, ValueError, "no finite mean"),
         (lambda: Posterior(lambda t: -t * t).evidence, ValueError, "prior is improper"),
         (lambda: Posterior(lambda _: -math.inf, lower=0, upper=1), ImpossibleEvidenceError, "impossible"),
