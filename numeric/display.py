@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import html
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from html import escape
 
 
 @dataclass(frozen=True)
@@ -30,17 +31,18 @@ class Grid:
         parts = (printable(self.title), "\n".join(lines), "\n".join(map(printable, self.notes)))
         return "\n\n".join(filter(None, parts))
 
-    def html(self) -> str:
-        caption = f"<caption>{html.escape(self.title)}</caption>" if self.title else ""
-        body = "".join(self._html_row(row, "td") for row in self.rows)
-        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
-        head = self._html_row(self.header, "th")
+    def html(self, render: Callable[[str], str] = escape) -> str:
+        """`render` turns a piece of text into HTML."""
+        caption = f"<caption>{render(self.title)}</caption>" if self.title else ""
+        body = "".join(self._html_row(row, "td", render) for row in self.rows)
+        notes = "".join(f"<p>{render(note)}</p>" for note in self.notes)
+        head = self._html_row(self.header, "th", render)
         return f"<table>{caption}<thead>{head}</thead><tbody>{body}</tbody></table>{notes}"
 
-    def _html_row(self, row: Sequence[str], tag: str) -> str:
+    def _html_row(self, row: Sequence[str], tag: str, render: Callable[[str], str]) -> str:
         sides = ["left" if place < self.labels else "right" for place in range(len(row))]
         cells = (
-            f'<{tag} style="text-align:{side}">{html.escape(cell)}</{tag}>'
+            f'<{tag} style="text-align:{side}">{render(cell)}</{tag}>'
             for side, cell in zip(sides, row, strict=True)
         )
         return f"<tr>{''.join(cells)}</tr>"
@@ -48,4 +50,9 @@ class Grid:
 
 def printable(text: str) -> str:
     """A user's text with its control characters spelt out, so that they cannot drive a terminal."""
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+    return "".join(each if _is_harmless(each) else repr(each)[1:-1] for each in text)
+
+
+def _is_harmless(character: str) -> bool:
+    """Python does not count no-break spaces and joiners as printable, but ordinary writing has them."""
+    return character.isprintable() or unicodedata.category(character) == "Zs" or character in "\u200c\u200d"

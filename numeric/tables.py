@@ -86,12 +86,13 @@ def read_table(path: Path, known_column: str) -> Table:
 
 def tidy(text: str) -> str:
     """Without the differences that a reader cannot see."""
-    visible = re.sub("[\u200b-\u200f\u2060\ufeff]", "", text)
+    visible = re.sub("[\u200b\u200e\u200f\u2060\ufeff]", "", text)
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
 def folded(text: str) -> str:
-    return tidy(text).casefold()
+    """For comparing. The joiners go only here, since they shape Persian words and emoji."""
+    return tidy(re.sub("[\u200c\u200d]", "", text)).casefold()
 
 
 def _read_text(path: Path) -> str:

@@ -85,6 +85,12 @@ def test_merged_spellings_are_noted_and_keep_the_order_of_the_classes(run):
     assert "read 'Yes' and 'yes' as one class" in result.stderr
 
 
+def test_labels_keep_their_joiners(run):
+    label = "\U0001f468\u200d\U0001f527"
+    result = run(CLEAN.replace("succès", label), "--target", "résultat", "--json")
+    assert json.loads(result.stdout)["classes"] == ["échec", label]
+
+
 def test_numeric_labels_sort_as_numbers(run):
     result = run("x,y\n1,10\n2,9\n3,10.0\n4,9\n", "--target", "y", "--json")
     assert json.loads(result.stdout)["classes"] == [9, 10]
