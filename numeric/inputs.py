@@ -117,6 +117,15 @@ def number_classes(labels: Array) -> tuple[Array, Array]:
     return classes, places
 
 
+def read_places(y: Data, length: int, classes: Array, name: str = "y") -> Array:
+    """Each label's place among the classes of a fit."""
+    labels = read_labels(y, length).tolist()
+    places = {label: place for place, label in enumerate(classes.tolist())}
+    if unknown := [label for label in labels if label not in places]:
+        raise ValueError(f"{name} has the class {shown(unknown[0])}, but the classes are {listed(classes)}")
+    return np.array([places[label] for label in labels], dtype=int)
+
+
 def read_amount(value: object, name: str, *, positive: bool = False) -> float:
     """A finite number that is not negative."""
     if not isinstance(value, numbers.Real) or not 0 <= float(value) < math.inf or (positive and value == 0):

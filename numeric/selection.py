@@ -12,7 +12,7 @@ from numeric._arrays import Array, Data, Frozen, Matrix
 from numeric._text import listed, shown
 from numeric.design import Units
 from numeric.display import Grid
-from numeric.inputs import read_count, read_labels, read_matching
+from numeric.inputs import read_count, read_matching, read_places
 from numeric.path import default_l1s, fit_each, largest_l1, pose_classifier, read_strengths
 from numeric.penalty import Penalty
 from numeric.problem import Problem
@@ -33,17 +33,22 @@ class PenaltyChoice(Frozen):
     std_errors: Array  # of that mean
     best: float
     fit: Fit  # its coefficients are in the units of X, also if the columns were standardised
+    _is_standardized: bool
 
     def __repr__(self) -> str:
         result = f"held-out {self.measure} {self.errors.min():.4g}"
-        return f"<PenaltyChoice: {self.penalty} = {self.best:.6g}, {result}>"
+        return f"<PenaltyChoice: {self.penalty} = {self._strength}, {result}>"
 
     def _repr_html_(self) -> str:
-        row = [self.penalty, f"{self.best:.6g}", f"{self.errors.min():.4g}"]
+        row = [self.penalty, self._strength, f"{self.errors.min():.4g}"]
         return (
             Grid(["penalty", "chosen value", f"held-out {self.measure}"], [row]).html()
             + self.fit._repr_html_()
         )
+
+    @property
+    def _strength(self) -> str:
+        return f"{self.best:.6g}{' on standardised columns' if self._is_standardized else ''}"
 
 
 def choose_penalty(
@@ -82,7 +87,7 @@ def choose_penalty(
     std_errors = np.sqrt(np.maximum(second / weight - errors**2, 0) / np.maximum(weight - 1, 1))
     best = int(np.argmax(np.where(errors <= errors.min() * (1 + 1e-12), values, -1)))
     fit = _in_original_units(whole.fit(penalties[best]), deviations)
-    return PenaltyChoice(penalty, measure, values, errors, std_errors, float(values[best]), fit)
+    return PenaltyChoice(penalty, measure, values, errors, std_errors, float(values[best]), fit, standardize)
 
 
 @dataclass(frozen=True)
@@ -119,13 +124,10 @@ def _held_out(problem: Problem, validation: tuple[Any, Any]) -> _Split:
     if not isinstance(validation, tuple | list) or len(validation) != 2:
         raise ValueError("validation must be a pair (X, y)")
     X = read_matching(validation[0], problem.features.names, problem.features.given_names is not None)
-    labels = read_labels(validation[1], X.shape[0]).tolist()
-    if not labels:
+    places = read_places(validation[1], X.shape[0], np.asarray(problem.classes), "the validation set")
+    if not len(places):
         raise ValueError("the validation set has no rows")
-    places = {label: place for place, label in enumerate(np.asarray(problem.classes).tolist())}
-    if unknown := [label for label in labels if label not in places]:
-        raise ValueError(f"the validation set has the class {shown(unknown[0])}, which y lacks")
-    return _Split(problem, X, np.array([places[label] for label in labels]), np.ones(len(labels)))
+    return _Split(problem, X, places, np.ones(len(places)))
 
 
 def _measure(split: _Split, penalties: list[Penalty], measure: str, standardize: bool) -> Array:

@@ -5,9 +5,11 @@ import numpy as np
 import sympy
 
 import derive
+import numeric
 
 HOURS = [0.5, 0.75, 1, 1.25, 1.5, 1.75, 1.75, 2, 2.25, 2.5, 2.75, 3, 3.25, 3.5, 4, 4.25, 4.5, 4.75, 5, 5.5]
 PASSED = [0, 0, 0, 0, 0, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 1, 1, 1, 1, 1]
+QUESTIONS = [0, 1, 0, 2, 1, 0, 3, 1, 2, 4, 2, 5, 3, 4, 7, 5, 9, 6, 11, 14]  # made-up counts
 
 z, y, w = sympy.symbols("z y w")
 POISSON = derive.Model(sympy.exp(y * z - sympy.exp(z)) / sympy.factorial(y), support=sympy.Naturals0)
@@ -22,6 +24,10 @@ def sample(seed=0, rows=80, columns=3, classes=2):
     labels = np.argmax(scores + generator.gumbel(size=scores.shape), axis=1)
     labels[:classes] = range(classes)
     return X, labels
+
+
+def classifier(classes):
+    return numeric.fit_logistic if classes == 2 else numeric.fit_softmax
 
 
 def table(fit):

@@ -24,6 +24,11 @@ def test_revision_hours():
     assert np.all(np.diff(fit.history) < 1e-13)
 
 
+def test_revision_hours_with_the_other_last_student():
+    fit = numeric.fit_logistic([*HOURS[:-1], 5.75], PASSED)
+    assert_allclose(table(fit), [[-4.06839524, 1.50038762]], atol=1e-8, rtol=0)
+
+
 def test_athletes(athletes):
     X = {name: athletes[name] for name in ("ferr", "lbm")}
     fit = numeric.fit_logistic(X, athletes["sex"] == "f")
