@@ -1,5 +1,8 @@
 """Bayesian inference and logistic classification in numbers, computed from the formulas of `derive`."""
 
+from importlib import import_module as _import_module
+from types import ModuleType as _ModuleType
+
 from numeric.bayes.beliefs import Beliefs
 from numeric.bayes.beta import BetaPosterior
 from numeric.bayes.events import ContingencyTable, bayes_rule, screening, total_probability
@@ -39,3 +42,10 @@ __all__ = [
     "standardize",
     "total_probability",
 ]
+
+
+def __getattr__(name: str) -> _ModuleType:
+    """`numeric.plots` is imported on first use, since matplotlib takes longer to load than a fit to run."""
+    if name != "plots":
+        raise AttributeError(f"module 'numeric' has no attribute {name!r}")
+    return _import_module("numeric.plots")

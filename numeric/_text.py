@@ -1,4 +1,4 @@
-"""Small pieces of the sentences that errors are made of."""
+"""Small pieces of the sentences that errors and labels are made of."""
 
 from __future__ import annotations
 
@@ -6,6 +6,14 @@ import difflib
 from collections.abc import Iterable
 
 import numpy as np
+
+_MARKS = {"en": str.maketrans("-", "−"), "fr": str.maketrans("-.,", "−,\u202f")}
+LANGUAGES = tuple(_MARKS)
+
+
+def localised(number: str, language: str) -> str:
+    """A number that Python has formatted, with a true minus sign and the language's own marks."""
+    return number.translate(_MARKS[language])
 
 
 def shown(value: object) -> str:

@@ -1,0 +1,25 @@
+"""The course's figures, for your own fits and posteriors.
+
+Each function draws on the matplotlib axis `ax`, or on a new figure, and returns the axis. With
+`language="fr"`, labels are in French and numbers have decimal commas.
+"""
+
+from numeric.plots.bayes import beliefs, bernstein_von_mises, posterior
+from numeric.plots.classes import boundaries, fitted_curve, probability_against_score, sigmoids, sorted_scores
+from numeric.plots.fitting import loss_history, zero_contours
+from numeric.plots.penalties import lasso_path, validation_error
+
+__all__ = [
+    "beliefs",
+    "bernstein_von_mises",
+    "boundaries",
+    "fitted_curve",
+    "lasso_path",
+    "loss_history",
+    "posterior",
+    "probability_against_score",
+    "sigmoids",
+    "sorted_scores",
+    "validation_error",
+    "zero_contours",
+]

@@ -1,0 +1,157 @@
+"""How a classifier turns features into scores, scores into probabilities, and probabilities into classes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from numeric import course
+from numeric._arrays import Array, Data, dense
+from numeric.inputs import read_amount, read_places, read_vector
+from numeric.plots.canvas import GREY, Canvas, colour, dots, expect, literal, stroke
+from numeric.result import Fit
+
+ClassNames = Mapping[Any, str] | None
+_POINTS = 300
+
+
+def sigmoids(curves: Iterable[tuple[float, float]], *, ax: Axes | None = None, language: str = "en") -> Axes:
+    """The logistic curve for each pair (μ, s) of a midpoint and a width."""
+    pairs = [read_vector(each, "each curve") for each in curves]
+    if not pairs or any(len(pair) != 2 for pair in pairs):
+        raise ValueError("curves must be a list of pairs (midpoint, width)")
+    reaches = [(mu, 5 * read_amount(abs(width), "a width", positive=True)) for mu, width in pairs]
+    x = np.linspace(min(mu - far for mu, far in reaches), max(mu + far for mu, far in reaches), 2 * _POINTS)
+    canvas = Canvas(ax, language)
+    canvas.ax.axhline(0.5, color=GREY, linewidth=0.6)
+    for place, (mu, width) in enumerate(pairs):
+        label = canvas.say("μ = {}, s = {}", canvas.number(mu), canvas.number(width))
+        canvas.line(x, course.location_scale_curve(x, mu, width), label, **stroke(place))
+    return canvas.finish("x", "p(x)")
+
+
+def fitted_curve(
+    fit: Fit,
+    X: Data,
+    y: Data,
+    *,
+    class_names: ClassNames = None,
+    ax: Axes | None = None,
+    language: str = "en",
+) -> Axes:
+    """The probability along a fit's one feature, and its average over the Laplace posterior if any."""
+    names = _names(fit, class_names, binary=True)
+    rows, places = _rows(fit, X, y, features=1)
+    x = _across(rows[:, 0], margin=0.12)
+    canvas = Canvas(ax, language)
+    canvas.line(rows[:, 0], places, canvas.say("observed"), **dots(0) | {"color": GREY})
+    canvas.line(x, fit.predict_proba(x)[:, 1], canvas.say("best fit"), **stroke(0))
+    if not fit._why_no_errors:
+        label = canvas.say("averaged over the posterior")
+        canvas.line(x, fit.posterior().predict_proba(x)[:, 1], label, color=colour(1), linestyle="--")
+    return canvas.finish(literal(fit.features[0]), canvas.say("probability of “{}”", names[1]))
+
+
+def boundaries(
+    fit: Fit,
+    X: Data,
+    y: Data,
+    *,
+    class_names: ClassNames = None,
+    ax: Axes | None = None,
+    language: str = "en",
+) -> Axes:
+    """The rows in the plane of a fit's two features, over the region in which it predicts each class."""
+    names = _names(fit, class_names, binary=False)
+    rows, places = _rows(fit, X, y, features=2)
+    grid = np.meshgrid(*map(_across, rows.T))
+    losses = fit._class_losses(np.reshape(grid, (2, -1)).T).reshape(_POINTS, _POINTS, -1)
+    canvas = Canvas(ax, language)
+    for place in range(len(names)):
+        lead = np.delete(losses, place, axis=2).min(axis=2) - losses[..., place]
+        if lead.max() > 0:
+            canvas.ax.contourf(*grid, lead, [0, np.inf], colors=[colour(place)], alpha=0.1)
+        if lead.min() < 0 < lead.max():
+            canvas.ax.contour(*grid, lead, [0], colors=[GREY], linewidths=1.1)
+    _scatter(canvas, rows[:, 0], rows[:, 1], places, names)
+    return canvas.finish(*map(literal, fit.features))
+
+
+def sorted_scores(
+    fit: Fit,
+    X: Data,
+    y: Data,
+    *,
+    class_names: ClassNames = None,
+    ax: Axes | None = None,
+    language: str = "en",
+) -> Axes:
+    """Each row's score, from the lowest to the highest, marked by its true class."""
+    names = _names(fit, class_names, binary=True)
+    scores, places = _scores(fit, X, y)
+    order = np.argsort(scores, kind="stable")
+    canvas = Canvas(ax, language)
+    canvas.ax.axhline(0, color=GREY, linewidth=0.6)
+    _scatter(canvas, np.arange(1, len(order) + 1), scores[order], places[order], names)
+    return canvas.finish(canvas.say("rank of the score"), canvas.say("score"))
+
+
+def probability_against_score(
+    fit: Fit,
+    X: Data,
+    y: Data,
+    *,
+    class_names: ClassNames = None,
+    ax: Axes | None = None,
+    language: str = "en",
+) -> Axes:
+    """Each row on the curve that turns its score into a probability, marked by its true class."""
+    names = _names(fit, class_names, binary=True)
+    scores, places = _scores(fit, X, y)
+    across = _across(scores)
+    curve, chances = (np.exp(-fit._likelihood.class_losses(each[None]))[:, 1] for each in (across, scores))
+    canvas = Canvas(ax, language)
+    canvas.ax.axhline(0.5, color=GREY, linewidth=0.6)
+    canvas.line(across, curve, color=GREY, linewidth=0.8)
+    _scatter(canvas, scores, chances, places, names)
+    return canvas.finish(canvas.say("score"), canvas.say("probability of “{}”", names[1]))
+
+
+def _names(fit: Fit, class_names: ClassNames, binary: bool) -> list[object]:
+    classes = expect(fit, Fit, "fit").classes
+    if classes is None:
+        raise ValueError("this plot needs a fit whose outcome is a class")
+    if binary and (len(classes), fit.coef.ndim) != (2, 1):
+        raise ValueError("this plot needs a fit with two classes and one score, as from fit_logistic")
+    return [(class_names or {}).get(label, label) for label in classes.tolist()]
+
+
+def _rows(fit: Fit, X: Data, y: Data, features: int) -> tuple[Array, Array]:
+    if len(fit.features) != features:
+        raise ValueError(f"this plot needs a fit on {features} of the columns, not on {len(fit.features)}")
+    rows = dense(fit._matrix(X)).astype(float)
+    return rows, _places(fit, y, len(rows))
+
+
+def _scores(fit: Fit, X: Data, y: Data) -> tuple[Array, Array]:
+    scores = fit.scores(X)
+    return scores, _places(fit, y, len(scores))
+
+
+def _places(fit: Fit, y: Data, count: int) -> Array:
+    if not count:
+        raise ValueError("X has no rows")
+    return read_places(y, count, np.asarray(fit.classes))
+
+
+def _across(values: Array, margin: float = 0.06) -> Array:
+    room = margin * np.ptp(values) or max(abs(values[0]), 1)
+    return np.linspace(values.min() - room, values.max() + room, _POINTS)
+
+
+def _scatter(canvas: Canvas, x: Array, y: Array, places: Array, names: list[object]) -> None:
+    for place, name in enumerate(names):
+        canvas.line(x[places == place], y[places == place], literal(name), **dots(place))
