@@ -10,7 +10,7 @@ from typing import Any
 import click
 import numpy as np
 
-from numeric._text import shown
+from numeric._text import LANGUAGES, shown
 from numeric.cells import holds_numbers, read_classes, read_numbers
 from numeric.errors import ConvergenceError
 from numeric.fit import fit_logistic, fit_softmax
@@ -64,6 +64,26 @@ def fit(path: Path, target: str, features: str | None, l1: float, l2: float, as_
         message = str(error).replace("prior_sd=10 or l2=0.01", "--l2 0.01").replace("l2=1 or l1=1", "--l2 1")
         raise _UnusableInput(f"{path}: {message}") from None
     click.echo(json.dumps(_as_json(result), indent=2) if as_json else result.summary())
+
+
+@main.command()
+@click.option(
+    "--out",
+    default="book",
+    show_default=True,
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder to write to: the book's, for the links to work.",
+)
+@click.option("--lang", "language", type=click.Choice(LANGUAGES), default="en", show_default=True)
+def examples(out: Path, language: str) -> None:
+    """Compute the course's worked examples and draw its figures, on a page beside the book."""
+    from numeric.examples import write_examples  # late, since it needs matplotlib
+
+    try:
+        click.echo(f"Wrote {write_examples(out, language)}")
+    except OSError as error:
+        raise _UnusableInput(f"cannot write to {out}: {error.strerror}") from None
 
 
 def _note(text: str) -> None:
