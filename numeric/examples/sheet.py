@@ -17,6 +17,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 import derive
+from derive import notation
 from derive.writing.languages import file_name
 from derive.writing.page import Section, maths, page_name, prose
 from numeric._text import localised
@@ -67,7 +68,7 @@ class Sheet:
         self._parts.append(f"<p>{prose(self.text(key, **values))}</p>")
 
     def formula(self, name: str) -> None:
-        self._parts.append(maths(derive.formula(name).latex()))
+        self._parts.append(maths(notation.display(derive.formula(name).results, self.language)))
 
     def table(self, header: str | Iterable[str], rows: Iterable[Iterable[object]], labels: int = 1) -> None:
         """The header is given as it is, or by its key."""

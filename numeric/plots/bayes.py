@@ -62,8 +62,8 @@ def posterior(
     for value in marks:
         chance = canvas.number(single.probability_at_most(value)) if single else None
         label = f"P(θ ≤ {canvas.number(value, 'g')}) = {chance}" if chance else None
-        canvas.explain(canvas.ax.axvline(value, color=GREY, linestyle="--", linewidth=1), label)
-    canvas.ax.set_ylim(bottom=0)
+        canvas.explain(canvas.ax.axvline(value, ymax=0.75, color=GREY, linestyle="--", linewidth=1), label)
+    canvas.ax.set_ylim(0, 1.25 * canvas.ax.get_ylim()[1])  # room for the legend
     height = canvas.say("probability") if all(each.integer for _, each in named) else canvas.say("density")
     return canvas.finish("θ", height)
 

@@ -50,9 +50,10 @@ def fitted_curve(
     canvas.line(rows[:, 0], places, canvas.say("observed"), **dots(0) | {"color": GREY})
     canvas.line(x, fit.predict_proba(x)[:, 1], canvas.say("best fit"), **stroke(0))
     if not fit._why_no_errors:
-        label = canvas.say("averaged over the posterior")
+        label = canvas.say("posterior average")
         canvas.line(x, fit.posterior().predict_proba(x)[:, 1], label, color=colour(1), linestyle="--")
-    return canvas.finish(literal(fit.features[0]), canvas.say("probability of “{}”", names[1]))
+    y_label = canvas.say("probability of “{}”", names[1])
+    return canvas.finish(literal(fit.features[0]), y_label, loc="right")
 
 
 def boundaries(

@@ -57,7 +57,7 @@ def test_fitted_curve(ax, hours):
     assert_array_equal(line(ax, "observed"), [HOURS, PASSED])
     x, p = line(ax, "best fit")
     assert_allclose(p, special.expit(hours.intercept + hours.coef * x))
-    assert line(ax, "averaged over the posterior")[1, -1] < p[-1]
+    assert line(ax, "posterior average")[1, -1] < p[-1]
 
 
 @pytest.mark.parametrize("l2", [0, 3])
