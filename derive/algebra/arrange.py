@@ -18,7 +18,7 @@ from derive.algebra.normal import normal_form
 from derive.algebra.operators import BINDERS, Approach, Slope, split_binder
 from derive.algebra.polynomials import factorise, multiply, powers, raised
 from derive.algebra.rewrites import contract, name_indices, split_logarithms, within
-from derive.algebra.sums import split
+from derive.algebra.sums import length, split
 
 # Beyond this many terms only the most promising grouping is tried.
 SMALL = 10
@@ -101,7 +101,8 @@ def factored(polynomial: Expr, givens: Givens) -> Expr:
     """One product or fraction, with each bracket turned so that it is positive or saves a minus sign."""
     coefficient, factors = factorise(polynomial)
     plain = Mul(*(raised(factor, exponent) for factor, exponent in factors if not factor.is_Add))
-    brackets, free = [], []
+    brackets: list[tuple[Expr, Expr]] = []
+    free = []
     for factor, exponent in factors:
         if not factor.is_Add:
             continue
@@ -138,11 +139,16 @@ def _merged_sums(polynomial: Add, givens: Givens) -> Iterator[Expr]:
                 for term, total in group
                 for body, index, _, _ in [split_binder(total)]
             ]
-            body = normal_form(Add(*bodies), inside.givens)
-            rest = arrange(polynomial - Add(*(term for term, _ in group)), givens)
-            for side in (1, -1):
-                fixed, moving = split(arrange(side * body, inside.givens), inside.variable)
-                yield Mul(side, fixed, Sum(moving, inside.limits)) + rest
+            others = polynomial - Add(*(term for term, _ in group))
+            count = length(inside.lower, inside.upper, givens)
+            # n·c is a sum too, which may complete a square.
+            counted = Add(*(term for term in Add.make_args(others) if count in Mul.make_args(term)))
+            for taken in dict.fromkeys([S.Zero, counted]):
+                body = normal_form(Add(*bodies, taken / (count or 1)), inside.givens)
+                rest = arrange(others - taken, givens)
+                for side in (1, -1):
+                    fixed, moving = split(arrange(side * body, inside.givens), inside.variable)
+                    yield Mul(side, fixed, Sum(moving, inside.limits)) + rest
 
 
 def _merged_logarithms(polynomial: Add, givens: Givens) -> Iterator[Expr]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from itertools import count
+from typing import TypeAlias
 
 import sympy
 from sympy import Basic, Expr, Indexed, IndexedBase, KroneckerDelta, Symbol
@@ -12,7 +13,7 @@ from derive.algebra.domains import exact
 from derive.algebra.givens import free_names
 from derive.algebra.operators import BINDERS, Maximum, Slope, Unsupported, rebuild, split_binder
 
-Replacement = Expr | int | Callable[..., Expr]
+Replacement: TypeAlias = Expr | int | Callable[..., Expr]
 
 
 def depends_on(expression: Basic, variable: Symbol) -> bool:

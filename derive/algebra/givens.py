@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeAlias
 
 import sympy
 from sympy import Basic, Expr, Indexed, Symbol
@@ -114,7 +115,7 @@ class Givens:
             return None
         declaration = self.declaration(name) or declare(name)
         domain = declaration.domain.narrowed(relation.rel_op, bound)
-        return domain and replace(declaration, domain=domain)
+        return replace(declaration, domain=domain) if domain else None
 
     def plus(self, *facts: Fact) -> Givens:
         return Givens(self, *facts)
@@ -234,7 +235,7 @@ class Givens:
         return {}
 
 
-Fact = Givens | Declaration | Boolean
+Fact: TypeAlias = Givens | Declaration | Boolean
 
 
 @sympy.cacheit

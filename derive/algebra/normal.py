@@ -6,6 +6,7 @@ reach the same form, so a difference that does not vanish here proves nothing.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import sympy
@@ -198,7 +199,7 @@ def _extreme(expression: sympy.Max | sympy.Min, givens: Givens) -> Expr:
     return normal_form((first + rest + direction * abs(first - rest)) / 2, givens)
 
 
-_IN_SIMPLER_TERMS = {
+_IN_SIMPLER_TERMS: dict[type, Callable[..., Expr]] = {
     sympy.factorial: lambda u: gamma(u + 1),
     sympy.loggamma: lambda u: log(gamma(u)),
     sympy.beta: lambda u, v: gamma(u) * gamma(v) / gamma(u + v),

@@ -50,9 +50,9 @@ def _picked(body: Expr, inside: Inside) -> Expr | None:
     for factor in Mul.make_args(body):
         if factor.is_Add and factor.has(KroneckerDelta) and depends_on(factor, inside.variable):
             rest = body / factor
-            terms = [_picked(rest * term, inside) for term in factor.args]
-            if None not in terms:
-                return Add(*terms)
+            parts = [_picked(rest * term, inside) for term in factor.args]
+            if None not in parts:
+                return Add(*parts)
         if isinstance(factor, Sum) and factor.has(KroneckerDelta):
             inner = enter(factor, inside.givens, apart_from=body)
             if inner.is_finite and not sympy.Tuple(inner.lower, inner.upper).has(inside.variable):
@@ -94,7 +94,7 @@ def take_out_constants(expression: Expr, givens: Givens) -> Expr:
     if not isinstance(expression, Sum):
         return expression
     indices = [limits[0] for limits in expression.limits]
-    counts = [sums.length(*limits[1:], givens) for limits in expression.limits]
+    counts = [sums.length(lower, upper, givens) for _, lower, upper in expression.limits]
     if None in counts:
         return expression
     moving, fixed = sympy.sift(
@@ -130,7 +130,7 @@ def name_indices(expression: Basic, givens: Givens, like: Basic = sympy.S.Zero) 
     free = free_names(expression) | free_names(like)
 
     def letter(binder: Basic, around: frozenset[Symbol]) -> Symbol:
-        body, variable, lower, upper = split_binder(binder)
+        _, variable, lower, upper = split_binder(binder)
         taken = around | givens.dependencies(binder)
         kin = [
             limits

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import sympy
 from sympy import Basic, Expr, Indexed, IndexedBase, Symbol
@@ -14,7 +15,7 @@ from derive.algebra.givens import Declaration, Fact, Givens, Notation, declare, 
 from derive.algebra.rewrites import name_indices, within
 from derive.blackboard.letters import CLASSES, K, array, i, k, r, real, s
 
-Support = Domain | sympy.Set | Set[float]
+Support: TypeAlias = Domain | sympy.Set | Set[float]
 _RESERVED = ("i", "j", "l", "n", "d", "J", "L", "beta", "W", "phi", "ell")
 
 

@@ -72,7 +72,7 @@ def mle() -> Derivation:
     The likeliest bias is the observed frequency. If every throw gives the same result, the loss keeps falling
     towards an end of the interval, and has no minimum inside it.
     """
-    stationary = gradient().assuming(S > 0, S < n).factor().solve_for(q)
+    stationary = gradient().assuming(S > 0, n > S).factor().solve_for(q)
     curvature = hessian().sign("The second-order condition holds.")
     return stationary.then(curvature).is_minimum_of(
         ell, q_hat, latex=r"\hat{q}", meaning="the estimate of the bias"

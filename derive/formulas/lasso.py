@@ -6,7 +6,7 @@ features. In this chapter $\lambda$ multiplies the penalty, and the intercept is
 
 from __future__ import annotations
 
-from sympy import And, Eq, Ge, Interval, Le, Ne, Piecewise, S, Sum, Max, oo, sign
+from sympy import And, Eq, Ge, Interval, Le, Max, Ne, Piecewise, S, Sum, oo, sign
 
 from derive.algebra.binding import substitute
 from derive.algebra.givens import Givens, declare, define

@@ -73,7 +73,8 @@ def display(lines: Sequence[Line], language: str = "en") -> str:
 
 
 def _conditions(constraints: Sequence[Basic], givens: Givens) -> str:
-    printer, written = Printer(givens), []
+    printer = Printer(givens)
+    written: list[str] = []
     for before, each in zip([None, *constraints], constraints, strict=False):
         if (
             before is not None

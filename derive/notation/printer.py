@@ -260,7 +260,7 @@ class Printer:
 
     def side(self, factor: Expr) -> int:
         """In a product, what has the result's rows goes on the left, and what has its columns on the right."""
-        return {(ROW,): -1, (COLUMN,): 1}.get(tuple(self.axes_of(factor)), 0)
+        return (COLUMN in self.axes_of(factor)) - (ROW in self.axes_of(factor))
 
     def binder(self, binder: Expr) -> Piece:
         body, variable, lower, upper = split_binder(binder)

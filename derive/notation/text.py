@@ -13,6 +13,8 @@ from math_core import LatexToMathML
 
 _SUBSCRIPTS = str.maketrans("0123456789+−=aehijklmnoprstuvxβ", "₀₁₂₃₄₅₆₇₈₉₊₋₌ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓᵦ")
 _SUPERSCRIPTS = str.maketrans("0123456789+−dinKS⊤⋆", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵈⁱⁿᴷˢᵀ*")
+_SCRIPTS = {*_SUBSCRIPTS.values(), *_SUPERSCRIPTS.values()}
+_PRODUCT, _FACTOR = r"[^+−/Σ∫]*", r"\d+|[d∂√]?.|[A-Zp]#"
 _ACCENTS = {"^": "\u0302", "ˆ": "\u0302", "¯": "\u0304", "‾": "\u0304", "~": "\u0303", "˜": "\u0303"}
 _SPACED = frozenset("=≠<>≤≥+−⟺⟹→∣∩∈·⋅≈∝")
 _BIG = ("Σ", "Π", "∫", "lim", "max", "arg", "∇", "∂")
@@ -52,10 +54,10 @@ def _text(node: Element) -> str:
     if node.tag == "mfrac":
         if node.get("linethickness") == "0":
             return " choose ".join(parts)
-        fraction = f"{_grouped(parts[0], '+−/Σ∫')}/{_grouped(parts[1], '+−/ ')}"
+        fraction = f"{_grouped(parts[0], _PRODUCT)}/{_grouped(parts[1], _FACTOR)}"
         return f" {fraction} "
     if node.tag == "msqrt":
-        return "√" + _grouped(_row(node), "+−/ ", longest=1)
+        return "√" + _grouped(_row(node), r"\d+|.")
     if (
         node.tag == "mover"
         and (accent := _ACCENTS.get(parts[1], parts[1]))
@@ -97,16 +99,17 @@ def _row(nodes: Iterable[Element]) -> str:
     return row
 
 
-def _grouped(text: str, breaks: str, longest: int = 1000) -> str:
+def _grouped(text: str, safe: str) -> str:
+    """In brackets, unless it has a safe shape once its own brackets are # and its scripts are gone."""
     text = bare = text.strip()
     while (shorter := re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "#", bare)) != bare:
         bare = shorter
-    is_product = " " in breaks and re.match(r"\d+[^\d]|[^\W\d]#.|#.*#|[a-zλη]#", bare)
-    return f"({text})" if set(bare) & set(breaks) or is_product or len(bare) > longest else text
+    bare = "".join(each for each in bare if ord(each) not in _SCRIPTS and not unicodedata.combining(each))
+    return text if re.fullmatch(safe, re.sub(r"[_^](#|\w+)", "", bare).strip()) else f"({text})"
 
 
 def _script(text: str, table: dict[int, int], mark: str) -> str:
     tight = text.replace(" ", "")
     if all(ord(character) in table or character == "," for character in tight):
         return tight.translate(table)
-    return mark + (tight if len(tight) == 1 or tight.isalpha() and tight.isupper() else f"({tight})")
+    return mark + (tight if len(tight) == 1 or (tight.isalpha() and tight.isupper()) else f"({tight})")

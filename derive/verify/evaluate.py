@@ -78,7 +78,7 @@ class Evaluation:
         self._known: dict[object, Number] = {}
 
     def value(self, expression: Basic) -> Number:
-        rule = _rule_for(type(expression))
+        rule = _rule_for(expression.func)
         if rule in _CHEAP:
             return rule(self, expression)
         return self._remembered(expression, expression, partial(rule, self, expression))
