@@ -11,8 +11,10 @@ import click
 
 from derive.documents import BadDocument
 from derive.formulas import UnknownFormula, formula, names
+from derive.formulas.errata import errata
 from derive.formulas.registry import REGISTRY
 from derive.writing import markdown, terminal, tex, web
+from derive.writing.errata import write_errata
 from derive.writing.files import write_atomically
 from derive.writing.languages import LANGUAGES, file_name, translate
 from derive.writing.sync import Unverified, sync
@@ -70,13 +72,14 @@ def show(name: str, latex: bool, language: str) -> None:
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="book", show_default=True)
 @_language
 def book(out: Path, language: str) -> None:
-    """Verify every formula, and write the book as HTML, Markdown and TeX."""
+    """Verify every formula, and write the book as HTML, Markdown and TeX, with its errata."""
     try:
         out.mkdir(parents=True, exist_ok=True)
         hidden = not sys.stderr.isatty()
         with click.progressbar(names(), label="Verifying", file=sys.stderr, hidden=hidden) as progress:
             verdicts = {name: formula(name).verify() for name in progress}
         page = web.write_book(out, language)
+        write_errata(out, language)
         write_atomically(out / file_name("book", language, "md"), markdown.book(language))
         write_atomically(out / file_name("formulas", language, "tex"), tex.named_formulas(language))
     except OSError as error:
@@ -84,6 +87,7 @@ def book(out: Path, language: str) -> None:
     counts = Counter(verdict.status for verdict in verdicts.values())
     click.echo(f"{len(verdicts)} formulas: {', '.join(f'{count} {each}' for each, count in counts.items())}.")
     click.echo(f"Wrote {page}")
+    verdicts |= {f"correction {number}": each.right.verify() for number, each in enumerate(errata(), 1)}
     if failures := [f"{name} failed verification: {each}" for name, each in verdicts.items() if not each]:
         raise click.ClickException("\n".join(failures))
 

@@ -230,4 +230,4 @@ def _shown(value: Number, evaluation: Evaluation, apart_from: Number = Fraction(
     for digits in (6, 12, 24, 48, 96):
         if context.nstr(rounded(value), digits) != context.nstr(rounded(apart_from), digits):
             break
-    return str(context.nstr(rounded(value), digits))
+    return str(context.nstr(rounded(value), digits)).removesuffix(".0")
