@@ -12,6 +12,7 @@ import numpy as np
 
 from numeric._text import LANGUAGES, shown
 from numeric.cells import holds_numbers, read_classes, read_numbers
+from numeric.data import ATHLETES
 from numeric.errors import ConvergenceError
 from numeric.fit import fit_logistic, fit_softmax
 from numeric.inputs import read_amount
@@ -36,8 +37,15 @@ def _strength(context: click.Context, option: click.Parameter, value: float) -> 
         raise click.BadParameter(str(error)) from None
 
 
+def _table(context: click.Context, argument: click.Parameter, name: str) -> Path:
+    if name == ATHLETES.name and not Path(name).exists():
+        _note(f"there is no {name} here, so this is the athletes' table from the package")
+        return ATHLETES
+    return Path(str(click.Path(exists=True, dir_okay=False).convert(name, argument, context)))
+
+
 @main.command()
-@click.argument("path", metavar="TABLE", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("path", metavar="TABLE", callback=_table)
 @click.option("--target", required=True, metavar="COLUMN", help="The column of classes to predict.")
 @click.option(
     "--features", metavar="A,B", help="The columns to predict from. Default: all that hold numbers."

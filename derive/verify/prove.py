@@ -36,9 +36,10 @@ def _prove(claim: Basic, givens: Givens, depth: int) -> bool:
     if isinstance(claim, sympy.And):
         return all(prove(part, givens, depth) for part in claim.args)
     if isinstance(claim, Iff):
-        return all(_implies(*sides, givens, depth) for sides in (claim.args, claim.args[::-1]))
+        left, right = claim.args
+        return _implies(left, right, givens, depth) and _implies(right, left, givens, depth)
     if isinstance(claim, sympy.Implies):
-        return _implies(*claim.args, givens, depth)
+        return _implies(claim.args[0], claim.args[1], givens, depth)
     if minimum := as_minimum(claim, givens):
         return _is_minimum(*minimum, givens, depth)
     if isinstance(claim, Every):

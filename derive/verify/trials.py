@@ -214,11 +214,11 @@ def _better_than(minimum: ArgMin, candidate: Expr, evaluation: Evaluation) -> li
     with numbers.finer(2 * numbers.digits):
         centre = evaluation.value(candidate)
         least = numbers.rounded(function(centre))
+        noise = (1 + abs(least)) / 10 ** (numbers.digits - 10)
         for place in (numbers.add(centre, side * shift) for shift in shifts for side in (1, -1)):
-            if start < numbers.rounded(place) < end:
-                if least - numbers.rounded(function(place)) > (1 + abs(least)) / 10 ** (numbers.digits - 10):
-                    shown = _shown(place, evaluation, centre)
-                    return [f"not that: the function is lower at {shown}", _shown(centre, evaluation, place)]
+            if start < numbers.rounded(place) < end and least - numbers.rounded(function(place)) > noise:
+                shown = _shown(place, evaluation, centre)
+                return [f"not that: the function is lower at {shown}", _shown(centre, evaluation, place)]
     return None
 
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import csv
-from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 
 from numeric._arrays import Array
+
+ATHLETES = Path(__file__).with_name("ais.csv")
 
 
 def load_athletes() -> dict[str, Array]:
@@ -16,7 +18,7 @@ def load_athletes() -> dict[str, Array]:
     Collected by R. D. Telford and R. B. Cunningham (Medicine and Science in Sports and Exercise 23, 1991,
     788–794). This copy is the `ais` table of R's DAAG package.
     """
-    rows = csv.reader(files(__name__).joinpath("ais.csv").read_text("utf-8").splitlines())
+    rows = csv.reader(ATHLETES.read_text("utf-8").splitlines())
     return {
         name: np.array(cells, dtype=str if name in ("sex", "sport") else float)
         for name, *cells in zip(*rows, strict=True)
