@@ -1,6 +1,7 @@
 """Formulas of Bayesian inference and logistic classification, derived from their models and proved."""
 
 from derive.algebra.givens import Givens, declare, define
+from derive.algebra.operators import Unsupported
 from derive.algebra.primitives import normal_cdf, sigmoid, softplus
 from derive.blackboard.estimate import estimate
 from derive.blackboard.formula import Formula, Step
@@ -14,6 +15,7 @@ __all__ = [
     "Givens",
     "Model",
     "Step",
+    "Unsupported",
     "Verdict",
     "declare",
     "define",

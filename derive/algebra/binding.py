@@ -40,7 +40,9 @@ def substitute(expression: Basic, replacements: Mapping[Basic, Replacement]) -> 
     return _substitute(expression, rules)
 
 
-def _as_lambda(function: Callable[..., Expr], array: IndexedBase, expression: Basic) -> sympy.Lambda:
+def _as_lambda(function: Replacement, array: IndexedBase, expression: Basic) -> sympy.Lambda:
+    if not callable(function):
+        raise TypeError(f"the array {array} can only be replaced by a function of its indices")
     rank = max((len(entry.indices) for entry in expression.atoms(Indexed) if entry.base == array), default=0)
     indices = tuple(sympy.Dummy(integer=True) for _ in range(rank))
     return sympy.Lambda(indices, exact(function(*indices)) if rank else 0)

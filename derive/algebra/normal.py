@@ -209,7 +209,7 @@ _IN_SIMPLER_TERMS: dict[type, Callable[..., Expr]] = {
     sympy.cosh: lambda u: (exp(u) + exp(-u)) / 2,
     sympy.tanh: lambda u: sympy.sinh(u) / sympy.cosh(u),
 }
-_RULES = (
+_RULES: tuple[tuple[type | tuple[type, ...], Callable[..., Expr]], ...] = (
     (Add, _addition),
     (Mul, _product),
     (exp, _exponential),

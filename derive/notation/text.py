@@ -67,6 +67,7 @@ def _text(node: Element) -> str:
     if node.tag in ("msub", "munder", "msup", "mover", "msubsup", "munderover"):
         tables = [(_SUBSCRIPTS, "_"), (_SUPERSCRIPTS, "^")][node.tag in ("msup", "mover") :]
         scripts = "".join(_script(part, *table) for part, table in zip(parts[1:], tables, strict=False))
+        parts[0] = parts[0].rstrip()
         spaced = parts[0].strip().startswith(_BIG) or "^" in scripts or "_" in scripts
         return (" " if parts[0].startswith(_BIG[:3]) else "") + parts[0] + scripts + (" " if spaced else "")
     if node.tag == "mtable":

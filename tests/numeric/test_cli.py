@@ -138,3 +138,14 @@ def test_unusable_input_is_named(run, content, options, message):
 def test_too_large_a_file_is_refused(run, monkeypatch):
     monkeypatch.setattr("numeric.tables._LARGEST_FILE", 10)
     assert "larger than the limit" in run(CLEAN, "--target", "résultat").stderr
+
+
+def test_the_packaged_table_stands_in_only_for_a_missing_file_of_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    packaged = CliRunner().invoke(main, ["fit", "ais.csv", "--target", "sex", "--features", "lbm"])
+    assert "202 observations" in packaged.stdout
+    assert "from the package" in packaged.stderr
+    (tmp_path / "ais.csv").write_text(CLEAN, "utf-8")
+    own = CliRunner().invoke(main, ["fit", "ais.csv", "--target", "résultat", "--features", "durée"])
+    assert "6 observations" in own.stdout
+    assert CliRunner().invoke(main, ["fit", "data/ais.csv", "--target", "sex"]).exit_code == 2
