@@ -27,7 +27,13 @@ Numbered = tuple[frozenset[tuple[int, int]], bool]  # a row whose monomials are 
 def row(expression: Expr, strict: bool = False) -> Row:
     terms = [term.as_coeff_Mul(rational=True) for term in Add.make_args(expression) if term != 0]
     scale = lcm(*(number.q for number, _ in terms))
-    return Row({unit: number.p * scale // number.q for number, unit in terms}, strict)
+    return Row({_shared(unit): number.p * scale // number.q for number, unit in terms}, strict)
+
+
+@lru_cache(maxsize=20_000)
+def _shared(unit: Expr) -> Expr:
+    """One copy of equal monomials, since a dictionary compares copies slowly."""
+    return unit
 
 
 def may_hold(rows: Iterable[Row]) -> bool:
@@ -65,6 +71,5 @@ def _combine(upper: Numbered, lower: Numbered, unit: int) -> Numbered:
         for other in first | second
     }
     divisor = gcd(*total.values())
-    return frozenset((other, value // divisor) for other, value in total.items() if value), upper[1] or lower[
-        1
-    ]
+    terms = frozenset((other, value // divisor) for other, value in total.items() if value)
+    return terms, upper[1] or lower[1]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import sympy
 from sympy import Basic, Expr, Symbol, Tuple
 from sympy.functions.elementary.piecewise import ExprCondPair
@@ -103,6 +105,11 @@ def rebuild(expression: Basic, parts: list[Basic] | tuple[Basic, ...]) -> Basic:
     """The same operation on new arguments, leaving relations and derivatives unevaluated."""
     if tuple(parts) == expression.args:
         return expression
+    return _rebuilt(expression, tuple(parts))
+
+
+@lru_cache(maxsize=20_000)
+def _rebuilt(expression: Basic, parts: tuple[Basic, ...]) -> Basic:
     if isinstance(expression, ExprCondPair):
         # Piecewise would divide the sides of an undecided 0 = 0 by 0, and take the condition as false.
         decided = {each: each.func(*each.args) for each in parts[1].atoms(sympy.Rel) if not each.free_symbols}

@@ -197,6 +197,7 @@ def _of_binder(binder: Expr, givens: Givens, effort: int) -> Signs:
     return total if span <= NOT_NEGATIVE else total | ZERO
 
 
+@lru_cache(maxsize=20_000)
 def _linear_signs(polynomial: Expr, givens: Givens, effort: int) -> Signs:
     """The signs that survive all linear consequences of the givens."""
     known, unequal = _constraint_rows(givens.around_constraints)
@@ -228,8 +229,13 @@ def _rows_for(polynomial: Expr, allowed: Signs, givens: Givens) -> list[Row]:
         if -side not in allowed:
             strict = 0 not in allowed
             whole = strict and is_integer(polynomial, givens)  # a positive integer is at least 1
-            rows.append(row(side * polynomial - 1) if whole else row(side * polynomial, strict))
+            rows.append(_row_of(polynomial, side, whole, strict))
     return rows
+
+
+@lru_cache(maxsize=20_000)
+def _row_of(polynomial: Expr, side: int, whole: bool, strict: bool) -> Row:
+    return row(side * polynomial - 1) if whole else row(side * polynomial, strict)
 
 
 @lru_cache(maxsize=10_000)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice, permutations
 
 import sympy
@@ -21,6 +22,7 @@ LONGEST_WRITTEN_OUT = 200
 MOST_ORDERS = 120
 
 
+@lru_cache(maxsize=20_000)
 def close(binder: Callable[..., Expr], body: Expr, limits: Limits) -> Expr:
     """Bind a variable under a name that depends only on how deep the body nests, so equal sums look equal."""
     variable, lower, upper = limits

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import cache, lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import sympy
 from sympy import Basic, Expr, Indexed, S, Symbol
@@ -25,6 +25,7 @@ from derive.verify import analysis, quadrature
 from derive.verify.arithmetic import Arithmetic, Inconclusive
 from derive.verify.points import Key, NoValue, Number, Point, Slot, slot, whole_ends
 
+Found = TypeVar("Found")
 MOST_TERMS = 20_000
 _SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 _split = sympy.cacheit(split_binder)
@@ -44,13 +45,26 @@ class _Name(NamedTuple):
     definition: Expr | None
 
 
+def _by_identity(function: Callable[[Basic], Found]) -> Callable[[Basic], Found]:
+    """A cache that skips SymPy's hashing and comparing, which cost more than the arithmetic."""
+    seen: dict[int, tuple[Found, Basic]] = {}  # holding the expression keeps its id from being reused
+
+    def look_up(expression: Basic) -> Found:
+        if (found := seen.get(id(expression))) is None:
+            found = seen[id(expression)] = (function(expression), expression)
+        return found[0]
+
+    return look_up
+
+
 class _Names:
     """What the givens say of each name, looked up once for all points."""
 
     def __init__(self, givens: Givens) -> None:
         self.givens = givens
-        self.about = cache(self._about)
-        self.slots = cache(lambda expression: frozenset(map(slot, givens.dependencies(expression))))
+        self.about = _by_identity(self._about)
+        self.slots = _by_identity(lambda expression: frozenset(map(slot, givens.dependencies(expression))))
+        self.rule = _by_identity(lambda expression: _rule_for(expression.func))
 
     def _about(self, name: Expr) -> _Name:
         declaration = self.givens.declaration(name)
@@ -78,7 +92,7 @@ class Evaluation:
         self._known: dict[object, Number] = {}
 
     def value(self, expression: Basic) -> Number:
-        rule = _rule_for(expression.func)
+        rule = self._names.rule(expression)
         if rule in _CHEAP:
             return rule(self, expression)
         return self._remembered(expression, expression, partial(rule, self, expression))

@@ -23,16 +23,17 @@ class Slot:
     """Stands for the head of a name in a key. It hashes by identity, many times faster than SymPy's objects."""
 
     head: Basic
+    name: str
 
     def __str__(self) -> str:
-        return str(self.head)
+        return self.name
 
 
 _SLOTS: dict[Basic, Slot] = {}
 
 
 def slot(head: Basic) -> Slot:
-    return _SLOTS.setdefault(head, Slot(head))
+    return _SLOTS.get(head) or _SLOTS.setdefault(head, Slot(head, str(head)))
 
 
 class NoValue(Exception):

@@ -6,7 +6,10 @@ mpmath's own rounds its nodes near an end, and so loses most digits on a Beta ke
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import count
+
+from mpmath import MPContext
 
 from derive.verify.analysis import Function
 from derive.verify.arithmetic import Arithmetic, Inconclusive
@@ -44,19 +47,27 @@ def _on_the_line(function: Function, start: Number, end: Number, numbers: Arithm
             return numbers.rounded(function(numbers.rounded(anchor) + offset))
 
     def whole_line(u: Number) -> Number:
-        return context.cosh(u) * numbers.rounded(function(context.sinh(u)))
+        sinh, cosh = _hyperbolic(u, context, context.prec)
+        return cosh * numbers.rounded(function(sinh))
 
     def half_line(u: Number) -> Number:
         offset = context.exp(u - context.exp(-u))
         return offset * (1 + context.exp(-u)) * (near(end, -offset) if open_start else near(start, offset))
 
     def interval(u: Number) -> Number:
-        odds = context.exp(-context.pi * abs(context.sinh(u)))
+        sinh, cosh = _hyperbolic(u, context, context.prec)
+        odds = context.exp(-context.pi * abs(sinh))
         offset = numbers.rounded(numbers.subtract(end, start)) * odds / (1 + odds)
-        weight = context.pi * context.cosh(u) * offset / (1 + odds)
+        weight = context.pi * cosh * offset / (1 + odds)
         return weight * (near(start, offset) if u < 0 else near(end, -offset))
 
     return whole_line if open_start and open_end else half_line if open_start or open_end else interval
+
+
+@lru_cache(maxsize=20_000)
+def _hyperbolic(u: Number, context: MPContext, precision: int) -> tuple[Number, Number]:
+    """Every integral asks at the same nodes. The precision is only part of the cache's key."""
+    return context.sinh(u), context.cosh(u)
 
 
 def _trapezoid(integrand: Callable[[Number], Number], numbers: Arithmetic) -> Number:
