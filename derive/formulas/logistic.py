@@ -170,7 +170,8 @@ def convex() -> Derivation:
     """
     givens = Givens(declare(v[j], vector=r"\mathbf{v}", meaning="any direction"), derivatives())
     curvature = consider(Sum(v[j] * H[j, l] * v[l], (l, 0, d), features), givens).after(hessian())
-    return curvature.expand(H[j, l]).worked_out("Sum over the rows last.").sign("No term is negative.")
+    written = curvature.expand(H[j, l], reason="Put in the results above.")
+    return written.worked_out("Sum over the rows last.").sign("No term is negative.")
 
 
 def _local_model(curvature: Sum, reason: str) -> Derivation:
@@ -200,7 +201,9 @@ def descent_step() -> Derivation:
     """
     charge = Sum(move[j] ** 2, features) / (2 * eta)
     best = _local_model(charge, "The tangent plane, plus a charge for moving.").solve_for(move[j])
-    return (step := _moved(best)).remark(step.then(gradient()).expand(g[j]))
+    return (step := _moved(best)).remark(
+        step.then(gradient()).expand(g[j], reason="Put in the results above.")
+    )
 
 
 @formula("logistic.newton_step")
