@@ -10,11 +10,12 @@ from sympy import Expr, Ge, KroneckerDelta, Le, MatrixExpr, MatrixSymbol, Ration
 from sympy.logic.boolalg import Boolean
 
 from derive import notation
+from derive.algebra.binding import substitute
 from derive.algebra.givens import Fact, Givens, declare, define
 from derive.algebra.operators import derivative, equation
 from derive.blackboard.derivation import Derivation
 from derive.blackboard.letters import K, array, classes, d, i, j, k, n, r, real, rows
-from derive.blackboard.model import J, beta
+from derive.blackboard.model import J, beta, phi
 from derive.formulas import bernoulli, events, lasso, logistic, priors, softmax
 from derive.verify import Verdict, verify
 
@@ -140,14 +141,13 @@ def _cross_entropy() -> Erratum:
 
 
 def _one_feature(title: str, explanation: str, place: int) -> Erratum:
-    intercept, slope = beta[0], beta[1]
     model = logistic.cross_entropy().givens
-    givens = model.plus(declare(beta[j]), declare(x[i]), define(z[i], intercept + slope * x[i]))
-    rate, feature = derivative(J, (intercept, slope)[place]), (1, x[i])[place]
-    printed, right = (
-        Claim(equation(rate, Sum(error * feature, rows)), givens) for error in (y[i] - p[i], p[i] - y[i])
-    )
-    return Erratum(1, title, explanation, printed, right, "logistic.gradient")
+    givens = model.plus(declare(beta[j]), declare(x[i]), define(z[i], beta[0] + beta[1] * x[i]))
+    rate, feature = derivative(J, beta[place]), (1, x[i])[place]
+    printed = Sum((y[i] - p[i]) * feature, rows)
+    derived = substitute(logistic.gradient().value, {phi: lambda row, column: (1, x[row])[place]})
+    wrong, right = (Claim(equation(rate, each), givens) for each in (printed, derived))
+    return Erratum(1, title, explanation, wrong, right, "logistic.gradient")
 
 
 def _prior_gradient() -> Erratum:
