@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from random import Random
 from typing import Any, Literal
 
@@ -23,7 +24,10 @@ class Slot:
     """Stands for the head of a name in a key. It hashes by identity, many times faster than SymPy's objects."""
 
     head: Basic
-    name: str
+
+    @cached_property
+    def name(self) -> str:
+        return str(self.head)
 
     def __str__(self) -> str:
         return self.name
@@ -33,7 +37,7 @@ _SLOTS: dict[Basic, Slot] = {}
 
 
 def slot(head: Basic) -> Slot:
-    return _SLOTS.get(head) or _SLOTS.setdefault(head, Slot(head, str(head)))
+    return _SLOTS.setdefault(head, Slot(head))
 
 
 class NoValue(Exception):

@@ -46,7 +46,7 @@ def _erratum(number: int, erratum: Erratum, language: str) -> str:
 <header><h3>{number}. {prose(translate(erratum.title, language))}</h3></header>
 <p>{prose(translate(erratum.explanation, language))}</p>
 {statement(erratum.ambiguous or printed.latex(language), language, before, "wrong")}
-<p class="evidence">{_evidence(printed, language)}</p>
+<p>{_evidence(printed, language)}</p>
 {statement(right.latex(language), language, after)}
 </article>"""
 
