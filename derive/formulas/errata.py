@@ -142,7 +142,7 @@ def _cross_entropy() -> Erratum:
 
 def _one_feature(title: str, explanation: str, place: int) -> Erratum:
     model = logistic.cross_entropy().givens
-    givens = model.plus(declare(beta[j]), declare(x[i]), define(z[i], beta[0] + beta[1] * x[i]))
+    givens = model.plus(define(d, 1), declare(beta[j]), declare(x[i]), define(z[i], beta[0] + beta[1] * x[i]))
     rate, feature = derivative(J, beta[place]), (1, x[i])[place]
     printed = Sum((y[i] - p[i]) * feature, rows)
     derived = substitute(logistic.gradient().value, {phi: lambda row, column: (1, x[row])[place]})

@@ -31,3 +31,8 @@ def test_shapes_that_agree_refute_nothing():
     A = MatrixSymbol("A", 2, 3)
     assert Mismatch("", {"A": A, "2A": 2 * A}).verify().status == "unchecked"
     assert Mismatch("", {"A": A, "A'": A.T}).verify().slip == "shape"
+
+
+@pytest.mark.parametrize("place", [4, 5])
+def test_a_counterexample_with_one_feature_has_no_other_number_of_features(place):
+    assert "d" not in errata()[place].printed.verify().counterexample
