@@ -6,9 +6,10 @@ import sympy
 from sympy import Basic, Expr, Indexed, KroneckerDelta, S, Sum, Symbol, log, sign
 from sympy.core.function import AppliedUndef
 
+from derive.algebra.binding import substitute
 from derive.algebra.definitions import enter, value_of
 from derive.algebra.givens import Givens, head
-from derive.algebra.operators import Slope, Unsupported, derivative, rebuild
+from derive.algebra.operators import At, Slope, Unsupported, derivative, rebuild, split_binder
 from derive.algebra.primitives import Primitive, VectorPrimitive
 
 
@@ -23,8 +24,11 @@ def differentiate(expression: Expr, variable: Symbol | Indexed, givens: Givens, 
 
 def carry_out(expression: Basic, givens: Givens) -> Basic:
     """Carry out every derivative that is written in an expression."""
-    if not expression.has(sympy.Derivative, Slope):
+    if not expression.has(sympy.Derivative, Slope, At):
         return expression
+    if isinstance(expression, At):
+        body, variable, place, _ = split_binder(expression)
+        return substitute(carry_out(body, givens), {variable: carry_out(place, givens)})
     if isinstance(expression, Slope):
         function, variable, side = expression.args
         return differentiate(carry_out(function, givens), variable, givens, int(side))
@@ -152,7 +156,7 @@ _RULES = (
     ((Sum, sympy.Product), _Differentiation.summation),
     (sympy.Abs, _Differentiation.absolute_value),
     (sympy.Piecewise, _Differentiation.cases),
-    ((sympy.Derivative, Slope), _Differentiation.written_derivative),
+    ((sympy.Derivative, Slope, At), _Differentiation.written_derivative),
     (AppliedUndef, _Differentiation.unknown_function),
     (VectorPrimitive, _Differentiation.vector_primitive),
     (Primitive, _Differentiation.primitive),

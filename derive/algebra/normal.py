@@ -16,7 +16,7 @@ from sympy.core.function import AppliedUndef
 from derive.algebra import integrals, limits, signs, sums
 from derive.algebra.calculus import carry_out
 from derive.algebra.givens import Givens
-from derive.algebra.operators import Approach, InverseEntry, Maximum, Slope, Unsupported, rebuild
+from derive.algebra.operators import Approach, At, Determinant, Inverse, InverseEntry, Vector, Maximum, Slope, Unsupported, rebuild
 from derive.algebra.polynomials import factorise, multiply, raised
 from derive.algebra.primitives import Primitive, normal_cdf
 
@@ -219,9 +219,10 @@ _RULES: tuple[tuple[type | tuple[type, ...], Callable[..., Expr]], ...] = (
     (sympy.Sum, lambda expression, givens: sums.normal_sum(expression, givens)),
     (sympy.Product, lambda expression, givens: sums.normal_product(expression, givens)),
     (Maximum, lambda expression, givens: sums.normal_maximum(expression, givens)),
+    (Vector, lambda expression, givens: sums.normal_vector(expression, givens)),
     (sympy.Integral, lambda expression, givens: integrals.normal_integral(expression, givens)),
     (Approach, lambda expression, givens: limits.normal_limit(expression, givens)),
-    ((sympy.Derivative, Slope), _derivative),
+    ((sympy.Derivative, Slope, At), _derivative),
     ((sympy.Abs, sympy.sign), _magnitude),
     (KroneckerDelta, _delta),
     (gamma, _gamma),
@@ -231,4 +232,5 @@ _RULES: tuple[tuple[type | tuple[type, ...], Callable[..., Expr]], ...] = (
     (normal_cdf, _normal_cdf),
     ((Primitive, *_IN_SIMPLER_TERMS), _rewritten),
     ((AppliedUndef, sympy.polygamma, sympy.sin, sympy.cos, sympy.tan, sympy.atan), _opaque),
+    ((Determinant, Inverse, sympy.floor, sympy.ceiling), _opaque),
 )

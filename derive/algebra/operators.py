@@ -48,8 +48,24 @@ class Approach(Binder):
     """The limit as the variable crosses its range, from the first end towards the second."""
 
 
+class At(Binder):
+    """`At(derivative, (variable, place, place))`: a derivative, with its variable then put to a value."""
+
+
 class Vector(Binder):
-    """All values over a range of integers, as the argument of log-sum-exp and its relatives."""
+    """All values over a range of integers. A vector of vectors is a matrix, row by row."""
+
+
+class Determinant(Expr):
+    """`Determinant(matrix)`, of a `Vector` of vectors."""
+
+    is_commutative = True
+
+
+class Inverse(Expr):
+    """`Inverse(matrix, row, column)`: one entry of the inverse of a `Vector` of vectors."""
+
+    is_commutative = True
 
 
 class Slope(Expr):
@@ -80,7 +96,7 @@ class Every(Boolean):
 
 
 BINDERS = (sympy.Sum, sympy.Product, sympy.Integral, Binder, Every)
-CONTINUOUS_BINDERS = (sympy.Integral, ArgMin, Approach)
+CONTINUOUS_BINDERS = (sympy.Integral, ArgMin, Approach, At)
 
 
 def equation(left: Expr, right: Expr) -> sympy.Eq:

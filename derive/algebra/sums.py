@@ -14,7 +14,7 @@ from derive.algebra import normal, signs
 from derive.algebra.binding import JOIN, depends_on, substitute
 from derive.algebra.definitions import Inside, enter
 from derive.algebra.givens import Givens
-from derive.algebra.operators import InverseEntry, Maximum, Unsupported
+from derive.algebra.operators import InverseEntry, Maximum, Unsupported, Vector
 from derive.algebra.polynomials import multiply, raised
 
 Limits = tuple[Symbol, Expr, Expr]
@@ -168,6 +168,11 @@ def normal_product(binder: Product, givens: Givens) -> Expr:
         else:
             parts.append(close(Product, raised(factor, exponent), inside.limits))
     return multiply(parts)
+
+
+def normal_vector(binder: Vector, givens: Givens) -> Expr:
+    inside = _open(binder, givens)
+    return close(Vector, normal.normal_form(inside.body, inside.givens), inside.limits)
 
 
 def normal_maximum(binder: Maximum, givens: Givens) -> Expr:

@@ -1,0 +1,131 @@
+"""What brackets enclose: a group, an absolute value, a norm, an indicator, a vector, a matrix or cases."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import sympy
+from sympy import Expr, KroneckerDelta, S
+
+from derive.algebra.operators import Maximum
+from derive.reading import conditions, elementary, expressions, series
+from derive.reading import vocabulary as known
+from derive.reading.errors import ShapeMismatch, Unreadable
+from derive.reading.scope import Scope
+from derive.reading.syntax import Node
+from derive.reading.tensors import Axis, Span, Tensor
+
+_GROUPS = ("((", "[[", "setset", "{")
+
+
+def read(node: Node, scope: Scope) -> Tensor:
+    shape, (content,), scripts = node.base.text, node.base.parts, list(node.scripts)
+    if shape == "||||":
+        kind = node.script("_")
+        return expressions.scripted(_norm(scope.value(content), kind, scope), [each for each in scripts if each.text != "_"], scope)
+    if shape in _GROUPS and content.kind in ("relation", "join"):
+        value = Tensor(conditions.indicator(content, scope))
+    elif shape in _GROUPS:
+        value = vector(content.operands("list"), scope) if content.kind == "list" else scope.value(content)
+        if content.kind == "list" and any(each.spelling in ("^T", r"^\top", "'") for each in scripts):
+            value = value.transposed  # (a, b) is a column, and so is (a, b)ᵀ
+        if scripts and scripts[0].spelling in ("_+", "^+"):
+            value, scripts = value.map(elementary.FUNCTIONS["relu"]), scripts[1:]
+    elif shape == "||":
+        value = _magnitude(scope.value(content), scope)
+    elif shape == "angleangle" and len(pair := content.operands("list") if content.kind == "list" else content.operands("condition")) == 2:
+        value = Tensor(scope.shapes.summed(scope.shapes.elementwise(sympy.Mul, [scope.value(each) for each in pair])))
+    elif shape in ("floorfloor", "ceilingceiling"):
+        value = scope.value(content).map(sympy.floor if shape == "floorfloor" else sympy.ceiling)
+    else:
+        raise Unreadable(f"the brackets around {content.spelling} do not match, or have no meaning here")
+    return expressions.scripted(value, scripts, scope)
+
+
+def _magnitude(value: Tensor, scope: Scope) -> Tensor:
+    if len(value.axes) == 2:
+        return elementary.determinant(value, scope)
+    if value.axes and not scope.choose("bars", "bars around a vector are its norm", "bars act on each entry"):
+        return _norm(value, None, scope)
+    return value.map(elementary.absolute)
+
+
+def _norm(value: Tensor, kind: Node | None, scope: Scope) -> Tensor:
+    shapes = scope.shapes
+    if len(value.axes) == 2 and (kind is None or kind.spelling not in ("F", "Fro", "fro")):
+        scope.doubts.append("a matrix has several norms, and this one was read entry by entry")
+    if kind is None or kind.spelling in ("2", "F", "Fro", "fro"):
+        return Tensor(sympy.sqrt(shapes.summed(value.map(lambda entry: entry**2))))
+    sizes = shapes.fresh(value).map(elementary.absolute)
+    if kind.spelling == r"\infty" and len(sizes.axes) == 1:
+        return Tensor(Maximum(sizes.entry, sizes.axes[0].limits))
+    order = scope.value(kind)
+    if order.axes:
+        return shapes.multiply(shapes.multiply(value.transposed, order), value).map(sympy.sqrt)
+    if order.entry in (0, S.Infinity):
+        raise Unreadable(f"the norm {kind.spelling} is not known here")
+    return Tensor(shapes.summed(sizes.map(lambda size: elementary.power(size, order.entry))) ** (1 / order.entry))
+
+
+def span_of_size(size: Expr, scope: Scope) -> Span:
+    """A vector of d + 1 entries counts from 0, unless the author counts it from 1."""
+    counts_from_one = any(node.spelling.endswith("+1") for node in scope.survey.upper_limits)
+    is_padded = size.is_Add and size.as_coeff_Add()[0] == 1 and not counts_from_one
+    return (S.Zero, size - 1) if is_padded else (S.One, size)
+
+
+def vector(items: Sequence[Node], scope: Scope) -> Tensor:
+    """A column of numbers, of runs written with dots, and of other columns."""
+    blocks = []
+    for item in series.with_runs(items, scope):
+        blocks.append(series.run(item, scope) if item.kind == "series" else scope.value(item))
+    if len(blocks) == 1:
+        return blocks[0]
+    if any(len(block.axes) == 2 for block in blocks):
+        raise Unreadable("a matrix in blocks is not known")
+    spans = [scope.shapes.root(block.axes[0].span) if block.axes else (S.One, S.One) for block in blocks]
+    size = sum(last - first + 1 for first, last in spans)
+    axis = scope.shapes.axis(span_of_size(size, scope))
+    cases, start = [], axis.span[0]
+    for block, (first, last) in zip(blocks, spans, strict=True):
+        cases.append((block.at(axis.symbol - start + first), axis.symbol <= start + last - first))
+        start += last - first + 1
+    if size.is_Integer and not any(block.axes for block in blocks):
+        return Tensor(_listed([block.entry for block in blocks], axis), axis)
+    return Tensor(sympy.Piecewise(*cases[:-1], (cases[-1][0], True)), axis)
+
+
+def _listed(entries: Sequence[Expr], axis: Axis) -> Expr:
+    return sympy.Add(*(KroneckerDelta(axis.symbol, place) * each for place, each in enumerate(entries, 1)))
+
+
+def table(node: Node, scope: Scope) -> Tensor:
+    if node.text in known.CASES:
+        return _cases(node, scope)
+    rows = [row.parts for row in node.parts]
+    if not rows or len({len(row) for row in rows}) > 1:
+        raise Unreadable("the rows of a matrix differ in length")
+    if len(rows[0]) == 1:
+        return vector([row[0] for row in rows], scope)
+    if len(rows) == 1:
+        return vector(rows[0], scope).transposed
+    down, across = (scope.shapes.axis((S.One, S(count))) for count in (len(rows), len(rows[0])))
+    matrix = Tensor(_listed([_listed([scope.scalar(cell) for cell in row], across) for row in rows], down), down, across)
+    return elementary.determinant(matrix, scope) if node.text == "vmatrix" else matrix
+
+
+def _cases(node: Node, scope: Scope) -> Tensor:
+    values, tests = [], []
+    for row in node.parts:
+        first, *others = [part for cell in row.parts for part in cell.items("list")]
+        values.append(scope.value(first))
+        said = [part for part in others if part.text not in (",", ":", ";", "if", "for")]
+        if not said or [part.text for part in said] == ["else"]:
+            tests.append(sympy.true)
+        else:
+            tests.append(conditions.read(Node("list", "", tuple(others)), scope))
+    if not values or sympy.true in tests[:-1]:
+        raise Unreadable("a case has no condition")
+    if len({len(value.axes) for value in values if value.entry != 0}) > 1:
+        raise ShapeMismatch("the cases differ in shape")
+    return scope.shapes.elementwise(lambda *entries: sympy.Piecewise(*zip(entries, tests, strict=True)), values, "choose between")

@@ -1,0 +1,284 @@
+"""Derivatives, integrals, limits and extremes, in their usual spellings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import sympy
+from sympy import Expr, Indexed, KroneckerDelta, S, Symbol, oo
+
+from derive.algebra.domains import REALS, Domain
+from derive.algebra.givens import head as head_of
+from derive.algebra.operators import Approach, At, Maximum, derivative
+from derive.reading import calls, conditions, elementary, expressions, facts, probability, series
+from derive.reading.errors import Unreadable
+from derive.reading.names import Reference, letters, stem
+from derive.reading.scope import Scope
+from derive.reading.survey import bound_by
+from derive.reading.syntax import Node, joined
+from derive.reading.tensors import Axis, Tensor
+
+Parts = Sequence[Node]
+SEARCHES = ("lim", "max", "min", "sup", "inf", "argmax", "argmin")
+_DIFFERENTIALS = ("d", r"\partial")
+
+
+@dataclass(frozen=True)
+class Written:
+    """A derivative as it is written."""
+
+    variables: tuple[Node, ...]
+    operand: Node | None = None  # if it stands in the numerator
+    order: int = 1  # of a nabla that names no variable
+
+
+def read(parts: Parts, scope: Scope) -> tuple[Tensor, Parts] | None:
+    head, rest = parts[0], parts[1:]
+    if bar := next((place for place, part in enumerate(parts) if part.word == r"\at"), 0):
+        return _evaluated(parts[:bar], parts[bar], scope), parts[bar + 1 :]
+    if head.word == r"\int":
+        return _integral(head, rest, scope)
+    if head.word in SEARCHES and head.script("_"):
+        return (_limit if head.word == "lim" else _extreme)(head, rest, scope), []
+    if written := as_derivative(head):
+        return _derivative(written, head, rest, scope)
+    return None
+
+
+# Derivatives
+
+
+def as_derivative(piece: Node) -> Written | None:
+    if piece.word in (r"\nabla", r"\partial"):
+        order, below = piece.script("^"), piece.script("_")
+        count = int(order.text) if order and order.text in "1234" and order.text else 1
+        if order and order.kind != "number":
+            return None
+        named = [each for part in below.operands("list") for each in part.items("term")] if below else []
+        return Written(tuple(named * count if len(named) == 1 else named), order=count)
+    if piece.base.kind != "fraction" or piece.base.parts[0].items("sum")[0].items("term")[0].word not in _DIFFERENTIALS:
+        return None
+    above, below = piece.base.parts
+    (mark, *operand), parts = above.bare.items("term"), below.items("term")
+    if mark.base.kind == "brackets" or (mark.word == "d" and (parts[0].word not in _DIFFERENTIALS or len(parts) < 2)):
+        return None
+    order = mark.script("^")
+    variables = [part for part in parts if part.word not in _DIFFERENTIALS and part.kind != "mark"]
+    if order is not None and order.text.isdigit() and len(variables) < int(order.text):
+        variables = [each for part in variables for each in _repeated(part)]
+    if len(variables) != (int(order.text) if order and order.text.isdigit() else 1) or (order and order.kind != "number"):
+        if len(variables) == 2 and variables[0].word in ("log", "ln") and not order:
+            return Written((joined("term", variables),), joined("term", operand) if operand else None)
+        raise Unreadable(f"the order of the derivative {piece.spelling} is not clear")
+    return Written(tuple(variables), joined("term", operand) if operand else None)
+
+
+def _repeated(variable: Node) -> list[Node]:
+    """The x² of ∂x² as x, x."""
+    power = next((each for each in reversed(variable.scripts) if each.text == "^"), None)
+    if power is None or power.parts[0].text not in ("2", "3", "4"):
+        return [variable]
+    return [joined("piece", [part for part in variable.parts if part is not power])] * int(power.parts[0].text)
+
+
+def _derivative(written: Written, head: Node, rest: Parts, scope: Scope) -> tuple[Tensor, Parts]:
+    after: list[Node] = list(head.scripts) if head.base.kind == "fraction" else []
+    if written.operand is not None:
+        operand: Parts = written.operand.items("term")
+        if rest and rest[0].base.text == "((" and len(operand) == 1 and calls.is_function(operand[0], scope):
+            if not scope.choose(("argument", head.start), "the bracket after a derivative is its argument", "the bracket after a derivative is a factor"):
+                operand, after, rest = [*operand, rest[0].base], [*rest[0].scripts], rest[1:]
+    else:
+        operand, rest = _operand(head, rest, scope)
+        last = operand[-1]
+        if head.word == r"\nabla" and last.scripts and last.scripts[-1].spelling in ("^T", r"^\top"):
+            operand, after = [*operand[:-1], joined("piece", last.parts[:-1])], [last.scripts[-1]]
+    variables = written.variables or calls.variables_of(operand, scope) * written.order
+    operand, place = calls.at_parameters(operand, variables, scope)
+    scope.has_free_layout |= head.base.kind == "fraction"
+    with scope.bound(place):
+        result = differentiate(lambda: _differentiable(operand, variables, scope), variables, scope)
+    return expressions.scripted(result, after, scope), rest
+
+
+def _operand(head: Node, rest: Parts, scope: Scope) -> tuple[Parts, Parts]:
+    if not rest:
+        raise Unreadable("a derivative has nothing to act on")
+    end = next((place for place, part in enumerate(rest) if place and as_derivative(part) and not as_derivative(rest[place - 1])), len(rest))
+    end -= rest[end - 1].kind == "mark"
+    first = len(rest) - len(expressions.factor(rest, scope)[1]) if end > 1 else 1
+    ways = ("the derivative acts on the whole product after it", "the derivative acts on the first factor after it")
+    alone = head.word == r"\nabla" and (not head.script("_") or calls.is_function(rest[0], scope))
+    if first < end and (alone or scope.choose(("operand", head.start), *ways)):
+        end = first
+    return rest[:end], rest[end:]
+
+
+def _differentiable(operand: Parts, variables: Sequence[Node], scope: Scope) -> Tensor:
+    """A letter with no definition may depend on the variable in a way that nobody has said."""
+    value = expressions.product(operand, scope)
+    node = joined("term", operand)
+    moving = {each.lower() for variable in variables for each in letters(variable.base if stem(variable) else variable)}
+    if not moving & scope.mentions(node) or (isinstance(value.entry, Symbol | Indexed) and len(operand) == 1 and not moving & {each.lower() for each in letters(node.base)} and value.entry.name.count("#") < 2):
+        if value.entry.free_symbols and (len(operand) == 1 and stem(node) or isinstance(value.entry.func, sympy.core.function.UndefinedFunction)):
+            raise Unreadable(f"{node.spelling} has no definition in terms of {variables[0].spelling}")
+        scope.doubts.append(f"nothing says how {node.spelling} depends on {variables[0].spelling}")
+    return value
+
+
+def differentiate(operand: Callable[[], Tensor], variables: Sequence[Node], scope: Scope) -> Tensor:
+    """Gradients are columns. A Jacobian has a row for each entry of the function."""
+    result = _once(operand, variables, scope)
+    entry, axes, is_row = result
+    if len(axes) > 2:
+        raise Unreadable("a derivative with more than two indices is not known: write its entries")
+    if len(axes) == 2 and len(variables) == 1 and is_row is None:
+        ways = ("a Jacobian has a row for each entry of the function", "a Jacobian has a row for each variable")
+        axes = axes[:: -1 if scope.choose("layout", *ways) else 1]
+    return Tensor(entry, None, axes[0]) if is_row and len(axes) == 1 else Tensor(entry, *axes)
+
+
+def _once(operand: Callable[[], Tensor], variables: Sequence[Node], scope: Scope) -> tuple[Expr, list[Axis], bool | None]:
+    """The general entry, its axes, and whether it is a row; or None, if both function and variable have axes."""
+    if not variables:
+        value = operand()
+        return value.entry, value.axes, bool(value.columns and not value.rows)
+    node = variables[-1].bare
+    inner_node = next(facts.pieces(node.items("term")[-1]), None)
+    if inner_node is None:
+        raise Unreadable(f"{node.spelling} is not a variable")
+    reference = scope.reference(inner_node)
+    is_row = [each.spelling for each in reference.rest] in (["^T"], [r"^\top"], ["'"])
+    found: list[tuple[list[Axis], bool | None]] = []
+
+    def inner() -> Expr:
+        entry, axes, lies = _once(operand, variables[:-1], scope)
+        found.append((axes, lies))
+        return entry
+
+    variable = scope.shapes.fresh(scope.look_up(reference.name, scope.indices(reference)))
+    entry = slope(inner, reference, variable, scope)
+    if node != inner_node or (reference.rest and not is_row):  # in σ² or in ln σ
+        entry = elementary.divide(entry, slope(lambda: scope.scalar(node), reference, variable, scope))
+    axes, lies = found[0]
+    return entry, [*axes, *variable.axes], None if axes and variable.axes else bool(lies or is_row)
+
+
+def slope(function: Callable[[], Expr], reference: Reference, variable: Tensor, scope: Scope) -> Expr:
+    """A name that is defined or bound is moved on its own, by reading the function again with it displaced."""
+    indices = scope.indices(reference)
+    slot = scope.provider(reference.name, indices)
+    if slot is None:
+        if head_of(variable.entry) in scope.roles:
+            scope.continuous.add(head_of(variable.entry))
+        return derivative(function(), variable.entry)
+    step, outer = scope.shapes.symbol("h", integer=False), scope.bindings
+    place = [*indices, *(axis.symbol for axis in variable.axes)]
+
+    def displaced(written: Sequence[Expr]) -> Tensor:
+        inner, scope.bindings = scope.bindings, outer
+        try:
+            value = scope.shapes.fresh(scope.fetch(slot, written))
+        finally:
+            scope.bindings = inner
+        own = [*written, *(axis.symbol for axis in value.axes)]
+        return value.map(lambda entry: entry + step * sympy.Mul(*map(KroneckerDelta, own, place)))
+
+    with scope.bound({slot: displaced}):
+        return At(derivative(function(), step), (step, S.Zero, S.Zero))
+
+
+def _evaluated(parts: Parts, bar: Node, scope: Scope) -> Tensor:
+    place = bar.script("_")
+    if place is None or bar.script("^") or any(each.kind != "relation" for each in place.operands("list")):
+        raise Unreadable("under a bar, write where the expression is evaluated, as in x = 0")
+    bindings = {}
+    for each in place.operands("list"):
+        bindings |= scope.binding(each.parts[0], scope.value(each.parts[2]))
+    with scope.bound(bindings):
+        return expressions.product(parts, scope)
+
+
+# Integrals
+
+
+def split_at_differential(parts: Parts) -> tuple[Parts, Parts]:
+    """What comes before the dx that closes an integral, and the rest from there on."""
+    depth = 0
+    for place, part in enumerate(parts[:-1]):
+        depth += part.word == r"\int"
+        if part == Node("name", "d") and stem(parts[place + 1].bare) and (depth := depth - 1) < 0:
+            return parts[:place], parts[place:]
+    for place, part in enumerate(parts):  # in a numerator
+        if part.kind == "fraction" and not as_derivative(part):
+            above, tail = split_at_differential(part.parts[0].items("term"))
+            if len(tail) == 2:
+                fraction = replace(part, parts=(joined("term", above or [Node("number", "1")]), part.parts[1]))
+                return [*parts[:place], fraction, *parts[place + 1 :]], tail
+    return parts, []
+
+
+def _integral(sign: Node, parts: Parts, scope: Scope) -> tuple[Tensor, Parts]:
+    body, tail = split_at_differential(parts)
+    if not tail:
+        raise Unreadable("an integral needs its differential, such as dx")
+    variable, rest = tail[1].bare, tail[2:]
+    body = body[:-1] if body and body[-1].kind == "mark" else body
+    body, rest = (body, rest) if body else (rest or [Node("number", "1")], [])
+    if support := probability.support(variable, sign, scope):
+        axis, value = support
+        with scope.bound(scope.binding(variable, Tensor(value))):
+            return expressions.product(body, scope).map(lambda entry: sympy.Sum(entry, axis.limits)), rest
+    if scope.look_up(scope.reference(variable).name, scope.indices(scope.reference(variable))).axes:
+        raise Unreadable("an integral over a vector is not known")
+    below, above, symbol = sign.script("_"), sign.script("^"), scope.shapes.symbol("x", integer=False)
+    below = below.parts[2] if below and below.kind == "relation" else below
+    if below and above:
+        ends = scope.scalar(below), scope.scalar(above)
+    else:
+        domain = conditions.read_set(below, scope).domain if below and not stem(below) or below and below.word == "bb R" else domain_of(variable, scope)
+        ends = domain.lower, domain.upper
+        if not below:
+            scope.doubts.append(f"the integral over {variable.spelling} has no limits")
+    with scope.bound(scope.binding(variable, Tensor(symbol))):
+        return expressions.product(body, scope).map(lambda entry: sympy.Integral(entry, (symbol, *ends))), rest
+
+
+def domain_of(variable: Node, scope: Scope) -> Domain:
+    return scope.domains.get(Symbol(str(scope.reference(variable).name), real=True), REALS)
+
+
+# Limits and extremes
+
+
+def _limit(sign: Node, body: Parts, scope: Scope) -> Tensor:
+    approach = sign.script("_")
+    if approach is None or approach.kind != "relation" or approach.parts[1].text != "to":
+        raise Unreadable("under a limit, write where its variable goes")
+    variable, _, target = approach.parts[:3]
+    *others, last = target.items("sum")
+    side = next((each.parts[0].text[-1] for each in last.scripts if each.spelling in ("^+", "^-", "_+", "_-")), "")
+    end = scope.scalar(joined("sum", [*others, joined("piece", last.parts[:-1])]) if side else target)
+    symbol, domain = scope.shapes.symbol("x", integer=False), domain_of(variable, scope)
+    with scope.bound(scope.binding(variable, Tensor(symbol))):
+        value = expressions.product(body, scope)
+    if end.is_infinite:
+        return value.map(lambda entry: Approach(entry, (symbol, sympy.sign(end), end)))
+    side = side or ("+" if end == domain.lower else "-" if end == domain.upper else "")
+    right, left = (Approach(value.entry, (symbol, end + step, end)) for step in (1, -1))
+    if not side and (value.entry.has(sympy.log, sympy.gamma) or any(not each.exp.is_Integer for each in value.entry.atoms(sympy.Pow))) and end in (0, 1):
+        side = "+-"[scope.choose(("side", sign.start), "the limit is taken from the right", "the limit is taken from the left")]
+    return value.map(lambda _: {"+": right, "-": left}.get(side) or sympy.Piecewise((right, sympy.Eq(right, left, evaluate=False))))
+
+
+def _extreme(sign: Node, body: Parts, scope: Scope) -> Tensor:
+    variables = bound_by(sign)
+    if sign.word.startswith("arg") or not variables or not all(scope.survey.letter(each) in scope.survey.subscript_letters or domain_of(each, scope).values or (sign.script("_") or sign).spelling.count("in") for each in variables):
+        raise Unreadable(f"{sign.word} over {(sign.script('_') or sign).spelling} is read only as a whole side of an equation")
+    ranges = series.read_ranges(sign, variables, scope)
+    if ranges.weight != 1:
+        raise Unreadable("a maximum under a condition is not known")
+    side = 1 if sign.word in ("max", "sup") else -1
+    with scope.bound(ranges.bindings):
+        return expressions.product(body, scope).map(lambda entry: side * series.over(Maximum, side * entry, ranges))

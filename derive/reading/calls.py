@@ -1,0 +1,337 @@
+"""Functions: the author's own, the usual ones, and telling f(x) from p(1 − p)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import sympy
+from sympy import Expr, Function
+
+from derive.algebra.operators import At, Maximum, derivative
+from derive.reading import brackets, calculus, conditions, distributions, elementary, expectation, expressions, probability
+from derive.reading import vocabulary as known
+from derive.reading.errors import ShapeMismatch, Unreadable
+from derive.reading.facts import PROBABILITIES, arguments, pieces
+from derive.reading.names import Name, Reference, Slot, letters, stem, superscript_index
+from derive.reading.scope import Binding, Definition, Scope
+from derive.reading.survey import is_series
+from derive.reading.syntax import Node, joined
+from derive.reading.tensors import Tensor
+
+Parts = Sequence[Node]
+Factor = tuple[Tensor, Parts]
+_USUAL_FUNCTIONS = frozenset([*"fghFGHJLQ", "ell", "sigma", "phi", "varphi", "Phi", "psi", "Omega", "cal L"])
+_INDICATORS = ("bold 1", "bb I", "I", "bold I", "chi", "delta", "ind", "Ind")
+
+
+def is_prefix(piece: Node) -> bool:
+    return piece.word in known.PREFIXES | known.EXTREMES | {r"\int", r"\nabla", r"\partial"} or is_series(piece)
+
+
+def is_function(piece: Node, scope: Scope) -> bool:
+    found = scope.survey.reference(piece)
+    return found is not None and (found.name in scope.functions or piece.word in _USUAL_FUNCTIONS and not scope.knows(found.name))
+
+
+def read(parts: Parts, scope: Scope) -> Factor | None:
+    head, rest = parts[0], parts[1:]
+    reference = scope.survey.reference(head)
+    if reference is None:
+        return None
+    bracket = rest[0] if rest and rest[0].base.kind == "brackets" and rest[0].base.text in ("((", "[[", "setset") else None
+    name = reference.name
+    if bracket and _definition(name, bracket, scope) and not _is_product(reference, bracket, scope):
+        return expressions.scripted(call(reference, bracket, scope), bracket.scripts, scope), rest[1:]
+    if scope.knows(name, len(reference.indices)) and head.word not in (*PROBABILITIES, "p", "Gamma"):
+        return _with_idle_arguments(reference, head, bracket, rest, scope)
+    if head.word in _INDICATORS and (found := _indicator(head, bracket, rest, scope)):
+        return found
+    if head.word in elementary.FUNCTIONS | elementary.OF_ARRAYS and (bracket or head.word != "Gamma"):
+        return _usual(head, bracket, rest, scope)
+    if bracket is None:
+        return None
+    readers = (_extreme, probability.read, expectation.read, distributions.density, _customary, _unknown)
+    value = next(filter(None, (reader(head, bracket, scope) for reader in readers)), None)
+    return value and (expressions.scripted(value, bracket.scripts, scope), rest[1:])
+
+
+def _is_product(reference: Reference, bracket: Node, scope: Scope) -> bool:
+    """With p(x) defined, p(1 − p) is still a product."""
+    return any(stem(each) == reference.name for each in pieces(bracket.base)) and all(
+        stem(called) != reference.name for called, _ in scope.survey.calls_in(bracket.base)
+    )
+
+
+def _with_idle_arguments(reference: Reference, head: Node, bracket: Node | None, rest: Parts, scope: Scope) -> Factor | None:
+    """J(β), where J was defined without arguments, only says what J depends on."""
+    definition = scope.definitions.get((reference.name, len(reference.indices)))
+    if bracket is None or definition is None or (reference.name, len(reference.indices)) in scope.bindings:
+        return None
+    inside = [each for _, each in arguments(bracket)]
+    if all(each.is_dots or (stem(each) and not each.script("^") and scope.survey.letter(each).lower() in scope.mentions(definition.body)) for each in inside):
+        return expressions.scripted(expressions.piece(head, scope), bracket.scripts, scope), rest[1:]
+    if head.word in _USUAL_FUNCTIONS and (stem(inside[0]) or inside[0].kind == "number"):
+        scope.doubts.append(f"{reference.name} is defined without arguments, but is written with one")
+    return None
+
+
+# The author's functions
+
+
+def _definition(name: Name, bracket: Node | None, scope: Scope) -> Definition | None:
+    options = scope.functions.get(name, [])
+    if bracket is None:
+        return options[0] if len(options) == 1 else None
+    actual = arguments(bracket)
+    is_density = name.letter in (*PROBABILITIES, "p", "pi", "q", "f") and (
+        len(options) > 1 or any(mark == "|" for each in (actual, *(arguments(one.bracket) for one in options if one.bracket)) for mark, _ in each)
+    )
+    scored = []
+    for option in options:
+        formal = arguments(option.bracket) if option.bracket else []
+        if len(formal) == len(actual) and (not is_density or [mark for mark, _ in formal] == [mark for mark, _ in actual]):
+            scores = [_likeness(one, other) for (_, one), (_, other) in zip(formal, actual, strict=True)]
+            if not is_density or (min(scores) > 0 or (len(options) == 1 and len(actual) > 1 and sum(each == 0 for each in scores) < 2)):
+                scored.append((sum(scores), option))
+    return max(scored, key=lambda pair: pair[0])[1] if scored else None
+
+
+def _likeness(formal: Node, actual: Node) -> int:
+    """A density is known by the letters of its arguments: p(x | θ) is not p(θ | x)."""
+    if formal == actual or (formal.kind == actual.kind == "relation" and formal.parts[2] == actual.parts[2]):
+        return 3
+    first, second = (stem(each.items("relation")[0]) for each in (formal, actual))
+    return 1 if first is None or second is None else 2 * (first.letter.lower() == second.letter.lower())
+
+
+def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
+    """Without a bracket, a function is taken at its own parameters."""
+    definition = _definition(reference.name, bracket, scope)
+    if definition is None or definition.bracket is None:
+        raise Unreadable(f"{reference.name} needs its arguments")
+    formal = [each for _, each in arguments(definition.bracket)]
+    actual = [each for _, each in arguments(bracket)] if bracket else formal
+    order, scripts = _primes(reference)
+    moved = [pair for pair in zip(formal, actual, strict=True) if pair[0] != pair[1]]
+    flipped = next((pair for pair in moved if pair[0].kind == "relation" and pair[0].parts[2].kind == "number"), None)
+    moved = [(one.items("relation")[-1], other.items("relation")[-1]) for one, other in moved if (one, other) != flipped]
+    values = [scope.value(other) for _, other in moved]
+    indices = scope.indices(reference)
+    own = len(definition.head.indices)
+
+    def body(*given: Tensor) -> Tensor:
+        bindings: dict[Slot, Binding] = {}
+        for (parameter, _), value in zip(moved, given, strict=True):
+            with scope.bound(bindings):
+                bindings |= scope.binding(parameter, value)
+        with scope.bound(bindings):
+            return calculus.differentiate(partial(_body, reference, definition, indices[:own], scope), formal[:1] * order, scope) if order else _body(reference, definition, indices[:own], scope)
+
+    is_scalar = all(not scope.survey.rank(stem(one) or Name("")) or not (stem(one) or Name("")).bold for one, _ in moved)
+    if is_scalar and any(value.axes for value in values) and not _takes_vectors(definition, moved, scope):
+        result = scope.shapes.elementwise(lambda *entries: _scalar(body(*map(Tensor, entries))), values)
+    else:
+        result = body(*values)
+    if flipped:
+        result = _other_outcome(result, *flipped, scope)
+    if len(indices) < own or len(indices) - own > len(result.axes):
+        raise Unreadable(f"{reference.name} is defined with another number of indices")
+    return expressions.scripted(scope.shapes.pick(result, indices[own:]), scripts, scope)
+
+
+def _body(reference: Reference, definition: Definition, indices: Sequence[Expr], scope: Scope) -> Tensor:
+    assert definition.bracket is not None
+    if not (index := definition.bracket.script("_")):
+        return scope.written_out(reference.name, definition, indices)
+    axis = scope.shapes.axis()  # softmax(z)ₖ := … defines a vector by its entries
+    with scope.bound(scope.binding(index, Tensor(axis.symbol))):
+        return Tensor(_scalar(scope.written_out(reference.name, definition, indices)), axis)
+
+
+def _scalar(value: Tensor) -> Expr:
+    if value.axes:
+        raise ShapeMismatch("a function of a number gives a vector, so it cannot act on each entry")
+    return value.entry
+
+
+def _takes_vectors(definition: Definition, moved: list[tuple[Node, Node]], scope: Scope) -> bool:
+    """Whether the body treats a plain parameter as a vector: indexes it, or has vectors of its own."""
+    own = {scope.survey.letter(parameter) for parameter, _ in moved}
+    for piece in pieces(definition.body):
+        found = scope.reference(piece)
+        if found.name.letter in own:
+            if found.indices or scope.survey.is_transposed(piece):
+                return True
+        elif scope.survey.rank(found.name) or (found.name in scope.survey.defined - scope.survey.functions and own & scope.mentions(piece)):
+            return True
+    return any(node.text == "||||" for node in definition.body.walk())
+
+
+def _other_outcome(chance: Tensor, formal: Node, actual: Node, scope: Scope) -> Tensor:
+    """From P(y = 1 | x), the probability of either of two outcomes."""
+    outcome = actual.items("relation")[-1]
+    if scope.survey.letter(formal.parts[0]).lower() not in scope.survey.two_valued:
+        scope.doubts.append(f"{formal.parts[0].spelling} was taken to have two values")
+    same = sympy.KroneckerDelta(scope.scalar(outcome), scope.scalar(formal.parts[2]))
+    return chance.map(lambda entry: sympy.Piecewise((entry, sympy.Eq(same, 1)), (1 - entry, True)) if same.is_number else entry**same * (1 - entry) ** (1 - same))
+
+
+def _primes(reference: Reference) -> tuple[int, list[Node]]:
+    """The order of f″ or f⁽³⁾, and the other scripts."""
+    order, scripts = 0, []
+    for script in reference.rest:
+        raised = superscript_index(script.parts[0]) if script.text == "^" else None
+        if script.text == "'" or (raised and raised.text in ("1", "2", "3", "4")):
+            order += int(raised.text) if raised else 1
+        elif raised or script.spelling == "^-1":
+            raise Unreadable(f"{reference.name}{script.spelling} is not known: give it a name and define it")
+        else:
+            scripts.append(script)
+    return order, scripts
+
+
+def variables_of(operand: Parts, scope: Scope) -> tuple[Node, ...]:
+    """What a nabla without a subscript differentiates by."""
+    for piece in pieces(joined("term", operand)):
+        definition = next(iter(scope.functions.get(scope.reference(piece).name, [])), None)
+        if definition and definition.bracket:
+            before_bar = [each for _, each in arguments(definition.bracket)][: 1 + [mark for mark, _ in arguments(definition.bracket)[1:]].count(",") * all(mark != "|" for mark, _ in arguments(definition.bracket))]
+            if len(before_bar) == 1:
+                return (before_bar[0],)
+    bracket = operand[-1]
+    if len(operand) == 2 and bracket.base.kind == "brackets" and stem(bracket.base.parts[0]):
+        return bracket.base.parts
+    raise Unreadable("write the variable of the gradient under the nabla")
+
+
+def at_parameters(operand: Parts, variables: Sequence[Node], scope: Scope) -> tuple[Parts, dict[Slot, Binding]]:
+    """∇f(a) differentiates f in its own parameter, and then puts a there."""
+    found = scope.survey.reference(operand[0])
+    if len(operand) != 2 or found is None or operand[1].base.kind != "brackets":
+        return operand, {}
+    definition = _definition(found.name, operand[1], scope)
+    if definition is None or definition.bracket is None:
+        return operand, {}
+    moving = {scope.survey.letter(piece) for each in variables for piece in pieces(each.base if stem(each) else each)}
+    bindings: dict[Slot, Binding] = {}
+    inside = operand[1].base.parts[0]
+    for (_, formal), (_, actual) in zip(arguments(definition.bracket), arguments(operand[1]), strict=True):
+        is_place = formal != actual and (scope.survey.letter(formal) not in letters(actual) or stem(actual))
+        if scope.survey.letter(formal) in moving and (is_place or operand[0].start - 1 <= 0 or not any(each.start < operand[0].start and each.start >= operand[0].start - 60 for each in variables)) and formal != actual:
+            bindings |= scope.binding(formal, scope.value(actual))
+            inside = _replaced(inside, actual, formal)
+    bracket = replace(operand[1].base, parts=(inside,))
+    return [operand[0], joined("piece", [bracket, *operand[1].scripts])], bindings
+
+
+def _replaced(node: Node, old: Node, new: Node) -> Node:
+    return new if node is old else replace(node, parts=tuple(_replaced(part, old, new) for part in node.parts))
+
+
+# The usual functions
+
+
+def _indicator(head: Node, bracket: Node | None, rest: Parts, scope: Scope) -> Factor | None:
+    below = head.script("_")
+    if below and (inner := below.parts[0] if below.kind == "brackets" else below).kind in ("relation", "join"):
+        return Tensor(conditions.indicator(inner, scope)), rest
+    if bracket is None:
+        return None
+    content = bracket.base.parts[0]
+    if content.items("list")[0].kind in ("relation", "join"):
+        value = conditions.indicator(content, scope)
+    elif below and (below.base.kind == "brackets" or below.word.startswith("bb")):
+        value = sympy.Piecewise((1, conditions.membership(scope.scalar(content), conditions.read_set(below, scope))), (0, True))
+    elif head.word == "delta" and len(pair := content.operands("list")) == 2:
+        value = sympy.KroneckerDelta(*(scope.whole(each, "index") for each in pair))
+    else:
+        return None
+    return expressions.scripted(Tensor(value), bracket.scripts, scope), rest[1:]
+
+
+def _usual(head: Node, bracket: Node | None, rest: Parts, scope: Scope) -> Factor:
+    word, power, base = head.word, head.script("^"), head.script("_")
+    if word == "exp" and power and (not bracket or power.kind != "number"):
+        return scope.value(power).map(elementary.exponential), rest
+    if power and power.kind != "number":
+        raise Unreadable(f"{word}^{power.spelling} is not known")
+    argument, after, rest = _argument(word, bracket, rest, scope)
+    if word in elementary.OF_ARRAYS:
+        value = elementary.OF_ARRAYS[word](argument, scope)
+    else:
+        value = argument.map(elementary.FUNCTIONS[word])
+    if base and word == "log":
+        value = value.map(lambda entry: elementary.divide(entry, sympy.log(scope.scalar(base))))
+    scripts = [each for each in head.scripts if word != "log" or each.text != "_"]
+    return expressions.scripted(value, [*scripts, *after], scope), rest
+
+
+def _argument(word: str, bracket: Node | None, rest: Parts, scope: Scope) -> tuple[Tensor, Parts, Parts]:
+    """A function's argument, the scripts that act on its result, and what is left."""
+    if bracket:
+        ways = (f"the power after {word}(…) is inside the {word}", f"the power after {word}(…) is outside the {word}")
+        is_power = word in known.PREFIXES and bracket.script("^") and not bracket.script("_")
+        outside = not is_power or scope.choose(("power", bracket.start), *ways[:: 1 if word in ("log", "ln") else -1]) == (word in ("log", "ln"))
+        if outside:
+            return expressions.piece(bracket.base, scope), bracket.scripts, rest[1:]
+    first, after = expressions.factor(rest, scope)
+    whole, end = expressions.run_of_factors(first, after, scope)
+    options = {len(end): (whole, end), len(after): (first, after)}
+    if len(end) > 1 and end[0].text == "/" and not is_prefix(end[1]):
+        below, further = expressions.denominator(end[1:], scope)
+        options[len(further)] = (scope.shapes.elementwise(elementary.divide, [whole, below], "divide"), further)
+    found = list(options.values())
+    ways = tuple(f"{word} acts on {joined('term', rest[: max(1, len(rest) - len(left))]).spelling}" for _, left in found)
+    value, left = found[scope.choose(("argument", rest[0].start), *ways) if len(found) > 1 else 0]
+    return value, [], left
+
+
+def _extreme(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
+    if head.word not in ("max", "min"):
+        return None
+    items, side = [each for _, each in arguments(bracket)], 1 if head.word == "max" else -1
+    if len(items) > 1 and not any(each.is_dots for each in items):
+        function = partial(sympy.Max if side > 0 else sympy.Min, evaluate=False)
+        return scope.shapes.elementwise(function, [scope.value(each) for each in items])
+    vector = scope.shapes.fresh(brackets.vector(items, scope))
+    if len(vector.axes) != 1:
+        raise Unreadable(f"{head.word} needs several numbers, or a vector")
+    return Tensor(side * Maximum(side * vector.entry, vector.axes[0].limits))
+
+
+def _customary(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
+    inside = [each for _, each in arguments(bracket)]
+    key = ("B" if head.word in ("Beta", "beta") else head.word, len(inside))
+    if head.scripts or key not in elementary.CUSTOMARY or (len(inside) == 1 and stem(head) in scope.survey.variables):
+        return None
+    meaning, function = elementary.CUSTOMARY[key]
+    scope.notes.append(f"{head.word} is {meaning}")
+    scope.doubts += [f"{head.word} has no definition, and was taken for {meaning}"] if len(inside) == 1 else []
+    return scope.shapes.elementwise(function, [scope.value(each) for each in inside])
+
+
+def _unknown(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
+    """A function with no definition is any function. A letter that also stands alone is a factor."""
+    reference, inside, survey = scope.reference(head), [each for _, each in arguments(bracket)], scope.survey
+    name = stem(head) or reference.name
+    own = [after.base.parts[0] for called, after in survey.calls if stem(called) == name]
+    looks_called = any(stem(each) and not each.script("^") or each.kind in ("number", "list", "condition") for each in own)
+    if len(inside) == 1 and (reference.rest and reference.rest[0].text != "'" or scope.provider(reference.name, scope.indices(reference)) or survey.rank(name)):
+        return None
+    if len(inside) == 1 and name in survey.variables and not (stem(inside[0]) and head.word in (*_USUAL_FUNCTIONS, "p", "q", "pi")):
+        scope.doubts += [f"{name} may be a function, and has no definition"] if stem(inside[0]) and not inside[0].script("^") else []
+        return None
+    if len(inside) == 1 and not (looks_called or name.is_word or head.word in _USUAL_FUNCTIONS):
+        return None
+    order = reference.name.marks.count("'")
+    function = Function(f"{reference.name.without(chr(39))}({len(inside) + len(reference.indices)})", real=True)
+    scope.undefined[function] = f"the function {reference.name.without(chr(39))} has no definition"
+    values = [scope.value(each.items("relation")[-1]) for each in inside]
+    if any(value.axes for value in values):
+        raise Unreadable(scope.undefined[function])
+    first, *others = [*(value.entry for value in values), *scope.indices(reference)]
+    step = scope.shapes.symbol("x", integer=False)
+    entry = At(derivative(function(step, *others), *[step] * order), (step, first, first)) if order else function(first, *others)
+    return expressions.scripted(Tensor(entry), reference.rest, scope)

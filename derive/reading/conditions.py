@@ -1,0 +1,182 @@
+"""Relations that are true or false at a point, and the sets that a value may lie in."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import sympy
+from sympy import Basic, Expr, KroneckerDelta, S, oo
+
+from derive.algebra.domains import REALS, Domain, as_domain, integers
+from derive.algebra.operators import Every
+from derive.reading import brackets, facts
+from derive.reading.errors import ShapeMismatch, Unreadable
+from derive.reading.names import letters
+from derive.reading.scope import Scope
+from derive.reading.syntax import Node
+from derive.reading.tensors import Span, Tensor
+
+COMPARISONS = {"=": "==", ":=": "==", "!=": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
+_NUMBER_SETS = {"bb R": REALS, "R": REALS, "bold R": REALS, "bb Z": integers(-oo), "bb N": integers(0)}
+
+
+class Set(NamedTuple):
+    domain: Domain
+    axes: tuple[Span, ...] = ()
+    excluded: tuple[Expr, ...] = ()
+    structure: str = ""  # of a matrix: "symmetric", "succeq" or "succ"
+
+
+def read(node: Node, scope: Scope) -> Basic:
+    node = node.bare
+    if node.kind == "join":
+        join = sympy.Or if any(part.text == "or" for part in node.parts) else sympy.And
+        return join(*(read(part, scope) for part in node.operands("join")))
+    found = [(word, each) for word, each in facts.statements(node)]
+    if any(word.startswith("text") or each.kind not in ("relation", "join") for word, each in found):
+        raise Unreadable(f"the condition {node.spelling} cannot be read")
+    parts = [
+        read(each, scope) if each.kind == "join" else sympy.And(*(link(*step, scope) for step in facts.links(each)))
+        for _, each in found
+    ]
+    return (sympy.Or if any(word == "or" for word, _ in found) else sympy.And)(*parts)
+
+
+def link(left: Node, sign: str, right: Node, scope: Scope) -> Basic:
+    if sign in ("in", "notin"):
+        value, allowed = scope.value(left), read_set(right, scope)
+        inside = everywhere(value.map(lambda entry: membership(entry, allowed)))
+        return inside if sign == "in" else sympy.Not(inside)
+    signed = right.items("sum")
+    if sign == "=" and signed[0].text == "+-" and len(signed) == 2:
+        value = scope.scalar(signed[1])
+        return sympy.Or(*(sympy.Eq(scope.scalar(left), side * value, evaluate=False) for side in (1, -1)))
+    relation = compare(scope.value(left), sign, scope.value(right), scope)
+    if sign == "!=" and relation.axes:
+        squares = relation.map(lambda each: (each.lhs - each.rhs) ** 2)
+        return sympy.Gt(scope.shapes.summed(squares), 0, evaluate=False)
+    return _decided(everywhere(relation))
+
+
+def _decided(relation: Basic) -> Basic:
+    return relation.func(*relation.args) if relation.is_Relational and not relation.free_symbols else relation
+
+
+def compare(left: Tensor, sign: str, right: Tensor, scope: Scope) -> Tensor:
+    """A relation between the general entries of two sides of the same shape."""
+    if sign not in COMPARISONS:
+        raise Unreadable(f"the relation {sign} cannot be checked here")
+    shapes = scope.shapes
+    if len(left.axes) == len(right.axes) == 1 and bool(left.rows) != bool(right.rows) and scope.has_free_layout:
+        right = right.transposed
+    for side, other in ((left, right), (right, left)):
+        if side.axes and not shapes.alike(side, other) and (other.axes or (other.entry != 0 and sign in ("=", ":="))):
+            raise ShapeMismatch(f"the left side is {shapes.describe(left)}, and the right side is {shapes.describe(right)}")
+        if side.entry in shapes.spans and other.entry in shapes.spans:
+            shapes.suggest(side.entry, shapes.spans[other.entry])
+    return shapes.elementwise(lambda *sides: sympy.Rel(*sides, COMPARISONS[sign], evaluate=False), [left, right])
+
+
+def everywhere(relation: Tensor) -> Basic:
+    result = relation.entry
+    for axis in reversed(relation.axes):
+        result = Every(result, axis.limits)
+    return result
+
+
+def indicator(node: Node, scope: Scope) -> Expr:
+    def of(condition: Basic) -> Expr:
+        if isinstance(condition, sympy.And):
+            return sympy.Mul(*map(of, condition.args))
+        if isinstance(condition, sympy.Eq | sympy.Ne):
+            delta = KroneckerDelta(*condition.args)
+            return delta if isinstance(condition, sympy.Eq) else 1 - delta
+        return sympy.Piecewise((1, condition), (0, True))
+
+    return of(read(node, scope))
+
+
+def membership(value: Expr, allowed: Set) -> Basic:
+    domain = allowed.domain
+    if domain.values:
+        return sympy.Or(*(sympy.Eq(value, each, evaluate=False) for each in domain.values))
+    parts = [sympy.Ne(value, each, evaluate=False) for each in allowed.excluded]
+    for low, high, strict in ((domain.lower, value, domain.lower_open), (value, domain.upper, domain.upper_open)):
+        if not (low.is_infinite or high.is_infinite):
+            parts.append(sympy.Rel(low, high, "<" if strict else "<=", evaluate=False))
+    if domain.integer:
+        parts.append(sympy.Eq(sympy.floor(value), value, evaluate=False))
+    return sympy.And(*parts)
+
+
+def read_set(node: Node, scope: Scope) -> Set:
+    if node.kind == "join" and node.parts[1].text == "minus" and node.parts[2].text == "setset":
+        holes = node.parts[2].parts[0].operands("list")
+        return read_set(node.parts[0], scope)._replace(excluded=tuple(map(scope.scalar, holes)))
+    head = node.items("term")[0]
+    if head.word in ("cal M", "M") and (sizes := head.script("_")):
+        found = [each for part in sizes.operands("list") for each in part.operands("term")]
+        return Set(REALS, _axes(found * (3 - len(found)), scope))
+    marks = "".join(each.parts[0].spelling for each in node.scripts if each.parts and each.parts[0].word.startswith(("mark", r"\star")))
+    sizes = next((each.parts[0] for each in node.scripts if each.parts and not each.parts[0].word.startswith(("mark", r"\star")) and each.spelling != "_0"), None)
+    if node.word in ("bb S", "cal S", "S") and sizes:
+        return Set(REALS, _axes([sizes] * 2, scope), structure={"": "symmetric", "+": "succeq"}.get(marks, "succ"))
+    axes = _axes(_factors(sizes), scope) if sizes else ()
+    if node.word in _NUMBER_SETS:
+        return _signed(_NUMBER_SETS[node.word], marks)._replace(axes=axes)
+    if node.base.kind == "brackets":
+        return Set(_enclosed(node.base, scope), axes)
+    raise Unreadable(f"the set {node.spelling} is not known")
+
+
+def _factors(size: Node) -> list[Node]:
+    """The sizes on either side of the × of n × (d + 1)."""
+    parts = size.items("term")
+    cross = next((place for place, part in enumerate(parts) if part.text == "*"), None)
+    return [size] if cross is None else [facts.joined("term", parts[:cross]), facts.joined("term", parts[cross + 1 :])]
+
+
+def _axes(sizes: list[Node], scope: Scope) -> tuple[Span, ...]:
+    if not 0 < len(sizes) <= 2:
+        raise Unreadable("an array has at most two sizes")
+    values = [scope.whole(size, "size") for size in sizes]
+    values = values[:1] if values[1:] == [1] else values
+    return tuple(brackets.span_of_size(value, scope) for value in values)
+
+
+def _signed(domain: Domain, marks: str) -> Set:
+    strict = any(mark in marks for mark in ("*", "star", "++", ">")) or (domain.integer and "+" in marks)
+    if "-" in marks:
+        return Set(replace(domain, lower=-oo, upper=S.Zero, upper_open=strict))
+    if any(mark in marks for mark in ("+", ">", "ge")) or domain.lower == 0:
+        return Set(replace(domain, lower=S(int(strict and domain.integer)), lower_open=strict and not domain.integer))
+    return Set(domain, excluded=(S.Zero,) if strict else ())
+
+
+def _enclosed(node: Node, scope: Scope) -> Domain:
+    items = node.parts[0].operands("list")
+    if node.text == "setset":
+        return _enumerated(items, scope)
+    if len(items) == 1 and node.text in ("[[", "integersintegers") and letters(items[0]):
+        return integers(1, scope.whole(items[0], "size"))
+    if len(items) != 2:
+        raise Unreadable(f"the set {node.spelling} is not known")
+    if node.text == "integersintegers":
+        return integers(scope.whole(items[0], "count"), scope.whole(items[1], "size"))
+    lower, upper = map(scope.scalar, items)
+    return Domain(lower, upper, node.text[0] != "[" and lower != -oo, node.text[-1] != "[" and upper != oo)
+
+
+def _enumerated(items: list[Node], scope: Scope) -> Domain:
+    dots = next((place for place, item in enumerate(items) if item.is_dots), None)
+    if dots is None:
+        values = [side * scope.scalar(item.items("sum")[-1]) for item in items if item.items("sum")[0].text == "+-" for side in (1, -1)]
+        values += [scope.scalar(item) for item in items if item.items("sum")[0].text != "+-"]
+        if not all(value.is_number for value in values):
+            raise Unreadable("a listed set must hold numbers")
+        return as_domain(set(values))
+    first = [scope.whole(item, "count") for item in items[:dots]]
+    if not first or any(each - first[0] != place for place, each in enumerate(first)):
+        raise Unreadable("the pattern of the dots is not clear")
+    return integers(first[0], oo if items[-1].is_dots else scope.whole(items[-1], "size"))

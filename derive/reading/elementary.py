@@ -1,0 +1,142 @@
+"""Arithmetic and the usual functions, guarded so that SymPy never works out a huge number."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import sympy
+from sympy import Expr, Mul, S, exp, log
+
+from derive.algebra import primitives
+from derive.algebra.operators import Determinant, Inverse, InverseEntry, Vector
+from derive.reading.errors import Unreadable
+from derive.reading.scope import Scope
+from derive.reading.tensors import Tensor
+
+MOST_BITS = 100_000
+LARGEST_FACTORIAL = 5000
+
+
+def _too_large() -> Unreadable:
+    return Unreadable("a number is too large to compute with")
+
+
+def divide(above: Expr, below: Expr) -> Expr:
+    if below == 0:
+        raise Unreadable("there is a division by zero")
+    return above / below
+
+
+def power(base: Expr, exponent: Expr) -> Expr:
+    if base is S.Exp1:
+        return exponential(exponent)
+    numbers = [each.base if each.is_Pow else each for each in Mul.make_args(base)]
+    bits = sum(max(abs(each.p), each.q).bit_length() for each in numbers if each.is_Rational)
+    multiple = exponent.as_coeff_Add(rational=True)[0]
+    if max(bits, 1) * max(abs(multiple.p), multiple.q) > MOST_BITS * (1 if multiple.q == 1 else 1000) or bits * abs(multiple) > MOST_BITS:
+        raise _too_large()
+    if base == 0 and exponent.is_negative:
+        raise Unreadable("there is a division by zero")
+    return base**exponent
+
+
+def exponential(exponent: Expr) -> Expr:
+    for term in sympy.Add.make_args(exponent):
+        if term.has(log) and abs(term.as_coeff_Mul(rational=True)[0]) > MOST_BITS / 100:
+            raise _too_large()
+    return exp(exponent)
+
+
+def _bounded(function: Callable[..., Expr]) -> Callable[..., Expr]:
+    def call(*arguments: Expr) -> Expr:
+        if any(each.is_Rational and abs(each) > LARGEST_FACTORIAL for each in arguments):
+            raise _too_large()
+        return function(*arguments)
+
+    return call
+
+
+factorial, binomial, gamma = map(_bounded, (sympy.factorial, sympy.binomial, sympy.gamma))
+
+
+def absolute(value: Expr) -> Expr:
+    # SymPy would write out real and imaginary parts where it cannot tell that a sum is real.
+    return sympy.Abs(value, evaluate=value.is_Atom)
+
+
+FUNCTIONS: dict[str, Callable[..., Expr]] = {
+    **{name: getattr(sympy, name) for name in "sin cos tan sinh cosh tanh erf".split()},
+    **dict.fromkeys(("log", "ln"), log),
+    **dict.fromkeys(("sign", "sgn", "signe"), lambda value: sympy.sign(value, evaluate=value.is_number)),
+    **dict.fromkeys(("sigmoid", "sigm", "expit", "logistic"), primitives.sigmoid),
+    **dict.fromkeys(("ReLU", "relu"), lambda value: sympy.Max(0, value, evaluate=False)),
+    "exp": exponential,
+    "arctan": sympy.atan,
+    "logit": lambda chance: log(divide(chance, 1 - chance)),
+    "softplus": primitives.softplus,
+    "Gamma": gamma,
+}
+# Letters that usually name these functions, but not always.
+CUSTOMARY: dict[tuple[str, int], tuple[str, Callable[..., Expr]]] = {
+    ("Phi", 1): ("the normal distribution function", primitives.normal_cdf),
+    ("psi", 1): ("the digamma function", _bounded(sympy.digamma)),
+    ("B", 2): ("Euler's Beta function", lambda u, v: gamma(u) * gamma(v) / gamma(u + v)),
+}
+
+
+def _as_vectors(matrix: Tensor, scope: Scope, purpose: str) -> Expr:
+    rows, columns = scope.shapes.square(matrix := scope.shapes.fresh(matrix), purpose)
+    return Vector(Vector(matrix.entry, columns.limits), rows.limits)
+
+
+def determinant(matrix: Tensor, scope: Scope) -> Tensor:
+    return Tensor(Determinant(_as_vectors(matrix, scope, "determinant"))) if matrix.axes else matrix
+
+
+def inverse(matrix: Tensor, scope: Scope) -> Tensor:
+    rows, columns = scope.shapes.square(matrix, "inverse")
+    entry = matrix.entry
+    if isinstance(entry, sympy.Indexed) and entry.indices == (rows.symbol, columns.symbol):
+        scope.whole_arrays.add(entry.base)
+        return matrix.map(InverseEntry)
+    return Tensor(Inverse(_as_vectors(matrix, scope, "inverse"), rows.symbol, columns.symbol), rows, columns)
+
+
+def trace(matrix: Tensor, scope: Scope) -> Tensor:
+    return Tensor(scope.shapes.summed(diagonal(matrix, scope))) if len(matrix.axes) != 1 and matrix.axes else _scalar(matrix, scope)
+
+
+def _scalar(value: Tensor, scope: Scope) -> Tensor:
+    if value.axes:
+        scope.shapes.square(value, "trace")
+    return value
+
+
+def diagonal(value: Tensor, scope: Scope) -> Tensor:
+    if len(value.axes) == 2:
+        rows, _ = scope.shapes.square(value, "diagonal")
+        return Tensor(value.at(rows.symbol, rows.symbol), rows)
+    if not value.axes:
+        raise Unreadable("diag needs a vector: declare its argument as one")
+    identity = scope.shapes.identity(value.axes[0].span)
+    return identity.map(lambda delta: delta * value.at(identity.axes[0].symbol))
+
+
+def softmax(scores: Tensor, scope: Scope) -> Tensor:
+    if len(scores.axes) != 1:
+        raise Unreadable("softmax needs a vector: declare its argument as one")
+    total = scope.shapes.summed(scores.map(exponential))
+    return scores.map(lambda score: exponential(score) / total)
+
+
+def log_sum_exp(scores: Tensor, scope: Scope) -> Tensor:
+    return Tensor(log(scope.shapes.summed(scores.map(exponential))))
+
+
+OF_ARRAYS: dict[str, Callable[[Tensor, Scope], Tensor]] = {
+    **dict.fromkeys(("tr", "Tr", "trace"), trace),
+    **dict.fromkeys(("diag", "Diag"), diagonal),
+    **dict.fromkeys(("logsumexp", "LSE", "lse"), log_sum_exp),
+    "det": determinant,
+    "softmax": softmax,
+}

@@ -1,0 +1,221 @@
+"""The value of a sum of products: where each factor ends, and what its scripts do."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import reduce
+
+import sympy
+from sympy import Add, KroneckerDelta, S
+
+from derive.reading import brackets, calculus, calls, elementary, series
+from derive.reading.errors import ShapeMismatch, Unreadable
+from derive.reading.names import Name, Reference
+from derive.reading.scope import Scope
+from derive.reading.survey import is_series
+from derive.reading.syntax import Node, joined
+from derive.reading.tensors import Tensor
+
+Parts = Sequence[Node]
+Factor = tuple[Tensor, Parts]  # a value, and the parts that are left after it
+
+
+def evaluate(node: Node, scope: Scope) -> Tensor:
+    if node.kind in ("logic", "condition", "list", "relation", "join", "mark"):
+        raise Unreadable(f"{node.spelling} is not a quantity")
+    values = [product(parts, scope).map(operator.neg if negative else operator.pos) for negative, parts in series.terms(node, scope)]
+    return values[0] if len(values) == 1 else scope.shapes.elementwise(Add, values, "add")
+
+
+def product(parts: Parts, scope: Scope) -> Tensor:
+    if not parts:
+        raise Unreadable("an operator has nothing to act on")
+    runs: list[list[tuple[str, Tensor]]] = [[]]  # what stands between ⊙ signs
+    parts = series.without_dots(parts, scope)
+    while parts:
+        sign = parts[0].text if parts[0].kind == "mark" and parts[0].text not in "+-" else ""
+        value, parts = (denominator if sign == "/" else factor)(parts[bool(sign) :], scope)
+        runs += [[]] if sign == "odot" else []
+        runs[-1].append((sign, value))
+    values = [_multiplied(run, scope) for run in runs]
+    return values[0] if len(values) == 1 else scope.shapes.elementwise(sympy.Mul, values, "multiply entry by entry")
+
+
+def _multiplied(run: list[tuple[str, Tensor]], scope: Scope) -> Tensor:
+    shapes = scope.shapes
+    if not run or run[0][0] == "/":
+        raise Unreadable("an operator has nothing to act on")
+    result = run[0][1]
+    for place, (sign, value) in enumerate(run[1:], 1):
+        if sign == "/":
+            result = shapes.elementwise(elementary.divide, [result, value], "divide")
+        elif sign == "otimes" and [len(result.axes), len(value.axes)] != [1, 1]:
+            raise Unreadable("⊗ is read only between two vectors")
+        elif sign == "otimes" or (sign == "." and result.rows and not result.columns and value.rows):
+            pair = (result, value.transposed) if sign == "otimes" else (result.transposed, value)
+            result = shapes.multiply(*pair)
+        elif shapes.fits(result, value):
+            result = shapes.multiply(result, value)
+        elif value.columns and not value.rows and not (later := _multiplied([("", value), *run[place + 1 :]], scope)).axes:
+            return shapes.multiply(result, later)  # A xᵀy
+        elif shapes.alike(result, value):
+            ways = ("two vectors side by side are multiplied entry by entry", "two vectors side by side are a dot product")
+            result = shapes.elementwise(sympy.Mul, [result, value])
+            result = Tensor(shapes.summed(result)) if scope.choose("vector product", *ways) else result
+        else:
+            raise ShapeMismatch(f"cannot multiply {shapes.describe(result)} by {shapes.describe(value)}")
+    return result
+
+
+def denominator(parts: Parts, scope: Scope) -> Factor:
+    first, rest = factor(parts, scope)
+    whole, after = run_of_factors(first, rest, scope)
+    below = "".join(each.spelling for each in parts[: len(parts) - len(after)])
+    if len(after) == len(rest) or scope.choose(("slash", parts[0].start), f"all of {below} divides", f"only the first factor of {below} divides"):
+        return first, rest
+    return whole, after
+
+
+def run_of_factors(first: Tensor, parts: Parts, scope: Scope) -> Factor:
+    """Go on multiplying for as long as factors stand side by side, up to a function or an operator."""
+    run = [("", first)]
+    while parts and parts[0].kind != "mark" and not calls.is_prefix(parts[0]):
+        value, parts = factor(parts, scope)
+        run.append(("", value))
+    try:
+        return _multiplied(run, scope), parts
+    except ShapeMismatch:
+        return first, [Node("mark", "+-"), *parts]  # unreadable, if this way is chosen
+
+
+def factor(parts: Parts, scope: Scope) -> Factor:
+    if not parts:
+        raise Unreadable("an operator has nothing to act on")
+    head, rest = parts[0], parts[1:]
+    if head.kind == "mark" and head.text in "+-":
+        value, rest = factor(rest, scope)
+        return value.map(operator.neg if head.text == "-" else operator.pos), rest
+    if head.word == "nothing" and (head.script("^") or head).spelling in ("t", "T", r"\top"):
+        value, rest = factor(rest, scope)
+        return value.transposed, rest
+    if head.kind == "series":
+        return series.dotted(head, scope), rest
+    if is_series(head):
+        return series.read(head, rest, scope)
+    return calculus.read(parts, scope) or calls.read(parts, scope) or (piece(head, scope), rest)
+
+
+def piece(node: Node, scope: Scope) -> Tensor:
+    if reference := scope.survey.reference(node):
+        return named(reference, node, scope)
+    if node.base.kind == "brackets":
+        return brackets.read(node, scope)
+    return scripted(_atom(node.base, scope), node.scripts, scope)
+
+
+def _atom(node: Node, scope: Scope) -> Tensor:
+    if node.kind == "number":
+        return Tensor(number(node, scope))
+    if node.kind == "fraction":
+        return scope.shapes.elementwise(elementary.divide, [scope.value(each) for each in node.parts], "divide")
+    if node.kind == "binomial":
+        return Tensor(elementary.binomial(*(scope.whole(each, "count") for each in node.parts)))
+    if node.kind == "root":
+        return power(scope.value(node.parts[0]), elementary.divide(S.One, scope.scalar(node.parts[1])), scope)
+    if node.kind == "table":
+        return brackets.table(node, scope)
+    if node.text == r"\infty":
+        return Tensor(S.Infinity)
+    if node.kind == "accent":
+        name = Name(f"({node.parts[0].spelling})", marks=(f"_{node.text}",))
+        return scope.free(name, [])
+    raise Unreadable("the pattern of the dots is not clear" if node.is_dots else f"{node.text or node.kind} has no meaning here")
+
+
+def number(node: Node, scope: Scope) -> sympy.Rational:
+    text = node.text
+    if "," in text:
+        text = text.replace(",", ["", "."][not scope.choose("comma", f"the comma of {text} is decimal", f"the comma of {text} marks thousands")])
+    return sympy.Rational(*Fraction(text).as_integer_ratio())
+
+
+def named(reference: Reference, node: Node, scope: Scope) -> Tensor:
+    name, rest = reference.name, reference.rest
+    if name in scope.functions and not scope.knows(name, len(reference.indices)):
+        return calls.call(reference, None, scope)
+    if not scope.knows(name, len(reference.indices)) and (constant := _constant(reference, node, scope)):
+        return scripted(constant, rest, scope)
+    if rest and scope.survey.may_be_raised_index(reference) and scope.choose(("raised", name), f"the superscript of {name} is a power", f"the superscript of {name} is an index"):
+        return named(scope.survey.with_raised_index(reference), node, scope)
+    return scripted(scope.look_up(name, scope.indices(reference)), rest, scope)
+
+
+def _constant(reference: Reference, node: Node, scope: Scope) -> Tensor | None:
+    """What a letter stands for by custom, unless the author has given it another meaning."""
+    name, survey, below = reference.name, scope.survey, node.script("_")
+    if name == Name("e") and not below and (reference.rest or not survey.is_variable("e")):
+        return Tensor(S.Exp1)
+    if name == Name("pi") and not below and not survey.is_variable("pi"):
+        return Tensor(S.Pi)
+    if name == Name("delta") and len(reference.indices) == 2:
+        first, second = scope.indices(reference)
+        if second in scope.shapes.spans:
+            scope.shapes.suggest(first, scope.shapes.spans[second])
+        return Tensor(KroneckerDelta(first, second))
+    if name.letter in ("I", "Id") and len(reference.indices) < 2 and (name.bold or any(map(survey.rank, survey.names))):
+        return scope.shapes.identity(below and brackets.span_of_size(scope.whole(below, "size"), scope))
+    if name.letter in ("0", "1"):
+        return Tensor(S.One, scope.shapes.axis()) if name.letter == "1" else Tensor(S.Zero)
+    if name == Name("e", bold=True) and len(reference.indices) == 1:
+        axis, (index,) = scope.shapes.axis(), scope.indices(reference)
+        scope.shapes.suggest(index, axis.span)
+        scope.doubts.append("a bold e with an index was taken for a basis vector")
+        return Tensor(KroneckerDelta(axis.symbol, index), axis)
+    return None
+
+
+def scripted(value: Tensor, scripts: Parts, scope: Scope) -> Tensor:
+    return reduce(lambda value, script: _script(value, script, scope), scripts, value)
+
+
+def _script(value: Tensor, script: Node, scope: Scope) -> Tensor:
+    if script.text == "!":
+        scope.needs_whole(value.entry, "count")
+        return value.map(elementary.factorial)
+    if script.text == "%":
+        return value.map(lambda entry: entry / 100)
+    if script.text == "'" and value.axes:
+        return value.transposed
+    if script.text == "_":
+        indices = [scope.whole(each, "index") for each in scope.survey.entry_indices(script.parts[0], len(value.axes))]
+        if 0 < len(indices) <= len(value.axes):
+            return scope.shapes.pick(value, indices)
+    if script.text != "^":
+        raise Unreadable(f"the script {script.spelling} has no meaning there")
+    (exponent,) = script.parts
+    if exponent.spelling in (r"-\top", "-T") and len(value.axes) == 2:
+        return elementary.inverse(value, scope).transposed
+    if exponent.spelling == r"\top" or (exponent.spelling in ("T", "t") and value.axes):
+        return value.transposed
+    if exponent.spelling == "T" and value.entry is not S.Exp1 and not scope.survey.t_is_a_variable:
+        return value
+    raised = scope.value(exponent)
+    if raised.axes:
+        return scope.shapes.elementwise(elementary.power, [value, raised])
+    return power(value, raised.entry, scope)
+
+
+def power(value: Tensor, exponent: sympy.Expr, scope: Scope) -> Tensor:
+    if len(value.axes) == 2:
+        if not exponent.is_Integer or not 0 < abs(exponent) <= 6:
+            raise Unreadable(f"the power {exponent} of a matrix is not known")
+        return reduce(scope.shapes.multiply, [value if exponent > 0 else elementary.inverse(value, scope)] * abs(exponent))
+    result = value.map(lambda entry: elementary.power(entry, exponent))
+    ways = ("a vector is squared entry by entry", "the square of a vector is its squared norm")
+    return Tensor(scope.shapes.summed(result)) if value.axes and exponent == 2 and scope.choose("square", *ways) else result
+
+
+def of_parts(parts: Parts) -> Node:
+    return joined("term", parts)

@@ -1,0 +1,193 @@
+"""Sorting statements by their form: definitions, memberships, distributions, and other relations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from derive.reading.names import letters, stem, superscript_index, superscript_label
+from derive.reading.syntax import Node, joined
+
+PROBABILITIES = ("P", "Pr", "bb P", "Prob")
+EXPECTATIONS = ("E", "bb E", "bold E", "Var", "var", "V", "bb V", "Cov", "cov")
+_BUILT_IN = frozenset("log ln exp det tr Tr trace diag max min Gamma".split())
+_ORDERS = ("<", "<=", ">", ">=", "!=")
+
+
+def relation(left: Node, sign: str, right: Node) -> Node:
+    return Node("relation", "", (left, Node("mark", sign), right), left.start, right.end)
+
+
+def links(chain: Node) -> Iterator[tuple[Node, str, Node]]:
+    """The steps of a chain of relations."""
+    parts = chain.parts
+    return zip(parts[::2], (mark.text for mark in parts[1::2]), parts[2::2], strict=False)
+
+
+def statements(node: Node) -> Iterator[tuple[str, Node]]:
+    """The statements of a list, each after the word that leads to it. a, b > 0 is two; k = 1, …, K is one."""
+    words, items = [""], []
+    for part in node.bare.items("list"):
+        if part.kind == "mark":
+            words[-1] = part.text if part.text not in (",", ";", ":", "gap") or not words[-1] else words[-1]
+        else:
+            items.append(part.bare if part.bare.kind in ("relation", "list") else part)
+            words.append("")
+    waiting: list[tuple[str, Node]] = []
+    place = 0
+    while place < len(items):
+        word, item = words[place], items[place]
+        place += 1
+        if item.kind == "list":
+            yield from (("where", each) for _, each in statements(item))
+        elif item.kind != "relation":
+            waiting.append((word, item))
+        else:
+            more = place
+            while more < len(items) and words[more] == "," and items[more].kind not in ("relation", "list"):
+                more += 1
+            if item.parts[1].text == "=" and more > place and _is_enumeration([item.parts[-1], *items[place:more]]):
+                listed = Node("brackets", "setset", (Node("list", "", (item.parts[-1], *items[place:more])),))
+                item, place = relation(item.parts[0], "in", listed), more
+            shared = [] if any(each.startswith("text") for each in (word, *(each for each, _ in waiting[1:]))) else waiting
+            for lead, subject in waiting:
+                if shared and not subject.is_dots:
+                    yield lead or word, joined("relation", [subject, *item.parts[1:]])
+                elif not shared:
+                    yield lead, subject
+            yield (shared[0][0] if shared and word in (",", "and") else word), item
+            waiting = []
+    yield from waiting
+    if words[-1]:
+        yield words[-1], Node("mark", words[-1])
+
+
+def _is_enumeration(items: Sequence[Node]) -> bool:
+    return any(item.is_dots for item in items) or all(item.kind == "number" for item in items)
+
+
+def is_condition(statement: Node) -> bool:
+    """Whether it only says where a name lies, as in x > 0 or k ∈ {1, …, K}."""
+    if statement.kind != "relation":
+        return False
+    signs, sides = {mark.text for mark in statement.parts[1::2]}, statement.parts[::2]
+    plain = all(stem(side) or side.items("sum")[-1].kind == "number" for side in sides)
+    return signs == {"in"} or (signs <= set(_ORDERS) and plain)
+
+
+def call_parts(node: Node) -> tuple[Node, Node | None] | None:
+    """The head and the bracket of something that can be defined: a name, or a name with arguments."""
+    head, *rest = node.items("term")
+    if stem(head) is None or len(rest) > 1:
+        return None
+    if not rest:
+        return head, None
+    return (head, rest[0]) if rest[0].base.kind == "brackets" and rest[0].base.text in ("((", "[[") else None
+
+
+def arguments(bracket: Node) -> list[tuple[str, Node]]:
+    """The arguments of a call, each after its separator: nothing, a comma or a bar."""
+    found, separator = [], ""
+    for side in bracket.base.parts[0].items("condition"):
+        for part in side.items("list"):
+            if part.kind == "mark":
+                separator = "," if part.text == "," else "|"
+            else:
+                found.append((separator, part))
+    return found
+
+
+@dataclass
+class Facts:
+    definitions: list[tuple[Node, Node]] = field(default_factory=list)
+    memberships: list[tuple[Node, Node]] = field(default_factory=list)
+    distributions: list[tuple[Node, Node]] = field(default_factory=list)
+    constraints: list[Node] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)  # what is said in words
+    nodes: list[Node] = field(default_factory=list)
+
+    def add(self, given: Node) -> None:
+        self.nodes.append(given)
+        if given.kind in ("logic", "condition"):
+            self.constraints.append(given)
+            return
+        found = list(statements(given))
+        if any(word in ("if", "else", "or") for word, _ in found):
+            self.remarks.append(given.spelling)
+            return
+        for word, statement in found:
+            if word.startswith("text"):
+                self.remarks.append(word.removeprefix("text "))
+            if statement.kind == "relation":
+                self._add_chain(statement, [each for _, each in found])
+            elif statement.kind == "join":
+                self.constraints.append(statement)
+            elif statement.kind != "mark" and word != "for" and not self.remarks:
+                self.remarks.append(statement.spelling)
+
+    def _add_chain(self, chain: Node, neighbours: list[Node]) -> None:
+        subject = chain.parts[0]
+        for left, sign, right in links(chain):
+            if sign == "=:":
+                left, sign, right = right, ":=", left
+            if sign == "in":
+                self.memberships.append((subject if self._defines(subject) else left, right))
+            elif sign == "sim":
+                self.distributions.append((left, right))
+            elif sign in (":=", "=") and self._is_definition(left, sign, right, left is subject):
+                self.definitions.append((left, right))
+            else:
+                self.constraints.append(relation(left, "=" if sign == ":=" else sign, right))
+        if len(neighbours) == 2 and chain is neighbours[0] and all(map(is_condition, neighbours)):
+            first, second = neighbours  # 0 < a, b < 1
+            if first.parts[0].kind == second.parts[-1].kind == "number" and len(first.parts + second.parts) == 6:
+                self.constraints.append(joined("relation", [first.parts[2], *second.parts[1:]]))
+                self.constraints.append(joined("relation", [*first.parts[:2], second.parts[0]]))
+
+    def _defines(self, node: Node) -> bool:
+        return any(left == node for left, _ in self.definitions)
+
+    def _is_definition(self, left: Node, sign: str, right: Node, is_first: bool) -> bool:
+        parts = call_parts(left)
+        if parts is None or self._defines(left) or (sign == "=" and not is_first):
+            return False
+        head, bracket = parts
+        power = head.script("^")
+        if power is not None and power.spelling in ("T", r"\top", "-1"):
+            return False
+        if bracket is None:
+            return not any(_is_same_name(each, head) for each in pieces(right))
+        inside = [each for _, each in arguments(bracket)]
+        if head.word in EXPECTATIONS:
+            return head.word in ("E", "V") and bracket.base.text == "((" and not any(map(str.isupper, letters(bracket)))
+        if head.word in (*PROBABILITIES, "p") and any(called.word == head.word for called, _ in calls(right)):
+            return False
+        if head.word in PROBABILITIES:  # P(y = 1 | x) = σ(x) defines, but P(A) = p only constrains
+            values = [each.items("relation")[-1] for each in inside]
+            return any(name and not name.is_capital for name in map(stem, values)) and bool(letters(right))
+        named = all(stem(each.items("relation")[0]) or each.is_dots for each in inside)
+        return named and (sign == ":=" or head.word not in _BUILT_IN)
+
+
+def pieces(node: Node) -> Iterator[Node]:
+    """Every name with its accents and scripts, and never the bare name under them."""
+    if stem(node):
+        yield node
+    for part in node.scripts if stem(node) else node.parts:
+        yield from pieces(part)
+
+
+def calls(node: Node) -> Iterator[tuple[Node, Node]]:
+    """Every name that a round or square bracket follows, with that bracket."""
+    for term in node.walk():
+        for head, after in pairwise(term.parts if term.kind == "term" else ()):
+            if stem(head) and after.base.kind == "brackets" and after.base.text in ("((", "[[", "setset"):
+                yield head, after
+
+
+def _is_same_name(node: Node, head: Node) -> bool:
+    same_index = superscript_index(node.script("^") or node) == superscript_index(head.script("^") or head)
+    same_label = superscript_label(node.script("^") or Node("")) == superscript_label(head.script("^") or Node(""))
+    primes = [sum(each.text == "'" for each in piece.scripts) for piece in (node, head)]
+    return stem(node) == stem(head) and node.script("_") == head.script("_") and same_index and same_label and primes[0] >= primes[1]

@@ -1,0 +1,242 @@
+"""What a bar, a bracket, a comma or a line break is, from the tokens around it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from derive.reading import vocabulary as known
+from derive.reading.errors import BadSyntax
+from derive.reading.tokens import DEEPEST, Token, too_deep
+
+_OPENERS, _CLOSERS = ("OPEN", "BEGIN", "ENTER"), ("CLOSE", "END", "LEAVE")
+_STARTS = (*_OPENERS, "NAME", "NUMBER", "ACCENT", "FRACTION", "ROOT", "SIGN", "BAR")
+_PROBABILITIES = ("P", "p", "Pr", "bb P")
+_NOTHING = Token("", "", 0, 0)
+
+
+def punctuate(tokens: list[Token]) -> list[Token]:
+    tokens = _without_idle_braces(tokens)
+    tokens = _without_alignment(_as_cases(tokens))
+    _turn_intervals(tokens)
+    return _trimmed(_Levels(tokens).resolved())
+
+
+def _at(tokens: list[Token], place: int) -> Token:
+    return tokens[place] if 0 <= place < len(tokens) else _NOTHING
+
+
+def _ends_operand(token: Token) -> bool:
+    if token.kind == "NAME":
+        return token.text not in known.PREFIXES and token.text not in (r"\sum", r"\prod", r"\int", r"\partial")
+    return token.kind in (*_CLOSERS, "NUMBER", "POSTFIX")
+
+
+def _without_idle_braces(tokens: list[Token]) -> list[Token]:
+    """Drop the braces of {} and {=}."""
+    kept: list[Token] = []
+    for place, token in enumerate(tokens):
+        last, before = _at(kept, len(kept) - 1), _at(kept, len(kept) - 2)
+        if token.kind == "END" and last.kind == "BEGIN":
+            if _at(tokens, place + 1).kind == "SCRIPT" or before.kind in ("FRACTION", "ACCENT", "ROOT"):
+                kept += [replace(last, kind="NAME", text="nothing"), token]
+            else:
+                del kept[-1 - (before.kind == "SCRIPT") :]
+        elif token.kind == "END" and before.kind == "BEGIN" and last.kind not in ("NAME", "NUMBER"):
+            del kept[-2]
+        else:
+            kept.append(token)
+    return kept
+
+
+def _as_cases(tokens: list[Token]) -> list[Token]:
+    """An array after a lone brace is cases."""
+    dropped = set()
+    for place, token in enumerate(tokens):
+        if (token.kind, token.text) == ("OPEN", "set") and _at(tokens, place + 1).kind == "ENTER":
+            end = _match(tokens, place + 1)
+            if _at(tokens, end + 1).text == ".":
+                tokens[place + 1].text = tokens[end].text = "cases"
+                tokens[place + 1].start, tokens[end].end = token.start, tokens[end + 1].end
+                dropped |= {place, end + 1}
+    return [token for place, token in enumerate(tokens) if place not in dropped]
+
+
+def _match(tokens: list[Token], place: int) -> int:
+    depth = 0
+    for end in range(place, len(tokens)):
+        depth += (tokens[end].kind == "ENTER") - (tokens[end].kind == "LEAVE")
+        if depth == 0:
+            return end
+    raise BadSyntax(f"this {tokens[place].text} is never ended", tokens[place].start)
+
+
+def _without_alignment(tokens: list[Token]) -> list[Token]:
+    """Outside cases and matrices, & means nothing and a line break is a gap."""
+    kept, tables = [], [False]
+    for place, token in enumerate(tokens):
+        if token.kind == "ENTER":
+            has_relation = token.text == "array" and any(each.kind == "RELATION" for each in tokens[place : _match(tokens, place)])
+            tables.append(token.text in known.CASES | known.MATRICES and not has_relation)
+        is_table = tables.pop() if token.kind == "LEAVE" and len(tables) > 1 else tables[-1]
+        if is_table and token.kind == "GAP":
+            continue
+        if is_table or token.kind not in ("ENTER", "LEAVE", "CELL", "ROW"):
+            kept.append(token)
+        elif token.kind != "CELL" or _at(tokens, place - 1).kind == "CELL":
+            kept.append(replace(token, kind="GAP", text="row" if token.kind == "ROW" else ""))
+        elif _ends_operand(_at(tokens, place - 1)):
+            kept.append(replace(token, kind="GAP"))
+    return kept
+
+
+def _turn_intervals(tokens: list[Token]) -> None:
+    """In ]0, 1[ the brackets point outwards. An open end is written ] here, on either side."""
+    for place, token in enumerate(tokens):
+        if _at(tokens, place - 1).text != "in" or token.text not in ("[", "(", "]"):
+            continue
+        if token.kind == "CLOSE":
+            token.kind, token.text = "OPEN", "]"
+        depth, seen_comma = 1, False
+        for other in tokens[place + 1 : place + 200]:
+            seen_comma |= other.kind == "COMMA" and depth == 1
+            if (other.kind, other.text, depth, seen_comma) == ("OPEN", "[", 1, True):
+                other.kind, other.text = "CLOSE", "]"
+            if not (depth := depth + (other.kind in _OPENERS) - (other.kind in _CLOSERS)):
+                break
+
+
+@dataclass
+class _Level:
+    """What stands directly inside one pair of brackets."""
+
+    opening: int
+    places: list[int] = field(default_factory=list)
+
+
+class _Levels:
+    def __init__(self, tokens: list[Token]) -> None:
+        self.tokens = tokens
+        self.dropped: set[int] = set()
+
+    def resolved(self) -> list[Token]:
+        stack = [_Level(-1)]
+        for place, token in enumerate(self.tokens):
+            if token.kind in _CLOSERS:
+                if len(stack) == 1 or _OPENERS.index(self.tokens[stack[-1].opening].kind) != _CLOSERS.index(token.kind):
+                    stray = token.kind == "CLOSE" or len(stack) == 1
+                    place = place if stray else stack[-1].opening
+                    raise BadSyntax(f"this bracket is never {'opened' if stray else 'closed'}", self.tokens[place].start)
+                self.resolve(stack.pop(), place)
+                continue
+            stack[-1].places.append(place)
+            if token.kind in _OPENERS:
+                stack.append(_Level(place))
+                if len(stack) > DEEPEST + 1:
+                    raise too_deep(token.start)
+        if len(stack) > 1:
+            raise BadSyntax("this bracket is never closed", self.tokens[stack[-1].opening].start)
+        self.resolve(stack[0], len(self.tokens))
+        return [token for place, token in enumerate(self.tokens) if place not in self.dropped]
+
+    def at(self, place: int) -> Token:
+        return _at(self.tokens, place)
+
+    def resolve(self, level: _Level, closing: int) -> None:
+        self.bars(level)
+        self.decimal_commas(level, closing)
+        self.gaps(level)
+        caller = self.caller(level.opening)
+        if caller.text in _PROBABILITIES and all(self.at(place).kind != "MID" for place in level.places):
+            for place in level.places:
+                if self.at(place).text == "/" and self.at(place + 1).kind != "NUMBER":
+                    self.tokens[place].kind, self.tokens[place].text = "MID", "|"
+                    break
+
+    def caller(self, opening: int) -> Token:
+        """The name before a visible bracket."""
+        place = opening - 1
+        while self.at(place).kind == "END":
+            place -= 1
+        return self.at(place) if self.at(opening).kind == "OPEN" and self.at(place).kind == "NAME" else _NOTHING
+
+    def bars(self, level: _Level) -> None:
+        bars = [place for place in level.places if self.at(place).kind == "BAR"]
+        opened: list[str] = []
+        for number, place in enumerate(bars):
+            bar, after_operand = self.tokens[place], _ends_operand(self.at(place - 1))
+            if after_operand and opened and opened[-1] == bar.text:
+                bar.kind = "CLOSE"
+                opened.pop()
+            elif not after_operand or (len(bars) - number - len(opened)) % 2 == 0:
+                bar.kind = "OPEN"
+                opened.append(bar.text)
+            elif self.at(place + 1).kind == "SCRIPT":
+                bar.kind, bar.text = "NAME", r"\at"
+            else:
+                bar.kind = "MID"
+
+    def decimal_commas(self, level: _Level, closing: int) -> None:
+        opening, before = self.at(level.opening), self.at(level.opening - 1)
+        commas = [place for place in level.places if self.at(place).text == ","]
+        has_semicolon = any(self.at(place).text == ";" for place in level.places) and opening.kind == "OPEN"
+        caller = self.caller(level.opening).text
+        is_list = opening.text == "set" or before.text in ("_", "in") or (opening.kind == "OPEN" and (
+            (caller and caller not in known.PREFIXES) or self.at(closing + 3).text in ("T", r"\top")
+        ))
+        for place in commas:
+            whole, comma, part = (self.at(place + step) for step in (-1, 0, 1))
+            if not (whole.text.isdigit() and part.text.isdigit() and whole.end == comma.start == part.start - 1):
+                continue
+            in_a_row = any(
+                self.at(place + 2 * side).text == "," and (self.at(place + 3 * side).kind == "NUMBER" or self.at(place + 3).text == r"\dots")
+                for side in (1, -1)
+            )
+            padded = len(part.text) > 1 and part.text[0] == "0"
+            if (padded or has_semicolon or not (is_list or in_a_row)) and place - 1 not in self.dropped:
+                maybe_thousands = len(part.text) == 3 and whole.text != "0" and len(whole.text) <= 3
+                whole.text, whole.end = f"{whole.text}{',' if maybe_thousands else '.'}{part.text}", part.end
+                self.dropped |= {place, place + 1}
+
+    def gaps(self, level: _Level) -> None:
+        """A wide gap separates two formulas if each has a relation of its own. A full stop may be a product."""
+        places = level.places
+        related = False
+        for number, place in enumerate(places):
+            token = self.tokens[place]
+            if token.kind == "STOP":
+                inner = _ends_operand(self.at(place - 1)) and self.at(place + 1).kind in _STARTS
+                token.kind = "OPERATOR" if inner else "GAP"
+            if token.kind == "GAP":
+                before = next((self.at(each) for each in range(place - 1, -1, -1) if each not in self.dropped), _NOTHING)
+                if related and _ends_operand(before) and self.has_relation(places[number + 1 : number + 400]):
+                    token.kind, token.text = "COMMA", "gap"
+                else:
+                    self.dropped.add(place)
+            related = token.kind == "RELATION" or (related and token.kind not in ("COMMA", "LOGIC"))
+        for place, after in zip(places, places[1:], strict=False):
+            if self.at(place).text == self.at(after).text == "perp":
+                self.dropped.add(after)
+
+    def has_relation(self, places: list[int]) -> bool:
+        places = [place for place in places if self.at(place).kind != "GAP" or self.at(place).text == "row"]
+        if not places or self.at(places[0]).kind not in _STARTS:
+            return False
+        if self.at(places[0]).kind == "OPEN" and (len(places) == 1 or self.at(places[1]).kind in ("GAP", "STOP", "COMMA")):
+            end = places[1] if len(places) > 1 else len(self.tokens)
+            return any(token.kind == "RELATION" for token in self.tokens[places[0] : end])
+        stops = (self.at(place).kind for place in places)
+        return next((kind for kind in stops if kind in ("RELATION", "GAP", "LOGIC")), "") == "RELATION"
+
+
+def _trimmed(tokens: list[Token]) -> list[Token]:
+    """Without the punctuation of the sentence around the formula."""
+    kept: list[Token] = []
+    for token in [*tokens, _NOTHING]:
+        while kept and token.kind in ("", "ROW", "LEAVE", "END", "LOGIC") and (
+            kept[-1].text in (",", ";", ":", "gap") or (kept[-1].kind, kept[-1].text) == ("OPERATOR", ".")
+        ):
+            kept.pop()
+        if token.kind == "RELATION" and kept and kept[-1].kind == "RELATION" and kept[-1].text == token.text:
+            kept.pop()  # repeated after a line break
+        kept.append(token)
+    return kept[:-1]

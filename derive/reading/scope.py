@@ -1,0 +1,262 @@
+"""What each name stands for while a formula is read. A definition is written out wherever it is used."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+
+import sympy
+from sympy import Basic, Expr, IndexedBase, Symbol
+
+from derive.algebra.givens import Declaration
+from derive.reading.errors import Unreadable
+from derive.reading.facts import call_parts
+from derive.reading.names import ACCENTS, RAISED, Name, Reference, Slot, letters
+from derive.reading.survey import Survey
+from derive.reading.syntax import Node
+from derive.reading.tensors import Axis, Shapes, Span, Tensor
+
+Binding = Callable[[Sequence[Expr]], Tensor]
+
+
+@dataclass(frozen=True)
+class Definition:
+    head: Reference
+    bracket: Node | None  # the parameters of a function
+    body: Node
+
+
+@dataclass
+class Choices:
+    """The way taken at each ambiguity. The first way is the likelier."""
+
+    taken: Mapping[object, int] = field(default_factory=dict)
+    met: dict[object, Sequence[str]] = field(default_factory=dict)
+
+    def __call__(self, key: object, *ways: str) -> int:
+        self.met[key] = ways
+        return self.taken.get(key, 0)
+
+
+class Scope:
+    def __init__(self, survey: Survey, choices: Choices, evaluate: Callable[[Node, Scope], Tensor]) -> None:
+        self.survey, self.choose, self._evaluate = survey, choices, evaluate
+        self.shapes = Shapes()
+        self.definitions: dict[Slot, Definition] = {}
+        self.functions: dict[Name, list[Definition]] = {}
+        self.declared: dict[Slot, list[Span]] = {}  # the axes of vectors and matrices
+        self.structured: dict[Slot, Binding] = {}  # names that are built so as to meet a given
+        self.bindings: dict[Slot, Binding] = {}
+        self.arrays: dict[IndexedBase, list[Span]] = {}
+        self.roles: dict[Expr, str] = {}  # what must be whole: a size, a count or an index
+        self.helpers: list[Declaration] = []
+        self.assumed: list[Basic] = []
+        self.doubts: list[str] = []  # why a failure would not be a refutation
+        self.undefined: dict[Basic, str] = {}  # the same, for as long as a name is in the claim and not declared
+        self.notes: list[str] = []
+        self.inferred: list[tuple[Span, str]] = []
+        self.models: dict[str, object] = {}
+        self._open: list[object] = []
+        self._written: dict[object, Tensor] = {}
+        self.mentions = cache(self._mentions)
+
+    def value(self, node: Node) -> Tensor:
+        return self._evaluate(node, self)
+
+    def scalar(self, node: Node) -> Expr:
+        tensor = self.value(node)
+        if tensor.axes:
+            raise Unreadable(f"{node.spelling} is {self.shapes.describe(tensor)}, where a number is needed")
+        return tensor.entry
+
+    def whole(self, node: Node, role: str) -> Expr:
+        """A number that must be an integer, such as an index or the end of a sum."""
+        value = self.scalar(node)
+        self.needs_whole(value, role)
+        return value
+
+    def needs_whole(self, value: Expr, role: str) -> None:
+        for part in value.args if value.is_Add or value.is_Mul else ():
+            self.needs_whole(part, role)
+        is_free = isinstance(value, sympy.Indexed) or (isinstance(value, Symbol) and "#" not in value.name)
+        key = value.base if isinstance(value, sympy.Indexed) else value
+        if is_free and (key not in self.roles or role == "size"):
+            self.roles[key] = role
+        if is_free and role == "index" and value not in self.shapes.spans:
+            self.shapes.spans[value] = self.shapes.spans.setdefault(key, self.shapes.unknown())
+
+    # Bindings
+
+    @contextmanager
+    def bound(self, bindings: Mapping[Slot, Binding]) -> Iterator[None]:
+        outer, self.bindings = self.bindings, {**self.bindings, **bindings}
+        try:
+            yield
+        finally:
+            self.bindings = outer
+
+    def binding(self, node: Node, value: Tensor) -> dict[Slot, Binding]:
+        """Let what a node names stand for a value. β₀ may be one entry of an array, whose others stay."""
+        reference = self.reference(node)
+        name, own, outer = reference.name, self.indices(reference), self.bindings
+        if [script.spelling for script in reference.rest] == ["^2"]:
+            value = value.map(sympy.sqrt)
+        elif reference.rest:
+            raise Unreadable(f"{node.spelling} is not a variable")
+
+        def entry(indices: Sequence[Expr]) -> Tensor:
+            if list(indices) == own:
+                return value
+            if not all((index - each).is_nonzero for index, each in zip(indices, own, strict=True)):
+                raise Unreadable(f"{node.spelling} is a variable here, so its other entries cannot be read")
+            inner, self.bindings = self.bindings, outer
+            try:
+                return self.look_up(name, indices)
+            finally:
+                self.bindings = inner
+
+        return {(name, len(own)): entry}
+
+    def reference(self, node: Node) -> Reference:
+        if (found := self.survey.reference(node)) is None:
+            raise Unreadable(f"{node.spelling} is not a variable")
+        return found
+
+    def indices(self, reference: Reference) -> list[Expr]:
+        return [self.whole(index, "index") for index in reference.indices]
+
+    # Looking up
+
+    def knows(self, name: Name, count: int = 0) -> bool:
+        slot = (name, count)
+        return slot in self.bindings or slot in self.definitions or name.kin()[1] in self.survey.declared
+
+    def look_up(self, name: Name, indices: Sequence[Expr]) -> Tensor:
+        slot = self.provider(name, indices)
+        if slot is None:
+            return self.free(name, indices)
+        if slot[1] <= len(indices):
+            return self.shapes.pick(self.fetch(slot, indices[: slot[1]]), indices[slot[1] :])
+        axes = [self.shapes.axis(span) for span in self._spans(name, len(indices))[: slot[1] - len(indices)]]
+        inner = self.fetch(slot, [*indices, *(axis.symbol for axis in axes)])
+        return Tensor(inner.entry, *axes, *inner.axes)
+
+    def provider(self, name: Name, indices: Sequence[Expr]) -> Slot | None:
+        """The bound or defined name that gives this one: itself, a vector that holds it, or its entries."""
+        count = len(indices)
+        if self._provides((name, count)):
+            return name, count
+        rank = count + len(self._spans(name, count))
+        kin = [name, name.emboldened, name.plain]
+        kin += [name.other_case.plain, name.other_case.emboldened] if rank == 2 else []
+        for slot in ((each, written) for each in kin for written in range(rank + 1)):
+            if self._provides(slot) and slot not in self._open:
+                places = [*indices, *(self.shapes.axis().symbol for _ in range(slot[1] - count))][: slot[1]]
+                held = slot[1] + len(self.fetch(slot, places).axes)
+                if held == rank or (slot[0] == name and slot[1] < count <= held and name.is_capital):
+                    return slot
+        return None
+
+    def _provides(self, slot: Slot) -> bool:
+        return slot in self.bindings or slot in self.definitions or slot in self.structured
+
+    def fetch(self, slot: Slot, indices: Sequence[Expr]) -> Tensor:
+        if slot in self.bindings or slot not in self.definitions:
+            return (self.bindings.get(slot) or self.structured[slot])(indices)
+        return self.written_out(slot, self.definitions[slot], indices, {})
+
+    def written_out(
+        self, label: object, definition: Definition, indices: Sequence[Expr], arguments: Mapping[Slot, Binding]
+    ) -> Tensor:
+        mentioned = self.mentions(definition.body)
+        relevant = [each for slot, each in self.bindings.items() if slot[0].letter.lower() in mentioned]
+        key = (label, *indices, *relevant, *arguments.values())
+        if key not in self._written:
+            if self._open.count(label) > (definition.bracket is not None) * 3:
+                raise Unreadable(f"{definition.head.name} is defined in terms of itself")
+            self._open.append(label)
+            try:
+                with self.bound({**self._parameters(definition, indices), **arguments}):
+                    self._written[key] = self.value(definition.body)
+            finally:
+                self._open.pop()
+        is_square = [script.spelling for script in definition.head.rest] == ["^2"]
+        return self._written[key].map(sympy.sqrt) if is_square else self._written[key]
+
+    def _parameters(self, definition: Definition, indices: Sequence[Expr]) -> dict[Slot, Binding]:
+        found: dict[Slot, Binding] = {}
+        for parameter, index in zip(definition.head.indices, indices, strict=False):
+            found |= self.binding(parameter, Tensor(index))
+            if (own := Symbol(parameter.spelling, real=True)) in self.shapes.spans:
+                self.shapes.suggest(index, self.shapes.spans[own])
+        return found
+
+    def _mentions(self, node: Node) -> frozenset[str]:
+        """The letters that a node depends on, also through definitions, all in lower case."""
+        found = {letter.lower() for letter in letters(node)}
+        waiting = [
+            (self.survey.letter(parts[0]).lower(), right)
+            for left, right in self.survey.facts.definitions
+            if (parts := call_parts(left))
+        ]
+        while ready := [each for each in waiting if each[0] in found]:
+            waiting = [each for each in waiting if each[0] not in found]
+            found |= {letter.lower() for _, right in ready for letter in letters(right)}
+        return frozenset(found)
+
+    # Free names
+
+    def _spans(self, name: Name, count: int) -> Sequence[Span | None]:
+        """The axes that a name has besides its written indices. A hat or a label keeps the shape."""
+        forms: dict[Slot, Sequence[Span | None]] = {slot: [None] * rank for slot, rank in self.survey.guessed.items()}
+        forms |= self.declared
+        for kin in name.kin():
+            lowered = count - (RAISED in name.marks and RAISED not in kin.marks)
+            own = {written: spans for (each, written), spans in forms.items() if each == kin}
+            if own and kin != name and "_0" in name.marks and not (name.bold or name.is_capital):
+                if not self.choose(("shape", name), f"{name} is a number", f"{name} is a vector"):
+                    return []
+            if own:
+                written = max((each for each in own if each <= lowered), default=lowered)
+                spans = own.get(written, next(iter(own.values())))
+                ways = (f"{name} with an index is another of its kind", f"{name} with an index is a part of it")
+                if spans and lowered == written + 1 and (name.bold or len(spans) == 2):
+                    return spans[self.choose(("part", name), *ways) :]
+                return spans[lowered - written :]
+        lowered = count - (RAISED in name.marks)
+        return [None] * ((1 + name.is_capital) if name.bold and lowered < 2 else 0)
+
+    def free(self, name: Name, indices: Sequence[Expr]) -> Tensor:
+        spans = self._spans(name, len(indices))
+        if not spans and not indices:
+            head = entry = Symbol(str(name), real=True)
+            axes: list[Axis] = []
+        else:
+            head = self.array(name, len(indices) + len(spans))
+            own = self.arrays[head]
+            for span, known in zip(own[len(indices) :], spans, strict=True):
+                self.shapes.unify(span, known or span)
+            for index, span in zip(indices, own, strict=False):
+                self.shapes.suggest(index, span)
+            axes = [self.shapes.axis(span) for span in own[len(indices) :]]
+            entry = head[(*indices, *(axis.symbol for axis in axes))]
+        if accent := next((mark[1:] for mark in name.marks if mark in ACCENTS), None):
+            self.undefined[head] = f"{name.letter} with a {accent} has no definition"
+        elif name.is_word or any(mark.startswith("^*") for mark in name.marks):
+            self.undefined[head] = f"{name} has no definition"
+        return Tensor(entry, *axes)
+
+    def array(self, name: Name, rank: int) -> IndexedBase:
+        """The entries xᵢⱼ, the rows 𝐱ᵢ and the matrix X are all one array."""
+        if rank == 2 and not name.is_capital and self._is_matrix_of(name):
+            name = name.without(RAISED).other_case
+        head = IndexedBase(f"{name}#{rank}{'^' * (RAISED in name.marks)}", real=True)
+        self.arrays.setdefault(head, [self.shapes.unknown() for _ in range(rank)])
+        return head
+
+    def _is_matrix_of(self, name: Name) -> bool:
+        matrices = [each for each in (name.other_case.plain, name.other_case.emboldened) if self.survey.rank(each) == 2]
+        own = self.declared.get((name.emboldened, 1)) or self.declared.get((name.plain, 1))
+        return any(not own or (self.declared.get((each, 0)) or own)[-1] == own[-1] for each in matrices)

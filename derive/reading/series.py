@@ -1,0 +1,363 @@
+"""Sums and products: how far they reach, what they run over, and their spelling with dots."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product as pairs
+
+import sympy
+from sympy import Expr, Product, S, Sum, Symbol
+
+from derive.reading import calculus, conditions, expressions, facts
+from derive.reading.errors import ShapeMismatch, Unreadable
+from derive.reading.names import Slot, is_small_latin, letters, stem
+from derive.reading.scope import Binding, Scope
+from derive.reading.survey import bound_by, is_series
+from derive.reading.syntax import Node, joined
+from derive.reading.tensors import Span, Tensor
+
+Parts = Sequence[Node]
+Term = tuple[bool, Parts]  # whether it is subtracted, and its pieces
+_PLACE = Node("name", "#")
+LONGEST_FACTOR = 5  # in pieces, of a factor that dots repeat
+
+
+# How far an operator reaches
+
+
+def terms(node: Node, scope: Scope) -> list[Term]:
+    """The terms of a sum. An operator takes in the later terms that still use its variable."""
+    found: list[Term] = []
+    negative = False
+    for part in node.items("sum"):
+        if part.text == "+-" and part.kind == "mark":
+            raise Unreadable("± stands for two claims: write them apart")
+        if part.kind == "mark":
+            negative ^= part.text == "-"
+        else:
+            found.append((negative, part.items("term")))
+            negative = False
+    found = _summed_dots(found, scope)
+    for place in reversed(range(len(found) - 1)):
+        found[place:] = _widened(found[place:], scope)
+    return found
+
+
+def _widened(found: list[Term], scope: Scope) -> list[Term]:
+    (negative, parts), *later = found
+    for place, operator in enumerate(parts):
+        variables, customary = _variables(operator, parts[place + 1 :], scope)
+        using = [number for number, (_, each) in enumerate(later, 1) if _uses(each, variables, operator)]
+        if using and (body := parts[place + 1 :]):
+            name = "the sum" if is_series(operator) else "the operator"
+            ways = (f"{name} also covers the terms after its first", f"{name} covers only its first term")
+            if scope.choose(("reach", operator.start), *ways[:: 1 if customary else -1]) == customary:
+                break
+            covered = [joined("term", body)]
+            for subtracted, each in later[: using[-1]]:
+                covered += [Node("mark", "+-"[subtracted]), joined("term", each)]
+            tail: Parts = []
+            if operator.word == r"\int":
+                inner, tail = calculus.split_at_differential(covered[-1].items("term"))
+                covered[-1] = joined("term", inner or [Node("number", "1")])
+            group = Node("brackets", "{", (joined("sum", covered),))
+            return [(negative, [*parts[: place + 1], group, *tail]), *later[using[-1] :]]
+        if variables or operator.word in ("log", "ln"):
+            break
+    return found
+
+
+def _variables(operator: Node, body: Parts, scope: Scope) -> tuple[set[str], bool]:
+    """What an operator binds, and whether the custom is to read it as far as that is used."""
+    if operator.word == r"\int":
+        return (set() if calculus.split_at_differential(body)[1] else {"d"}), True
+    is_enclosed = len(body) == 1 and body[0].kind == "brackets"
+    if is_series(operator) or operator.word in calculus.SEARCHES:
+        bound = bound_by(operator)
+        is_free = any(scope.knows(scope.reference(each).name) for each in bound) and is_series(operator)
+        return {scope.survey.letter(each) for each in bound}, not is_free and not (is_enclosed and not is_series(operator))
+    if not is_enclosed and (slope := calculus.as_derivative(operator)) and slope.operand is None:
+        return {scope.survey.letter(each) for each in slope.variables}, False
+    return set(), False
+
+
+def _uses(parts: Parts, variables: set[str], operator: Node) -> bool:
+    if not variables:
+        return False
+    if operator.word == r"\int":
+        return bool(calculus.split_at_differential(parts)[1]) and all(each.word != r"\int" for each in parts)
+    if not is_series(operator) and any(each.word in calculus.SEARCHES or calculus.as_derivative(each) for each in parts):
+        return False
+    return bool(free_letters(joined("term", parts)) & variables)
+
+
+def free_letters(node: Node) -> set[str]:
+    if node.kind == "series":
+        return free_letters(node.parts[3]) - letters(node.parts[0])
+    found: set[str] = set() if node.parts else letters(node)
+    for part in reversed(node.parts):
+        found |= free_letters(part)
+        if node.kind == "term" and (is_series(part) or part.word in calculus.SEARCHES):
+            found -= {letter for each in bound_by(part) for letter in letters(each)}
+    return found
+
+
+# What it runs over
+
+
+@dataclass
+class Ranges:
+    limits: list[tuple[Symbol, Expr, Expr]] = field(default_factory=list)  # the outermost first
+    bindings: dict[Slot, Binding] = field(default_factory=dict)
+    listed: dict[Symbol, tuple[Expr, ...]] = field(default_factory=dict)
+    weight: Expr = S.One  # 1 where the conditions under the sign hold, and 0 elsewhere
+
+
+def read(operator: Node, rest: Parts, scope: Scope) -> tuple[Tensor, Parts]:
+    is_sum = operator.word in (r"\sum", "Sigma")
+    variables = bound_by(operator) or [_implicit_index(rest, scope)]
+    own = {scope.survey.letter(each) for each in variables}
+    end = next((place for place, part in enumerate(rest) if is_series(part) and own & letters(joined("list", bound_by(part) or variables))), len(rest))
+    while end < len(rest) and end and (rest[end - 1].kind == "mark" or rest[end - 1].word in ("log", "ln")):
+        end -= 1
+    if not is_sum:
+        end = _end_of_product(operator, rest[:end], own, scope)
+    ranges = read_ranges(operator, variables, scope)
+    with scope.bound(ranges.bindings):
+        body = expressions.product(rest[: end or len(rest)], scope)
+    if body.axes and not is_sum:
+        raise Unreadable("a product of vectors or matrices over an index is not known")
+    entry = body.entry * ranges.weight if is_sum else body.entry**ranges.weight
+    return body.map(lambda _: over(Sum if is_sum else Product, entry, ranges)), rest[end or len(rest) :]
+
+
+def over(binder: type, entry: Expr, ranges: Ranges) -> Expr:
+    for limits in reversed(ranges.limits):
+        if values := ranges.listed.get(limits[0]):
+            join = {Sum: sympy.Add, Product: sympy.Mul}.get(binder, sympy.Max)
+            entry = join(*(entry.xreplace({limits[0]: value}) for value in values))
+        else:
+            entry = binder(entry, limits)
+    return entry
+
+
+def _end_of_product(operator: Node, body: Parts, own: set[str], scope: Scope) -> int:
+    using = [place for place, part in enumerate(body) if free_letters(part) & own]
+    end = using[-1] + 1 if using else len(body)
+    while end < len(body) and body[end].base.kind == "brackets" and stem(body[end - 1]) and body[end - 1].word in ("p", "f", "P"):
+        end += 1
+    ways = ("the product also covers the last factors", "the product ends at the last factor with its index")
+    return end if end < len(body) and scope.choose(("product", operator.start), *ways) else len(body)
+
+
+def _implicit_index(body: Parts, scope: Scope) -> Node:
+    found = [
+        index
+        for piece in facts.pieces(joined("term", body or [_PLACE]))
+        for index in scope.reference(piece).indices
+        if is_small_latin(index) and index.kind == "name" and (scope.reference(index).name, 0) not in scope.bindings
+    ]
+    found = list(dict.fromkeys(found))
+    if not found:
+        raise Unreadable("a sum or product has no index: write it under the sign")
+    if len(found) == 1:
+        return found[0]
+    scope.doubts.append("a sum or product does not say which index it runs over")
+    return found[scope.choose(("index", body[0].start), *(f"the sum runs over {each.text}" for each in found))]
+
+
+def read_ranges(operator: Node, variables: list[Node], scope: Scope) -> Ranges:
+    below, above = operator.script("_"), operator.script("^")
+    said = [] if below is None else [each for side in below.operands("condition") for _, each in facts.statements(side) if each.kind == "relation"]
+    said = [facts.relation(each, step[1], step[2]) if step[0].kind == "term" else facts.relation(*step) for chain in said for step in facts.links(chain) for each in step[0].items("term")[: None if step[0].kind == "term" else 1]]
+    if len(said) == 1 and len(variables) == 1 and said[0].parts[1].text in ("<", "!=", "<=", ">") and is_small_latin(other := said[0].parts[2]) and other.word in scope.survey.index_letters - scope.survey.size_letters and other.kind == "name" and not scope.knows(scope.reference(other).name):
+        ways = (f"the sum runs over {other.text} too", f"{other.text} is free in the sum")
+        variables = variables if scope.choose(("pair", operator.start), *ways) else [*variables, other]
+    ranges, ends = Ranges(), {variable: _ends(variable, variables, said, above) for variable in variables}
+    for variable in variables:
+        symbol = scope.shapes.symbol(scope.survey.letter(variable))
+        with scope.bound(ranges.bindings):
+            span = _span(variable, symbol, *ends[variable], ranges, scope)
+        scope.shapes.spans[symbol] = span
+        ranges.limits.append((symbol, *span))
+        ranges.bindings |= scope.binding(variable, Tensor(symbol))
+    with scope.bound(ranges.bindings):
+        ranges.weight *= sympy.Mul(*(conditions.indicator(each, scope) for each in said))
+    return ranges
+
+
+def _ends(variable: Node, variables: list[Node], said: list[Node], above: Node | None) -> tuple[Node | None, Node | None, Node | None]:
+    """The first value, the last value or the set of a variable. What gives them is taken out of `said`."""
+    first, last, within = None, above, None
+    for each in list(said):
+        left, mark, right = each.parts
+        sign = mark.text
+        if right == variable and left not in variables and sign in ("<", "<="):
+            left, sign, right = right, sign.replace("<", ">"), left
+        if left != variable or right in variables:
+            continue
+        shifted = joined("sum", [right, Node("mark", "+-"[sign == "<"]), Node("number", "1")]) if sign in "<>" else right
+        if sign == "in" and within is None:
+            within = right
+        elif sign in ("=", ">=", ">") and first is None:
+            first = shifted
+        elif sign in ("<=", "<") and last is None:
+            last = shifted
+        else:
+            continue
+        said.remove(each)
+        if any(variable in other.parts and set(other.parts[::2]) <= set(variables) for other in said) and sign != "in":
+            # In 1 ≤ i < j ≤ n, both indices share both ends.
+            said += [facts.relation(other, mark.text if each.parts[0] == variable else sign, right) for other in variables[variables.index(variable) + 1 :] if sign in (">=", ">")]
+    later = [each.parts[2] for each in said if each.parts[0] in variables and each.parts[2] not in variables and each.parts[1].text == "<="]
+    return first, last or next(iter(later), None), within
+
+
+def _span(variable: Node, symbol: Symbol, first: Node | None, last: Node | None, within: Node | None, ranges: Ranges, scope: Scope) -> Span:
+    own = Symbol(str(scope.reference(variable).name), real=True)
+    usual = scope.shapes.spans.setdefault(own, scope.shapes.unknown())
+    domain = scope.domains.get(own)
+    if within is not None and (name := stem(within)) and not within.word.startswith("bb"):
+        if name.letter.lower() not in (f"cal {own.name.lower()}", own.name.lower()):
+            members = scope.free(replace(name, marks=(*name.marks, within.spelling, "has")), [symbol])
+            ranges.weight *= sympy.KroneckerDelta(members.entry, 1)
+            scope.roles[members.entry.base] = "count"
+            scope.doubts.append(f"the set {within.spelling} has no definition")
+    elif within is not None:
+        domain = conditions.read_set(within, scope).domain
+    if first is not None and last is not None:
+        span = (scope.whole(first, "size"), scope.whole(last, "size"))
+        scope.shapes.suggest_later(usual, span)
+        return span
+    if domain is not None and first is None and last is None and (domain.integer or domain.values):
+        ranges.listed |= {symbol: domain.values} if domain.values else {}
+        return domain.lower, domain.upper
+    span = scope.shapes.unknown()
+    scope.shapes.suggest_later(span, usual)
+    scope.inferred.append((span, f"the range of {variable.spelling} is not clear: write the limits of its sum"))
+    if first is not None and scope.survey.letter(variable) not in scope.survey.subscript_letters:
+        return scope.whole(first, "size"), S.Infinity
+    if first is None and last is None:
+        scope.open_sums.append((symbol, span))
+        return span
+    scope.shapes.spans[symbol] = scope.shapes.spans.setdefault(symbol, span)
+    return (scope.whole(first, "size") if first else S.One, scope.whole(last, "size") if last else usual[1])
+
+
+# Dots
+
+
+def _summed_dots(found: list[Term], scope: Scope) -> list[Term]:
+    place = next((place for place, (_, parts) in enumerate(found) if len(parts) == 1 and parts[0].is_dots), None)
+    if place is None:
+        return found
+    before, after = ([joined("term", parts) for _, parts in side] for side in (found[:place], found[place + 1 : place + 2]))
+    signs = {negative for negative, _ in found[max(place - 1, 0) : place + 2]}
+    pattern = _pattern(before[-2:], after[0] if after else None, scope) if len(signs) == 1 else None
+    if pattern is None:
+        raise Unreadable("the pattern of the dots is not clear")
+    return _summed_dots([*found[: place - 1], (signs.pop(), [replace(pattern, text="sum")]), *found[place + 2 :]], scope)
+
+
+def without_dots(parts: Parts, scope: Scope) -> Parts:
+    """A product, with a factor, the dots and the factor after them as one part."""
+    place = next((place for place, part in enumerate(parts) if part.is_dots), None)
+    if place is None:
+        return parts
+    kept = [part for part in parts if part.text not in (".", "*") or part.kind != "mark"]
+    place = next(place for place, part in enumerate(kept) if part.is_dots)
+    for size in range(1, min(LONGEST_FACTOR, place, len(kept) - place - 1) + 1):
+        starts = [start for start in (place - 2 * size, place - size) if start >= 0]
+        before = [joined("term", kept[start : start + size]) for start in starts]
+        if pattern := _pattern(before, joined("term", kept[place + 1 : place + 1 + size]), scope):
+            return without_dots([*kept[: place - size], replace(pattern, text="product"), *kept[place + 1 + size :]], scope)
+    raise Unreadable("the pattern of the dots is not clear")
+
+
+def with_runs(items: Sequence[Node], scope: Scope) -> list[Node]:
+    """A list, with each run such as x₁, x₂, …, xₙ as one item."""
+    place = next((place for place, item in enumerate(items) if item.is_dots), None)
+    if place is None:
+        return list(items)
+    pattern = _pattern(items[max(place - 2, 0) : place], items[place + 1], scope) if place + 1 < len(items) else None
+    if pattern is None:
+        raise Unreadable("the pattern of the dots is not clear")
+    start = place - 1
+    while start and (earlier := _differences(items[start - 1], items[place + 1])) and _pattern([items[start - 1]], items[place + 1], scope):
+        pattern, start = replace(pattern, parts=(_PLACE, earlier[0][0], *pattern.parts[2:])), start - 1
+    return with_runs([*items[:start], pattern, *items[place + 2 :]], scope)
+
+
+def _pattern(before: Sequence[Node], last: Node | None, scope: Scope) -> Node | None:
+    """A series whose variable, first value, last value and general term give the terms that are shown."""
+    if not before:
+        return None
+    shown = [before[-1], last] if last else before
+    differences = set(_differences(shown[0], shown[-1]))
+    if len(differences) == 1 and (pair := differences.pop()) != (shown[0], shown[-1]):
+        term, (first, final) = _template(shown[0], shown[-1]), pair
+        step = set(_differences(before[0], before[-1])) if len(before) == 2 else set()
+        numbers = [int(each.text) for one in step for each in one if each.text.isdigit()]
+        if len(step) != 1 or len(numbers) != 2 or numbers[1] - numbers[0] == 1:
+            if last is None:
+                return _series(_PLACE, final, Node("name", r"\infty"), term) if len(numbers) == 2 else None
+            return _series(_PLACE, *((final, first) if final.kind == "number" != first.kind else pair), term)
+    if last is None:
+        return None
+    if last.kind == "number":
+        last, variables = _PLACE, [(_PLACE, last)]
+    else:
+        variables = [(each, each) for each in dict.fromkeys(facts.pieces(last)) if each.kind == "name"]
+    for (variable, end), start in pairs(variables, range(6)):
+        if len(before) == 2 and all(_gives(last, variable, start - back, each, scope) for back, each in enumerate(reversed(before))):
+            return _series(variable, Node("number", str(start)), end, last)
+    return None
+
+
+def _series(variable: Node, first: Node, last: Node, term: Node) -> Node:
+    return Node("series", "", (variable, first, last, term))
+
+
+def _differences(first: Node, second: Node) -> list[tuple[Node, Node]]:
+    if first == second:
+        return []
+    if not first.parts or (first.kind, first.text, len(first.parts)) != (second.kind, second.text, len(second.parts)):
+        return [(first, second)]
+    return [pair for parts in zip(first.parts, second.parts, strict=True) for pair in _differences(*parts)]
+
+
+def _template(first: Node, second: Node) -> Node:
+    if _differences(first, second) == [(first, second)]:
+        return _PLACE
+    return first if first == second else replace(first, parts=tuple(map(_template, first.parts, second.parts)))
+
+
+def _gives(term: Node, variable: Node, place: int, shown: Node, scope: Scope) -> bool:
+    try:
+        with scope.bound(scope.binding(variable, Tensor(S(place)))):
+            found = scope.scalar(term)
+        return bool(sympy.expand(found - scope.scalar(shown)) == 0)
+    except (Unreadable, ShapeMismatch):
+        return False
+
+
+def run(node: Node, scope: Scope) -> Tensor:
+    """The terms of a series, as a vector."""
+    general, axis = next(_general(node, scope))
+    if general.axes:
+        raise Unreadable("a list of vectors is not known as a matrix")
+    return Tensor(general.entry, axis)
+
+
+def dotted(node: Node, scope: Scope) -> Tensor:
+    general, axis = next(_general(node, scope))
+    return general.map(lambda entry: (Sum if node.text == "sum" else Product)(entry, axis.limits))
+
+
+def _general(node: Node, scope: Scope) -> Iterator:  # type: ignore[type-arg]
+    variable, first, last, term = node.parts
+    axis = scope.shapes.axis((scope.whole(first, "size"), scope.whole(last, "size")))
+    with scope.bound(scope.binding(variable, Tensor(axis.symbol))):
+        general = scope.value(term)
+    yield general, axis

@@ -1,0 +1,231 @@
+"""A first look at a claim and its givens, to learn which letters are indices, arrays, vectors and functions."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from derive.reading import names
+from derive.reading.facts import Facts, call_parts, calls, pieces
+from derive.reading.names import RAISED, Name, Reference, Slot, is_small_latin, letters, stem
+from derive.reading.syntax import Node
+
+BINDERS = (r"\sum", r"\prod", "Sigma", "Pi")
+_MATRIX_FUNCTIONS = ("tr", "Tr", "trace", "det")
+
+
+def is_series(piece: Node) -> bool:
+    """Σ and Π are sums and products only with an index under them."""
+    below = piece.script("_")
+    if piece.word in ("Sigma", "Pi"):
+        return below is not None and (below.kind == "relation" or (piece.word == "Pi" and is_small_latin(below)))
+    return piece.word in BINDERS
+
+
+def bound_by(operator: Node) -> list[Node]:
+    """The names that an operator's subscript may bind: the i and j of 1 ≤ i < j ≤ n, but not the n."""
+    below = operator.script("_")
+    found = []
+    for part in below.operands("condition")[0].items("list") if below else ():
+        if part.kind == "mark" and part.text == ":":
+            break
+        sides = part.parts[::2] if part.kind == "relation" else (part,)
+        if len(sides) > 2:
+            sides = sides[1:-1]
+        elif len(sides) == 2:
+            sides = sides[1:] if sides[0].kind == "number" else sides[:1]
+        found += [piece for side in sides for piece in side.items("term") if stem(piece) and not piece.script("_")]
+    return list(dict.fromkeys(found))
+
+
+class Survey:
+    def __init__(self, claim: Node, facts: Facts) -> None:
+        self.facts, self.claim = facts, claim
+        self.roots = [claim, *facts.nodes]
+        self.nodes = [node for root in self.roots for node in root.walk()]
+        self.pieces = [piece for root in self.roots for piece in pieces(root)]
+        self.calls = [call for root in self.roots for call in calls(root)]
+        self.declared = {name for target, _ in facts.memberships if (name := stem(target))}
+        self.declared |= {name for each in facts.constraints for side in each.parts if (name := stem(side))}
+        heads = [parts for left, _ in facts.definitions if (parts := call_parts(left))]
+        self.defined = {name for head, _ in heads if (name := stem(head))}
+        self.functions = {name for head, bracket in heads if bracket and (name := stem(head))}
+        called = Counter(stem(head) for head, _ in self.calls)
+        self.variables = {name for name, count in Counter(map(stem, self.pieces)).items() if count > called[name]}
+        self.ranks: dict[Name, int] = {}  # of the letters that are declared as vectors or matrices, or written bold
+        self.guessed: dict[Slot, int] = {}
+        self.index_letters = {"i", "j", "k", "#"}
+        self.size_letters: set[str] = set()
+        self.from_zero: set[str] = set()  # the letters that count from 0, and the arrays that they index
+        self._find_indices()
+        self._find_ranks()
+        self.arrays = set(self._arrays())
+        self._guess_ranks()
+
+    # Indices
+
+    def _find_indices(self) -> None:
+        for node in self.nodes:
+            if node.kind == "piece" and (is_series(node) or node.word in ("max", "min")):
+                bound = {each.word for each in bound_by(node) if is_series(node) or is_small_latin(each)}
+                self.index_letters |= bound
+                self.size_letters |= letters(node.script("^") or Node(""))
+                below = node.script("_") or Node("")
+                self.from_zero |= bound if Node("number", "0") in below.parts else set()
+        for target, domain in self.facts.memberships:
+            listed = domain.parts[0].operands("list") if domain.kind == "brackets" else []
+            if domain.text in ("setset", "integersintegers") and is_small_latin(target) and target.kind == "name":
+                self.index_letters.add(target.word)
+                self.from_zero |= {target.word} if listed[0] == Node("number", "0") else set()
+            self.size_letters |= letters(listed[-1]) if listed and domain.text != "((" else letters(domain.script("^") or Node(""))
+            if (domain.script("^") or Node("")).spelling.endswith("+1"):
+                self.from_zero.add(target.word.removeprefix("bold "))
+        for piece in self.pieces:
+            if letters(piece.script("_") or Node("")) & self.from_zero & self.index_letters:
+                self.from_zero.add(self.letter(piece))
+
+    def letter(self, piece: Node) -> str:
+        return (stem(piece) or Name("")).letter
+
+    def _arrays(self) -> Iterator[str]:
+        """The letters whose subscripts are indices, rather than labels."""
+        yield from (name.letter for name in self.ranks if name in self.declared or name in self.defined or Node("name", f"bold {name.letter}") in self.pieces)
+        yield from (name.other_case.letter for name, rank in self.ranks.items() if rank == 2)
+        for piece in self.pieces:
+            for run in names.subscript_parts(piece.script("_") or Node("number")):
+                if all(map(self._may_index, run)) and any(letters(each) & self.index_letters for each in run):
+                    yield self.letter(piece)
+        for node in self.nodes:
+            if any(part.is_dots for part in node.parts):
+                seen = defaultdict(set)
+                for piece in pieces(node):
+                    seen[self.letter(piece)].add(piece.script("_"))
+                for letter, subscripts in seen.items():
+                    if len(subscripts - {None}) > 1:
+                        yield letter
+                        self.from_zero |= {letter} if Node("number", "0") in subscripts else set()
+        heads = [(parts[0], right) for left, right in self.facts.definitions if (parts := call_parts(left))]
+        counts = Counter(stem(head) for head, _ in heads)
+        for head, right in heads:
+            below = head.script("_")
+            if below and is_small_latin(below) and below.word in letters(right) and counts[stem(head)] == 1:
+                yield self.letter(head)
+
+    def _may_index(self, piece: Node) -> bool:
+        if piece.kind in ("number", "sum", "term") or (stem(piece) and piece.script("_")):
+            return True
+        return piece.word in self.index_letters | self.size_letters
+
+    # Vectors and matrices
+
+    def _find_ranks(self) -> None:
+        for piece in self.pieces:
+            if (name := stem(piece)) and name.bold:
+                self.ranks[name] = 2 if name.is_capital else 1
+        for target, domain in self.facts.memberships:
+            size = domain.script("^")
+            if name := stem(target):
+                if domain.word in ("cal M", "M", "bb S", "cal S", "S") and domain.scripts or any(each.word in ("cal M", "M") for each in domain.items("term")[:1] if each.scripts):
+                    self.ranks[name] = 2
+                elif size and not size.word.startswith(("mark", r"\star")):
+                    self.ranks[name] = 1 + any(part.text == "*" for part in size.items("term"))
+
+    def _guess_ranks(self) -> None:
+        """A plain letter is a scalar, unless it is written as only a vector or a matrix would be."""
+
+        def guess(piece: Node) -> None:
+            found = self.reference(piece)
+            if found is None or found.name.bold or found.name.is_word or found.name.letter in ("e", "I"):
+                return
+            if not {*found.name.kin()} & {*self.ranks, *self.functions, *self.declared}:
+                self.guessed[found.name, len(found.indices)] = 1 + found.name.is_capital
+
+        def operands(node: Node) -> list[Node]:
+            return [term.items("term")[-1] for term in node.bare.operands("sum")]
+
+        for node in self.nodes:
+            if node.kind == "brackets" and node.text == "||||":
+                list(map(guess, operands(node.parts[0])))
+            if node.kind == "piece" and self.is_transposed(node):
+                list(map(guess, operands(node.base) if node.base.kind == "brackets" else [node]))
+            for place, part in enumerate(node.parts if node.kind == "term" else ()):
+                if self.is_transposed(part):
+                    for after in node.parts[place + 1 :]:
+                        list(map(guess, operands(after.base) if after.base.kind == "brackets" else [after]))
+                        if not (stem(after) or Name("x")).is_capital:
+                            break
+        for head, after in (pair for node in self.nodes if node.kind == "term" for pair in pairwise(node.parts)):
+            for piece in pieces(after) if head.word in _MATRIX_FUNCTIONS else ():
+                if (stem(piece) or Name("x")).is_capital and piece.word != "T":
+                    guess(piece)
+        for letter in "wx":  # the matrix whose rows are the vectors
+            if any(piece.word == f"bold {letter}" and piece.scripts for piece in self.pieces):
+                guess(Node("name", letter.upper()))
+        self.arrays |= {name.letter for name, _ in self.guessed}
+
+    def is_transposed(self, piece: Node) -> bool:
+        raised = [each.parts[0] for each in piece.scripts if each.text == "^"]
+        by_letter = Node("name", "T") in raised and piece.word != "e" and not self._is_a_variable_t()
+        return by_letter or Node("name", r"\top") in raised
+
+    def _is_a_variable_t(self) -> bool:
+        raised = sum(node.kind == "script" and node.text == "^" and node.parts[0] == Node("name", "T") for node in self.nodes)
+        return "T" in self.size_letters or self.nodes.count(Node("name", "T")) > raised
+
+    def rank(self, name: Name) -> int:
+        """That of the name, or of the same letter without its accents and labels."""
+        ranks = {each: rank for (each, _), rank in self.guessed.items()} | self.ranks
+        return next((ranks[each] for each in name.kin() if each in ranks), 0)
+
+    # References
+
+    def reference(self, piece: Node) -> Reference | None:
+        name = stem(piece)
+        if name is None:
+            return None
+        marks, raised, lowered, rest = list(name.marks), [], [], []
+        for script in piece.scripts:
+            content = script.parts[0] if script.parts else script
+            if script.text == "_" and not any(each.parts and each.parts[0].spelling in ("-1", "T", r"\top") and name.is_capital for each in rest):
+                for run in names.subscript_parts(content):
+                    found = self._indices(name, run)
+                    lowered += found
+                    marks += [] if found else ["_" + "".join(each.spelling for each in run)]
+            elif script.text == "^" and (label := names.superscript_label(content)):
+                marks.append(label)
+            elif script.text == "^" and (index := self._raised_index(name, content)):
+                raised.append(index)
+                marks.append(RAISED)
+            elif script.text == "'" and not rest and name not in self.functions and not self._primes_transpose(name):
+                marks.append("'")
+            else:
+                rest.append(script)
+        marks.sort(key=lambda mark: mark[0] == "^")  # whichever script was typed first
+        return Reference(replace(name, marks=tuple(marks)), (*raised, *lowered), tuple(rest))
+
+    def _primes_transpose(self, name: Name) -> bool:
+        own = [left for left, _ in (*self.facts.definitions, *self.facts.memberships)]
+        own += [each for node in self.nodes if node.scripts for each in bound_by(node) if not stem(node)]
+        return self.rank(name) > 0 and not any(stem(each) == name and Node("mark", "'") in each.scripts for each in own)
+
+    def _raised_index(self, name: Name, content: Node) -> Node | None:
+        index = names.superscript_index(content)
+        if index is None or name == Name("e") or name in self.functions:
+            return None
+        if index.kind == "sum":  # x^{(n-1)} is a power, unless x also has a plain index up there
+            others = (names.superscript_index(each.script("^") or each) for each in self.pieces if stem(each) == name)
+            return index if any(each and each.kind != "sum" for each in others) else None
+        return index
+
+    def _indices(self, name: Name, run: list[Node]) -> list[Node]:
+        """A run of pieces in a subscript as indices, or nothing if it is a label."""
+        if name.letter not in self.arrays and not (name.letter == "delta" and len(run) == 2):
+            return []
+        if run == [Node("number", "0")] and not {name.letter, name.other_case.letter} & self.from_zero:
+            return []
+        if len(run) == 1 and run[0].kind == "number" and len(run[0].text) == 2:
+            ranks = (self.rank(each) for one in (name, name.other_case) for each in (one, one.emboldened))
+            return [replace(run[0], text=digit) for digit in run[0].text] if 2 in ranks else run
+        return run if all(self._may_index(each) or (is_small_latin(each) and len(run) <= 2) for each in run) else []

@@ -1,0 +1,336 @@
+"""LaTeX as tokens, without what only changes its look. Every token knows its place in the text."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from derive.reading import vocabulary as known
+from derive.reading.errors import BadSyntax
+
+LONGEST, DEEPEST = 20_000, 100
+_RAW = re.compile(r"(?<!\\)%(?<!\d%)(?<!\d %)[^\n]*|\\operatorname\*|\\(?:tag|hspace)\*|\\[a-zA-Z]+|\\.|#\d|\.\.\.|.", re.DOTALL)
+_SIMPLE = (
+    ("RELATION", known.RELATIONS),
+    ("LOGIC", known.LOGIC),
+    ("JOIN", known.JOINS),
+    ("SIGN", known.SIGNS),
+    ("OPERATOR", known.OPERATORS),
+    ("OPEN", known.OPENING),
+    ("CLOSE", known.CLOSING),
+    ("BAR", known.BARS),
+    ("NAME", known.SYMBOLS),
+    ("MID", {r"\mid": "|", "∣": "|"}),
+    ("COMMA", {",": ",", ";": ";", ":": ":", r"\colon": ":", r"\forall": "for", "∀": "for"}),
+    ("POSTFIX", {"'": "'", "’": "'", "′": "'", r"\prime": "'", "!": "!", r"\%": "%", "%": "%"}),
+    ("OVER", {r"\over": "fraction", r"\choose": "binomial"}),
+    ("GAP", {r"\quad": "", r"\qquad": ""}),
+    ("CELL", {"&": "&"}),
+    ("STOP", {".": "."}),
+)
+_ARITY = dict.fromkeys([*known.STYLES, *known.ACCENTS, *known.TEXTS, r"\sqrt"], 1) | dict.fromkeys(known.FRACTIONS, 2)
+
+
+class Raw(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+@dataclass
+class Token:
+    kind: str
+    text: str
+    start: int
+    end: int
+
+
+def split(text: str, offset: int = 0) -> list[Raw]:
+    """Commands and single characters, as TeX sees them, without comments and invisible characters."""
+    return [
+        Raw(" " if found[0].isspace() else found[0], offset + found.start(), offset + found.end())
+        for found in _RAW.finditer(text)
+        if not (found[0][0] == "%" and len(found[0]) > 1) and unicodedata.category(found[0][0]) != "Cf"
+    ]
+
+
+class Stream:
+    """Raw tokens, taken one at a time or an argument at a time."""
+
+    def __init__(self, raw: Sequence[Raw]) -> None:
+        self.raw, self.place = raw, 0
+
+    def peek(self) -> str:
+        """The next token that is not a space."""
+        while self.place < len(self.raw) and self.raw[self.place].text == " ":
+            self.place += 1
+        return self.raw[self.place].text if self.place < len(self.raw) else ""
+
+    def take(self) -> Raw:
+        if not self.peek():
+            raise BadSyntax("something is missing at the end", self.raw[-1].end)
+        self.place += 1
+        return self.raw[self.place - 1]
+
+    def until(self, opening: str, closing: str) -> Sequence[Raw]:
+        """From the opening token that was just taken to its match, both included."""
+        first, depth = self.place - 1, 1
+        while depth:
+            if self.place == len(self.raw):
+                raise BadSyntax(f"this {opening} is never closed", self.raw[first].start)
+            depth += (self.raw[self.place].text == opening) - (self.raw[self.place].text == closing)
+            self.place += 1
+            if depth > DEEPEST:
+                raise too_deep(self.raw[first].start)
+        return self.raw[first : self.place]
+
+    def argument(self) -> Sequence[Raw]:
+        """A group with its braces, or one token with its own arguments."""
+        token = self.take()
+        if token.text == "{":
+            return self.until("{", "}")
+        if token.text in ("}", "^", "_"):
+            raise BadSyntax(f"an argument is missing before {token.text}", token.start)
+        return [token, *(each for _ in range(_ARITY.get(token.text, 0)) for each in self.argument())]
+
+    def optional(self) -> Sequence[Raw]:
+        return self.take() and self.until("[", "]")[1:-1] if self.peek() == "[" else []
+
+    def matching(self, pattern: str) -> str:
+        """Take the characters that come next, for as long as they fit a pattern."""
+        ahead = "".join(each.text if len(each.text) == 1 else "\0" for each in self.raw[self.place : self.place + 500])
+        found = re.match(pattern, ahead)
+        self.place += len(found[0]) if found else 0
+        return found[0] if found else ""
+
+
+def too_deep(offset: int) -> BadSyntax:
+    return BadSyntax(f"it is nested more than {DEEPEST} levels deep", offset)
+
+
+def inside(argument: Sequence[Raw]) -> Sequence[Raw]:
+    return argument[1:-1] if argument[0].text == "{" else argument
+
+
+def spelt(raw: Sequence[Raw]) -> str:
+    return "".join(each.text for each in raw)
+
+
+def scan(raw: Sequence[Raw], words: frozenset[str] = frozenset()) -> list[Token]:
+    """`words` are runs of letters that are one name, rather than a product."""
+    scanner = _Scanner(known.WORDS | words)
+    scanner.run(raw, "")
+    return scanner.tokens
+
+
+class _Scanner:
+    def __init__(self, words: frozenset[str]) -> None:
+        self.words = words
+        self.tokens: list[Token] = []
+
+    def add(self, kind: str, text: str, first: Raw, last: Raw | None = None) -> None:
+        self.tokens.append(Token(kind, text, first.start, (last or first).end))
+
+    def run(self, raw: Sequence[Raw], style: str) -> None:
+        stream = Stream(raw)
+        while stream.peek():
+            token = stream.take()
+            style = known.SWITCHES.get(token.text, style)
+            if token.text not in known.SWITCHES and token.text not in known.SPACES | known.IGNORED:
+                self.one(token, stream, style)
+
+    def one(self, token: Raw, stream: Stream, style: str) -> None:
+        text = token.text
+        if text == "{":
+            self.group(stream.until("{", "}"), style)
+        elif text in ("^", "_"):
+            self.script(token, stream, style)
+        elif (text.isascii() and text.isdigit()) or (text == "." and stream.raw[stream.place :][:1] and stream.raw[stream.place].text.isdigit()):
+            self.number(token, stream, style)
+        elif pair := self.pair(text, stream):
+            self.add(*pair, token, stream.raw[stream.place - 1])
+        elif simple := next(((kind, table[text]) for kind, table in _SIMPLE if text in table), None):
+            self.add(*simple, token)
+        elif text[0] == "\\":
+            self.command(token, stream, style)
+        elif unicodedata.decomposition(text[0]).startswith(("<super>", "<sub>")):
+            self.raised(token, stream)
+        elif found := known.letter(text[0]):
+            self.letters(token, stream, found[0], found[1] or style)
+        else:
+            raise BadSyntax(f"{text!r} has no meaning here", token.start)
+
+    def pair(self, text: str, stream: Stream) -> tuple[str, str] | None:
+        """Two or three characters that are one sign."""
+        if text == "...":
+            return "NAME", r"\dots"
+        if text == r"\not" and stream.peek() in ("=", r"\in"):
+            return "RELATION", "!=" if stream.take().text == "=" else "notin"
+        if text == "|" and stream.matching(r"\|"):
+            return "BAR", "||"
+        if text in (":", "<", ">") and stream.matching("="):
+            return "RELATION", text + "="
+        return ("RELATION", "=:") if text == "=" and stream.matching(":") else None
+
+    def group(self, argument: Sequence[Raw], style: str, first: Raw | None = None) -> None:
+        """Braces, which have no width where the author left them out."""
+        braced, start, end = argument[0].text == "{", (first or argument[0]).start, argument[-1].end
+        self.tokens.append(Token("BEGIN", "{" if braced else "", start, start + braced))
+        self.run(inside(argument), style)
+        self.tokens.append(Token("END", "", end - braced, end))
+
+    def script(self, token: Raw, stream: Stream, style: str) -> None:
+        if token.text == "^" and stream.peek() == "(":
+            argument = stream.take() and stream.until("(", ")")
+        elif (argument := stream.argument())[0].text == "-" and stream.peek().isdigit():
+            argument = [*argument, stream.take()]
+        content = spelt(inside(argument)).replace(" ", "")
+        if re.fullmatch(r"(\\prime|')+", content):
+            for _ in re.findall(r"\\prime|'", content):
+                self.add("POSTFIX", "'", token, argument[-1])
+            return
+        self.add("SCRIPT", token.text, token)
+        if re.fullmatch(r"[-+*]+|\\ast|\+\\ast|(>|\\geq?|\\geqslant)0|\\complement", content):
+            self.add("BEGIN", "{", argument[0])
+            self.add("NAME", "mark " + content.replace(r"\ast", "*"), argument[0], argument[-1])
+            self.add("END", "", argument[-1])
+        else:
+            self.group(argument, "")
+
+    def raised(self, token: Raw, stream: Stream) -> None:
+        """Scripts typed in Unicode, such as x² and xᵢ."""
+        kind, run = unicodedata.decomposition(token.text).split()[0], [token]
+        while len(stream.peek()) == 1 and unicodedata.decomposition(stream.peek()).startswith(kind):
+            run.append(stream.take())
+        self.tokens.append(Token("SCRIPT", "^" if kind == "<super>" else "_", token.start, token.start))
+        self.group([each._replace(text=unicodedata.normalize("NFKC", each.text)) for each in run], "")
+
+    def number(self, token: Raw, stream: Stream, style: str) -> None:
+        digits = token.text + stream.matching(r"[0-9]*" if token.text == "." else r"[0-9]*(\.[0-9]+|\{,\}[0-9]+)?")
+        while [each.text for each in stream.raw[stream.place : stream.place + 1]] in ([r"\,"], ["~"], ["\\ "]):
+            stream.place += 1
+            if not (group := stream.matching(r"[0-9]{3}(?![0-9])(\.[0-9]+|\{,\}[0-9]+)?")):
+                stream.place -= 1
+                break
+            digits += group
+        if stream.matching("[0-9]"):
+            raise BadSyntax("this number has too many digits", token.start)
+        last = stream.raw[stream.place - 1]
+        if style in ("bold", "bb") and digits in ("0", "1"):
+            self.add("NAME", f"bold {digits}", token)
+        else:
+            self.add("NUMBER", digits.replace("{,}", "."), token, last)
+
+    def letters(self, token: Raw, stream: Stream, name: str, style: str) -> None:
+        before, place = stream.raw[stream.place - 2].text if stream.place > 1 else "", stream.place
+        if name == token.text and (style == "upright" or not (len(before) == 1 and before.isalpha())):
+            word = name + stream.matching(r"[^\W\d_Ͱ-Ͽʰ-˿ᴀ-ᶿ⁰-₟²³¹]*")
+            is_word = word in self.words or re.fullmatch(r"(?=.*[aeiouy])[A-Za-zé][a-zé]{3,}", word)
+            if is_word or (style == "upright" and not re.fullmatch("d[a-z]", word)):
+                return self.add("NAME", word, token, stream.raw[stream.place - 1])
+            stream.place = place
+        return self.add("NAME", _styled(name, style), token)
+
+    def command(self, token: Raw, stream: Stream, style: str) -> None:
+        text = token.text
+        if text[1:] in known.COMMANDS:
+            self.add("NAME", _styled(text[1:], style) if text[1:] in known.GREEK else text[1:], token)
+        elif text in known.STYLES:
+            self.group(stream.argument(), style if known.STYLES[text] == "upright" and style else known.STYLES[text], token)
+        elif text in known.ACCENTS:
+            self.add("ACCENT", known.ACCENTS[text], token)
+            self.group(stream.argument(), style)
+        elif text in known.FRACTIONS:
+            self.add("FRACTION", known.FRACTIONS[text], token)
+            self.group(stream.argument(), style)
+            self.group(stream.argument(), style)
+        elif text == r"\sqrt":
+            self.add("ROOT", "", token)
+            self.group(stream.optional() or [token._replace(text="2")], "")
+            self.group(stream.argument(), style)
+        elif text in known.LEFT | known.RIGHT or text == r"\middle":
+            self.delimiter(token, stream.take())
+        elif text in known.TEXTS:
+            self.text(token, stream.argument())
+        elif text in (r"\begin", r"\end"):
+            self.environment(token, stream)
+        elif text in ("\\\\", r"\cr", r"\newline"):
+            stream.matching(r"\[-?[\d.]+ *[a-z]{2}\]")
+            self.add("ROW", "", token)
+        else:
+            self.decoration(token, stream, style)
+
+    def decoration(self, token: Raw, stream: Stream, style: str) -> None:
+        text = token.text
+        if text in known.DECORATIONS:
+            stream.optional()
+            stream.argument()
+        elif text in known.ANNOTATED:
+            self.group(stream.argument(), style, token)
+            if stream.peek() in ("^", "_"):
+                stream.take()
+                self.tokens[-1].end = stream.argument()[-1].end
+        elif text in (r"\overset", r"\stackrel", r"\underset"):
+            note, base = stream.argument(), stream.argument()
+            self.run(inside(base), style)
+            if self.tokens and self.tokens[-1].kind in ("RELATION", "LOGIC"):
+                self.annotate(self.tokens[-1], spelt(inside(note)))
+            else:
+                self.add("SCRIPT", "_" if text == r"\underset" else "^", token)
+                self.group(note, "")
+        elif text in (r"\substack", r"\norm", r"\abs"):
+            argument, bars = stream.argument(), {r"\norm": "||", r"\abs": "|"}.get(text)
+            self.add(*(("OPEN", bars) if bars else ("BEGIN", "{")), token)
+            self.run([each._replace(text=",") if each.text == "\\\\" else each for each in inside(argument)], style)
+            self.add(*(("CLOSE", bars) if bars else ("END", "")), argument[-1])
+        else:
+            raise BadSyntax(f"the command {text} is unknown", token.start)
+
+    def annotate(self, relation: Token, note: str) -> None:
+        """What is written over an equals sign may make it a definition, or something other than a claim."""
+        if relation.text == "=" and re.search(r"d[eé]f|Delta|triangle", note):
+            relation.text = ":="
+        elif relation.text == "=" and re.fullmatch(r"(\\\w+\{)?\s*([!?+cd]|set|want|\+ ?C|const)\s*\}?", note):
+            relation.text = "wanted"
+
+    def delimiter(self, size: Raw, token: Raw) -> None:
+        shape = (known.OPENING | known.CLOSING | known.BARS | {"<": "angle", ">": "angle", ".": "."}).get(token.text)
+        if shape is None and token.text != "/":
+            raise BadSyntax(f"{size.text} needs a bracket after it", size.start)
+        kind = "OPEN" if size.text in known.LEFT else "CLOSE" if size.text in known.RIGHT else "MID"
+        turned = shape == "[" and (token.text in known.CLOSING) == (kind == "OPEN")
+        self.add(kind, "]" if turned else shape or "|", size, token)
+
+    def environment(self, token: Raw, stream: Stream) -> None:
+        argument = stream.argument()
+        name = spelt(inside(argument)).rstrip("*")
+        if token.text == r"\begin" and name in ("array", "alignat", "alignedat"):
+            stream.optional()
+            stream.argument()
+        self.add("ENTER" if token.text == r"\begin" else "LEAVE", name, token, argument[-1])
+
+    def text(self, token: Raw, argument: Sequence[Raw]) -> None:
+        """One word is a name. Other text joins or separates formulas, and may hold maths between dollars."""
+        content = inside(argument)
+        words = spelt(content).strip()
+        in_script = [each.kind for each in self.tokens[-2:]] == ["SCRIPT", "BEGIN"]
+        spaced = words != spelt(content) and words not in known.COMMANDS
+        if in_script or (re.fullmatch(r"[^\W\d_][\w-]*", words) and words.lower() not in known.CONNECTIVES and not spaced):
+            self.add("NAME", words or "mark", token, argument[-1])
+        elif not re.fullmatch(r"\(.*\)\W*|\W*", words, re.DOTALL):
+            marks = [-1, *(place for place, each in enumerate(content) if each.text in ("$", r"\(", r"\)")), len(content)]
+            for number, (before, after) in enumerate(zip(marks, marks[1:], strict=False)):
+                part = content[before + 1 : after]
+                if number % 2:
+                    self.run(part, "")
+                elif found := re.findall(r"[^\W_]+", spelt(part).lower()):
+                    meanings = [known.CONNECTIVES.get(word) for word in found]
+                    connective = meanings[0] if all(meanings) else f"text {' '.join(found)}"
+                    self.add("COMMA", connective or "", part[0], part[-1])
+
+
+def _styled(name: str, style: str) -> str:
+    return name if style in ("", "upright") else f"{style} {name}"

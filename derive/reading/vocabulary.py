@@ -1,0 +1,148 @@
+"""The commands and characters of LaTeX, each under one spelling."""
+
+from __future__ import annotations
+
+import unicodedata
+
+from derive.notation.names import GREEK
+
+
+def _spellings(table: dict[str, str]) -> dict[str, str]:
+    return {spelling: meaning for meaning, spellings in table.items() for spelling in spellings.split()}
+
+
+RELATIONS = _spellings(
+    {
+        "=": r"= \equiv ≡",
+        ":=": r"\coloneqq \coloneq \triangleq \doteq \defeq ≔ ≜ ≝",
+        "=:": r"\eqqcolon",
+        "!=": r"\neq \ne ≠",
+        "<": r"< \lt",
+        ">": r"> \gt",
+        "<=": r"\leq \le \leqslant \leqq ≤ ⩽",
+        ">=": r"\geq \ge \geqslant \geqq ≥ ⩾",
+        "approx": r"\approx \simeq \cong \approxeq ≈ ≃",
+        "propto": r"\propto \varpropto ∝",
+        "in": r"\in ∈",
+        "notin": r"\notin ∉",
+        "subset": r"\subset \subseteq ⊂ ⊆",
+        "sim": r"\sim \hookrightarrow ∼",
+        "to": r"\to \rightarrow \longrightarrow \mapsto \longmapsto \downarrow \uparrow → ↦",
+        "gets": r"\gets \leftarrow \longleftarrow ←",
+        "succ": r"\succ ≻",
+        "succeq": r"\succeq \succcurlyeq ⪰",
+        "prec": r"\prec",
+        "preceq": r"\preceq \preccurlyeq",
+        "perp": r"\perp \indep \Perp \bot ⊥ ⫫",
+        "much": r"\ll \gg",
+    }
+)
+LOGIC = _spellings(
+    {
+        "iff": r"\iff \Leftrightarrow \Longleftrightarrow ⇔ ⟺",
+        "implies": r"\implies \Rightarrow \Longrightarrow ⇒ ⟹",
+        "impliedby": r"\impliedby \Leftarrow \Longleftarrow",
+    }
+)
+JOINS = _spellings({"and": r"\cap \wedge \land ∩ ∧", "or": r"\cup \vee \lor \sqcup ∪ ∨", "minus": r"\setminus \backslash"})
+SIGNS = _spellings({"+": "+", "-": "- − –", "+-": r"\pm \mp ±"})
+OPERATORS = _spellings(
+    {".": r"\cdot \cdotp \bullet · ⋅", "*": r"\times * \ast × ∗", "/": r"/ \div ÷", "odot": r"\odot \circ ⊙ ∘", "otimes": r"\otimes"}
+)
+OPENING = _spellings(
+    {
+        "(": "(",
+        "[": r"[ \lbrack",
+        "set": r"\{ \lbrace",
+        "angle": r"\langle ⟨",
+        "floor": r"\lfloor",
+        "ceiling": r"\lceil",
+        "integers": r"\llbracket ⟦",
+        "|": r"\lvert",
+        "||": r"\lVert",
+    }
+)
+CLOSING = _spellings(
+    {
+        "(": ")",
+        "[": r"] \rbrack",
+        "set": r"\} \rbrace",
+        "angle": r"\rangle ⟩",
+        "floor": r"\rfloor",
+        "ceiling": r"\rceil",
+        "integers": r"\rrbracket ⟧",
+        "|": r"\rvert",
+        "||": r"\rVert",
+    }
+)
+BARS = _spellings({"|": r"| \vert", "||": r"\| \Vert \parallel ‖"})
+SYMBOLS = _spellings(
+    {
+        r"\sum": r"\sum ∑",
+        r"\prod": r"\prod ∏",
+        r"\int": r"\int ∫",
+        r"\partial": r"\partial ∂",
+        r"\nabla": r"\nabla \triangledown \bigtriangledown ∇",
+        r"\infty": r"\infty ∞",
+        r"\dots": r"\dots \ldots \cdots \dotsc \dotsb \dotsm \vdots \ddots …  ⋯",
+        r"\top": r"\top \intercal ⊤",
+        r"\star": r"\star \dagger",
+        r"\neg": r"\neg \lnot ¬",
+        r"\emptyset": r"\emptyset \varnothing ∅",
+        **{f"bb {letter}": rf"\{letter} {double}" for letter, double in zip("RNZEP", "ℝℕℤ𝔼ℙ", strict=True)},
+    }
+)
+STYLES = _spellings(
+    {
+        "bold": r"\mathbf \boldsymbol \bm \vec \pmb \textbf \bold \overrightarrow \underline \symbf",
+        "bb": r"\mathbb \mathds \mathbbm \Bbb",
+        "cal": r"\mathcal \mathscr \mathfrak",
+        "upright": r"\mathrm \operatorname \operatorname* \mathsf \mathit \mathtt \textsf \texttt \textit \textsc",
+    }
+)
+SWITCHES = {r"\bf": "bold", r"\rm": "upright", r"\cal": "cal", r"\it": "upright", r"\sf": "upright"}
+ACCENTS = _spellings({"hat": r"\hat \widehat", "bar": r"\bar \overline", "tilde": r"\tilde \widetilde", "dot": r"\dot"})
+FRACTIONS = _spellings({"fraction": r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", "binomial": r"\binom \dbinom \tbinom"})
+TEXTS = frozenset(r"\text \textrm \mbox \textnormal \hbox \textup \intertext".split())
+SPACES = frozenset([*r"\, \; \: \! \> ~ \thinspace \enspace \medspace \thickspace \space".split(), "\\ ", "\\\n"])
+IGNORED = frozenset(
+    r"""\displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \mathop \mathbin \mathrel \mathord
+    \big \Big \bigg \Bigg \bigm \Bigm \boxed \small \large \Large \normalsize \footnotesize \hfill \qedhere \pause
+    \allowbreak \ensuremath \smash \mathclap \strut \hline \cancel \displaybreak \alert \lefteqn""".split()
+)
+LEFT, RIGHT = (frozenset(rf"\{word} \big{end} \Big{end} \bigg{end} \Bigg{end}".split()) for word, end in (("left", "l"), ("right", "r")))
+# Each of these is dropped with its first argument.
+DECORATIONS = frozenset(
+    r"\label \tag \tag* \color \textcolor \hspace \hspace* \vspace \phantom \vphantom \hphantom \colorbox \eqno".split()
+)
+ANNOTATED = frozenset(r"\underbrace \overbrace \underbracket \overbracket".split())
+# These take an operand that need not be in brackets.
+PREFIXES = frozenset("log ln exp sin cos tan sinh cosh tanh arctan det tr Tr trace diag sign sgn logit".split())
+EXTREMES = frozenset("max min sup inf argmax argmin lim".split())
+# These are words even without a backslash.
+WORDS = PREFIXES - {"tr", "Tr"} | EXTREMES - {"sup", "inf"} | {"arg", "Var", "Cov", "Pr", "var", "cov", "Bin", "Exp"}
+COMMANDS = PREFIXES | EXTREMES | GREEK | {"arg", "Pr", "Var", "Cov", "softmax", "sigmoid"}
+CONNECTIVES = _spellings(
+    {
+        "if": "if si when whenever lorsque quand",
+        "else": "otherwise else sinon autrement",
+        "for": "for pour all tout tous every each",
+        "where": "where with avec où",
+        "and": "and et",
+        "or": "or ou",
+    }
+)
+MATRICES = frozenset("matrix pmatrix bmatrix smallmatrix array vmatrix".split())
+CASES = frozenset("cases dcases rcases".split())
+
+
+def letter(character: str) -> tuple[str, str] | None:
+    """The name and the style of a letter typed in Unicode, such as σ or 𝐰."""
+    style = "bold" if "BOLD" in unicodedata.name(character, "") else ""
+    if character == "ℓ":
+        return "ell", style
+    plain = unicodedata.normalize("NFKC", character)
+    words = unicodedata.name(plain[0], "").replace("LAMDA", "LAMBDA").split()
+    if words[:1] == ["GREEK"]:
+        return (words[-1].title() if "CAPITAL" in words else words[-1].lower()), style
+    return (plain, style) if plain.isalpha() and unicodedata.category(character) != "Lm" else None
