@@ -6,6 +6,7 @@ from derive.algebra.primitives import normal_cdf, sigmoid, softplus
 from derive.blackboard.estimate import estimate
 from derive.blackboard.formula import Formula, Step
 from derive.blackboard.model import Model
+from derive.checking import check, check_gradient
 from derive.formulas import formula, names
 from derive.verify import Counterexample, Verdict
 
@@ -17,6 +18,8 @@ __all__ = [
     "Step",
     "Unsupported",
     "Verdict",
+    "check",
+    "check_gradient",
     "declare",
     "define",
     "estimate",

@@ -84,6 +84,15 @@ class Iff(Boolean):
     """An equivalence that keeps its sides in the order in which they were written."""
 
 
+class Near(Boolean):
+    """`Near(left, right, tolerance)`: the two sides differ by no more than the tolerance."""
+
+    @property
+    def bound(self) -> Boolean:
+        left, right, tolerance = self.args
+        return sympy.Le(sympy.Abs(left - right, evaluate=False), tolerance, evaluate=False)
+
+
 class Every(Boolean):
     """`Every(inequality, (index, lower, upper))`: it holds over the whole range."""
 
@@ -130,6 +139,6 @@ def _rebuilt(expression: Basic, parts: tuple[Basic, ...]) -> Basic:
         # Piecewise would divide the sides of an undecided 0 = 0 by 0, and take the condition as false.
         decided = {each: each.func(*each.args) for each in parts[1].atoms(sympy.Rel) if not each.free_symbols}
         return ExprCondPair(parts[0], parts[1].xreplace(decided))
-    if isinstance(expression, sympy.Rel | sympy.Derivative):
+    if isinstance(expression, sympy.Rel | sympy.Derivative | sympy.Implies):
         return expression.func(*parts, evaluate=False)
     return expression.func(*parts)

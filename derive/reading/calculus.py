@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import sympy
-from sympy import Expr, Indexed, KroneckerDelta, S, Symbol, oo
+from sympy import Expr, Indexed, KroneckerDelta, S, Symbol
 
 from derive.algebra.domains import REALS, Domain
 from derive.algebra.givens import head as head_of
@@ -226,8 +226,9 @@ def _integral(sign: Node, parts: Parts, scope: Scope) -> tuple[Tensor, Parts]:
     variable, rest = tail[1].bare, tail[2:]
     body = body[:-1] if body and body[-1].kind == "mark" else body
     body, rest = (body, rest) if body else (rest or [Node("number", "1")], [])
-    if support := probability.support(variable, sign, scope):
+    if not sign.script("^") and (support := probability.support(variable, scope)):
         axis, value = support
+        scope.is_provable = False  # the law has finitely many outcomes, and a density has not
         with scope.bound(scope.binding(variable, Tensor(value))):
             return expressions.product(body, scope).map(lambda entry: sympy.Sum(entry, axis.limits)), rest
     if scope.look_up(scope.reference(variable).name, scope.indices(scope.reference(variable))).axes:

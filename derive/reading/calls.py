@@ -13,7 +13,7 @@ from derive.algebra.operators import At, Maximum, derivative
 from derive.reading import brackets, calculus, conditions, distributions, elementary, expectation, expressions, probability
 from derive.reading import vocabulary as known
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.facts import PROBABILITIES, arguments, pieces
+from derive.reading.facts import PROBABILITIES, arguments, calls, pieces
 from derive.reading.names import Name, Reference, Slot, letters, stem, superscript_index
 from derive.reading.scope import Binding, Definition, Scope
 from derive.reading.survey import is_series
@@ -60,7 +60,7 @@ def read(parts: Parts, scope: Scope) -> Factor | None:
 def _is_product(reference: Reference, bracket: Node, scope: Scope) -> bool:
     """With p(x) defined, p(1 − p) is still a product."""
     return any(stem(each) == reference.name for each in pieces(bracket.base)) and all(
-        stem(called) != reference.name for called, _ in scope.survey.calls_in(bracket.base)
+        stem(called) != reference.name for called, _ in calls(bracket.base)
     )
 
 
@@ -312,6 +312,14 @@ def _customary(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
     return scope.shapes.elementwise(function, [scope.value(each) for each in inside])
 
 
+def as_number(value: Tensor, scope: Scope) -> Expr:
+    """What an unknown function sees of a vector: a weighted sum, which moves with every entry."""
+    if not value.axes:
+        return value.entry
+    weights = sympy.IndexedBase(f"_weights#{len(value.axes)}", real=True)
+    return scope.shapes.summed(value.map(lambda entry: entry * weights[tuple(axis.symbol for axis in value.axes)]))
+
+
 def _unknown(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
     """A function with no definition is any function. A letter that also stands alone is a factor."""
     reference, inside, survey = scope.reference(head), [each for _, each in arguments(bracket)], scope.survey
@@ -326,12 +334,10 @@ def _unknown(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
     if len(inside) == 1 and not (looks_called or name.is_word or head.word in _USUAL_FUNCTIONS):
         return None
     order = reference.name.marks.count("'")
-    function = Function(f"{reference.name.without(chr(39))}({len(inside) + len(reference.indices)})", real=True)
+    function = Function(f"{reference.name.without(chr(39))}#{len(inside) + len(reference.indices)}", real=True)
     scope.undefined[function] = f"the function {reference.name.without(chr(39))} has no definition"
     values = [scope.value(each.items("relation")[-1]) for each in inside]
-    if any(value.axes for value in values):
-        raise Unreadable(scope.undefined[function])
-    first, *others = [*(value.entry for value in values), *scope.indices(reference)]
+    first, *others = [*(as_number(value, scope) for value in values), *scope.indices(reference)]
     step = scope.shapes.symbol("x", integer=False)
     entry = At(derivative(function(step, *others), *[step] * order), (step, first, first)) if order else function(first, *others)
     return expressions.scripted(Tensor(entry), reference.rest, scope)

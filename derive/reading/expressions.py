@@ -12,10 +12,10 @@ from sympy import Add, KroneckerDelta, S
 
 from derive.reading import brackets, calculus, calls, elementary, series
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.names import Name, Reference
+from derive.reading.names import Name, Reference, subscript_parts
 from derive.reading.scope import Scope
 from derive.reading.survey import is_series
-from derive.reading.syntax import Node, joined
+from derive.reading.syntax import Node
 from derive.reading.tensors import Tensor
 
 Parts = Sequence[Node]
@@ -143,11 +143,11 @@ def number(node: Node, scope: Scope) -> sympy.Rational:
 
 def named(reference: Reference, node: Node, scope: Scope) -> Tensor:
     name, rest = reference.name, reference.rest
-    if name in scope.functions and not scope.knows(name, len(reference.indices)):
+    if name in scope.functions and not scope.knows(name, len(reference.indices)) and name.letter not in ("p", "P"):
         return calls.call(reference, None, scope)
     if not scope.knows(name, len(reference.indices)) and (constant := _constant(reference, node, scope)):
         return scripted(constant, rest, scope)
-    if rest and scope.survey.may_be_raised_index(reference) and scope.choose(("raised", name), f"the superscript of {name} is a power", f"the superscript of {name} is an index"):
+    if rest and scope.survey.may_be_raised_index(reference) and (scope.survey.rank(name) == 1 or scope.choose("raised", "a superscript that is summed over is a power", "a superscript that is summed over is an index")):
         return named(scope.survey.with_raised_index(reference), node, scope)
     return scripted(scope.look_up(name, scope.indices(reference)), rest, scope)
 
@@ -189,7 +189,7 @@ def _script(value: Tensor, script: Node, scope: Scope) -> Tensor:
     if script.text == "'" and value.axes:
         return value.transposed
     if script.text == "_":
-        indices = [scope.whole(each, "index") for each in scope.survey.entry_indices(script.parts[0], len(value.axes))]
+        indices = [scope.whole(each, "index") for each in _entry_indices(script.parts[0], len(value.axes))]
         if 0 < len(indices) <= len(value.axes):
             return scope.shapes.pick(value, indices)
     if script.text != "^":
@@ -207,6 +207,14 @@ def _script(value: Tensor, script: Node, scope: Scope) -> Tensor:
     return power(value, raised.entry, scope)
 
 
+def _entry_indices(subscript: Node, rank: int) -> list[Node]:
+    """The i and j of (AB)ᵢⱼ."""
+    runs = subscript_parts(subscript)
+    if rank == 2 and subscript.kind == "number" and len(subscript.text) == 2:
+        return [Node("number", digit) for digit in subscript.text]
+    return [piece for run in runs for piece in run]
+
+
 def power(value: Tensor, exponent: sympy.Expr, scope: Scope) -> Tensor:
     if len(value.axes) == 2:
         if not exponent.is_Integer or not 0 < abs(exponent) <= 6:
@@ -215,7 +223,3 @@ def power(value: Tensor, exponent: sympy.Expr, scope: Scope) -> Tensor:
     result = value.map(lambda entry: elementary.power(entry, exponent))
     ways = ("a vector is squared entry by entry", "the square of a vector is its squared norm")
     return Tensor(scope.shapes.summed(result)) if value.axes and exponent == 2 and scope.choose("square", *ways) else result
-
-
-def of_parts(parts: Parts) -> Node:
-    return joined("term", parts)

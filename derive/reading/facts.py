@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from derive.reading.names import letters, stem, superscript_index, superscript_label
@@ -12,6 +12,7 @@ from derive.reading.syntax import Node, joined
 PROBABILITIES = ("P", "Pr", "bb P", "Prob")
 EXPECTATIONS = ("E", "bb E", "bold E", "Var", "var", "V", "bb V", "Cov", "cov")
 _BUILT_IN = frozenset("log ln exp det tr Tr trace diag max min Gamma".split())
+_INDEPENDENT = [f"text {verb}{word}" for verb in ("", "are ", "sont ") for word in ("independent", "indépendants", "indépendantes")]
 _ORDERS = ("<", "<=", ">", ">=", "!=")
 
 
@@ -104,27 +105,46 @@ class Facts:
     memberships: list[tuple[Node, Node]] = field(default_factory=list)
     distributions: list[tuple[Node, Node]] = field(default_factory=list)
     constraints: list[Node] = field(default_factory=list)
+    independences: list[Node] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)  # what is said in words
     nodes: list[Node] = field(default_factory=list)
 
     def add(self, given: Node) -> None:
         self.nodes.append(given)
         if given.kind in ("logic", "condition"):
-            self.constraints.append(given)
-            return
+            return self._add_conditional(given)
         found = list(statements(given))
         if any(word in ("if", "else", "or") for word, _ in found):
             self.remarks.append(given.spelling)
             return
         for word, statement in found:
-            if word.startswith("text"):
+            if word in _INDEPENDENT and len(subjects := [each for _, each in found if stem(each)]) == 2:
+                self.independences.append(relation(subjects[0], "perp", subjects[1]))
+            elif word.startswith("text"):
                 self.remarks.append(word.removeprefix("text "))
             if statement.kind == "relation":
                 self._add_chain(statement, [each for _, each in found])
             elif statement.kind == "join":
                 self.constraints.append(statement)
-            elif statement.kind != "mark" and word != "for" and not self.remarks:
+            elif statement.kind != "mark" and word != "for" and not any(each.startswith("text") for each, _ in found):
                 self.remarks.append(statement.spelling)
+
+    @property
+    def relates_events(self) -> bool:
+        """Whether a given leaves some combination of events no probability."""
+        sides = [side for each in self.constraints for side in each.parts]
+        is_certain = any(side.text in ("0", "1") and side.kind == "number" for side in sides)
+        return any(side.kind == "join" or side.text == "subset" for side in sides) or (is_certain and any(side.items("term")[0].word in PROBABILITIES for side in sides))
+
+    def _add_conditional(self, given: Node) -> None:
+        first, _, last = given.parts[0], *given.parts[-2:]
+        signs = [part.text for side in (first, last) for part in side.items("relation")[1::2]]
+        if given.kind == "condition" and signs == ["perp"]:
+            self.independences.append(given)
+        elif given.kind == "condition" and signs == ["sim"] and last.kind == "relation":
+            self.distributions.append((replace(given, parts=(*given.parts[:-1], last.parts[0])), last.parts[2]))
+        else:
+            self.constraints.append(given)
 
     def _add_chain(self, chain: Node, neighbours: list[Node]) -> None:
         subject = chain.parts[0]
@@ -132,7 +152,13 @@ class Facts:
             if sign == "=:":
                 left, sign, right = right, ":=", left
             if sign == "in":
-                self.memberships.append((subject if self._defines(subject) else left, right))
+                self.memberships += _memberships(subject if self._defines(subject) else left, right)
+            elif sign == "perp":
+                self.independences.append(relation(left, sign, right))
+            elif sign == "to":
+                self.remarks += [] if len(neighbours) > 1 else [chain.spelling]
+            elif sign == "=" and (named := _named_moment(left, right)) and not self._defines(named[0]):
+                self.definitions.append(named)
             elif sign == "sim":
                 self.distributions.append((left, right))
             elif sign in (":=", "=") and self._is_definition(left, sign, right, left is subject):
@@ -168,6 +194,23 @@ class Facts:
             return any(name and not name.is_capital for name in map(stem, values)) and bool(letters(right))
         named = all(stem(each.items("relation")[0]) or each.is_dots for each in inside)
         return named and (sign == ":=" or head.word not in _BUILT_IN)
+
+
+def _memberships(target: Node, within: Node) -> list[tuple[Node, Node]]:
+    """(x, y) ∈ A × B is two."""
+    members, parts = target.bare.operands("list"), within.items("term")
+    if len(members) == 1 or target.kind != "brackets":
+        return [(target, within)]
+    if len(parts) == 2 * len(members) - 1:
+        return list(zip(members, parts[::2], strict=True))
+    return [(each, within.base) for each in members] if within.script("^") == Node("number", str(len(members))) else [(target, within)]
+
+
+def _named_moment(left: Node, right: Node) -> tuple[Node, Node] | None:
+    """E[X] = μ says what μ is, and Var(X) = σ² what σ is."""
+    is_moment = left.kind == "term" and len(left.parts) == 2 and left.parts[0].word in EXPECTATIONS
+    is_plain = stem(right) and (right.script("^") or Node("number", "2")).text == "2" and not letters(right.base) & letters(left)
+    return (right, left) if is_moment and is_plain and not any(piece.script("_") for piece in pieces(left)) else None
 
 
 def pieces(node: Node) -> Iterator[Node]:

@@ -6,17 +6,23 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
+from typing import TYPE_CHECKING
 
 import sympy
 from sympy import Basic, Expr, IndexedBase, Symbol
 
+from derive.algebra.domains import Domain
 from derive.algebra.givens import Declaration
-from derive.reading.errors import Unreadable
+from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.facts import call_parts
-from derive.reading.names import ACCENTS, RAISED, Name, Reference, Slot, letters
+from derive.reading.names import ACCENTS, RAISED, Name, Reference, Slot, letters, stem
 from derive.reading.survey import Survey
 from derive.reading.syntax import Node
 from derive.reading.tensors import Axis, Shapes, Span, Tensor
+
+if TYPE_CHECKING:
+    from derive.reading.chances import Census
+    from derive.reading.space import Space
 
 Binding = Callable[[Sequence[Expr]], Tensor]
 
@@ -34,17 +40,27 @@ class Choices:
 
     taken: Mapping[object, int] = field(default_factory=dict)
     met: dict[object, Sequence[str]] = field(default_factory=dict)
+    excuses: set[object] = field(default_factory=set)
 
     def __call__(self, key: object, *ways: str) -> int:
         self.met[key] = ways
         return self.taken.get(key, 0)
 
+    def excuse(self, key: object, way: str, passes: bool = False) -> bool:
+        """A way that the text does not allow, but that the author may mean. If only it holds, nothing is decided."""
+        self.excuses |= set() if passes else {key}
+        return bool(self(key, "", way if passes else f"it holds only if {way}"))
+
 
 class Scope:
+    census: Census
+    space: Space
+
     def __init__(self, survey: Survey, choices: Choices, evaluate: Callable[[Node, Scope], Tensor]) -> None:
         self.survey, self.choose, self._evaluate = survey, choices, evaluate
         self.shapes = Shapes()
         self.definitions: dict[Slot, Definition] = {}
+        self.entries: dict[Slot, list[Definition]] = {}  # of single entries, such as x₁ = 3
         self.functions: dict[Name, list[Definition]] = {}
         self.declared: dict[Slot, list[Span]] = {}  # the axes of vectors and matrices
         self.structured: dict[Slot, Binding] = {}  # names that are built so as to meet a given
@@ -57,7 +73,19 @@ class Scope:
         self.undefined: dict[Basic, str] = {}  # the same, for as long as a name is in the claim and not declared
         self.notes: list[str] = []
         self.inferred: list[tuple[Span, str]] = []
-        self.models: dict[str, object] = {}
+        self.domains: dict[Basic, Domain] = {}
+        self.continuous: set[Basic] = set()  # what is differentiated by
+        self.whole_arrays: set[IndexedBase] = set()  # the matrices that are inverted
+        self.twins: dict[Basic, Basic] = {}  # a second value for a variable
+        self.has_free_layout = False  # whether a gradient may be a row
+        self.is_provable = True
+        self.is_prose = False  # whether conditions may be left unsaid, as in lecture notes
+        # Of random variables:
+        self.random: set[str] = set()
+        self.laws: dict[str, tuple[Node, Node]] = {}
+        self.aliases: dict[Basic, Expr] = {}  # a letter that is the value at an outcome
+        self.value_tables: dict[Basic, Basic] = {}
+        self.conditioned: set[Expr] = set()
         self._open: list[object] = []
         self._written: dict[object, Tensor] = {}
         self.mentions = cache(self._mentions)
@@ -86,6 +114,13 @@ class Scope:
             self.roles[key] = role
         if is_free and role == "index" and value not in self.shapes.spans:
             self.shapes.spans[value] = self.shapes.spans.setdefault(key, self.shapes.unknown())
+
+    def assume(self, condition: Basic) -> None:
+        """What a notation takes for granted, such as a positive variance."""
+        for part in sympy.And.make_args(condition):
+            indices = {index for entry in part.atoms(sympy.Indexed) for index in entry.indices}
+            if all("#" not in each.name or each in indices for each in part.atoms(Symbol) - {entry.base.label for entry in part.atoms(sympy.Indexed)}):
+                self.assumed.append(part)
 
     # Bindings
 
@@ -135,6 +170,20 @@ class Scope:
 
     def look_up(self, name: Name, indices: Sequence[Expr]) -> Tensor:
         slot = self.provider(name, indices)
+        if (name, len(indices)) in self.entries and slot not in self.bindings:
+            return self._with_entries(name, indices, self._looked_up(name, indices, slot))
+        return self._looked_up(name, indices, slot)
+
+    def _with_entries(self, name: Name, indices: Sequence[Expr], general: Tensor) -> Tensor:
+        for definition in self.entries[name, len(indices)]:
+            places = zip(definition.head.indices, indices, strict=True)
+            same = sympy.Mul(*(sympy.KroneckerDelta(self.scalar(own), index) for own, index in places if not stem(own)))
+            if same != 0:
+                value = self.written_out(definition, definition, indices)
+                general = self.shapes.elementwise(lambda old, new, same=same: same * new + (1 - same) * old, [general, value]) if same != 1 else value
+        return general
+
+    def _looked_up(self, name: Name, indices: Sequence[Expr], slot: Slot | None) -> Tensor:
         if slot is None:
             return self.free(name, indices)
         if slot[1] <= len(indices):
@@ -165,21 +214,23 @@ class Scope:
     def fetch(self, slot: Slot, indices: Sequence[Expr]) -> Tensor:
         if slot in self.bindings or slot not in self.definitions:
             return (self.bindings.get(slot) or self.structured[slot])(indices)
-        return self.written_out(slot, self.definitions[slot], indices, {})
+        return self.written_out(slot, self.definitions[slot], indices)
 
     def written_out(
-        self, label: object, definition: Definition, indices: Sequence[Expr], arguments: Mapping[Slot, Binding]
+        self, label: object, definition: Definition, indices: Sequence[Expr]
     ) -> Tensor:
         mentioned = self.mentions(definition.body)
         relevant = [each for slot, each in self.bindings.items() if slot[0].letter.lower() in mentioned]
-        key = (label, *indices, *relevant, *arguments.values())
+        key = (label, *indices, *relevant)
         if key not in self._written:
             if self._open.count(label) > (definition.bracket is not None) * 3:
                 raise Unreadable(f"{definition.head.name} is defined in terms of itself")
             self._open.append(label)
             try:
-                with self.bound({**self._parameters(definition, indices), **arguments}):
+                with self.bound(self._parameters(definition, indices)):
                     self._written[key] = self.value(definition.body)
+            except ShapeMismatch as mismatch:
+                raise Unreadable(f"in the definition of {definition.head.name}, {mismatch}") from None
             finally:
                 self._open.pop()
         is_square = [script.spelling for script in definition.head.rest] == ["^2"]
@@ -188,7 +239,7 @@ class Scope:
     def _parameters(self, definition: Definition, indices: Sequence[Expr]) -> dict[Slot, Binding]:
         found: dict[Slot, Binding] = {}
         for parameter, index in zip(definition.head.indices, indices, strict=False):
-            found |= self.binding(parameter, Tensor(index))
+            found |= self.binding(parameter, Tensor(index)) if stem(parameter) else {}
             if (own := Symbol(parameter.spelling, real=True)) in self.shapes.spans:
                 self.shapes.suggest(index, self.shapes.spans[own])
         return found

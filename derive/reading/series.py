@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product as pairs
 
 import sympy
 from sympy import Expr, Product, S, Sum, Symbol
 
-from derive.reading import calculus, conditions, expressions, facts
+from derive.reading import calculus, conditions, expressions, facts, probability
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.names import Slot, is_small_latin, letters, stem
 from derive.reading.scope import Binding, Scope
 from derive.reading.survey import bound_by, is_series
 from derive.reading.syntax import Node, joined
-from derive.reading.tensors import Span, Tensor
+from derive.reading.tensors import Axis, Span, Tensor
 
 Parts = Sequence[Node]
 Term = tuple[bool, Parts]  # whether it is subtracted, and its pieces
@@ -176,6 +176,10 @@ def read_ranges(operator: Node, variables: list[Node], scope: Scope) -> Ranges:
         variables = variables if scope.choose(("pair", operator.start), *ways) else [*variables, other]
     ranges, ends = Ranges(), {variable: _ends(variable, variables, said, above) for variable in variables}
     for variable in variables:
+        if not any(ends[variable][:2]) and (outcomes := probability.support(variable, scope)):
+            ranges.limits.append(outcomes[0].limits)
+            ranges.bindings |= scope.binding(variable, Tensor(outcomes[1]))
+            continue
         symbol = scope.shapes.symbol(scope.survey.letter(variable))
         with scope.bound(ranges.bindings):
             span = _span(variable, symbol, *ends[variable], ranges, scope)
@@ -239,7 +243,8 @@ def _span(variable: Node, symbol: Symbol, first: Node | None, last: Node | None,
     if first is not None and scope.survey.letter(variable) not in scope.survey.subscript_letters:
         return scope.whole(first, "size"), S.Infinity
     if first is None and last is None:
-        scope.open_sums.append((symbol, span))
+        if scope.survey.letter(variable) not in scope.survey.subscript_letters:
+            scope.doubts.append(f"the range of {variable.spelling} is not clear: write the limits of its sum")
         return span
     scope.shapes.spans[symbol] = scope.shapes.spans.setdefault(symbol, span)
     return (scope.whole(first, "size") if first else S.One, scope.whole(last, "size") if last else usual[1])
@@ -344,20 +349,20 @@ def _gives(term: Node, variable: Node, place: int, shown: Node, scope: Scope) ->
 
 def run(node: Node, scope: Scope) -> Tensor:
     """The terms of a series, as a vector."""
-    general, axis = next(_general(node, scope))
+    general, axis = _general(node, scope)
     if general.axes:
         raise Unreadable("a list of vectors is not known as a matrix")
     return Tensor(general.entry, axis)
 
 
 def dotted(node: Node, scope: Scope) -> Tensor:
-    general, axis = next(_general(node, scope))
+    general, axis = _general(node, scope)
     return general.map(lambda entry: (Sum if node.text == "sum" else Product)(entry, axis.limits))
 
 
-def _general(node: Node, scope: Scope) -> Iterator:  # type: ignore[type-arg]
+def _general(node: Node, scope: Scope) -> tuple[Tensor, Axis]:
     variable, first, last, term = node.parts
     axis = scope.shapes.axis((scope.whole(first, "size"), scope.whole(last, "size")))
     with scope.bound(scope.binding(variable, Tensor(axis.symbol))):
         general = scope.value(term)
-    yield general, axis
+    return general, axis

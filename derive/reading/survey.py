@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 
 from derive.reading import names
-from derive.reading.facts import Facts, call_parts, calls, pieces
+from derive.reading.facts import Facts, call_parts, calls, is_condition, pieces
 from derive.reading.names import RAISED, Name, Reference, Slot, is_small_latin, letters, stem
 from derive.reading.syntax import Node
 
@@ -63,6 +64,22 @@ class Survey:
         self._find_ranks()
         self.arrays = set(self._arrays())
         self._guess_ranks()
+        self.names = {name for piece in self.pieces if (name := stem(piece))}
+        self.upper_limits = [last for node in self.nodes if is_series(node) and (last := node.script("^"))]
+        self.subscript_letters = {letter for piece in self.pieces for index in (self.reference(piece) or Reference(Name(""))).indices for letter in letters(index)}
+        self.two_valued = {self.letter(target).lower() for target, domain in facts.memberships if domain.text == "setset" and len(domain.parts[0].operands("list")) == 2}
+
+    def is_in_claim(self, node: Node) -> bool:
+        return any(node is each for each in self.claim.walk())
+
+    def is_variable(self, letter: str) -> bool:
+        """Whether e or π is the author's own, since it is given a value or a range, or is differentiated by."""
+        own = Node("name", letter)
+        moved = (pair for node in self.nodes if node.kind == "term" for pair in pairwise(node.parts))
+        is_moved = any(before.word in ("d", r"\partial") and after == own for before, after in moved)
+        is_bound = any(own in bound_by(node) for node in self.nodes if node.scripts and not node.word.startswith("bold"))
+        is_chance = any(node.kind == "sum" and node.parts == (Node("number", "1"), Node("mark", "-"), own) for node in self.nodes)
+        return is_moved or is_bound or (is_chance and letter == "pi") or any(target == own for target, _ in self.facts.memberships) or any(own in each.parts[::2] and is_condition(each) and not any(stem(side) for side in each.parts[::2] if side != own) for each in self.facts.constraints)
 
     # Indices
 
@@ -167,10 +184,11 @@ class Survey:
 
     def is_transposed(self, piece: Node) -> bool:
         raised = [each.parts[0] for each in piece.scripts if each.text == "^"]
-        by_letter = Node("name", "T") in raised and piece.word != "e" and not self._is_a_variable_t()
+        by_letter = Node("name", "T") in raised and piece.word != "e" and not self.t_is_a_variable
         return by_letter or Node("name", r"\top") in raised
 
-    def _is_a_variable_t(self) -> bool:
+    @cached_property
+    def t_is_a_variable(self) -> bool:
         raised = sum(node.kind == "script" and node.text == "^" and node.parts[0] == Node("name", "T") for node in self.nodes)
         return "T" in self.size_letters or self.nodes.count(Node("name", "T")) > raised
 
@@ -179,7 +197,29 @@ class Survey:
         ranks = {each: rank for (each, _), rank in self.guessed.items()} | self.ranks
         return next((ranks[each] for each in name.kin() if each in ranks), 0)
 
+    def rank_of_letter(self, letter: str) -> int:
+        return max(self.rank(Name(letter)), self.rank(Name(letter, bold=True)))
+
+    def is_symmetry(self, left: Node, right: Node) -> bool:
+        """Whether two sides are A and Aᵀ, or Aᵢⱼ and Aⱼᵢ."""
+        first, second = self.reference(left), self.reference(right)
+        if first is None or second is None or first.name != second.name:
+            return False
+        if len(set(first.indices)) == 2 and all(map(is_small_latin, first.indices)):
+            return first.indices == second.indices[::-1] and not first.rest + second.rest
+        return first.indices == second.indices and [each.spelling for each in first.rest + second.rest] in (["^T"], [r"^\top"], ["'"], ["^t"])
+
     # References
+
+    def may_be_raised_index(self, reference: Reference) -> bool:
+        """The i of xⁱ, if it is summed over."""
+        exponent = reference.rest[0].parts[0] if reference.rest[0].text == "^" else Node("")
+        is_summed = any(exponent in bound_by(node) for node in self.nodes if is_series(node))
+        return exponent.kind == "name" and (is_summed or exponent.text == "i") and reference.name.letter != "e" and RAISED not in reference.name.marks
+
+    def with_raised_index(self, reference: Reference) -> Reference:
+        name = replace(reference.name, marks=(*reference.name.marks, RAISED))
+        return Reference(name, (reference.rest[0].parts[0], *reference.indices), reference.rest[1:])
 
     def reference(self, piece: Node) -> Reference | None:
         name = stem(piece)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
@@ -53,9 +53,9 @@ class Shapes:
         self._numbers = count(1)
         self._unknown: dict[Span, Span | None] = {}  # each with the span that it was found to be
         self._suggested: list[tuple[Span, Span]] = []
+        self._usual: list[tuple[Span, Span]] = []
         self.spans: dict[Expr, Span] = {}  # of each index
-        self.contested: set[Span] = set()
-        self.broadcast = False
+        self._contested: set[Span] = set()
 
     def symbol(self, letter: str, integer: bool = True) -> Symbol:
         return Symbol(f"{letter}#{next(self._numbers)}", **({"integer": True} if integer else {"real": True}))
@@ -88,15 +88,26 @@ class Shapes:
         if index in self.spans:
             self._suggested.append((self.spans[index], span))
 
-    def settle(self, spare_letters: Iterable[str]) -> dict[Expr, Expr]:
-        """The value of each unknown end. A size that nothing tells gets a letter of its own."""
+    def suggest_later(self, first: Span, second: Span) -> None:
+        """The weakest hint: a letter runs over the same range wherever it is used."""
+        self._usual.append((first, second))
+
+    def settle(self, size_for: Callable[[Span], Expr]) -> dict[Expr, Expr]:
+        """The value of each unknown end. `size_for` is asked for the sizes that nothing tells."""
+        guessed = {span for span in self._unknown if self.root(span) in self._unknown}
         for pair in self._suggested:
             if not self.unify(*pair):
-                self.contested |= {span for span in pair if span in self._unknown}
-        letters = iter(spare_letters)
+                self._contested |= guessed.intersection(pair)
+        for pair in self._usual:
+            self.unify(*pair)
         for span in [span for span, found in self._unknown.items() if found is None]:
-            self._unknown[span] = (S.One, Symbol(next(letters), real=True))
-        return {old: new for span in self._unknown for old, new in zip(span, self.root(span), strict=True)}
+            self._unknown[span] = (S.One, size_for(span))
+        ends = {old: new for span in self._unknown for old, new in zip(span, self.root(span), strict=True)}
+        return {old: new.xreplace(ends) for old, new in ends.items()}
+
+    def is_contested(self, span: Span) -> bool:
+        """Whether a span was guessed from an array that is used over different ranges."""
+        return span in self._contested or any(own == span and other in self._contested for own, other in self._suggested)
 
     # Arithmetic
 
@@ -117,7 +128,6 @@ class Shapes:
         """A scalar goes with every entry."""
         model = next((each for each in tensors if each.axes), tensors[0])
         for each in tensors:
-            self.broadcast |= bool(model.axes and not each.axes and each.entry.free_symbols and verb == "add")
             if each.axes and not self.alike(model, each):
                 raise ShapeMismatch(f"cannot {verb} {self.describe(model)} and {self.describe(each)}")
         entries = [each.at(*(axis.symbol for axis in model.axes)) for each in tensors]

@@ -20,6 +20,7 @@ CROSS_CHECK_DIGITS = 20
 # Points to pass, without and with an integral, which costs a thousand evaluations.
 POINTS_TO_TEST = (40, 8)
 POINTS_TO_CROSS_CHECK = (6, 2)
+CLOSE_LOOK = (2, 300)  # points and digits, for a gap such as exp(−200)
 
 
 def verify(claim: Boolean, givens: Givens | None = None) -> Verdict:
@@ -35,16 +36,39 @@ def verify(claim: Boolean, givens: Givens | None = None) -> Verdict:
 @lru_cache(maxsize=4096)
 def _verify(claim: Boolean, givens: Givens) -> Verdict:
     proved = prove(claim, givens)
-    wanted = (POINTS_TO_CROSS_CHECK if proved else POINTS_TO_TEST)[givens.reaches(claim, sympy.Integral)]
-    trials = try_out(claim, givens, wanted, CROSS_CHECK_DIGITS if proved else DIGITS)
+    return conclude(claim, givens, proved, (cross_check if proved else test)(claim, givens))
+
+
+def cross_check(claim: Boolean, givens: Givens) -> Trials:
+    wanted = POINTS_TO_CROSS_CHECK[givens.reaches(claim, sympy.Integral)]
+    return try_out(claim, givens, wanted, CROSS_CHECK_DIGITS)
+
+
+def test(claim: Boolean, givens: Givens) -> Trials:
+    is_costly = givens.reaches(claim, sympy.Integral)
+    trials = try_out(claim, givens, POINTS_TO_TEST[is_costly], DIGITS)
+    if trials.passed and not trials.counterexample and not is_costly and not _has_series(claim):
+        trials.counterexample = try_out(claim, givens, *CLOSE_LOOK).counterexample
+    return trials
+
+
+def _has_series(claim: Boolean) -> bool:
+    return any(each.has(sympy.oo) for each in claim.atoms(sympy.Sum))
+
+
+def conclude(claim: Boolean, givens: Givens, proved: bool, trials: Trials) -> Verdict:
+    wanted = POINTS_TO_TEST[givens.reaches(claim, sympy.Integral)]
     if trials.counterexample:
         return Verdict(
             "refuted", "the two sides differ at a point that meets the givens", trials.counterexample
         )
     if proved and trials.passed:
         return Verdict("proved", "it follows from the givens exactly, wherever both sides are defined")
+    if trials.passed and trials.is_vacuous(claim):
+        return Verdict("unchecked", "no point was found where its premise holds")
     if trials.passed == wanted:
-        return Verdict("tested", f"no proof was found, but it held at {wanted} points, at {DIGITS} digits")
+        where = f"held at {wanted} points" if givens.dependencies(claim) else "has no free value, and holds"
+        return Verdict("tested", f"no proof was found, but it {where}, at {DIGITS} digits")
     return Verdict("unchecked", _obstacle(trials))
 
 
@@ -52,6 +76,6 @@ def _obstacle(trials: Trials) -> str:
     if trials.doubts:
         return trials.doubts.most_common(1)[0][0]
     found = "too few points were" if trials.passed else "no point was"
-    if trials.gaps:
+    if trials.gaps and not all("empty range" in gap for gap in trials.gaps):
         return f"{found} found where both sides are defined: {trials.gaps.most_common(1)[0][0]}"
     return f"{found} found where the givens hold: they may contradict each other"

@@ -19,18 +19,26 @@ from sympy.core.function import AppliedUndef
 
 from derive.algebra.domains import Domain
 from derive.algebra.givens import Givens, arguments, head
-from derive.algebra.operators import Approach, Every, Iff, InverseEntry, Maximum, Slope, split_binder
+from derive.algebra.operators import Approach, At, Determinant, Every, Iff, Inverse, InverseEntry, Maximum, Near, Slope, Vector, split_binder
 from derive.algebra.primitives import Primitive
-from derive.verify import analysis, quadrature
+from derive.verify import analysis, matrices, quadrature
 from derive.verify.arithmetic import Arithmetic, Inconclusive
-from derive.verify.points import Key, NoValue, Number, Point, Slot, slot, whole_ends
+from derive.verify.points import Key, NoValue, Number, Point, Slot, key_name, slot, whole_ends
 
 Found = TypeVar("Found")
 MOST_TERMS = 20_000
+MOST_REMEMBERED = 5000
+LARGEST_MATRIX = 30
 _SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 _split = sympy.cacheit(split_binder)
 _definition = sympy.cacheit(lambda primitive: primitive.definition())
 _fraction = lru_cache(maxsize=1000)(Fraction)
+
+
+@sympy.cacheit
+def _whole(array: sympy.IndexedBase, axis: Domain) -> Vector:
+    row, column = sympy.symbols("_row _column", integer=True)
+    return Vector(Vector(array[row, column], (column, axis.lower, axis.upper)), (row, axis.lower, axis.upper))
 
 
 def _plain(value: Number) -> Number:
@@ -51,6 +59,8 @@ def _by_identity(function: Callable[[Basic], Found]) -> Callable[[Basic], Found]
 
     def look_up(expression: Basic) -> Found:
         if (found := seen.get(id(expression))) is None:
+            if len(seen) > MOST_REMEMBERED:
+                seen.clear()
             found = seen[id(expression)] = (function(expression), expression)
         return found[0]
 
@@ -90,6 +100,15 @@ class Evaluation:
         self._names = _names(givens)
         self._bound: dict[Key, Number] = {}
         self._known: dict[object, Number] = {}
+        self._built: dict[Key, None] = {}  # the defined names that were used
+
+    def shown(self) -> dict[Key, Number]:
+        """The values that were used. A name with a leading underscore gives way to those built from it."""
+        found = {key: self.point.values[key] for key in self.read if not key[0].name.startswith("_")}
+        for key in list(self._built):
+            if any(str(each).startswith("_") for each in self.givens.dependencies(key_name(key))):
+                found[key] = self.value(key_name(key))
+        return found
 
     def value(self, expression: Basic) -> Number:
         rule = self._names.rule(expression)
@@ -153,12 +172,13 @@ class Evaluation:
         if claim.is_Relational:
             return self.compare(claim.lhs, claim.rhs) in _SIGNS[claim.rel_op]
         if isinstance(claim, Every):
-            body, index, lower, upper = _split(claim)
-            for place in self._range(lower, upper):
-                with self.binding({self.key(index): place}):
+            for place, body in self.instances(claim):
+                with self.binding(place):
                     if not self.holds(body):
                         return False
             return True
+        if isinstance(claim, Near):
+            return self.holds(claim.bound)
         if isinstance(claim, sympy.Implies):
             return not self.holds(claim.args[0]) or self.holds(claim.args[1])
         if isinstance(claim, Iff):
@@ -168,6 +188,19 @@ class Evaluation:
         if isinstance(claim, sympy.Not):
             return not self.holds(claim.args[0])
         raise Inconclusive(f"{type(claim).__name__} is not a kind of claim that can be evaluated")
+
+    def instances(self, claim: Basic) -> list[tuple[dict[Key, Number], Basic]]:
+        """The parts of a claim that must all hold, each with the values of its indices."""
+        if isinstance(claim, sympy.And):
+            return [each for part in claim.args for each in self.instances(part)]
+        if not isinstance(claim, Every):
+            return [({}, claim)]
+        body, index, lower, upper = _split(claim)
+        found = []
+        for place in self._range(lower, upper):
+            with self.binding(outer := {self.key(index): place}):
+                found += [(outer | inner, part) for inner, part in self.instances(body)]
+        return found
 
     # Names
 
@@ -190,6 +223,8 @@ class Evaluation:
         try:
             self._bound = outer | dict(zip(about.parameters, places, strict=False))
             if about.definition is not None:
+                if not isinstance(name, AppliedUndef):
+                    self._built[key] = None
                 return self._remembered(key, about.definition, partial(self._defined, name, about, places))
             if isinstance(name, AppliedUndef):
                 return self._arbitrary_function(key, self.givens.domain(name))
@@ -363,16 +398,39 @@ class Evaluation:
 
         return analysis.slope(at, self.value(variables[-1]), side, self.numbers)
 
-    def _inverse(self, expression: InverseEntry) -> Number:
-        (entry,) = expression.args
-        axis = self.givens.shape(entry)[0]
-        places = self._range(axis.lower, axis.upper)
-        context = self.numbers.context
-        rows = [[self.value(entry.base[int(row), int(column)]) for column in places] for row in places]
-        matrix = context.matrix([[self.numbers.rounded(each) for each in row] for row in rows])
-        if abs(context.det(matrix)) <= context.mnorm(matrix, 1) ** len(places) / 10**12:
+    def _at(self, expression: At) -> Number:
+        body, variable, place, _ = _split(expression)
+        return self.function_of(body, variable)(self.value(place))
+
+    def _reduced(self, matrix: Vector) -> tuple[Number, list[list[Number]] | None]:
+        """The determinant of a vector of vectors, and its inverse if it has one."""
+
+        def compute() -> tuple[Number, list[list[Number]] | None]:
+            row, down, *ends = _split(matrix)
+            entry, across, _, _ = _split(row)
+            places, rows = self._range(*ends), []
+            if len(places) > LARGEST_MATRIX:
+                raise Inconclusive("a matrix is too large to write out")
+            for place in places:
+                with self.binding({self.key(down): place}):
+                    rows.append(list(map(self.function_of(entry, across), places)))
+            return matrices.inverted(rows, self.numbers)
+
+        return self._remembered(matrix, matrix, compute)
+
+    def _determinant(self, expression: Determinant) -> Number:
+        return self._reduced(expression.args[0])[0]
+
+    def _inverse(self, expression: Inverse | InverseEntry) -> Number:
+        matrix, *indices = expression.args
+        if isinstance(expression, InverseEntry):
+            matrix, indices = _whole(matrix.base, self.givens.shape(matrix)[0]), matrix.indices
+        if (inverse := self._reduced(matrix)[1]) is None:
             raise NoValue("a matrix has no inverse")
-        return context.inverse(matrix)[tuple(int(self.value(index) - places[0]) for index in entry.indices)]
+        row, column = (self.value(index - _split(matrix)[2]) for index in indices)
+        if not (0 <= row < len(inverse) and 0 <= column < len(inverse)):
+            raise NoValue("an index lies outside its matrix")
+        return inverse[int(row)][int(column)]
 
     def _unknown(self, expression: Basic) -> Number:
         raise Inconclusive(f"{type(expression).__name__} cannot be evaluated here")
@@ -408,10 +466,12 @@ _RULES: tuple[tuple[Any, Callable[[Evaluation, Any], Number]], ...] = (
     ((sympy.Sum, sympy.Product, Maximum), Evaluation._over_range),
     ((sympy.Integral, Approach), Evaluation._over_interval),
     ((sympy.Derivative, Slope), Evaluation._derivative),
-    (InverseEntry, Evaluation._inverse),
+    (At, Evaluation._at),
+    (Determinant, Evaluation._determinant),
+    ((Inverse, InverseEntry), Evaluation._inverse),
 )
 _COSTLY = (Evaluation._special, Evaluation._over_range, Evaluation._over_interval, Evaluation._derivative)
-_CHEAP = {rule for _, rule in _RULES if rule not in (*_COSTLY, Evaluation._inverse)}
+_CHEAP = {rule for _, rule in _RULES if rule not in _COSTLY}
 
 
 @cache

@@ -9,7 +9,7 @@ from functools import cached_property
 from random import Random
 from typing import Any, Literal
 
-from sympy import Basic
+from sympy import Basic, Expr, IndexedBase
 
 Number = Any  # an exact Fraction, or an mpmath float
 Key = tuple["Slot", tuple[Number, ...]]  # a name, and the values of its indices
@@ -42,6 +42,11 @@ def slot(head: Basic) -> Slot:
 
 class NoValue(Exception):
     """An expression has no real value at this point, or the point has none for a name."""
+
+
+def key_name(key: Key) -> Expr:
+    name = key[0].head
+    return name[tuple(map(int, key[1]))] if isinstance(name, IndexedBase) else name
 
 
 def label(key: Key) -> str:

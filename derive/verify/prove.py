@@ -14,7 +14,7 @@ from derive.algebra.calculus import differentiate
 from derive.algebra.definitions import enter, unfold
 from derive.algebra.givens import Givens, free_names, head
 from derive.algebra.normal import normal_form
-from derive.algebra.operators import BINDERS, ArgMin, Every, Iff, InverseEntry, Unsupported, split_binder
+from derive.algebra.operators import BINDERS, ArgMin, Every, Iff, InverseEntry, Near, Unsupported, split_binder
 from derive.algebra.polynomials import without_content
 from derive.algebra.primitives import without_primitives
 from derive.algebra.rewrites import peel, within
@@ -40,6 +40,8 @@ def _prove(claim: Basic, givens: Givens, depth: int) -> bool:
         return _implies(left, right, givens, depth) and _implies(right, left, givens, depth)
     if isinstance(claim, sympy.Implies):
         return _implies(claim.args[0], claim.args[1], givens, depth)
+    if isinstance(claim, Near):
+        return prove(claim.bound, givens, depth)
     if minimum := as_minimum(claim, givens):
         return _is_minimum(*minimum, givens, depth)
     if isinstance(claim, Every):

@@ -9,14 +9,15 @@ from fractions import Fraction
 from itertools import count, islice
 
 import sympy
-from sympy import Basic, Expr, IndexedBase
+from sympy import Basic, Expr
 
 from derive.algebra.definitions import value_of
 from derive.algebra.givens import Givens
-from derive.algebra.operators import ArgMin, Iff, equation, split_binder
-from derive.verify.arithmetic import Inconclusive
+from derive.algebra.operators import ArgMin, Every, Iff, Near, equation, split_binder
+from derive.verify.arithmetic import Inconclusive, NotReal
 from derive.verify.evaluate import Evaluation
-from derive.verify.points import Key, NoValue, Number, Point, Style, label
+from derive.verify.points import NoValue, Number, Point, Style, label
+from derive.verify.settling import admit
 from derive.verify.verdict import Counterexample
 
 _OPENING: tuple[tuple[Style, int | None], ...] = (
@@ -27,7 +28,6 @@ _OPENING: tuple[tuple[Style, int | None], ...] = (
 )
 _ROUND: tuple[Style, ...] = ("plain", "generic", "edge", "wide", "generic")
 ATTEMPTS_PER_POINT = 25
-MOST_SECANTS = 20
 
 
 @dataclass
@@ -38,32 +38,55 @@ class Trials:
     counterexample: Counterexample | None = None
     doubts: Counter[str] = field(default_factory=Counter)  # why points could not be judged
     gaps: Counter[str] = field(default_factory=Counter)  # why points had no value
+    loses_domain: bool = False  # whether the right side was not real at a point where the left had a value
+    premises_met: set[Basic] = field(default_factory=set)
+
+    def is_vacuous(self, claim: Basic) -> bool:
+        """Whether an implication was only seen where its premise is false."""
+        return not self.premises_met.issuperset(_premises(claim))
 
 
-def try_out(claim: Basic, givens: Givens, wanted: int, digits: int) -> Trials:
+def try_out(claim: Basic, givens: Givens, wanted: int, digits: int, patience: int = ATTEMPTS_PER_POINT) -> Trials:
     """Go on until the claim has held at `wanted` points, or failed at one."""
     trials = Trials()
     tame = givens.reaches(claim, sympy.Integral)  # a quadrature could step over a very narrow peak
     boundaries = [None, *_boundaries(claim)]
-    for number, point in enumerate(islice(_points(tame), wanted * ATTEMPTS_PER_POINT)):
+    for number, point in enumerate(islice(_points(tame), wanted * patience)):
         try:
             boundary = (
                 boundaries[trials.passed % len(boundaries)]
-                if number < wanted * ATTEMPTS_PER_POINT / 2
+                if number < wanted * patience / 2
                 else None
             )
-            if not _admit(point, givens, digits, boundary):
+            if not admit(point, givens, digits, boundary):
                 continue
-            trials.counterexample = _failure(claim, Evaluation(givens, point, digits))
+            _try_at(claim, Evaluation(givens, point, digits), trials)
         except NoValue as gap:
             trials.gaps[str(gap)] += 1
         except Inconclusive as doubt:
             trials.doubts[str(doubt)] += 1
         else:
             trials.passed += trials.counterexample is None
+            if trials.passed and not givens.dependencies(claim):
+                trials.passed = wanted  # every other point would be the same
         if trials.counterexample or trials.passed == wanted or trials.doubts.total() > wanted + 4:
             break
     return trials
+
+
+def _try_at(claim: Basic, evaluation: Evaluation, trials: Trials) -> None:
+    try:
+        trials.counterexample = _failure(claim, evaluation)
+    except NotReal:
+        if claim.is_Relational and not as_minimum(claim, evaluation.givens):
+            evaluation.value(claim.lhs)
+            trials.loses_domain = True
+        raise
+    trials.premises_met.update(filter(evaluation.holds, _premises(claim)))
+
+
+def _premises(claim: Basic) -> tuple[Basic, ...]:
+    return claim.args if isinstance(claim, Iff) else claim.args[:1] if isinstance(claim, sympy.Implies) else ()
 
 
 def _points(tame: bool) -> Iterator[Point]:
@@ -72,93 +95,15 @@ def _points(tame: bool) -> Iterator[Point]:
         yield Point(seed, "generic" if tame and style == "wide" else style, size)
 
 
-def _boundaries(claim: Basic) -> list[sympy.Eq]:
+def _boundaries(claim: Basic) -> list[Basic]:
     """Where a side of an equivalence or implication changes its truth. Chance would never land there."""
     if not isinstance(claim, Iff | sympy.Implies):
         return []
     relations = [part for side in claim.args for part in sympy.And.make_args(side) if part.is_Relational]
-    return [equation(relation.lhs, relation.rhs) for relation in reversed(relations)]
-
-
-def _admit(point: Point, givens: Givens, digits: int, boundary: sympy.Eq | None) -> bool:
-    """Move the point onto the equations among the givens, and say whether it then meets them all."""
-    settled: set[Key] = set()
-    conditions = (*givens.constraints, *([boundary] if boundary is not None else []))
-    for condition in conditions:
-        if isinstance(condition, sympy.Eq):
-            settled |= _settle(condition, givens, point, digits, settled)
-    evaluation = Evaluation(givens, point, digits)
-    if not all(evaluation.holds(condition) for condition in conditions):
-        return False
-    return all(_in_domain(evaluation, key) for key in list(point.values)) if settled else True
-
-
-def _in_domain(evaluation: Evaluation, key: Key) -> bool:
-    return evaluation.lies_in(evaluation.point.values[key], evaluation.givens.domain(_name(key)))
-
-
-def _name(key: Key) -> Expr:
-    name = key[0].head
-    return name[tuple(map(int, key[1]))] if isinstance(name, IndexedBase) else name
-
-
-def _settle(condition: sympy.Eq, givens: Givens, point: Point, digits: int, settled: set[Key]) -> set[Key]:
-    """Change one value, or scale several together, so that an equation holds. Return the names in it."""
-    evaluation = Evaluation(givens, point, digits)
-    if evaluation.holds(condition):
-        return set(evaluation.read)
-    movable = [key for key in evaluation.read if not givens.domain(_name(key)).integer]
-    movable.sort(key=lambda key: (key in settled, bool(key[1])))
-    groups = [[key] for key in movable[:12]] + ([movable] if len(movable) > 1 else [])
-    # First look for a value in which the equation is linear: that root is exact, and costs three evaluations.
-    attempts = [(group, 2) for group in groups] + [
-        (group, MOST_SECANTS) for group in groups[:2] + groups[2:][-1:]
-    ]
-    for group, secants in attempts:
-        with evaluation.numbers.finer(digits + 10):
-            moved = _root(condition, evaluation, group, secants)
-        if moved and all(
-            evaluation.lies_in(value, givens.domain(_name(key))) for key, value in moved.items()
-        ):
-            point.values |= moved
-            break
-    return set(evaluation.read)
-
-
-def _root(
-    condition: sympy.Eq, evaluation: Evaluation, group: list[Key], secants: int
-) -> dict[Key, Number] | None:
-    """The secant method, which is exact in its first step on a linear equation."""
-    numbers, values = evaluation.numbers, evaluation.point.values
-
-    def moved(amount: Number) -> dict[Key, Number]:
-        scales = [Fraction(1) if len(group) == 1 else values[key] for key in group]
-        return {
-            key: numbers.add(values[key], numbers.multiply(amount, scale))
-            for key, scale in zip(group, scales, strict=True)
-        }
-
-    def gap(amount: Number) -> Number:
-        with evaluation.binding(moved(amount)):
-            return numbers.subtract(evaluation.value(condition.lhs), evaluation.value(condition.rhs))
-
-    try:
-        last, place = Fraction(0), Fraction(1, 64)
-        last_gap = gap(last)
-        for attempt in range(secants):
-            here = gap(place)
-            if abs(numbers.rounded(here)) * 10 ** (numbers.digits - 5) <= 1:
-                return moved(place)
-            rate = numbers.multiply(
-                numbers.subtract(place, last), numbers.power(numbers.subtract(here, last_gap), Fraction(-1))
-            )
-            last, last_gap, place = place, here, numbers.subtract(place, numbers.multiply(here, rate))
-            place = numbers.rounded(place) if attempt else place
-            if abs(place) > 10**6:
-                break
-    except (NoValue, Inconclusive):
-        pass
-    return None
+    systems = [side for side in claim.args if isinstance(side, Every | sympy.And) and side.has(sympy.Eq)]
+    options = [part for side in claim.args if isinstance(side, sympy.Or) for part in side.args]
+    relations += [part for part in options if part.is_Relational]
+    return [*(equation(relation.lhs, relation.rhs) for relation in reversed(relations)), *systems]
 
 
 def _failure(claim: Basic, evaluation: Evaluation) -> Counterexample | None:
@@ -171,19 +116,20 @@ def _failure(claim: Basic, evaluation: Evaluation) -> Counterexample | None:
         sides = _better_than(*minimum, evaluation)
     elif evaluation.holds(claim):
         sides = None
-    elif evaluation.guessed_tie and not isinstance(claim, sympy.Eq):
+    elif evaluation.guessed_tie and not isinstance(claim, sympy.Eq | Near):
         raise Inconclusive("it turns on whether two rounded numbers are equal")
-    elif claim.is_Relational:
+    elif claim.is_Relational or isinstance(claim, Near):
         sides = [
             _shown(evaluation.value(side), evaluation, evaluation.value(other))
-            for side, other in (claim.args, claim.args[::-1])
+            for side, other in (claim.args[:2], claim.args[1::-1])
         ]
     else:
         sides = [str(evaluation.holds(side)).lower() for side in (*claim.args, claim, claim)[:2]]
     if sides is None:
         return None
-    keys = sorted(evaluation.read, key=lambda key: (bool(key[1]), str(key[0]), key[1]))
-    point = tuple((label(key), _shown(evaluation.point.values[key], evaluation)) for key in keys)
+    values = evaluation.shown()
+    keys = sorted(values, key=lambda key: (bool(key[1]), str(key[0]), key[1]))
+    point = tuple((label(key), _shown(values[key], evaluation)) for key in keys)
     return Counterexample(point, *sides)
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from derive.verify.gradients import check_gradient
+from derive.checking.gradients import check_gradient
 
 POINT = np.array([0.3, -1.2, 0.8, 2.1])
 

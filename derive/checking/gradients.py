@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from derive.verify import differences
-from derive.verify.differences import Line, Slope
-from derive.verify.gradient_slips import Evidence, label, name_slip
+from derive.checking import differences
+from derive.checking.differences import Line, Slope
+from derive.checking.gradient_slips import Evidence, label, name_slip
 from derive.verify.verdict import Counterexample, Verdict
 
 Array = NDArray[np.float64]

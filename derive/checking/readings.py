@@ -1,0 +1,99 @@
+"""Deciding one step under each plausible reading. It is refuted only if they all fail."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from derive.algebra.operators import Unsupported
+from derive.checking.budget import Budget, OutOfTime
+from derive.reading.claims import Goal, Statement
+from derive.reading.errors import ShapeMismatch, Unreadable
+from derive.reading.scope import Choices
+from derive.verify import Counterexample, Verdict, conclude, cross_check, test
+from derive.verify.prove import prove
+
+MOST_READINGS = 40
+SHARE_FOR_PROOF = 0.4
+Taken = Mapping[object, int]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: Verdict
+    choices: Choices
+    has_failed: bool = False  # whether this reading is ruled out, even if it cannot be called wrong
+
+
+def decide(statement: Statement, budget: Budget) -> Outcome:
+    outcomes: list[Outcome] = []
+    waiting: list[Taken] = [{}]
+    for taken in waiting:
+        if len(outcomes) == MOST_READINGS:
+            return Outcome(Verdict("unchecked", "it can be read in too many ways: add brackets"), Choices())
+        outcomes.append(outcome := under(statement, taken, budget))
+        if outcome.verdict:
+            return outcome
+        excused = [outcome.choices.met[key][way] for key, way in taken.items() if key in outcome.choices.excuses]
+        if not outcome.has_failed and outcome.verdict.reason in excused:
+            return outcome
+        for key, ways in outcome.choices.met.items():
+            others = ({**taken, key: way} for way in range(1, len(ways)) if key not in taken)
+            waiting += [each for each in others if each not in waiting]
+    first = outcomes[0]
+    if first.verdict.status != "refuted":
+        return first
+    open_readings = [each for each in outcomes if not each.has_failed]
+    with_values = [each for each in outcomes if each.verdict.counterexample and not each.choices.excuses & each.choices.taken.keys()]
+    return next(iter([*open_readings, *with_values, first]))
+
+
+def under(statement: Statement, taken: Taken, budget: Budget) -> Outcome:
+    """The verdict under one reading."""
+    choices = Choices(taken)
+    try:
+        goal = statement.read(choices)
+    except ShapeMismatch as mismatch:
+        return Outcome(Verdict("refuted", str(mismatch), slip="shape"), choices, True)
+    except (Unreadable, Unsupported) as error:
+        return Outcome(Verdict("unchecked", str(error)), choices, True)
+    verdict, has_failed = settle(goal, budget, statement.is_prose)
+    if not verdict:
+        return Outcome(verdict, choices, has_failed)
+    ways = {key: options[taken.get(key, 0)] for key, options in choices.met.items()}
+    if excuses := [way for key, way in ways.items() if key in choices.excuses and way]:
+        return Outcome(Verdict("unchecked", excuses[0]), choices)
+    notes = "; ".join(dict.fromkeys(filter(None, [*ways.values(), *goal.notes])))
+    return Outcome(replace(verdict, reason=verdict.reason + f" (reading: {notes})" * bool(notes)), choices)
+
+
+def settle(goal: Goal, budget: Budget, is_prose: bool = False) -> tuple[Verdict, bool]:
+    """The verdict, and whether the goal is ruled out. A few points come first, since they refute quickly."""
+    trials, proved = cross_check(goal.relation, goal.givens), False
+    if trials.passed and not trials.counterexample:
+        proved = goal.is_provable and _proves(goal, budget)
+        trials = trials if proved else test(goal.relation, goal.givens)
+    verdict = conclude(goal.relation, goal.givens, proved, trials)
+    if verdict.counterexample:
+        verdict = replace(verdict, counterexample=_readable(verdict.counterexample))
+        return Verdict("unchecked", goal.doubts[0]) if goal.doubts else verdict, True
+    if verdict and trials.loses_domain and not is_prose:
+        reason = "the givens allow a point where the left side is real and the right side is not"
+        return Verdict("unchecked", f"{reason}, though it holds elsewhere: declare the domain"), False
+    return verdict, not trials.passed and not trials.doubts
+
+
+def _proves(goal: Goal, budget: Budget) -> bool:
+    try:
+        return budget.run(lambda: prove(goal.relation, goal.givens), SHARE_FOR_PROOF)
+    except OutOfTime:
+        return False
+
+
+def _readable(counterexample: Counterexample) -> Counterexample:
+    """Without the marks that keep an array apart from a number of the same letter."""
+    point = []
+    for label, value in counterexample.point:
+        name, bracket, indices = label.rpartition("[") if label.endswith("]") else (label, "", "")
+        point.append((name.split("#")[0] + bracket + indices, value))
+    return replace(counterexample, point=tuple(point))

@@ -1,0 +1,93 @@
+"""Claims and givens that come as SymPy objects."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import sympy
+from sympy import Basic, Symbol
+from sympy.core.function import AppliedUndef
+
+from derive.algebra.domains import REALS, Domain, exact
+from derive.algebra.givens import Declaration, Givens, declare, free_names, head
+from derive.algebra.operators import equation
+from derive.algebra.rewrites import name_indices
+from derive.checking.budget import Budget
+from derive.checking.readings import settle
+from derive.notation import latex
+from derive.notation.printer import Printer
+from derive.reading.claims import Goal
+from derive.reading.errors import Unreadable
+from derive.verify import Verdict
+
+
+def prepared(claim: Basic, givens: Givens) -> Basic:
+    claim = exact(claim)
+    everything = sympy.Tuple(claim, *givens.constraints, *(each.name for each in givens))
+    symbols = {name for name in free_names(everything) if type(name) is Symbol}
+    for name, count in Counter(map(str, symbols)).items():
+        if count > 1:
+            raise Unreadable(f"two different symbols are called {name}: give them the same assumptions")
+    return claim
+
+
+def decide(claim: Basic, givens: Givens, budget: Budget) -> Verdict:
+    unknown = [call for call in claim.atoms(AppliedUndef) if not givens.is_defined(call)]
+    doubts = sorted(f"the function {head(call)} has no definition" for call in unknown)
+    givens = _with_index_ranges(claim, givens).with_sizes(claim)
+    return settle(Goal(claim, givens, tuple(doubts), (), True), budget)[0]
+
+
+def _with_index_ranges(claim: Basic, givens: Givens) -> Givens:
+    """A free index of an array lies in the range over which the array is summed."""
+    ranges: dict[tuple[Basic, int], set[tuple[Basic, ...]]] = {}
+    for total in claim.atoms(sympy.Sum, sympy.Product):
+        for index, *ends in total.limits:
+            for entry in total.function.atoms(sympy.Indexed):
+                for place in (place for place, each in enumerate(entry.indices) if each == index):
+                    ranges.setdefault((entry.base, place), set()).add(tuple(ends))
+    names = free_names(claim)
+    for entry in sorted((name for name in names if isinstance(name, sympy.Indexed)), key=str):
+        for place, index in enumerate(entry.indices):
+            spans = ranges.get((entry.base, place), set())
+            if isinstance(index, Symbol) and index in names and not givens.declaration(index) and len(spans) < 2:
+                lower, upper = next(iter(spans), (sympy.S.One, sympy.oo))
+                givens = givens.plus(declare(index, Domain(lower, upper, integer=True)))
+    return givens
+
+
+def written(givens: Givens, claim: Basic = sympy.true) -> list[str]:
+    """The givens as LaTeX, with what SymPy's own assumptions say of a claim's symbols."""
+    assumed = [declare(name) for name in sorted(free_names(claim), key=str) if type(name) is Symbol and not givens.declaration(name)]
+    lines = [line for each in (*givens, *assumed) for line in _declaration(each, givens)]
+    return lines + [Printer(givens)(each) for each in givens.constraints]
+
+
+def _declaration(declaration: Declaration, givens: Givens) -> list[str]:
+    printer, name = Printer(givens), declaration.name
+    lines = []
+    if isinstance(name, sympy.Indexed) and (declaration.notation.vector or declaration.notation.matrix):
+        sizes = [printer(axis.upper - axis.lower + 1) for axis in givens.shape(name)]
+        if declaration.notation.vector:
+            vector = latex(name, givens.without(*name.indices[:-1]))
+            lines.append(rf"{vector} \in \mathbb{{R}}^{{{sizes[-1]}}}")
+        if declaration.notation.matrix:
+            shape = r" \times ".join(f"({size})" for size in sizes)
+            lines.append(rf"{declaration.notation.matrix} \in \mathbb{{R}}^{{{shape}}}")
+    if declaration.value is not None:
+        left, _, right = printer.sides(name_indices(equation(name, declaration.value), givens))
+        return [*lines, f"{left} := {right}"]
+    if declaration.domain != REALS:
+        lines.append(rf"{printer(name)} \in {_set(declaration.domain, printer)}")
+    return lines
+
+
+def _set(domain: Domain, printer: Printer) -> str:
+    if domain.values:
+        return rf"\{{{', '.join(map(printer, domain.values))}\}}"
+    lower, upper = printer(domain.lower), printer(domain.upper)
+    if not domain.integer:
+        return f"{'[('[domain.lower_open]}{lower}, {upper}{'])'[domain.upper_open]}"
+    if domain.lower.is_infinite:
+        return r"\mathbb{Z}"
+    return rf"\{{{printer(domain.lower + int(domain.lower_open))}, \dots{f', {upper}' * (not domain.upper.is_infinite)}\}}"

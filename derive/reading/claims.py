@@ -1,0 +1,404 @@
+"""A claim and its givens, under one reading, as relations for the verifier."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import sympy
+from sympy import Basic, Expr, Indexed, IndexedBase, S, Symbol
+
+from derive.algebra.binding import substitute
+from derive.algebra.domains import POSITIVE, REALS, Domain, as_domain, integers
+from derive.algebra.givens import Declaration, Givens, declare, free_names, head
+from derive.algebra.operators import ArgMin, Iff, Near, equation
+from derive.reading import calculus, chances, conditions, elementary, expressions, probability
+from derive.reading.distributions import UNIT
+from derive.reading.errors import ShapeMismatch, Unreadable
+from derive.reading.facts import Facts, call_parts, is_condition, links, pieces, statements
+from derive.reading.names import letters, stem
+from derive.reading.premises import Premises
+from derive.reading.scope import Choices, Scope
+from derive.reading.survey import Survey, bound_by
+from derive.reading.syntax import Node, joined
+from derive.reading.tensors import Tensor
+
+_USUAL_VARIABLES = ("theta", "mu", "lambda", "q", "p", "w", "beta", "x", "tau", "sigma")
+_PLACES = [[Symbol(name, real=True) for name in names] for names in ([], ["entry"], ["row", "column"])]
+Source = tuple[str, Node]  # a given, with the text that its places refer to
+MOST_ROUNDED_DIGITS = 12  # a longer decimal after = is meant exactly
+
+
+@dataclass(frozen=True)
+class Step:
+    """One link of a chain, as it is written."""
+
+    left: Node
+    sign: Node
+    right: Node
+    first: Node  # the side that the chain begins with
+    is_logic: bool = False
+
+
+@dataclass(frozen=True)
+class Goal:
+    relation: Basic
+    givens: Givens
+    doubts: tuple[str, ...]  # why a failure would not be a refutation
+    notes: tuple[str, ...]  # what was assumed
+    is_provable: bool  # whether a proof of the relation would be a proof of the claim
+    extras: tuple[Expr | None, ...] = ()  # other quantities, read in the same way
+
+
+def split(claim: Node) -> tuple[list[Step], list[Node]]:
+    """The steps that a claim asserts, and the conditions and definitions that are written beside them."""
+    if claim.bare.kind == "logic":
+        sides, beside = [], []
+        for side in claim.bare.parts[::2]:
+            main, own = _main_and_beside(side, keeps_conditions=True)
+            sides.append(Node("list", "", tuple(main), main[0].start, main[-1].end) if len(main) > 1 else main[0])
+            beside += own
+        marks = claim.bare.parts[1::2]
+        return [Step(*link, sides[0], True) for link in zip(sides, marks, sides[1:], strict=False)], beside
+    main, beside = _main_and_beside(claim, keeps_conditions=False)
+    steps = []
+    for chain in main:
+        if chain.kind != "relation":
+            raise Unreadable(f"{chain.spelling} is not a claim: it has no relation such as = or <")
+        parts = chain.parts
+        steps += [Step(*parts[place : place + 3], parts[0]) for place in range(0, len(parts) - 2, 2)]  # type: ignore[call-arg]
+    return steps, beside
+
+
+def _main_and_beside(node: Node, keeps_conditions: bool) -> tuple[list[Node], list[Node]]:
+    main, beside, leading = [], [], ""
+    found = list(statements(node))
+    if keeps_conditions and any(word == "or" for word, _ in found):
+        return [node], []
+    for word, statement in found:
+        leading = word if word not in ("", ",", "and") else leading if main else ""
+        is_remark = statement.kind == "mark" or (statement.kind != "relation" and word == "for")
+        if word == "or" or (word.startswith("text") and statement.kind != "mark" and main):
+            raise Unreadable(f"the words “{word.removeprefix('text ')}” cannot be read")
+        if is_remark and (main or word == "for"):
+            continue
+        is_beside = leading in ("for", "where", "if") or (len(found) > 1 and is_condition(statement) and not keeps_conditions)
+        if keeps_conditions and word == "for":
+            continue
+        (beside if is_beside else main).append(statement)
+    if not main and not beside:
+        raise Unreadable("there is no claim")
+    return (main, beside) if main else (beside, [])
+
+
+class Statement:
+    """A step with its givens. It can be read in several ways."""
+
+    def __init__(self, step: Step, sources: Sequence[Source], is_prose: bool = False) -> None:
+        self.step, self.sources, self.is_prose = step, sources, is_prose
+        facts = Facts()
+        for _, given in sources:
+            facts.add(given)
+        whole = Node("relation", "", (step.left, step.sign, step.right))
+        self.survey = Survey(whole if step.first == step.left else Node("list", "", (step.first, whole)), facts)
+
+    def about(self, step: Step) -> Statement:
+        return Statement(step, self.sources, self.is_prose)
+
+    def read(self, choices: Choices, extras: Sequence[Node] = ()) -> Goal:
+        scope = Scope(self.survey, choices, expressions.evaluate)
+        scope.is_prose = self.is_prose
+        premises = Premises(scope)
+        try:
+            relation = _Reader(scope, self.step).relation()
+        except ShapeMismatch as mismatch:
+            doubts = [*scope.doubts, *scope.undefined.values(), *(f"the shape of {name} is not declared" for name, _ in self.survey.guessed)]
+            if doubts:
+                raise Unreadable(f"{mismatch}, but {doubts[0]}") from None
+            raise
+        places = dict(zip(_PLACES[len(relation.axes)], relation.axes, strict=True))
+        scope.helpers += [declare(place, integers(*axis.span)) for place, axis in places.items()]
+        entry = substitute(relation.entry, {axis.symbol: place for place, axis in places.items()})
+        others = [_quantity(node, list(places), scope) for node in extras]
+        finish, givens = premises.completed([entry])
+        claim = finish(entry)
+        givens = _with_twins(givens, scope.twins).with_sizes(claim)
+        used = givens.dependencies(claim)
+        declared = {*scope.domains, *(head(name) for each in premises.constraints for name in free_names(each))}
+        undefined = [why for name, why in scope.undefined.items() if name in used and (name not in declared or not isinstance(name, Symbol | IndexedBase))]
+        return Goal(claim, givens, (*undefined, *scope.doubts), tuple(dict.fromkeys(scope.notes)), scope.is_provable, tuple(None if each is None else finish(each) for each in others))
+
+
+def _quantity(node: Node, places: Sequence[Symbol], scope: Scope) -> Expr | None:
+    try:
+        value = scope.value(node)
+    except (Unreadable, ShapeMismatch):
+        return None
+    return value.at(*places) if len(value.axes) in (0, len(places)) else None
+
+
+def _with_twins(givens: Givens, twins: Mapping[Basic, Basic]) -> Givens:
+    """A second value of a variable meets the same givens as the first."""
+    if not twins:
+        return givens
+    copies = [
+        Declaration(each.name.xreplace({head(each.name): twins[head(each.name)]}), each.domain)
+        for each in givens
+        if head(each.name) in twins
+    ]
+    constraints = [_twin(each, twins) for each in givens.constraints]
+    return givens.plus(*copies).assuming(*(each for each in constraints if each not in givens.constraints))
+
+
+def _twin(expression: Basic, twins: Mapping[Basic, Basic]) -> Basic:
+    rules = {old: (lambda *indices, new=new: new[indices]) if isinstance(old, IndexedBase) else new for old, new in twins.items()}
+    return substitute(expression, rules)
+
+
+@dataclass
+class _Reader:
+    scope: Scope
+    step: Step
+
+    def relation(self) -> Tensor:
+        scope, (left, sign, right) = self.scope, (self.step.left, self.step.sign.text, self.step.right)
+        if self.step.is_logic:
+            return Tensor(self._logic(left, sign, right))
+        if sign in ("=", "in") and any(map(self._search, (left, right))):
+            return Tensor(self._optimum(left, right))
+        if sign == "propto":
+            return self._proportional(left, right)
+        if sign == "approx":
+            return self._rounded(left, right)
+        if sign in ("succ", "succeq", "prec", "preceq"):
+            return Tensor(self._definite(*((left, right) if sign[0] == "s" else (right, left)), strict=len(sign) == 4))
+        if sign in ("in", "notin") or right.items("sum")[0].text == "+-":
+            if sign == "in" and conditions.read_set(right, scope).domain == REALS:
+                raise Unreadable("it declares a shape, and claims nothing")
+            return Tensor(conditions.link(left, sign, right, scope))
+        if sign == "=" and self._is_decimal(left, right) and scope.choose.excuse("rounded", "= stands for ≈", passes=scope.is_prose):
+            return self._rounded(left, right)
+        if sign == "=" and (constant := self._added_constant(left, right)):
+            return self._proportional(left, constant, is_additive=True)
+        relation = conditions.compare(scope.value(left), sign, scope.value(right), scope)
+        return Tensor(conditions.link(left, sign, right, scope)) if sign == "!=" and relation.axes else relation
+
+    # Implications
+
+    def _logic(self, left: Node, sign: str, right: Node) -> Basic:
+        scope = self.scope
+        for piece in pieces(right):  # what solves an equation in q is often written q̂ or q*
+            name = scope.reference(piece).name
+            plain = replace(name, marks=tuple(mark for mark in name.marks if mark != "_hat" and mark not in ("^*", "_MLE", "_ML", "_MAP", "_MV")))
+            is_new = name not in {scope.reference(each).name for each in pieces(left)} | scope.survey.defined
+            if plain != name and is_new and plain.letter in scope.mentions(left) and not scope.knows(name):
+                for count in range(3):
+                    scope.structured[name, count] = lambda indices, plain=plain: scope.look_up(plain, indices)  # type: ignore[misc]
+                scope.notes.append(f"{name} is the {plain} that meets the left side")
+        first, second = conditions.read(left, scope), conditions.read(right, scope)
+        if sign == "iff":
+            return Iff(first, second)
+        return sympy.Implies(*((first, second) if sign == "implies" else (second, first)), evaluate=False)
+
+    # Numbers that are rounded
+
+    def _is_decimal(self, *sides: Node) -> bool:
+        lengths = [len(node.text) for side in sides for node in side.walk() if _decimals(node) and not letters(side)]
+        return bool(lengths) and max(lengths) <= MOST_ROUNDED_DIGITS
+
+    def _rounded(self, left: Node, right: Node) -> Tensor:
+        """The sides differ by no more than half a unit in the last place of each number that is shown."""
+        scope = self.scope
+        shown = next((side for side in (right, left) if not letters(side) and _rounded_numbers(side)), None)
+        if shown is None:
+            scope.doubts.append("nothing says how close ≈ means, since neither side is a rounded number")
+            return conditions.compare(scope.value(left), "=", scope.value(right), scope)
+        exact, value = scope.value(left if shown is right else right), scope.value(shown)
+        if any(isinstance(name, Symbol | Indexed) and not str(name).startswith("P(") for name in exact.entry.free_symbols) and not exact.axes:
+            scope.doubts.append("≈ is checked only between numbers")
+        numbers = _rounded_numbers(shown)
+        slack = 2 if scope.choose.excuse("cut", "the last digit is cut off rather than rounded", passes=scope.is_prose) else 1
+        bumped = [scope.value(_replaced(shown, each, _bumped(each, slack))) for each in numbers]
+        if scope.is_prose and shown is right and not letters(left):  # what was rounded before is carried along
+            bumped += [scope.shapes.elementwise(lambda a, b, c: a + b - c, [value, scope.value(_replaced(left, each, _bumped(each, 1))), exact]) for each in left.walk() if _decimals(each) > 1]
+        conditions.compare(exact, "=", value, scope)
+        scope.notes.append("≈ means right to the digits shown")
+
+        def close(actual: Expr, centre: Expr, *others: Expr) -> Basic:
+            sides = (actual, centre) if shown is right else (centre, actual)
+            return Near(*sides, sum(elementary.absolute(each - centre) for each in others))
+
+        return scope.shapes.elementwise(close, [exact, value, *bumped])
+
+    # Proportionality
+
+    def _added_constant(self, left: Node, right: Node) -> Node | None:
+        """The right side without its "+ const"."""
+        *others, last = right.items("sum")
+        is_constant = last.word.lower().rstrip(".") in ("const", "cte", "cst", "cste", "constant", "constante")
+        return joined("sum", others[:-1]) if len(others) > 1 and is_constant else None
+
+    def _proportional(self, left: Node, right: Node, is_additive: bool = False) -> Tensor:
+        scope = self.scope
+        first, second = scope.scalar(left), scope.scalar(right)
+        twins = self._twins(self._arguments(left, first, second))
+        is_logarithm = self.step.first.items("sum")[-1].items("term")[0].word in ("log", "ln", "ell", "cal L", "J")
+        ways = ("∝ means up to a factor", "∝ means up to an added constant")
+        if is_additive or (is_logarithm and scope.choose("added", *ways)):
+            gap = first - second
+        else:
+            gap = elementary.divide(first, second)
+        if _twin(gap, twins) == gap and _twin(first, twins) == first:
+            raise Unreadable(f"{left.spelling} does not depend on its argument")
+        return Tensor(equation(gap, _twin(gap, twins)))
+
+    def _arguments(self, left: Node, *values: Expr) -> list[Expr]:
+        """What the sides are functions of: the arguments of the function on the left, up to any bar."""
+        scope = self.scope
+        for side in (left, self.step.first):
+            parts = [part for part in side.items("sum")[-1].items("term") if part.word not in ("log", "ln")]
+            if (call := parts and call_parts(joined("term", parts))) and call[1]:
+                asked, _ = chances.sides(call[0].base, call[1])
+                return [self._moving(node) for node in asked if not node.is_dots]
+        shared = set.intersection(*({str(head(name)).split("#")[0] for name in free_names(each)} for each in values))
+        letter = next((each for each in _USUAL_VARIABLES if each in shared), None)
+        if letter is None:
+            raise Unreadable("nothing says in which variable the sides are proportional: write f(θ) on the left")
+        scope.notes.append(f"the variable is {letter}")
+        scope.doubts.append("nothing says in which variable the sides are proportional: write f(θ) on the left")
+        return [name for name in free_names(values[0]) if str(head(name)).split("#")[0] == letter]
+
+    def _moving(self, node: Node) -> Expr:
+        if (outcome := probability.moving(node, self.scope)) is not None:
+            return outcome
+        names = free_names(self.scope.value(node.items("relation")[-1]).entry)
+        entries = [name for name in names if isinstance(name, Indexed)] or list(names)
+        if len(entries) != 1 or chances.is_event(node) and self.scope.census.key(node) in self.scope.space.variables:
+            raise Unreadable(f"{node.spelling} is not a variable")
+        return entries[0]
+
+    def _twins(self, variables: Sequence[Expr]) -> dict[Basic, Basic]:
+        twins = {
+            head(name): (IndexedBase if isinstance(name, Indexed) else Symbol)(f"other {head(name)}", real=True)
+            for name in variables
+            if isinstance(name, Symbol | Indexed)
+        }
+        self.scope.twins |= twins
+        # A letter that is the value of an outcome moves with it.
+        return twins | {letter: value.xreplace(twins) for letter, value in self.scope.aliases.items() if value.has(*twins)}
+
+    # Optima
+
+    def _search(self, side: Node) -> Node | None:
+        """The argmax or argmin that a side is, or is defined as."""
+        if reference := self.scope.survey.reference(side):
+            definition = self.scope.definitions.get((reference.name, 0))
+            side = definition.body if definition and not reference.rest and not reference.indices else side
+        return side if side.items("sum")[0].items("term")[0].word in ("argmax", "argmin") else None
+
+    def _objective(self, search: Node) -> tuple[Node, Callable[[], Expr], Node]:
+        """Its variable, what is to be least, and its sign."""
+        first, *others = search.items("sum")
+        sign, *body = first.items("term")
+        if not body and not others:
+            raise Unreadable(f"{sign.word} has nothing to act on")
+        function = joined("sum", [*([joined("term", body)] if body else []), *others])
+        below = sign.script("_")
+        variables = [below] if below and stem(below) else bound_by(sign)
+        if len(variables) != 1:
+            raise Unreadable(f"{sign.word} is read over one variable, written under it")
+        return variables[0], lambda: self.scope.scalar(function) * (1 if sign.word == "argmin" else -1), sign
+
+    def _optimum(self, left: Node, right: Node) -> Basic:
+        scope = self.scope
+        searches = [search for side in (left, right) if (search := self._search(side))]
+        variable, objective, sign = self._objective(searches[0])
+        if len(searches) == 2:
+            return self._same_order(variable, objective, *self._objective(searches[1])[:2])
+        other = right if self._search(left) else left
+        if other.kind == "brackets" and other.text == "setset":
+            other = other.parts[0]
+        candidate, own = scope.value(other), scope.value(variable.base if variable.script("^") else variable)
+        if own.axes:
+            if (sign.script("_") or sign).kind == "relation" and not (sign.script("_") or sign).spelling.count("inR"):
+                raise Unreadable("an optimum over vectors under a constraint is not known")
+            return self._least_vector(variable, objective, own, candidate)
+        if candidate.axes or probability.moving(variable, scope) is not None or scope.survey.letter(variable) in scope.survey.subscript_letters:
+            raise Unreadable(f"the {sign.word} over {variable.spelling} cannot be compared with a value")
+        domain, symbol = self._searched(variable, sign), scope.shapes.symbol("x", integer=False)
+        with scope.bound(scope.binding(variable, Tensor(symbol))):
+            return equation(ArgMin(objective(), (symbol, domain.lower, domain.upper)), candidate.entry)
+
+    def _searched(self, variable: Node, sign: Node) -> Domain:
+        scope, below = self.scope, sign.script("_") or sign
+        domain = POSITIVE if variable.script("^") else calculus.domain_of(variable, scope)
+        for left, mark, right in links(below) if below.kind == "relation" else ():
+            if mark == "in":
+                domain = conditions.read_set(right, scope).domain
+            elif mark[0] in "<>":
+                is_lower = (left == variable) == (mark[0] == ">")
+                domain = replace(domain, **{"lower" if is_lower else "upper": scope.scalar(right if left == variable else left)})
+            else:
+                raise Unreadable(f"the condition {below.spelling} cannot be read")
+        if domain.integer or domain.values:
+            raise Unreadable("an optimum over whole numbers is not known")
+        if domain == REALS and below.kind != "relation":
+            for guess, words in ((UNIT, "between 0 and 1"), (POSITIVE, "positive")):
+                if scope.choose.excuse(words, f"{variable.spelling} is {words}", passes=scope.is_prose):
+                    return guess
+        return domain
+
+    def _least_vector(self, variable: Node, objective: Callable[[], Expr], own: Tensor, candidate: Tensor) -> Basic:
+        """No step from the candidate, long or tiny, lowers the function."""
+        scope = self.scope
+        conditions.compare(own, "=", candidate, scope)
+        length, direction = Symbol("step", real=True), IndexedBase("direction", real=True)
+        scope.helpers.append(declare(length, as_domain({S.One, S.One / 100, S.One / 10**6})))
+        moved = Tensor(candidate.entry + length * direction[tuple(axis.symbol for axis in candidate.axes)], candidate.rows, candidate.columns)
+        values = []
+        for place in (candidate, moved):
+            with scope.bound(scope.binding(variable, place)):
+                values.append(objective())
+        scope.is_provable = False
+        return sympy.Le(*values, evaluate=False)
+
+    def _same_order(self, variable: Node, first: Callable[[], Expr], other: Node, second: Callable[[], Expr]) -> Basic:
+        """Two functions that rank all values alike are least at the same place."""
+        scope = self.scope
+        if other != variable:
+            raise Unreadable("two optima are compared only over the same variable")
+        values = first(), second()
+        twins = self._twins([self._moving(variable)])
+        scope.doubts.append("the two functions rank values differently, but may have the same optimum")
+        return Iff(*(sympy.Lt(value, _twin(value, twins), evaluate=False) for value in values))
+
+    def _definite(self, large: Node, small: Node, strict: bool) -> Basic:
+        scope, shapes = self.scope, self.scope.shapes
+        matrix = shapes.elementwise(lambda a, b: a - b, [scope.value(large), scope.value(small)])
+        axis = shapes.axis(shapes.square(matrix, "sign")[0].span)
+        vector = Tensor(IndexedBase("direction", real=True)[axis.symbol], axis)
+        scope.assumed.append(sympy.Gt(shapes.summed(vector.map(lambda entry: entry**2)), 0, evaluate=False))
+        form = shapes.multiply(shapes.multiply(vector.transposed, matrix), vector).entry
+        return sympy.Rel(form, 0, ">" if strict else ">=", evaluate=False)
+
+
+def _decimals(node: Node) -> int:
+    return len(node.text.replace(",", ".").partition(".")[2]) if node.kind == "number" else 0
+
+
+def _rounded_numbers(side: Node) -> list[Node]:
+    """Its decimals; or, if it has none, a whole number that stands alone or before a power of ten."""
+    first = side.items("sum")[-1].items("term")[0].base
+    is_alone = first.kind == "number" and len(side.operands("sum")) == 1 and "/" not in side.spelling
+    return [node for node in side.walk() if _decimals(node)] or [first] * is_alone
+
+
+def _bumped(number: Node, halves: int) -> Node:
+    zeros = 0 if _decimals(number) else len(number.text) - len(number.text.rstrip("0") or "0")
+    value = Fraction(number.text.replace(",", ".")) + halves * Fraction(10) ** (zeros - _decimals(number)) / 2
+    return replace(number, text=str(value))
+
+
+def _replaced(node: Node, old: Node, new: Node) -> Node:
+    return new if node is old else replace(node, parts=tuple(_replaced(part, old, new) for part in node.parts))

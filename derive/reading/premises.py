@@ -1,0 +1,278 @@
+"""From the givens as they are written to what the verifier may assume."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+
+import sympy
+from sympy import Basic, Expr, Indexed, IndexedBase, KroneckerDelta, S, Sum, Symbol, oo
+
+from derive.algebra.binding import substitute
+from derive.algebra.domains import POSITIVE, REALS, Domain, integers
+from derive.algebra.givens import Declaration, Givens, declare, define, free_names, head
+from derive.algebra.operators import Every
+from derive.reading import chances, conditions, distributions, probability
+from derive.reading.errors import ShapeMismatch, Unreadable
+from derive.reading.facts import call_parts, pieces
+from derive.reading.names import stem
+from derive.reading.scope import Definition, Scope
+from derive.reading.space import dummies
+from derive.reading.syntax import Node
+from derive.reading.tensors import Span
+
+# The sizes that an index or a vector's letter customarily runs up to.
+_USUAL_SIZES = {"i": "nNm", "j": "dpDKnm", "k": "KCn", "c": "CK", "n": "N", "t": "T", "": "ndNDKm"}
+
+
+class Premises:
+    """Declarations are read before the claim, since they give it meaning, and are completed after it."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope, self.facts = scope, scope.survey.facts
+        self.constraints: list[Basic] = []
+        self.structures: dict[IndexedBase, str] = {}
+        self._ends_at: list[tuple[Symbol, Symbol]] = []
+        self._indices: dict[IndexedBase, list[Symbol]] = {}
+        self._define()
+        scope.doubts += [f"the given “{remark}” cannot be read" for remark in self.facts.remarks if not _is_idle(remark)]
+        sets = [self._tolerating(self._shape, *each) for each in self.facts.memberships]
+        for (target, _), allowed in zip(self.facts.memberships, sets, strict=True):
+            if allowed:
+                self._tolerating(self._domain, target, allowed)
+        scope.laws = {scope.survey.letter(left.operands("condition")[0]): (left, right) for left, right in self.facts.distributions}
+        scope.census = chances.Census(scope)
+        scope.space = scope.census.take()
+        for each in self.facts.independences:
+            self._tolerating(self._independence, each)
+        for left, right in self.facts.distributions:
+            self._tolerating(self._support, left, right)
+        for constraint in self.facts.constraints:
+            self._tolerating(self._constraint, constraint)
+
+    def _tolerating(self, step: Callable[..., conditions.Set | None], *given: object) -> conditions.Set | None:
+        """A given that cannot be used is left out: a claim may hold without it, but cannot fail."""
+        try:
+            return step(*given)
+        except (Unreadable, ShapeMismatch) as error:
+            self.scope.doubts.append(f"a given cannot be used: {error}")
+            return None
+
+    # Before the claim
+
+    def _define(self) -> None:
+        scope = self.scope
+        for left, right in self.facts.definitions:
+            name, bracket = call_parts(left) or (left, None)
+            definition = Definition(reference := scope.reference(name), bracket, right)
+            if bracket is not None:
+                scope.functions.setdefault(reference.name, []).append(definition)
+            elif any(not stem(index) for index in reference.indices):
+                scope.entries.setdefault((reference.name, len(reference.indices)), []).append(definition)
+            else:
+                scope.definitions[reference.name, len(reference.indices)] = definition
+
+    def _shape(self, target: Node, written: Node) -> conditions.Set:
+        allowed = conditions.read_set(written, self.scope)
+        if allowed.axes and stem(target):
+            reference = self.scope.reference(target)
+            self.scope.declared[reference.name, len(reference.indices)] = list(allowed.axes)
+        return allowed
+
+    def _domain(self, target: Node, allowed: conditions.Set) -> None:
+        scope, domain = self.scope, allowed.domain
+        if domain == REALS and not allowed.excluded and not allowed.structure:
+            return
+        value = scope.value(target)
+        if allowed.structure:
+            return self._structure(target, allowed.structure)
+        if not self._is_general(value.entry) or head(value.entry) in scope.domains:
+            return self._constrain(conditions.everywhere(value.map(lambda entry: conditions.membership(entry, allowed))))
+        scope.domains[head(value.entry)] = domain
+        if domain.integer and not domain.upper.is_infinite:
+            span = (domain.lower, domain.upper)
+            scope.shapes.unify(scope.shapes.spans.setdefault(head(value.entry), span), span)
+        for hole in allowed.excluded:
+            self._constrain(conditions.everywhere(value.map(lambda entry: sympy.Ne(entry, hole, evaluate=False))))  # noqa: B023
+        return None
+
+    def _is_general(self, entry: Expr) -> bool:
+        """Whether it is a free name, or stands for every entry of one."""
+        if isinstance(entry, Indexed):
+            return all(isinstance(each, Symbol) for each in entry.indices) and len(set(entry.indices)) == entry.rank
+        return isinstance(entry, Symbol)
+
+    def _structure(self, target: Node, structure: str) -> None:
+        matrix = self.scope.value(target)
+        self.scope.shapes.square(matrix, "symmetry")
+        if not (isinstance(matrix.entry, Indexed) and matrix.entry.rank == 2):
+            raise Unreadable(f"{target.spelling} is not a plain matrix, so it cannot be made symmetric or definite")
+        known = self.structures.get(matrix.entry.base, structure)
+        self.structures[matrix.entry.base] = min(known, structure)  # the strongest: succ, succeq, symmetric
+
+    def _independence(self, node: Node) -> None:
+        if not all(self.scope.survey.letter(each) in self.scope.laws for each in pieces(node)) and not chances.declare_independence(node, self.scope.census, self.scope.space):
+            self._constrain(probability.independence(node, self.scope))
+
+    def _support(self, left: Node, right: Node) -> None:
+        subject = left.operands("condition")[0]
+        law = distributions.law(right, self.scope)
+        if self._is_general(entry := self.scope.scalar(subject)):
+            self.scope.domains.setdefault(head(entry), law.support)
+
+    def _constraint(self, node: Node) -> None:
+        scope = self.scope
+        if node.kind != "relation":
+            return self._constrain(conditions.read(node, scope))
+        left, mark, right = node.parts
+        if (between_events := probability.relation(node, scope)) is not None:
+            return self._constrain(between_events)
+        if mark.text in ("succ", "succeq") and right.spelling == "0":
+            return self._structure(left, mark.text)
+        if mark.text == "=" and stem(left) and stem(left) == stem(right) and scope.survey.is_symmetry(left, right):
+            return self._structure(left.base if len(scope.reference(left).indices) == 2 else min(left, right, key=lambda side: len(side.scripts)), "symmetric")
+        if mark.text in ("<", "<=", ">", ">=") and self._narrows(left, mark.text, right):
+            return None
+        return self._constrain(conditions.read(node, scope))
+
+    def _narrows(self, left: Node, sign: str, right: Node) -> bool:
+        """A bound on a name goes into its domain, where it is met by drawing rather than by luck."""
+        scope = self.scope
+        small, large = (scope.value(each) for each in ((left, right) if sign[0] == "<" else (right, left)))
+        for own, other, is_lower in ((large, small, True), (small, large, False)):
+            entry, bound = own.entry, other.entry
+            if len(own.axes) == 2 and bound == 0:
+                scope.doubts.append("a matrix above 0 may be definite, or positive in each entry")
+            if not (self._is_general(entry) and bound.is_number):
+                continue
+            narrowed = scope.domains.get(head(entry), REALS).narrowed("><"[not is_lower] + sign[1:], bound)
+            if narrowed:
+                scope.domains[head(entry)] = narrowed
+                return True
+        if isinstance(small.entry, Symbol) and isinstance(large.entry, Symbol) and sign[1:]:
+            self._ends_at.append((small.entry, large.entry))
+        return False
+
+    def _constrain(self, condition: Basic) -> None:
+        self.constraints += sympy.And.make_args(condition)
+
+    # After the claim
+
+    def completed(self, parts: Sequence[Basic]) -> tuple[Callable[[Basic], Basic], Givens]:
+        """A function that puts the sizes into what was read, and the givens."""
+        scope = self.scope
+        everything = sympy.Tuple(*parts, *self.constraints)
+        for index, last in self._ends_at:
+            domain = scope.domains.get(index, REALS)
+            if scope.roles.get(index) == "index" and domain.lower.is_Integer and domain.upper is oo:
+                scope.domains[index] = integers(domain.lower + int(domain.lower_open), last)
+                scope.roles.setdefault(last, "size")
+                scope.shapes.unify(scope.shapes.spans[index], (scope.domains[index].lower, last))
+        ends = scope.shapes.settle(self._size_for(everything))
+        scope.doubts += [doubt for span, doubt in scope.inferred if scope.shapes.is_contested(span)]
+        rules = {**ends, **scope.aliases}
+
+        def finish(expression: Basic) -> Basic:
+            return substitute(expression, rules) if rules.keys() & expression.atoms(Symbol) else expression
+
+        constraints = [finish(self._quantified(each)) for each in (*self.constraints, *scope.assumed)]
+        declarations = [*self._declarations(everything), *scope.helpers, *self._structured()]
+        declarations = [_finished(each, finish) for each in dict.fromkeys(declarations)]
+        return finish, Givens(*declarations).assuming(*dict.fromkeys(each for each in constraints if each is not S.true))
+
+    def _size_for(self, everything: Basic) -> Callable[[Span], Expr]:
+        scope = self.scope
+        present = {each.name: each for each in free_names(everything) if isinstance(each, Symbol)}
+        taken = {node.text for node in scope.survey.nodes}
+        spare = (name for number in count() for letter in "ndKmN" if (name := letter + "'" * number) not in taken)
+
+        def size(span: Span) -> Expr:
+            indices = [str(index).split("#")[0] for index, own in scope.shapes.spans.items() if scope.shapes.root(own) == span]
+            letter = next((each for each in indices if each in _USUAL_SIZES and each != "t"), "")
+            is_summed = any(scope.shapes.root(each[1:]) == span for total in everything.atoms(Sum, sympy.Product) for each in total.limits)
+            options = [present[each] for each in _USUAL_SIZES[letter] if each in present and is_summed and self._may_be_size(present[each])]
+            ways = [f"{f'the sum over {letter}' if letter else 'a sum without limits'} has {each} terms" for each in options]
+            way = scope.choose(("size", span), *ways, "") if options else 0
+            found = options[way] if way < len(options) else Symbol(next(spare), real=True)
+            scope.roles[found] = "size"
+            return found
+
+        return size
+
+    def _may_be_size(self, letter: Symbol) -> bool:
+        domain = self.scope.domains.get(letter, REALS)
+        return self.scope.roles.get(letter) != "index" and domain.upper is oo and (letter.name != "p" or letter in self.scope.roles)
+
+    def _quantified(self, constraint: Basic) -> Basic:
+        """A given about xᵢ is about every i, unless it also speaks of i itself."""
+        names = free_names(constraint)
+        entries = [name for name in names if isinstance(name, Indexed) and "#values" not in str(name.base)]
+        hidden = constraint.xreplace({entry: sympy.Dummy(real=True) for entry in entries})
+        if any(self.scope.roles.get(name) == "index" for name in free_names(hidden)):
+            return constraint
+        for index in sorted((name for name in names if isinstance(name, Symbol) and (self.scope.roles.get(name) == "index" or "#" in name.name) and name in self.scope.shapes.spans), key=str):
+            fresh = self.scope.shapes.symbol("t")
+            constraint = Every(substitute(constraint, {index: fresh}), (fresh, *self.scope.shapes.spans[index]))
+        return constraint
+
+    def _declarations(self, everything: Basic) -> Iterator[Declaration]:
+        scope = self.scope
+        tables = scope.value_tables | {head(value): letter for letter, value in scope.aliases.items()}
+        domains = {table: scope.domains[letter] for table, letter in tables.items() if letter in scope.domains}
+        ranks = {entry.base: entry.rank for entry in sympy.Tuple(everything, *scope.aliases.values()).atoms(Indexed)}
+        ranks |= {array: len(spans) for array, spans in scope.arrays.items()}
+        for name in dict.fromkeys([*scope.domains, *domains, *scope.roles]):
+            domain = self._whole(name, domains.get(name) or scope.domains.get(name, REALS))
+            if _is_empty(domain):
+                raise Unreadable(f"the givens contradict each other: they leave no value for {str(name).split('#')[0]}")
+            if isinstance(name, Symbol) or name in ranks:
+                yield declare(name if isinstance(name, Symbol) else name[dummies(ranks[name])], domain)
+        for array in scope.whole_arrays:
+            indices = [scope.shapes.symbol("t") for _ in scope.arrays[array]]
+            yield from (declare(index, integers(*span)) for index, span in zip(indices, scope.arrays[array], strict=True))
+            yield declare(array[tuple(indices)], scope.domains.get(array, REALS))
+            self._indices[array] = indices
+
+    def _whole(self, name: Basic, domain: Domain) -> Domain:
+        """The domain of a name, narrowed by the part that it plays."""
+        scope, role = self.scope, self.scope.roles.get(name)
+        if role is None or domain.values or (name in scope.continuous and role == "count"):
+            return domain
+        if role == "index" and not (domain.integer and domain.upper.is_finite is not False):
+            first, last = scope.shapes.root(span := scope.shapes.spans[name])
+            if name not in scope.domains and scope.shapes.is_contested(span):
+                scope.doubts.append(f"the range of {name} is not clear: declare it")
+            known = domain.lower + int(domain.lower_open)
+            return integers(max(first, known) if first.is_Integer and known.is_Integer else first, domain.upper if domain.upper.is_Integer and not domain.upper_open else last)
+        least = S.One if role == "size" else S.Zero
+        if domain.lower.is_number and domain.lower < least and not (role != "size" and domain.integer):
+            domain = replace(domain, lower=least, lower_open=False)
+        return replace(domain, integer=True)
+
+    def _structured(self) -> Iterator[Declaration]:
+        """Each symmetric or definite matrix is built from a free one, so that every such matrix can come out."""
+        for array, structure in self.structures.items():
+            row, column = self._indices.get(array) or dummies(2)
+            free, inner = IndexedBase(f"_{array}", real=True), Symbol("_inner", integer=True)
+            entry = Sum(free[row, inner] * free[column, inner], (inner, *self.scope.arrays[array][0]))
+            if structure == "symmetric":
+                entry = free[row, column] + free[column, row]
+            elif structure == "succ":
+                yield declare(margin := Symbol(f"_margin of {array}", real=True), POSITIVE)
+                entry += margin * KroneckerDelta(row, column)
+            yield define(array[row, column], entry)
+
+
+def _is_idle(remark: str) -> bool:
+    return any(word in remark for word in ("partition", "iid", "i i d"))
+
+
+def _is_empty(domain: Domain) -> bool:
+    gap = domain.upper - domain.lower
+    return bool(gap.is_number and (gap < 0 or (gap == 0 and (domain.lower_open or domain.upper_open))))
+
+
+def _finished(declaration: Declaration, finish: Callable[[Basic], Basic]) -> Declaration:
+    domain = replace(declaration.domain, lower=finish(declaration.domain.lower), upper=finish(declaration.domain.upper))
+    return replace(declaration, domain=domain, value=None if declaration.value is None else finish(declaration.value))

@@ -1,0 +1,43 @@
+"""Gauss–Jordan elimination, exact for as long as the entries are fractions."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from derive.verify.arithmetic import Arithmetic
+from derive.verify.points import Number
+
+Rows = list[list[Number]]
+
+
+def eliminate(rows: Rows, width: int, numbers: Arithmetic) -> tuple[dict[int, int], Number]:
+    """Reduce the rows in place, with pivots among their first columns.
+
+    Return the column of each row's pivot, and the product of the pivots.
+    """
+    pivots: dict[int, int] = {}
+    product: Number = Fraction(1)
+    for place, row in enumerate(rows):
+        sizes = [abs(numbers.rounded(each)) for each in row[:width]]
+        column = max(range(width), key=sizes.__getitem__, default=None)
+        noise = 0 if column is None or type(row[column]) is Fraction else Fraction(1, 10 ** (numbers.digits // 2))
+        if column is None or sizes[column] <= numbers.rounded(noise):
+            continue
+        pivots[place], product = column, numbers.multiply(product, row[column])
+        scale = numbers.power(row[column], Fraction(-1))
+        row[:] = [numbers.multiply(each, scale) for each in row]
+        for other in rows:
+            if other is not row and (share := other[column]):
+                other[:] = [numbers.subtract(a, numbers.multiply(share, b)) for a, b in zip(other, row, strict=True)]
+    return pivots, product
+
+
+def inverted(matrix: Rows, numbers: Arithmetic) -> tuple[Number, Rows | None]:
+    """The determinant, and the inverse if there is one."""
+    size = len(matrix)
+    rows = [[*row, *(Fraction(place == other) for other in range(size))] for place, row in enumerate(matrix)]
+    pivots, product = eliminate(rows, size, numbers)
+    if len(pivots) < size:
+        return Fraction(0), None
+    swaps = sum(pivots[earlier] > pivots[later] for later in range(size) for earlier in range(later))
+    return (-1) ** swaps * product, [rows[place][size:] for place in sorted(pivots, key=pivots.__getitem__)]
