@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from sympy import Add, Expr, Integral, S, exp, gamma, log, oo, pi, sqrt
+from sympy import Abs, Add, Dummy, Expr, Integral, S, exp, gamma, log, oo, pi, sqrt
 
 from derive.algebra import normal, signs, sums
+from derive.algebra.binding import substitute
 from derive.algebra.definitions import Inside, enter
 from derive.algebra.givens import Givens
 
@@ -45,11 +46,15 @@ GAUSSIAN = KnownIntegral(
     value=lambda u, v: sqrt(-pi / u) * exp(-(v**2) / (4 * u)),
 )
 KNOWN_INTEGRALS = (BETA, GAMMA, GAUSSIAN)
+HIGHEST_MOMENT = 8
 
 
 def normal_integral(binder: Integral, givens: Givens) -> Expr:
     """Integrate term by term; a term that matches no kernel stays an integral."""
     inside = enter(binder, givens)
+    if (inside.lower, inside.upper) == (-oo, oo) and any(each.has(inside.variable) for each in inside.body.atoms(Abs)):
+        halves = (inside.body, substitute(inside.body, {inside.variable: -inside.variable}))
+        return Add(*(normal_integral(Integral(half, (inside.variable, 0, oo)), givens) for half in halves))
     total = []
     for term in Add.make_args(normal.normal_form(inside.body, inside.givens)):
         fixed, moving = sums.split(term, inside.variable)
@@ -75,11 +80,15 @@ def exponents(known: KnownIntegral, integrand: Expr, variable: Expr, givens: Giv
 
 
 def _look_up(integrand: Expr, inside: Inside) -> Expr | None:
+    power = integrand.as_powers_dict().get(inside.variable, S.Zero)
     for known in KNOWN_INTEGRALS:
         if (known.lower, known.upper) == (inside.lower, inside.upper):
-            found = exponents(known, integrand, inside.variable, inside.givens)
+            # Where t is a statistic and ln t is not, a factor t comes from differentiating in its coefficient.
+            order = power if known is GAUSSIAN and power.is_Integer and 0 < power <= HIGHEST_MOMENT else 0
+            found = exponents(known, integrand / inside.variable**order, inside.variable, inside.givens)
             if found and all(
                 signs.is_positive(each, inside.givens) for each in known.must_be_positive(*found)
             ):
-                return known.value(*found)
+                u, v = Dummy(negative=True), Dummy(real=True)
+                return known.value(u, v).diff(v, order).xreplace({u: found[0], v: found[1]}) if order else known.value(*found)
     return None

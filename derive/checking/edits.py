@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
@@ -9,8 +10,8 @@ from itertools import combinations, pairwise
 from derive.reading import calculus
 from derive.reading.calls import is_prefix
 from derive.reading.facts import PROBABILITIES, pieces
-from derive.reading.names import is_small_latin, letters, stem, superscript_index
-from derive.reading.survey import bound_by, is_series
+from derive.reading.names import is_small_latin, stem, superscript_index
+from derive.reading.survey import is_series
 from derive.reading.syntax import Node
 
 Change = tuple[int, int, str]  # what takes the place of a stretch of text
@@ -30,20 +31,19 @@ class Written:
     def edited(self, edit: Edit) -> str:
         text = self.text
         for start, end, new in sorted(edit, reverse=True):
-            gap = " " * (text[:start][-1:].isalpha() and new[:1].isalpha())
-            text = text[:start] + gap + new + " " * (new[-1:].isalpha() and text[end:][:1].isalpha()) + text[end:]
+            text = _joined(_joined(text[:start], new), text[end:])
         return " ".join(text.split())
 
 
 class Editor:
-    """The right side is tried before the left, and outer parts before inner ones."""
+    """It changes one side of a relation, outer parts before inner ones."""
 
-    def __init__(self, written: Written, left: Node, sign: Node, right: Node) -> None:
-        self.written, self.sign, self.sides = written, sign, (right, left)
+    def __init__(self, written: Written, side: Node, sign: Node, other: Node) -> None:
+        self.written, self.side, self.sign, self.sides = written, side, sign, (side, other)
         self.arguments: set[int] = set()  # the nodes that TeX takes as an argument
-        self.sums = [each for side in self.sides for each in self._quantities(side)]
+        self.sums = list(self._quantities(side))
         self.terms = [term for each in self.sums for term in each.operands("sum")]
-        self.nodes = [node for side in self.sides for node in side.walk()]
+        self.nodes = list(side.walk())
 
     def _quantities(self, side: Node) -> Iterator[Node]:
         """Each place where a sum may stand: a side, a bracket, an exponent, a numerator and so on."""
@@ -114,7 +114,9 @@ class Editor:
         operators = [node for node in self.nodes if is_series(node) and node.scripts]
         limits = [each.script("_") for each in operators]
         used = [name for each in scripts if not any(each is limit for limit in limits) for name in each.walk() if name.kind == "name" and is_small_latin(name)]
-        spellings = {each.text: self.written.of(each) for each in (*used, *(name for node in operators for name in bound_by(node)))}
+        elsewhere = [node.parts[0] for node in self.sides[1].walk() if node.kind == "script" and node.text == "_"]
+        known = [name for each in (*scripts, *elsewhere) for name in each.walk() if name.kind == "name" and is_small_latin(name)]
+        spellings = {each.text: self.written.of(each) for each in known}
         for name in {id(each): each for each in used}.values():
             yield from ([self.put(name, new)] for letter, new in spellings.items() if letter != name.text)
         for script in scripts:
@@ -137,25 +139,34 @@ class Editor:
         return [self.put(first, self.written.of(second)), self.put(second, self.written.of(first))]
 
     def swaps(self) -> Iterator[Edit]:
+        """Two parts that play like roles: the halves of a fraction, two exponents, two calls or two letters."""
         of = self.written.of
         for node in self.nodes:
             if node.kind in ("fraction", "binomial", "condition") and not _is_derivative(node):
                 yield self.exchanged(node.parts[0], node.parts[-1])
             if node.kind == "table" and len(node.parts) > 1:
-                yield self.exchanged(node.parts[0].parts[0].items("list")[0], node.parts[-1].parts[0].items("list")[0])
-        for side in self.sides:
-            inside = [each for each in self.sums if side.start <= each.start < side.end and each is not side]
-            runs = [run for term in self.terms if side.start <= term.start < side.end for run in self.factors(term)]
-            runs += [(each, each) for each in (*inside, *pieces(side))]
-            runs = list({(first.start, last.end): (first, last) for first, last in runs if not is_series(first)}.values())
-            names = {each: [other for other in pieces(side) if other == each] for each in pieces(side) if not is_prefix(each)}
-            for first, second in combinations(names, 2):
-                if len(names[first] + names[second]) > 2 and not letters(first) & letters(second) - letters(first.script("_") or first.base if first.scripts else Node("")):
-                    yield [self.put(each, of(new)) for old, new in ((first, second), (second, first)) for each in names[old]]
-            for one, other in sorted(combinations(runs, 2), key=lambda pair: pair[0][0].base.text != pair[1][0].base.text):
-                is_apart = one[1].end <= other[0].start or other[1].end <= one[0].start
-                if is_apart and of(*one) != of(*other):
-                    yield [self.put(_stretch(*old), _brackets(of(*new)) if new[0].kind == "sum" and not any(old[0] is each for each in inside) else of(*new)) for old, new in ((one, other), (other, one))]
+                yield self.exchanged(*(row.parts[0].items("list")[0] for row in (node.parts[0], node.parts[-1])))
+        for term in self.terms:
+            first, *others = term.items("term")
+            if first.kind == "fraction" and others and not _is_derivative(first):
+                above = "" if first.parts[0].text == "1" else self.bracketed(first.parts[0]) + " "
+                yield [self.put(term, rf"\frac{{{of(first.parts[1])}}}{{{above}{of(others[0], others[-1])}}}")]
+        runs = [_stretch(*run) for term in self.terms for run in self.factors(term) if not is_series(run[0])]
+        exponents = [each for each in self.sums if self.written.text[: each.start].rstrip(" {").endswith("^")]
+        names = [each for each in pieces(self.side) if not is_prefix(each) and not each.script("^")]
+        calls = [_stretch(*run) for term in self.terms for run in self.factors(term) if run[0] is not run[1]]
+        arguments = [each for node in self.nodes if node.kind == "list" for each in node.operands("list")]
+        for group in (exponents, calls, arguments):
+            yield from self._exchanges(group)
+        for first, second in combinations(dict.fromkeys(names), 2):
+            if first.script("_") == second.script("_") or first.base == second.base:
+                yield [self.put(each, of(second if each == first else first)) for each in names if each in (first, second)]
+        yield from self._exchanges([each for each in runs if each.kind != "number"])
+
+    def _exchanges(self, nodes: Sequence[Node]) -> Iterator[Edit]:
+        for first, second in combinations(nodes, 2):
+            if (first.end <= second.start or second.end <= first.start) and self.written.of(first) != self.written.of(second):
+                yield self.exchanged(first, second)
 
     def brackets(self) -> Iterator[Edit]:
         of = self.written.of
@@ -217,11 +228,15 @@ class Editor:
                     yield [(last.end, last.end, r"^\top")]
 
     def names(self) -> Iterator[Edit]:
-        """One name or function in place of another, or a logarithm that was lost."""
+        """One name in place of another."""
         of = self.written.of
         found = [each for side in self.sides for each in pieces(side) if not is_prefix(each)]
-        for old in found:
+        for old in (each for each in pieces(self.side) if not is_prefix(each)):
             yield from ([self.put(old, of(new))] for new in dict.fromkeys(found) if new != old)
+
+    def functions(self) -> Iterator[Edit]:
+        """A logarithm that was lost or kept, or a sum for a product."""
+        of = self.written.of
         for term in self.terms:
             for first, last in self.factors(term):
                 if first.word in ("log", "ln"):
@@ -234,19 +249,25 @@ class Editor:
     # What was left out
 
     def with_factor(self, term: Node, factor: str, divisor: str = "") -> Edit:
-        """At the end of a term if it has an index, so that it stands under the term's sum."""
         of = self.written.of
         scale = rf"\frac{{{factor or 1}}}{{{divisor}}}" if divisor else factor
         if term.text == "1" and term.kind == "number":
             return [self.put(term, scale)]
         if divisor and not factor and not any(map(is_prefix, term.items("term"))) and term.kind != "fraction":
             return [self.put(term, rf"\frac{{{of(term)}}}{{{divisor}}}")]
+        if term.kind == "fraction" and not _is_derivative(term) and bool(factor) != bool(divisor):
+            return self.with_factor(term.parts[bool(divisor)], factor or divisor)
         first = term.items("term")[0]
         is_glued = first.base.kind in ("number", "brackets") and not scale.endswith(("}", ")")) or first.kind == "fraction" and scale.isdigit()
         return [self.put(term, scale + (r" \cdot " if is_glued and not (scale.isdigit() and first.base.kind == "brackets") else " ") + self.bracketed(term))]
 
     def with_term(self, whole: Node, term: str) -> Edit:
         return [self.put(whole, f"{self.written.of(whole)} {term}")]
+
+
+def _joined(first: str, second: str) -> str:
+    """A letter must not run into a command before it."""
+    return first + " " * bool(second[:1].isalpha() and re.search(r"\\[A-Za-z]+$", first[-30:])) + second
 
 
 def _is_derivative(piece: Node) -> bool:

@@ -7,20 +7,21 @@ of the quantities that the author has written elsewhere.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import combinations_with_replacement, islice
+from itertools import combinations, combinations_with_replacement, islice, takewhile
 
 import sympy
 
-from derive.algebra.operators import ArgMin, Unsupported
+from derive.algebra.operators import At, Unsupported, derivative, split_binder
 from derive.checking.edits import Edit, Editor
 from derive.checking.readings import Taken
 from derive.reading.calls import is_prefix
+from derive.reading.chances import is_event
 from derive.reading.claims import Goal, Statement
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.facts import pieces
+from derive.reading.facts import EXPECTATIONS, PROBABILITIES, calls, pieces
 from derive.reading.names import letters
 from derive.reading.scope import Choices
 from derive.reading.survey import bound_by, is_series
@@ -29,11 +30,13 @@ from derive.verify.arithmetic import Inconclusive
 from derive.verify.evaluate import Evaluation
 from derive.verify.points import NoValue, Point
 from derive.verify.settling import admit
+from derive.verify.trials import as_minimum
 from derive.verify.verdict import Slip
 
 HOLE, _UNKNOWN = r"\mathrm{hole}", sympy.Symbol("hole", real=True)
-POINTS, DIGITS = 4, 20
-MOST_PLACES, MOST_QUANTITIES, MOST_TRIES = 24, 60, 120
+POINTS, DIGITS = 3, 15
+MOST_PLACES, MOST_QUANTITIES, MOST_TRIES = 20, 60, 50
+Place = tuple[Slip, Node]
 Restate = Callable[[str], Statement | None]
 
 
@@ -55,22 +58,50 @@ class _Guess:
         return above, below
 
 
-def edits(editor: Editor, statement: Statement, taken: Taken, restate: Restate) -> Iterator[tuple[Slip, Edit]]:
-    quantities = _quantities(editor, statement)
-    goal = statement.read(Choices(taken), list(quantities.values()))
-    terms = list({id(each): each for each in (*(side for side in editor.sides if side.kind == "sum"), *editor.terms)}.values())[:MOST_PLACES]
-    places = [("factor", term) for term in terms] + [("term", whole) for whole in editor.sums[:MOST_PLACES]]
-    if isinstance(goal.relation, sympy.Eq) and not goal.relation.has(ArgMin):
-        found = list(_solved(editor, places, goal, list(quantities), taken, restate))
-    else:
-        names = [text for text, node in quantities.items() if node.kind in ("name", "piece")][:6]
-        simple = [_Guess(Fraction(2)), _Guess(Fraction(1, 2)), *(_Guess(Fraction(1), (name,)) for name in names)]
-        found = [(guess, "factor", term) for guess in simple for term in terms]
-        found += [(_Guess(Fraction(sign), guess.above), "term", whole) for guess in (simple[0], *simple[2:]) for sign in (1, -1) for whole in editor.sums]
-        found += [(_Guess(Fraction(1), (), (name,)), "factor", term) for name in names for term in terms]
-    for guess, slip, place in found[:MOST_TRIES]:
-        yield ("factor" if slip == "factor" else "term"), _edit(editor, slip, place, guess)
-    yield from islice((("factor", edit) for edit in _indexed_factors(editor, statement)), MOST_TRIES // 2)
+class Omissions:
+    def __init__(self, editor: Editor, statement: Statement, taken: Taken, restate: Restate) -> None:
+        self.editor, self.statement = editor, statement
+        self.quantities = _quantities(editor, statement)
+        goal = statement.read(Choices(taken), list(self.quantities.values()))
+        self.terms = ([editor.side] * (editor.side.kind == "sum") + editor.terms)[:MOST_PLACES]
+        places: list[Place] = [("factor", term) for term in self.terms]
+        places += [("term", whole) for whole in editor.sums[:MOST_PLACES] if letters(editor.side)]
+        self.is_solved = _gap(goal) is not None
+        self.found = list(_solved(editor, places, goal, list(self.quantities), taken, restate)) if self.is_solved else []
+
+    def _edits(self, found: Iterable[tuple[_Guess, Slip, Node]]) -> Iterator[tuple[Slip, Edit]]:
+        for guess, slip, place in islice(found, MOST_TRIES):
+            written = self.editor.written.of(place)
+            # To divide a part by itself, or to bring in the whole other side, corrects nothing.
+            undoes = any(written in each for each in (guess.below if slip == "factor" else guess.above)) and len(written) > 2
+            if not undoes and not any(self.editor.written.of(self.editor.sides[1]) in each for each in guess.above if len(each) > 6):
+                yield slip, _edit(self.editor, slip, place, guess)
+
+    def plain(self) -> Iterator[tuple[Slip, Edit]]:
+        """One number or one quantity."""
+        yield from self._edits(each for each in self.found if len(each[0].above + each[0].below) < 2)
+        if not self.is_solved:
+            yield from self._edits((_Guess(number), "factor", term) for number in (Fraction(2), Fraction(1, 2)) for term in self.terms)
+
+    def compound(self) -> Iterator[tuple[Slip, Edit]]:
+        yield from self._edits(self.found)
+        yield from islice((("factor", edit) for edit in _indexed_factors(self.editor, self.statement)), MOST_TRIES)
+
+    def blind(self) -> Iterator[tuple[Slip, Edit]]:
+        """Where nothing can be solved for, as in an inequality, the likeliest are simply tried."""
+        names = [(text,) for text, node in self.quantities.items() if node.kind in ("name", "piece")][: 0 if self.is_solved else 6]
+        factors = [guess for name in names for guess in (_Guess(Fraction(1), name), _Guess(Fraction(1), (), name))]
+        terms = [_Guess(Fraction(sign), name) for name in ((), *names) for sign in (1, -1) if names]
+        yield from self._edits((guess, "factor", term) for guess in factors for term in self.terms)
+        yield from self._edits((guess, "term", whole) for guess in terms for whole in self.editor.sums)
+
+
+def _gap(goal: Goal) -> sympy.Expr | None:
+    """What is 0 where the claim holds. At a smooth minimum, that is the slope."""
+    if minimum := as_minimum(goal.relation, goal.givens):
+        body, variable, _, _ = split_binder(minimum[0])
+        return None if body.has(sympy.Abs) else At(derivative(body, variable), (variable, minimum[1], minimum[1]))
+    return goal.relation.lhs - goal.relation.rhs if isinstance(goal.relation, sympy.Eq) else None
 
 
 def _edit(editor: Editor, slip: str, place: Node, guess: _Guess) -> Edit:
@@ -89,13 +120,15 @@ def _quantities(editor: Editor, statement: Statement) -> dict[str, Node]:
     runs = [run for term in editor.terms for run in editor.factors(term) if letters(run[0]) and not is_series(run[0])]
     texts += [written.of(each) for side in editor.sides for each in pieces(side) if not is_prefix(each)]
     texts += [written.of(each.base) for side in editor.sides for each in pieces(side) if each.script("^") and not each.script("_")]
-    texts += [written.of(last) for node in editor.nodes if is_series(node) and (last := node.script("^")) and last.kind == "name"]
+    nodes = [node for side in editor.sides for node in side.walk()]
+    texts += [written.of(last) for node in nodes if is_series(node) and (last := node.script("^")) and last.kind == "name"]
     for source, node in statement.sources:
         texts += [source[each.start : each.end] for each in pieces(node) if not is_prefix(each) and not each.script("^")]
     texts += [written.of(*run) for run in runs] + [editor.bracketed(each) for each in editor.sums if letters(each) and each not in editor.sides]
-    for operator in (node for node in editor.nodes if is_series(node) and node.scripts):
+    for operator in (node for node in nodes if is_series(node) and node.scripts):
         indexed = [each for each in pieces(Node("list", "", editor.sides)) if set(bound_by(operator)) & set(each.walk()) - {each}]
         texts += [rf"\left({written.of(operator)} {written.of(each)}\right)" for each in indexed if not is_prefix(each)]
+    texts += _joint(editor)
     texts = list(dict.fromkeys(texts))[:MOST_QUANTITIES]
     texts += [f"(1 - {text})" for text in texts[:12]] + [rf"\log({text})" for text in texts[:6]]
     found = {}
@@ -105,6 +138,18 @@ def _quantities(editor: Editor, statement: Statement) -> dict[str, Node]:
         except Unreadable:
             continue
     return found
+
+
+def _joint(editor: Editor) -> Iterator[str]:
+    """The probabilities of the events that are named, and the covariances of the variables."""
+    of = editor.written.of
+    for head, bracket in (call for side in editor.sides for call in calls(side)):
+        names = list(dict.fromkeys(of(each) for each in pieces(bracket.base) if is_event(each)))
+        if head.word in PROBABILITIES:
+            groups = [*names, *(rf"{first} \cap {second}" for first, second in combinations(names, 2))]
+            yield from (f"{of(head.base)}({each})" for each in groups)
+        elif head.word in EXPECTATIONS:
+            yield from (rf"\mathrm{{Cov}}({first}, {second})" for first, second in combinations(names, 2))
 
 
 def _indexed_factors(editor: Editor, statement: Statement) -> Iterator[Edit]:
@@ -118,12 +163,12 @@ def _indexed_factors(editor: Editor, statement: Statement) -> Iterator[Edit]:
             yield [editor.put(term, f"{editor.written.of(term)} \\, {text}")]
 
 
-def _solved(editor: Editor, places: Sequence[tuple[str, Node]], goal: Goal, texts: Sequence[str], taken: Taken, restate: Restate) -> Iterator[tuple[_Guess, str, Node]]:
+def _solved(editor: Editor, places: Sequence[Place], goal: Goal, texts: Sequence[str], taken: Taken, restate: Restate) -> Iterator[tuple[_Guess, Slip, Node]]:
     points = list(islice(_points(goal), POINTS))
     table: dict[str, list[float]] = {}
     for text, quantity in zip(texts, goal.extras, strict=True):
         column = quantity is not None and [_value(Evaluation(goal.givens, point, DIGITS), quantity) for point in points]
-        if column and all(column) and max(column) != min(column) and column not in table.values():
+        if column and all(column) and set(column) != {1} and column not in table.values():
             table[text] = column
     found = []
     for slip, place in places if len(points) == POINTS else ():
@@ -133,9 +178,10 @@ def _solved(editor: Editor, places: Sequence[tuple[str, Node]], goal: Goal, text
             holed = statement and statement.read(Choices(taken))
         except (Unreadable, ShapeMismatch, Unsupported):
             continue
-        if holed and isinstance(holed.relation, sympy.Eq):
-            values = [_hole(holed, point, Fraction(slip == "factor")) for point in points]
-            found += [(guess, slip, place) for guess in _guesses(values, table)]
+        if holed and (gap := _gap(holed)) is not None:
+            holes = (_hole(gap, Evaluation(holed.givens, point, DIGITS), Fraction(slip == "factor")) for point in points)
+            if len(values := list(takewhile(bool, holes))) == POINTS:
+                found += [(guess, slip, place) for guess in islice(_guesses(values, table), 4)]
     yield from sorted(found, key=lambda each: each[0].cost + 0.1 * (each[1] == "term") - 0.3 * (each[1] == "term" and each[0].number < 0))
 
 
@@ -144,7 +190,7 @@ def _points(goal: Goal) -> Iterator[Point]:
     for seed in range(40):
         point = Point(seed, "generic", 2 + seed % 3)
         try:
-            if admit(point, goal.givens, DIGITS, None) and not Evaluation(goal.givens, point, DIGITS).holds(goal.relation):
+            if admit(point, goal.givens, DIGITS, None) and Evaluation(goal.givens, point, DIGITS).compare(_gap(goal), sympy.S.Zero):
                 yield point
         except (NoValue, Inconclusive):
             continue
@@ -159,10 +205,9 @@ def _value(evaluation: Evaluation, quantity: sympy.Expr) -> float:
     return value if 1e-50 < abs(value) < 1e50 else 0.0
 
 
-def _hole(goal: Goal, point: Point, start: Fraction) -> float:
+def _hole(difference: sympy.Expr, evaluation: Evaluation, start: Fraction) -> float:
     """The value that makes the sides equal, by the secant method; 0 if none is found."""
-    evaluation = Evaluation(goal.givens, point, DIGITS)
-    gap, numbers = evaluation.function_of(goal.relation.lhs - goal.relation.rhs, _UNKNOWN), evaluation.numbers
+    gap, numbers = evaluation.function_of(difference, _UNKNOWN), evaluation.numbers
     try:
         last, place = numbers.rounded(start), numbers.rounded(start + Fraction(1, 8))
         last_gap = numbers.rounded(gap(last))
@@ -180,20 +225,17 @@ def _hole(goal: Goal, point: Point, start: Fraction) -> float:
 
 def _guesses(values: Sequence[float], table: dict[str, list[float]]) -> Iterator[_Guess]:
     """The simplest products that have these values, up to a small fraction."""
-    if not all(values):
-        return
     powers = [(text, sign) for text in table for sign in (1, -1)]
     slopes = {power: power[1] * math.log(abs(table[power[0]][0] / table[power[0]][1])) for power in powers}
     wanted = math.log(abs(values[0] / values[1]))
     for count in range(3):
         for chosen in combinations_with_replacement(powers, count):
-            if abs(sum(map(slopes.__getitem__, chosen)) - wanted) > 1e-8:
+            if abs(sum(map(slopes.__getitem__, chosen)) - wanted) > 1e-8 or len({text for text, _ in chosen}) < len(set(chosen)):
                 continue
             rests = [value / math.prod(table[text][place] ** sign for text, sign in chosen) for place, value in enumerate(values)]
             number = Fraction(rests[0]).limit_denominator(12)
             if 0 < abs(number.numerator) <= 12 and all(math.isclose(rest, number, rel_tol=1e-8) for rest in rests):
                 yield _Guess(number, *(tuple(text for text, sign in chosen if sign == side) for side in (1, -1)))
-                return
 
 
 def values(exact: str, shown: str) -> list[str]:

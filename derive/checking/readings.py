@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from derive.algebra.operators import Unsupported
+import sympy
+from sympy.core.function import AppliedUndef
+
+from derive.algebra.operators import Approach, ArgMin, Iff, Unsupported
 from derive.checking.budget import Budget, OutOfTime
 from derive.reading.claims import Goal, Statement
 from derive.reading.errors import ShapeMismatch, Unreadable
@@ -77,10 +80,19 @@ def settle(goal: Goal, budget: Budget, is_prose: bool = False) -> tuple[Verdict,
     if verdict.counterexample:
         verdict = replace(verdict, counterexample=_readable(verdict.counterexample))
         return Verdict("unchecked", goal.doubts[0]) if goal.doubts else verdict, True
+    if verdict.status == "tested" and (why := _beyond_testing(goal)):
+        return Verdict("unchecked", why), False
     if verdict and trials.loses_domain and not is_prose:
         reason = "the givens allow a point where the left side is real and the right side is not"
         return Verdict("unchecked", f"{reason}, though it holds elsewhere: declare the domain"), False
     return verdict, not trials.passed and not trials.doubts
+
+
+def _beyond_testing(goal: Goal) -> str | None:
+    """The functions that stand in for an undefined one are smooth and vanish at infinity, which may be why it held."""
+    unknown = sorted(str(call.func).split("#")[0] for call in goal.relation.atoms(AppliedUndef) if not goal.givens.is_defined(call))
+    is_identity = isinstance(goal.relation, sympy.Eq | Iff) and not goal.relation.has(Approach, sympy.Integral, ArgMin)
+    return f"the function {unknown[0]} has no definition" if unknown and not is_identity else None
 
 
 def _proves(goal: Goal, budget: Budget) -> bool:

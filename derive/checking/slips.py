@@ -18,49 +18,54 @@ from derive.verify import Verdict
 from derive.verify.trials import try_out
 from derive.verify.verdict import Slip
 
-MOST_OF_A_KIND = 80
+MOST_OF_A_KIND = 50
 LONGEST = 1500  # in characters, of a step that is searched
 
 
 def named(verdict: Verdict, statement: Statement, taken: readings.Taken, written: Written, budget: Budget) -> Verdict:
     step = statement.step
-    if step.right.end - step.left.start > LONGEST and step.left.end - step.left.start + step.right.end - step.right.start > LONGEST:
-        return verdict
     own = replace(written, text=" ".join(written.of(part) for part in (step.left, step.sign, step.right)))
-    original = _restated(statement, own.text, own)
+    original = _restated(statement, own.text, own) if len(own.text) <= LONGEST else None
     if original is None:
         return verdict
-    editor = Editor(own, original.step.left, original.step.sign, original.step.right)
     tried = {own.edited([])}
-    for slip, edit in _edits(verdict, editor, original, taken):
+    for slip, edit in _edits(verdict, own, original, taken):
         if (text := own.edited(edit)) not in tried and _holds(_restated(statement, text, own), taken, budget):
             return replace(verdict, slip=verdict.slip or slip, hint=text)
         tried.add(text)
     return verdict
 
 
-def _edits(verdict: Verdict, editor: Editor, statement: Statement, taken: readings.Taken) -> Iterator[tuple[Slip | None, Edit]]:
-    kinds: list[tuple[Slip | None, Iterator[Edit]]] = [
-        ("sign", editor.signs()),
-        ("index", editor.indices()),
-        ("bracket", editor.brackets()),
-        ("factor", editor.spare_factors()),
-        ("term", editor.spare_terms()),
-    ]
+def _edits(verdict: Verdict, written: Written, statement: Statement, taken: readings.Taken) -> Iterator[tuple[Slip | None, Edit]]:
+    """The right side is tried before the left, and plain slips before far-fetched ones."""
+    left, sign, right = statement.step.left, statement.step.sign, statement.step.right
+    editors = Editor(written, right, sign, left), Editor(written, left, sign, right)
+
+    def of_kind(slip: Slip | None, *kinds: Iterator[Edit]) -> Iterator[tuple[Slip | None, Edit]]:
+        return ((slip, edit) for edits in kinds for edit in islice(edits, MOST_OF_A_KIND))
+
     if verdict.slip == "shape":
-        kinds = [("shape", editor.transposes()), ("shape", editor.swaps()), ("shape", editor.names()), *kinds]
-    for slip, edits in kinds:
-        yield from ((slip, edit) for edit in islice(edits, MOST_OF_A_KIND))
-    if verdict.slip == "shape":
+        for editor in editors:
+            yield from of_kind("shape", editor.transposes(), editor.swaps(), editor.names(), editor.spare_factors())
         return
-    yield from (("swap", edit) for edit in islice(editor.swaps(), MOST_OF_A_KIND // 4))
-    yield from omissions.edits(editor, statement, taken, lambda text: _restated(statement, text, editor.written))
-    yield from (("swap", edit) for edit in islice(editor.swaps(), 2 * MOST_OF_A_KIND))
-    if statement.survey.ranks:
-        yield from (("swap", edit) for edit in islice(editor.transposes(), MOST_OF_A_KIND))
-    yield from ((None, edit) for edit in islice(editor.names(), MOST_OF_A_KIND))
-    if verdict.counterexample and not letters(right := statement.step.right):
-        yield from ((None, [editor.put(right, value)]) for value in omissions.values(verdict.counterexample.left, editor.written.of(right)))
+    omitted = []
+    for editor in editors:
+        yield from of_kind("sign", editor.signs())
+        yield from of_kind("index", editor.indices())
+        yield from of_kind("bracket", editor.brackets())
+        yield from of_kind("factor", editor.spare_factors())
+        yield from of_kind("term", editor.spare_terms())
+        omitted.append(omissions.Omissions(editor, statement, taken, lambda text: _restated(statement, text, written)))
+        yield from omitted[-1].plain()
+        yield from of_kind("swap", editor.swaps(), editor.transposes() if statement.survey.ranks else iter(()))
+        yield from of_kind(None, editor.functions())
+        yield from omitted[-1].compound()
+        if verdict.counterexample and not letters(editor.side):
+            exact = verdict.counterexample.left if editor.side is right else verdict.counterexample.right
+            yield from ((None, [editor.put(editor.side, each)]) for each in omissions.values(exact, written.of(editor.side)))
+    for editor, each in zip(editors, omitted, strict=True):
+        yield from of_kind(None, editor.names())
+        yield from each.blind()
 
 
 def _restated(statement: Statement, text: str, written: Written) -> Statement | None:
@@ -79,5 +84,5 @@ def _holds(statement: Statement | None, taken: readings.Taken, budget: Budget) -
         goal = statement.read(Choices(taken))
     except (Unreadable, ShapeMismatch, Unsupported, TypeError):  # an edit may make nonsense
         return False
-    trials = try_out(goal.relation, goal.givens, 2, 15, patience=4)
-    return trials.passed == 2 and bool(readings.under(statement, taken, budget).verdict)
+    trials = try_out(goal.relation, goal.givens, 2, 10, patience=4)
+    return trials.passed == 2 and not trials.is_vacuous(goal.relation) and bool(readings.under(statement, taken, budget).verdict)

@@ -11,6 +11,7 @@ from sympy.core.function import AppliedUndef
 from derive.algebra.domains import REALS, Domain, exact
 from derive.algebra.givens import Declaration, Givens, declare, free_names, head
 from derive.algebra.operators import equation
+from derive.algebra.primitives import sigmoid, softplus
 from derive.algebra.rewrites import name_indices
 from derive.checking.budget import Budget
 from derive.checking.readings import settle
@@ -60,6 +61,9 @@ def written(givens: Givens, claim: Basic = sympy.true) -> list[str]:
     """The givens as LaTeX, with what SymPy's own assumptions say of a claim's symbols."""
     assumed = [declare(name) for name in sorted(free_names(claim), key=str) if type(name) is Symbol and not givens.declaration(name)]
     lines = [line for each in (*givens, *assumed) for line in _declaration(each, givens)]
+    everything = sympy.Tuple(claim, *(each.value for each in givens if each.value is not None))
+    primitives = [kind(Symbol("z", real=True)) for kind in (sigmoid, softplus) if everything.has(kind)]
+    lines += [f"{latex(each, Givens())} := {latex(each.definition(), Givens())}" for each in primitives]
     return lines + [Printer(givens)(each) for each in givens.constraints]
 
 
@@ -87,7 +91,7 @@ def _set(domain: Domain, printer: Printer) -> str:
         return rf"\{{{', '.join(map(printer, domain.values))}\}}"
     lower, upper = printer(domain.lower), printer(domain.upper)
     if not domain.integer:
-        return f"{'[('[domain.lower_open]}{lower}, {upper}{'])'[domain.upper_open]}"
+        return f"{'[('[domain.lower_open or domain.lower is -sympy.oo]}{lower}, {upper}{'])'[domain.upper_open or domain.upper is sympy.oo]}"
     if domain.lower.is_infinite:
         return r"\mathbb{Z}"
     return rf"\{{{printer(domain.lower + int(domain.lower_open))}, \dots{f', {upper}' * (not domain.upper.is_infinite)}\}}"

@@ -8,7 +8,7 @@ import sympy
 from sympy import Expr, KroneckerDelta, S
 
 from derive.algebra.operators import Maximum
-from derive.reading import conditions, elementary, expressions, series
+from derive.reading import calculus, conditions, elementary, expressions, series
 from derive.reading import vocabulary as known
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.scope import Scope
@@ -23,6 +23,10 @@ def read(node: Node, scope: Scope) -> Tensor:
     if shape == "||||":
         kind = node.script("_")
         return expressions.scripted(_norm(scope.value(content), kind, scope), [each for each in scripts if each.text != "_"], scope)
+    if shape in ("[[", ".|") and node.script("_") and node.script("^") and not node.script("^").spelling.endswith(("T", "top", "-1")) and any(each.word == r"\int" for each in scope.survey.nodes):
+        return calculus.between(content, node, scope)
+    if shape == ".|":
+        return calculus.evaluated([Node("brackets", "{", (content,))], node, scope)
     if shape in _GROUPS and content.kind in ("relation", "join"):
         value = Tensor(conditions.indicator(content, scope))
     elif shape in _GROUPS:

@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 import sympy
 from sympy import Expr, Indexed, KroneckerDelta, S, Symbol
 
+from derive.algebra.binding import substitute
 from derive.algebra.domains import REALS, Domain
 from derive.algebra.givens import head as head_of
-from derive.algebra.operators import Approach, At, Maximum, derivative
+from derive.algebra.operators import Approach, At, Maximum, derivative, equation
 from derive.reading import calls, conditions, elementary, expressions, facts, probability, series
 from derive.reading.errors import Unreadable
 from derive.reading.names import Reference, letters, stem
@@ -36,7 +37,7 @@ class Written:
 def read(parts: Parts, scope: Scope) -> tuple[Tensor, Parts] | None:
     head, rest = parts[0], parts[1:]
     if bar := next((place for place, part in enumerate(parts) if part.word == r"\at"), 0):
-        return _evaluated(parts[:bar], parts[bar], scope), parts[bar + 1 :]
+        return evaluated(parts[:bar], parts[bar], scope), parts[bar + 1 :]
     if head.word == r"\int":
         return _integral(head, rest, scope)
     if head.word in SEARCHES and head.script("_"):
@@ -189,9 +190,11 @@ def slope(function: Callable[[], Expr], reference: Reference, variable: Tensor, 
         return At(derivative(function(), step), (step, S.Zero, S.Zero))
 
 
-def _evaluated(parts: Parts, bar: Node, scope: Scope) -> Tensor:
+def evaluated(parts: Parts, bar: Node, scope: Scope) -> Tensor:
     place = bar.script("_")
-    if place is None or bar.script("^") or any(each.kind != "relation" for each in place.operands("list")):
+    if place and bar.script("^"):
+        return between(joined("term", parts), bar, scope)
+    if place is None or any(each.kind != "relation" for each in place.operands("list")):
         raise Unreadable("under a bar, write where the expression is evaluated, as in x = 0")
     bindings = {}
     for each in place.operands("list"):
@@ -201,6 +204,33 @@ def _evaluated(parts: Parts, bar: Node, scope: Scope) -> Tensor:
 
 
 # Integrals
+
+
+def between(function: Node, ends: Node, scope: Scope) -> Tensor:
+    """[F]ₐᵇ, in the variable that is written at an end or that the claim integrates over."""
+    first, last = ends.script("_") or ends, ends.script("^") or ends
+    terms = (node.parts for node in scope.survey.nodes if node.kind == "term")
+    options = {tail[1] for parts in terms if (tail := split_at_differential(parts)[1]) and any(each.word == r"\int" for each in parts)}
+    options = {first.parts[0]} if first.kind == "relation" else {each for each in options if each.word in letters(function)}
+    if len(options) != 1:
+        raise Unreadable(f"nothing says in which variable {function.spelling} is evaluated: write it at the lower end")
+    symbol = scope.shapes.symbol("x", integer=False)
+    with scope.bound(scope.binding(options.pop(), Tensor(symbol))):
+        value = scope.scalar(function)
+    lower, upper = (scope.scalar(each.items("relation")[-1]) for each in (first, last))
+    at = [Approach(value, (symbol, sympy.sign(end), end)) if end.is_infinite else substitute(value, {symbol: end}) for end in (lower, upper)]
+    return Tensor(at[1] - at[0])
+
+
+def antiderivative(left: Node, right: Node, scope: Scope) -> sympy.Eq | None:
+    """An integral without limits equals a function of its own variable if that has the right slope."""
+    sign, *parts = left.items("term")
+    body, tail = split_at_differential(parts)
+    if sign != Node("name", r"\int") or len(tail) != 2 or tail[1].word not in letters(right) or r"\int" in letters(right):
+        return None
+    slope = differentiate(lambda: scope.value(right), tail[1:], scope)
+    scope.notes.append("an integral without limits is an antiderivative")
+    return equation(expressions.product(body or [Node("number", "1")], scope).entry, slope.entry)
 
 
 def split_at_differential(parts: Parts) -> tuple[Parts, Parts]:

@@ -181,6 +181,8 @@ class _Reader:
             return self._rounded(left, right)
         if sign == "=" and (constant := self._added_constant(left, right)):
             return self._proportional(left, constant, is_additive=True)
+        if sign == "=" and (slopes := calculus.antiderivative(left, right, scope)) is not None:
+            return Tensor(slopes)
         relation = conditions.compare(scope.value(left), sign, scope.value(right), scope)
         return Tensor(conditions.link(left, sign, right, scope)) if sign == "!=" and relation.axes else relation
 

@@ -173,7 +173,7 @@ def _of_product(groups: list[tuple[Expr, Expr]], scope: Scope) -> Expr:
 
 def _of_one(name: Expr, function: Expr, scope: Scope) -> Expr:
     law = _law(name, scope)
-    steps = [each for each in Mul.make_args(function) if isinstance(each, sympy.Piecewise) and not law.support.integer]
+    steps = [each for each in Mul.make_args(function) if isinstance(each, sympy.Piecewise)]
     if function.has(sympy.Piecewise) and not law.support.integer:
         return _between(name, function, steps, law, scope)
     return law.mean_of(lambda value: function.xreplace({name: value}), scope)
@@ -192,7 +192,7 @@ def _between(name: Expr, function: Expr, steps: Sequence[sympy.Piecewise], law: 
             lower = sympy.Max(lower, condition.lts, evaluate=False) if lower.is_finite else condition.lts
     value = scope.shapes.symbol("x", integer=False)
     upper = sympy.Max(lower, upper, evaluate=False) if lower.is_finite and upper.is_finite else upper
-    body = (function / Mul(*steps)).xreplace({name: value})
+    body = Mul(*(each for each in Mul.make_args(function) if each not in steps)).xreplace({name: value})
     return sympy.Integral(body * law.density(value), (value, lower, upper))
 
 

@@ -188,7 +188,8 @@ class Facts:
         if head.word in EXPECTATIONS:
             return head.word in ("E", "V") and bracket.base.text == "((" and not any(map(str.isupper, letters(bracket)))
         if head.word in (*PROBABILITIES, "p") and any(called.word == head.word for called, _ in calls(right)):
-            return False
+            is_density = head.word == "p" and sign == ":="
+            return is_density or any(each.items("term")[0].word == head.word for each, _ in self.definitions)
         if head.word in PROBABILITIES:  # P(y = 1 | x) = σ(x) defines, but P(A) = p only constrains
             values = [each.items("relation")[-1] for each in inside]
             return any(name and not name.is_capital for name in map(stem, values)) and bool(letters(right))

@@ -38,12 +38,15 @@ class Premises:
         self._define()
         scope.doubts += [f"the given “{remark}” cannot be read" for remark in self.facts.remarks if not _is_idle(remark)]
         sets = [self._tolerating(self._shape, *each) for each in self.facts.memberships]
-        for (target, _), allowed in zip(self.facts.memberships, sets, strict=True):
-            if allowed:
-                self._tolerating(self._domain, target, allowed)
+        members = [(target, allowed) for (target, _), allowed in zip(self.facts.memberships, sets, strict=True) if allowed]
+        plain = [each for each in members if stem(each[0]) and stem(each[0]) not in scope.survey.defined]
+        for target, allowed in plain:
+            self._tolerating(self._domain, target, allowed)
         scope.laws = {scope.survey.letter(left.operands("condition")[0]): (left, right) for left, right in self.facts.distributions}
         scope.census = chances.Census(scope)
         scope.space = scope.census.take()
+        for target, allowed in (each for each in members if each not in plain):
+            self._tolerating(self._domain, target, allowed)
         for each in self.facts.independences:
             self._tolerating(self._independence, each)
         for left, right in self.facts.distributions:

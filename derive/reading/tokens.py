@@ -136,11 +136,17 @@ class _Scanner:
 
     def run(self, raw: Sequence[Raw], style: str) -> None:
         stream = Stream(raw)
+        lead = None  # such as \big, which must stay with what follows when the text is edited
         while stream.peek():
-            token = stream.take()
+            token, count = stream.take(), len(self.tokens)
             style = known.SWITCHES.get(token.text, style)
-            if token.text not in known.SWITCHES and token.text not in known.SPACES | known.IGNORED:
+            if token.text in known.IGNORED:
+                lead = lead or token
+            elif token.text not in known.SWITCHES and token.text not in known.SPACES:
                 self.one(token, stream, style)
+                if lead and len(self.tokens) > count:
+                    self.tokens[count].start = lead.start
+                lead = None
 
     def one(self, token: Raw, stream: Stream, style: str) -> None:
         text = token.text
@@ -275,12 +281,15 @@ class _Scanner:
                 self.tokens[-1].end = stream.argument()[-1].end
         elif text in (r"\overset", r"\stackrel", r"\underset"):
             note, base = stream.argument(), stream.argument()
+            count = len(self.tokens)
             self.run(inside(base), style)
             if self.tokens and self.tokens[-1].kind in ("RELATION", "LOGIC"):
                 self.annotate(self.tokens[-1], spelt(inside(note)))
             else:
                 self.add("SCRIPT", "_" if text == r"\underset" else "^", token)
                 self.group(note, "")
+            if len(self.tokens) > count:
+                self.tokens[count].start, self.tokens[-1].end = token.start, base[-1].end
         elif text in (r"\substack", r"\norm", r"\abs"):
             argument, bars = stream.argument(), {r"\norm": "||", r"\abs": "|"}.get(text)
             self.add(*(("OPEN", bars) if bars else ("BEGIN", "{")), token)

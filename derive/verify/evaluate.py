@@ -380,7 +380,7 @@ class Evaluation:
         parts = (self.function_of(body, variable), self.value(start), self.value(end), self.numbers)
         if isinstance(expression, Approach):
             return analysis.limit(*parts)
-        return quadrature.integral(*parts)
+        return quadrature.integral(*parts, has_kink=body.has(sympy.Abs, sympy.Piecewise))
 
     def _derivative(self, expression: Expr) -> Number:
         if isinstance(expression, Slope):

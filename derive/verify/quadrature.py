@@ -20,12 +20,13 @@ NEAREST_REACH, FARTHEST_REACH = 3, 400
 MOST_EXTRA_DIGITS = 5000
 
 
-def integral(function: Function, start: Number, end: Number, numbers: Arithmetic) -> Number:
+def integral(function: Function, start: Number, end: Number, numbers: Arithmetic, has_kink: bool = False) -> Number:
     low, high = numbers.rounded(start), numbers.rounded(end)
     if low >= high:
         return numbers.context.zero if low == high else -integral(function, end, start, numbers)
     try:
-        return _trapezoid(_on_the_line(function, start, end, numbers), numbers)
+        if not (has_kink and low < 0 < high):
+            return _trapezoid(_on_the_line(function, start, end, numbers), numbers)
     except Inconclusive:
         if not low < 0 < high:
             raise

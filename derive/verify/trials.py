@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import count, islice
@@ -13,7 +14,7 @@ from sympy import Basic, Expr
 
 from derive.algebra.definitions import value_of
 from derive.algebra.givens import Givens
-from derive.algebra.operators import ArgMin, Every, Iff, Near, equation, split_binder
+from derive.algebra.operators import ArgMin, Every, Iff, Inverse, InverseEntry, Near, equation, split_binder
 from derive.verify.arithmetic import Inconclusive, NotReal
 from derive.verify.evaluate import Evaluation
 from derive.verify.points import NoValue, Number, Point, Style, label
@@ -49,7 +50,8 @@ class Trials:
 def try_out(claim: Basic, givens: Givens, wanted: int, digits: int, patience: int = ATTEMPTS_PER_POINT) -> Trials:
     """Go on until the claim has held at `wanted` points, or failed at one."""
     trials = Trials()
-    tame = givens.reaches(claim, sympy.Integral)  # a quadrature could step over a very narrow peak
+    # A quadrature could step over a very narrow peak, and a large matrix is slow to invert.
+    tame = any(givens.reaches(claim, kind) for kind in (sympy.Integral, Inverse, InverseEntry))
     boundaries = [None, *_boundaries(claim)]
     for number, point in enumerate(islice(_points(tame), wanted * patience)):
         try:
@@ -161,10 +163,16 @@ def _better_than(minimum: ArgMin, candidate: Expr, evaluation: Evaluation) -> li
         centre = evaluation.value(candidate)
         least = numbers.rounded(function(centre))
         noise = (1 + abs(least)) / 10 ** (numbers.digits - 10)
+        rises = []
         for place in (numbers.add(centre, side * shift) for shift in shifts for side in (1, -1)):
-            if start < numbers.rounded(place) < end and least - numbers.rounded(function(place)) > noise:
+            with suppress(NoValue):
+                if start < numbers.rounded(place) < end:
+                    rises.append(numbers.rounded(function(place)) - least)
+            if rises and rises[-1] < -noise:
                 shown = _shown(place, evaluation, centre)
-                return [f"not that: the function is lower at {shown}", _shown(centre, evaluation, place)]
+                return [f"not that: {shown} is better", _shown(centre, evaluation, place)]
+    if not any(rise > noise for rise in rises):
+        raise NoValue("the function is flat")
     return None
 
 
