@@ -52,7 +52,7 @@ def is_integer(expression: Expr, givens: Givens) -> bool:
 
 def as_comparison(relation: Basic) -> tuple[Expr, str] | None:
     """A relation as `expression <operator> 0`."""
-    if isinstance(relation, Every) and relation.function.rel_op in ("<", "<=", ">", ">="):
+    if isinstance(relation, Every) and getattr(relation.function, "rel_op", "") in ("<", "<=", ">", ">="):
         inequality = relation.function
         return Maximum(inequality.lts - inequality.gts, *relation.limits), inequality.rel_op.replace(">", "<")
     return (relation.lhs - relation.rhs, relation.rel_op) if relation.is_Relational else None

@@ -234,7 +234,8 @@ def any_jump(line: Line, slope: Slope) -> float:
     if line.is_flat():
         return SINGLE_EPSILON * abs(line.height)
     width = slope.step * RATIO**3
-    while True:
+    while math.isfinite(line(width) + line(-width)):  # a pole at the edge of the domain would pass for a jump
         if (height := jump(line, slope, width)) or width > line.scale:
             return height
         width *= RATIO**3
+    return 0.0

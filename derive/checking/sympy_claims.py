@@ -15,7 +15,7 @@ from derive.algebra.primitives import sigmoid, softplus
 from derive.algebra.rewrites import name_indices
 from derive.checking.budget import Budget
 from derive.checking.readings import settle
-from derive.notation import latex
+from derive.notation import latex, sides
 from derive.notation.printer import Printer
 from derive.reading.claims import Goal
 from derive.reading.errors import Unreadable
@@ -60,7 +60,7 @@ def _with_index_ranges(claim: Basic, givens: Givens) -> Givens:
 def written(givens: Givens, claim: Basic = sympy.true) -> list[str]:
     """The givens as LaTeX, with what SymPy's own assumptions say of a claim's symbols."""
     assumed = [declare(name) for name in sorted(free_names(claim), key=str) if type(name) is Symbol and not givens.declaration(name)]
-    lines = [line for each in (*givens, *assumed) for line in _declaration(each, givens)]
+    lines = [line for each in (*givens, *assumed) for line in _declaration(each, givens.unconstrained())]
     everything = sympy.Tuple(claim, *(each.value for each in givens if each.value is not None))
     primitives = [kind(Symbol("z", real=True)) for kind in (sigmoid, softplus) if everything.has(kind)]
     lines += [f"{latex(each, Givens())} := {latex(each.definition(), Givens())}" for each in primitives]
@@ -70,7 +70,7 @@ def written(givens: Givens, claim: Basic = sympy.true) -> list[str]:
 def _declaration(declaration: Declaration, givens: Givens) -> list[str]:
     printer, name = Printer(givens), declaration.name
     lines = []
-    if isinstance(name, sympy.Indexed) and (declaration.notation.vector or declaration.notation.matrix):
+    if declaration.value is None and isinstance(name, sympy.Indexed) and (declaration.notation.vector or declaration.notation.matrix):
         sizes = [printer(axis.upper - axis.lower + 1) for axis in givens.shape(name)]
         if declaration.notation.vector:
             vector = latex(name, givens.without(*name.indices[:-1]))
@@ -79,8 +79,9 @@ def _declaration(declaration: Declaration, givens: Givens) -> list[str]:
             shape = r" \times ".join(f"({size})" for size in sizes)
             lines.append(rf"{declaration.notation.matrix} \in \mathbb{{R}}^{{{shape}}}")
     if declaration.value is not None:
-        left, _, right = printer.sides(name_indices(equation(name, declaration.value), givens))
-        return [*lines, f"{left} := {right}"]
+        definition = name_indices(equation(name, declaration.value), givens)
+        forms = dict.fromkeys([printer.sides(definition), sides(definition, givens)])  # by entries, and as a vector
+        return [f"{left} := {right}" for left, _, right in forms]
     if declaration.domain != REALS:
         lines.append(rf"{printer(name)} \in {_set(declaration.domain, printer)}")
     return lines

@@ -12,7 +12,7 @@ from derive.notation.names import environment
 from derive.notation.printer import RELATIONS, Printer
 from derive.notation.vectors import hidden_indices
 
-__all__ = ["as_mathml", "as_text", "display", "latex", "rows"]
+__all__ = ["as_mathml", "as_text", "display", "latex", "rows", "sides"]
 
 
 class Line(Protocol):
@@ -43,6 +43,10 @@ def _printer(expression: Basic, givens: Givens, language: str) -> Printer:
 
 def latex(expression: Basic, givens: Givens, language: str = "en") -> str:
     return _printer(expression, givens, language)(expression)
+
+
+def sides(claim: Basic, givens: Givens) -> tuple[str, str, str]:
+    return _printer(claim, givens, "en").sides(claim)
 
 
 def rows(lines: Sequence[Line], language: str = "en") -> list[tuple[str, str]]:

@@ -125,11 +125,13 @@ def _cases(node: Node, scope: Scope) -> Tensor:
         values.append(scope.value(first))
         said = [part for part in others if part.text not in (",", ":", ";", "if", "for")]
         if not said or [part.text for part in said] == ["else"]:
+            if row is not node.parts[-1]:
+                raise Unreadable("a case has no condition")
             tests.append(sympy.true)
         else:
             tests.append(conditions.read(Node("list", "", tuple(others)), scope))
-    if not values or sympy.true in tests[:-1]:
-        raise Unreadable("a case has no condition")
+    if not values:
+        raise Unreadable("there is no case")
     if len({len(value.axes) for value in values if value.entry != 0}) > 1:
         raise ShapeMismatch("the cases differ in shape")
     return scope.shapes.elementwise(lambda *entries: sympy.Piecewise(*zip(entries, tests, strict=True)), values, "choose between")

@@ -11,7 +11,7 @@ from sympy import Expr, Indexed, KroneckerDelta, S, Symbol
 from derive.algebra.binding import substitute
 from derive.algebra.domains import REALS, Domain
 from derive.algebra.givens import head as head_of
-from derive.algebra.operators import Approach, At, Maximum, derivative, equation
+from derive.algebra.operators import Approach, At, Maximum, Slope, derivative, equation
 from derive.reading import calls, conditions, elementary, expressions, facts, probability, series
 from derive.reading.errors import Unreadable
 from derive.reading.names import Reference, letters, stem
@@ -32,6 +32,7 @@ class Written:
     variables: tuple[Node, ...]
     operand: Node | None = None  # if it stands in the numerator
     order: int = 1  # of a nabla that names no variable
+    side: int = 0  # 1 for a derivative from the right, and −1 from the left
 
 
 def read(parts: Parts, scope: Scope) -> tuple[Tensor, Parts] | None:
@@ -54,6 +55,8 @@ def as_derivative(piece: Node) -> Written | None:
     if piece.word in (r"\nabla", r"\partial"):
         order, below = piece.script("^"), piece.script("_")
         count = int(order.text) if order and order.text in "1234" and order.text else 1
+        if order and order.spelling in ("+", "-") and below:
+            return Written((below,), side=1 if order.spelling == "+" else -1)
         if order and order.kind != "number":
             return None
         named = [each for part in below.operands("list") for each in part.items("term")] if below else []
@@ -100,7 +103,15 @@ def _derivative(written: Written, head: Node, rest: Parts, scope: Scope) -> tupl
     scope.has_free_layout |= head.base.kind == "fraction"
     with scope.bound(place):
         result = differentiate(lambda: _differentiable(operand, variables, scope), variables, scope)
+    if written.side:
+        result = result.map(lambda entry: _one_sided(entry, written.side))
     return expressions.scripted(result, after, scope), rest
+
+
+def _one_sided(slope: Expr, side: int) -> Expr:
+    if isinstance(slope, At):
+        return At(_one_sided(slope.function, side), *slope.limits)
+    return Slope(slope.expr, slope.variables[0], S(side)) if isinstance(slope, sympy.Derivative) else slope
 
 
 def _operand(head: Node, rest: Parts, scope: Scope) -> tuple[Parts, Parts]:

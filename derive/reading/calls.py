@@ -85,7 +85,7 @@ def _definition(name: Name, bracket: Node | None, scope: Scope) -> Definition | 
     if bracket is None:
         return options[0] if len(options) == 1 else None
     actual = arguments(bracket)
-    is_density = name.letter in (*PROBABILITIES, "p", "pi", "q", "f") and (
+    is_density = name.letter in (*PROBABILITIES, "p", "pi", "q", "f", "B") and (
         len(options) > 1 or any(mark == "|" for each in (actual, *(arguments(one.bracket) for one in options if one.bracket)) for mark, _ in each)
     )
     scored = []
@@ -93,7 +93,8 @@ def _definition(name: Name, bracket: Node | None, scope: Scope) -> Definition | 
         formal = arguments(option.bracket) if option.bracket else []
         if len(formal) == len(actual) and (not is_density or [mark for mark, _ in formal] == [mark for mark, _ in actual]):
             scores = [_likeness(one, other) for (_, one), (_, other) in zip(formal, actual, strict=True)]
-            if not is_density or (min(scores) > 0 or (len(options) == 1 and len(actual) > 1 and sum(each == 0 for each in scores) < 2)):
+            is_alone = len(options) == 1 and name.letter == "f"
+            if not is_density or is_alone or min(scores) > 0:
                 scored.append((sum(scores), option))
     return max(scored, key=lambda pair: pair[0])[1] if scored else None
 
@@ -103,7 +104,9 @@ def _likeness(formal: Node, actual: Node) -> int:
     if formal == actual or (formal.kind == actual.kind == "relation" and formal.parts[2] == actual.parts[2]):
         return 3
     first, second = (stem(each.items("relation")[0]) for each in (formal, actual))
-    return 1 if first is None or second is None else 2 * (first.letter.lower() == second.letter.lower())
+    if first is None or second is None:
+        return 1
+    return 2 * (first.letter.lower() == second.letter.lower() and first.bold == second.bold and not first.is_word)
 
 
 def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
@@ -116,7 +119,7 @@ def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
     order, scripts = _primes(reference)
     moved = [pair for pair in zip(formal, actual, strict=True) if pair[0] != pair[1]]
     flipped = next((pair for pair in moved if pair[0].kind == "relation" and pair[0].parts[2].kind == "number"), None)
-    moved = [(one.items("relation")[-1], other.items("relation")[-1]) for one, other in moved if (one, other) != flipped]
+    moved = [pair for one, other in moved if (one, other) != flipped for pair in _parameters(one, other, scope)]
     values = [scope.value(other) for _, other in moved]
     indices = scope.indices(reference)
     own = len(definition.head.indices)
@@ -124,10 +127,10 @@ def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
     def body(*given: Tensor) -> Tensor:
         bindings: dict[Slot, Binding] = {}
         for (parameter, _), value in zip(moved, given, strict=True):
-            with scope.bound(bindings):
+            with scope.bound({slot: each for slot, each in bindings.items() if slot[1]}):
                 bindings |= scope.binding(parameter, value)
         with scope.bound(bindings):
-            return calculus.differentiate(partial(_body, reference, definition, indices[:own], scope), formal[:1] * order, scope) if order else _body(reference, definition, indices[:own], scope)
+            return calculus.differentiate(partial(_body, definition, indices[:own], scope), formal[:1] * order, scope) if order else _body(definition, indices[:own], scope)
 
     is_scalar = all(not scope.survey.rank(stem(one) or Name("")) or not (stem(one) or Name("")).bold for one, _ in moved)
     if is_scalar and any(value.axes for value in values) and not _takes_vectors(definition, moved, scope):
@@ -141,13 +144,24 @@ def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
     return expressions.scripted(scope.shapes.pick(result, indices[own:]), scripts, scope)
 
 
-def _body(reference: Reference, definition: Definition, indices: Sequence[Expr], scope: Scope) -> Tensor:
+def _parameters(formal: Node, actual: Node, scope: Scope) -> list[tuple[Node, Node]]:
+    """What a call puts in place of what. From f(xᵢ), f(xⱼ) only changes the index."""
+    if formal.kind == actual.kind == "relation" and formal.parts[1].text == "to":
+        return [pair for sides in zip(formal.parts[::2], actual.parts[::2], strict=False) for pair in _parameters(*sides, scope)]
+    formal, actual = formal.items("relation")[-1], actual.items("relation")[-1]
+    own, other = scope.survey.reference(formal), scope.survey.reference(actual)
+    if own and other and own.name == other.name and own.rest == other.rest and len(own.indices) == len(other.indices) and all(map(stem, own.indices)):
+        return [pair for pair in zip(own.indices, other.indices, strict=True) if pair[0] != pair[1]]
+    return [(formal, actual)]
+
+
+def _body(definition: Definition, indices: Sequence[Expr], scope: Scope) -> Tensor:
     assert definition.bracket is not None
     if not (index := definition.bracket.script("_")):
-        return scope.written_out(reference.name, definition, indices)
+        return scope.written_out(definition, indices)
     axis = scope.shapes.axis()  # softmax(z)ₖ := … defines a vector by its entries
     with scope.bound(scope.binding(index, Tensor(axis.symbol))):
-        return Tensor(_scalar(scope.written_out(reference.name, definition, indices)), axis)
+        return Tensor(_scalar(scope.written_out(definition, indices)), axis)
 
 
 def _scalar(value: Tensor) -> Expr:

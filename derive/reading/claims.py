@@ -20,6 +20,7 @@ from derive.reading.facts import Facts, call_parts, is_condition, links, pieces,
 from derive.reading.names import letters, stem
 from derive.reading.premises import Premises
 from derive.reading.scope import Choices, Scope
+from derive.reading.series import free_letters
 from derive.reading.survey import Survey, bound_by
 from derive.reading.syntax import Node, joined
 from derive.reading.tensors import Tensor
@@ -56,12 +57,13 @@ def split(claim: Node) -> tuple[list[Step], list[Node]]:
     if claim.bare.kind == "logic":
         sides, beside = [], []
         for side in claim.bare.parts[::2]:
-            main, own = _main_and_beside(side, keeps_conditions=True)
+            elsewhere = {letter for other in claim.bare.parts[::2] if other is not side for letter in free_letters(other)}
+            main, own = _main_and_beside(side, elsewhere)
             sides.append(Node("list", "", tuple(main), main[0].start, main[-1].end) if len(main) > 1 else main[0])
             beside += own
         marks = claim.bare.parts[1::2]
         return [Step(*link, sides[0], True) for link in zip(sides, marks, sides[1:], strict=False)], beside
-    main, beside = _main_and_beside(claim, keeps_conditions=False)
+    main, beside = _main_and_beside(claim, None)
     steps = []
     for chain in main:
         if chain.kind != "relation":
@@ -71,8 +73,11 @@ def split(claim: Node) -> tuple[list[Step], list[Node]]:
     return steps, beside
 
 
-def _main_and_beside(node: Node, keeps_conditions: bool) -> tuple[list[Node], list[Node]]:
+def _main_and_beside(node: Node, elsewhere: set[str] | None) -> tuple[list[Node], list[Node]]:
+    """On one side of an implication, `elsewhere` has the letters of the other sides."""
     main, beside, leading = [], [], ""
+    own_ranges: list[Node] = []
+    keeps_conditions = elsewhere is not None
     found = list(statements(node))
     if keeps_conditions and any(word == "or" for word, _ in found):
         return [node], []
@@ -81,15 +86,20 @@ def _main_and_beside(node: Node, keeps_conditions: bool) -> tuple[list[Node], li
         is_remark = statement.kind == "mark" or (statement.kind != "relation" and word == "for")
         if word == "or" or (word.startswith("text") and statement.kind != "mark" and main):
             raise Unreadable(f"the words “{word.removeprefix('text ')}” cannot be read")
+        if elsewhere is not None and word == "for" and not _quantified(statement) <= elsewhere:
+            own_ranges += [Node("mark", "for"), statement]
+            continue
         if is_remark and (main or word == "for"):
             continue
         is_beside = leading in ("for", "where", "if") or (len(found) > 1 and is_condition(statement) and not keeps_conditions)
-        if keeps_conditions and word == "for":
-            continue
         (beside if is_beside else main).append(statement)
     if not main and not beside:
         raise Unreadable("there is no claim")
-    return (main, beside) if main else (beside, [])
+    return (main + own_ranges, beside) if main else (beside, [])
+
+
+def _quantified(statement: Node) -> set[str]:
+    return {letter for each in bound_by(Node("piece", "", (statement, Node("script", "_", (statement,))))) for letter in letters(each)}
 
 
 class Statement:

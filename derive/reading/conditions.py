@@ -10,11 +10,12 @@ from sympy import Basic, Expr, KroneckerDelta, S, oo
 
 from derive.algebra.domains import REALS, Domain, as_domain, integers
 from derive.algebra.operators import Every
-from derive.reading import brackets, facts
+from derive.reading import brackets, facts, series
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.names import letters
 from derive.reading.scope import Scope
-from derive.reading.syntax import Node
+from derive.reading.survey import bound_by
+from derive.reading.syntax import Node, joined
 from derive.reading.tensors import Span, Tensor
 
 COMPARISONS = {"=": "==", ":=": "==", "!=": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
@@ -33,7 +34,9 @@ def read(node: Node, scope: Scope) -> Basic:
     if node.kind == "join":
         join = sympy.Or if any(part.text == "or" for part in node.parts) else sympy.And
         return join(*(read(part, scope) for part in node.operands("join")))
-    found = [(word, each) for word, each in facts.statements(node)]
+    found = list(facts.statements(node))
+    if ranges := [each for word, each in found[1:] if word == "for"]:
+        return _for_every(joined("list", [each for _, each in found if each not in ranges]), joined("list", ranges), scope)
     if any(word.startswith("text") or each.kind not in ("relation", "join") for word, each in found):
         raise Unreadable(f"the condition {node.spelling} cannot be read")
     parts = [
@@ -41,6 +44,21 @@ def read(node: Node, scope: Scope) -> Basic:
         for _, each in found
     ]
     return (sympy.Or if any(word == "or" for word, _ in found) else sympy.And)(*parts)
+
+
+def _for_every(condition: Node, indices: Node, scope: Scope) -> Basic:
+    sign = Node("piece", "", (Node("name", r"\sum"), Node("script", "_", (indices,))))
+    variables = bound_by(sign)
+    if not variables or not all(scope.survey.letter(each) in scope.survey.subscript_letters for each in variables):
+        raise Unreadable("inside an implication, “for all” is read only of an index")
+    ranges = series.read_ranges(sign, variables, scope)
+    if ranges.weight != 1 or ranges.listed:
+        raise Unreadable(f"the range {indices.spelling} cannot be read")
+    with scope.bound(ranges.bindings):
+        result = read(condition, scope)
+    for limits in reversed(ranges.limits):
+        result = Every(result, limits)
+    return result
 
 
 def link(left: Node, sign: str, right: Node, scope: Scope) -> Basic:
@@ -134,7 +152,7 @@ def _factors(size: Node) -> list[Node]:
     """The sizes on either side of the × of n × (d + 1)."""
     parts = size.items("term")
     cross = next((place for place, part in enumerate(parts) if part.text == "*"), None)
-    return [size] if cross is None else [facts.joined("term", parts[:cross]), facts.joined("term", parts[cross + 1 :])]
+    return [size] if cross is None else [joined("term", parts[:cross]), joined("term", parts[cross + 1 :])]
 
 
 def _axes(sizes: list[Node], scope: Scope) -> tuple[Span, ...]:

@@ -13,7 +13,7 @@ from sympy import Add, KroneckerDelta, S
 from derive.reading import brackets, calculus, calls, elementary, series
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.names import Name, Reference, subscript_parts
-from derive.reading.scope import Scope
+from derive.reading.scope import Definition, Scope
 from derive.reading.survey import is_series
 from derive.reading.syntax import Node
 from derive.reading.tensors import Tensor
@@ -100,6 +100,12 @@ def factor(parts: Parts, scope: Scope) -> Factor:
     if head.word == "nothing" and (head.script("^") or head).spelling in ("t", "T", r"\top"):
         value, rest = factor(rest, scope)
         return value.transposed, rest
+    for phrase, body in scope.survey.facts.phrases:
+        *before, last = phrase.items("term")
+        found = parts[len(before)] if len(parts) > len(before) else head
+        if list(parts[: len(before)]) == before and (found.base, found.scripts[: len(last.scripts)]) == (last.base, last.scripts) and found.script("_") == last.script("_"):
+            value = scope.written_out(Definition(Reference(Name(phrase.spelling)), None, body), [])
+            return scripted(value, found.scripts[len(last.scripts) :], scope), parts[len(before) + 1 :]
     if head.kind == "series":
         return series.dotted(head, scope), rest
     if is_series(head):

@@ -102,6 +102,7 @@ def arguments(bracket: Node) -> list[tuple[str, Node]]:
 @dataclass
 class Facts:
     definitions: list[tuple[Node, Node]] = field(default_factory=list)
+    phrases: list[tuple[Node, Node]] = field(default_factory=list)  # such as ∇J, which stand for a value as written
     memberships: list[tuple[Node, Node]] = field(default_factory=list)
     distributions: list[tuple[Node, Node]] = field(default_factory=list)
     constraints: list[Node] = field(default_factory=list)
@@ -161,6 +162,8 @@ class Facts:
                 self.definitions.append(named)
             elif sign == "sim":
                 self.distributions.append((left, right))
+            elif sign in (":=", "=") and left is subject and _is_phrase(left, sign):
+                self.phrases.append((left, right))
             elif sign in (":=", "=") and self._is_definition(left, sign, right, left is subject):
                 self.definitions.append((left, right))
             else:
@@ -172,7 +175,7 @@ class Facts:
                 self.constraints.append(joined("relation", [*first.parts[:2], second.parts[0]]))
 
     def _defines(self, node: Node) -> bool:
-        return any(left == node for left, _ in self.definitions)
+        return any(left == node for left, _ in (*self.definitions, *self.phrases))
 
     def _is_definition(self, left: Node, sign: str, right: Node, is_first: bool) -> bool:
         parts = call_parts(left)
@@ -188,13 +191,21 @@ class Facts:
         if head.word in EXPECTATIONS:
             return head.word in ("E", "V") and bracket.base.text == "((" and not any(map(str.isupper, letters(bracket)))
         if head.word in (*PROBABILITIES, "p") and any(called.word == head.word for called, _ in calls(right)):
-            is_density = head.word == "p" and sign == ":="
+            is_density = sign == ":=" and (head.word == "p" or any(each.kind == "relation" and each.parts[1].text == "to" for each in inside))
             return is_density or any(each.items("term")[0].word == head.word for each, _ in self.definitions)
         if head.word in PROBABILITIES:  # P(y = 1 | x) = σ(x) defines, but P(A) = p only constrains
             values = [each.items("relation")[-1] for each in inside]
             return any(name and not name.is_capital for name in map(stem, values)) and bool(letters(right))
         named = all(stem(each.items("relation")[0]) or each.is_dots for each in inside)
         return named and (sign == ":=" or head.word not in _BUILT_IN)
+
+
+def _is_phrase(left: Node, sign: str) -> bool:
+    first, *others = left.items("term")
+    if first.kind == "fraction":
+        return first.parts[1].items("term")[0].word in ("d", r"\partial") and len(first.parts[1].items("term")) > 1 and len(first.parts[0].items("term")) + len(others) > 1
+    is_moment = sign == ":=" and first.word in EXPECTATIONS and len(first.word) > 1
+    return bool(others) and (first.word in (r"\nabla", r"\partial") or is_moment)
 
 
 def _memberships(target: Node, within: Node) -> list[tuple[Node, Node]]:

@@ -11,7 +11,7 @@ from derive.reading.syntax import Node
 
 RAISED = "^()"  # marks x^{(i)}, whose first index counts vectors rather than entries
 ACCENTS = ("_hat", "_bar", "_tilde")
-_LABELS = frozenset("new old opt ML MLE MAP MV MM OLS LS".split())
+LABELS = frozenset("new old opt max min post ML MLE MAP MV MM OLS LS".split())
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def superscript_label(content: Node) -> str | None:
     if text == r"\star" or content.word.startswith("mark"):
         return "^" + text.replace(r"\star", "*")
     name = stem(content.bare)
-    return f"^{text}" if text in _LABELS or (name and name.is_word and content.bare.kind == "name") else None
+    return f"^{text}" if text in LABELS or (name and name.is_word and content.bare.kind == "name") else None
 
 
 def superscript_index(content: Node) -> Node | None:

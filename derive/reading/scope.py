@@ -15,7 +15,7 @@ from derive.algebra.domains import Domain
 from derive.algebra.givens import Declaration
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.facts import call_parts
-from derive.reading.names import ACCENTS, RAISED, Name, Reference, Slot, letters, stem
+from derive.reading.names import ACCENTS, LABELS, RAISED, Name, Reference, Slot, letters, stem
 from derive.reading.survey import Survey
 from derive.reading.syntax import Node
 from derive.reading.tensors import Axis, Shapes, Span, Tensor
@@ -179,7 +179,7 @@ class Scope:
             places = zip(definition.head.indices, indices, strict=True)
             same = sympy.Mul(*(sympy.KroneckerDelta(self.scalar(own), index) for own, index in places if not stem(own)))
             if same != 0:
-                value = self.written_out(definition, definition, indices)
+                value = self.written_out(definition, indices)
                 general = self.shapes.elementwise(lambda old, new, same=same: same * new + (1 - same) * old, [general, value]) if same != 1 else value
         return general
 
@@ -201,7 +201,7 @@ class Scope:
         kin = [name, name.emboldened, name.plain]
         kin += [name.other_case.plain, name.other_case.emboldened] if rank == 2 else []
         for slot in ((each, written) for each in kin for written in range(rank + 1)):
-            if self._provides(slot) and slot not in self._open:
+            if self._provides(slot) and self.definitions.get(slot) not in self._open:
                 places = [*indices, *(self.shapes.axis().symbol for _ in range(slot[1] - count))][: slot[1]]
                 held = slot[1] + len(self.fetch(slot, places).axes)
                 if held == rank or (slot[0] == name and slot[1] < count <= held and name.is_capital):
@@ -214,18 +214,18 @@ class Scope:
     def fetch(self, slot: Slot, indices: Sequence[Expr]) -> Tensor:
         if slot in self.bindings or slot not in self.definitions:
             return (self.bindings.get(slot) or self.structured[slot])(indices)
-        return self.written_out(slot, self.definitions[slot], indices)
+        return self.written_out(self.definitions[slot], indices)
 
     def written_out(
-        self, label: object, definition: Definition, indices: Sequence[Expr]
+        self, definition: Definition, indices: Sequence[Expr]
     ) -> Tensor:
         mentioned = self.mentions(definition.body)
         relevant = [each for slot, each in self.bindings.items() if slot[0].letter.lower() in mentioned]
-        key = (label, *indices, *relevant)
+        key = (definition, *indices, *relevant)
         if key not in self._written:
-            if self._open.count(label) > (definition.bracket is not None) * 3:
+            if self._open.count(definition) > (definition.bracket is not None) * 3:
                 raise Unreadable(f"{definition.head.name} is defined in terms of itself")
-            self._open.append(label)
+            self._open.append(definition)
             try:
                 with self.bound(self._parameters(definition, indices)):
                     self._written[key] = self.value(definition.body)
@@ -252,6 +252,7 @@ class Scope:
             for left, right in self.survey.facts.definitions
             if (parts := call_parts(left))
         ]
+        waiting += [(letter.lower(), right) for left, right in self.survey.facts.phrases for letter in letters(left)]
         while ready := [each for each in waiting if each[0] in found]:
             waiting = [each for each in waiting if each[0] not in found]
             found |= {letter.lower() for _, right in ready for letter in letters(right)}
@@ -295,7 +296,7 @@ class Scope:
             entry = head[(*indices, *(axis.symbol for axis in axes))]
         if accent := next((mark[1:] for mark in name.marks if mark in ACCENTS), None):
             self.undefined[head] = f"{name.letter} with a {accent} has no definition"
-        elif name.is_word or any(mark.startswith("^*") for mark in name.marks):
+        elif name.is_word or any(mark.startswith("^") and mark != RAISED or mark[1:] in LABELS for mark in name.marks):
             self.undefined[head] = f"{name} has no definition"
         return Tensor(entry, *axes)
 

@@ -9,6 +9,7 @@ from sympy.logic.boolalg import Boolean
 
 from derive.algebra.domains import exact
 from derive.algebra.givens import Givens
+from derive.algebra.operators import Inverse
 from derive.verify.prove import prove
 from derive.verify.trials import Trials, try_out
 from derive.verify.verdict import Counterexample, Verdict
@@ -17,7 +18,7 @@ __all__ = ["Counterexample", "Verdict", "verify"]
 
 DIGITS = 50
 CROSS_CHECK_DIGITS = 20
-# Points to pass, without and with an integral, which costs a thousand evaluations.
+# Points to pass, for a claim that is cheap to evaluate and for one that is costly.
 POINTS_TO_TEST = (40, 8)
 POINTS_TO_CROSS_CHECK = (6, 2)
 CLOSE_LOOK = (2, 300)  # points and digits, for a gap such as exp(−200)
@@ -40,24 +41,26 @@ def _verify(claim: Boolean, givens: Givens) -> Verdict:
 
 
 def cross_check(claim: Boolean, givens: Givens) -> Trials:
-    wanted = POINTS_TO_CROSS_CHECK[givens.reaches(claim, sympy.Integral)]
+    wanted = POINTS_TO_CROSS_CHECK[_is_costly(claim, givens)]
     return try_out(claim, givens, wanted, CROSS_CHECK_DIGITS)
 
 
 def test(claim: Boolean, givens: Givens) -> Trials:
-    is_costly = givens.reaches(claim, sympy.Integral)
+    is_costly = _is_costly(claim, givens)
     trials = try_out(claim, givens, POINTS_TO_TEST[is_costly], DIGITS)
-    if trials.passed and not trials.counterexample and not is_costly and not _has_series(claim):
+    if trials.passed and not trials.counterexample and not is_costly:
         trials.counterexample = try_out(claim, givens, *CLOSE_LOOK).counterexample
     return trials
 
 
-def _has_series(claim: Boolean) -> bool:
-    return any(each.has(sympy.oo) for each in claim.atoms(sympy.Sum))
+def _is_costly(claim: Boolean, givens: Givens) -> bool:
+    """An integral or a series costs a thousand evaluations, and an inverse dozens."""
+    has_series = any(each.has(sympy.oo) for each in claim.atoms(sympy.Sum))
+    return has_series or givens.reaches(claim, sympy.Integral) or claim.has(Inverse)
 
 
 def conclude(claim: Boolean, givens: Givens, proved: bool, trials: Trials) -> Verdict:
-    wanted = POINTS_TO_TEST[givens.reaches(claim, sympy.Integral)]
+    wanted = POINTS_TO_TEST[_is_costly(claim, givens)]
     if trials.counterexample:
         return Verdict(
             "refuted", "the two sides differ at a point that meets the givens", trials.counterexample

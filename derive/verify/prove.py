@@ -53,6 +53,11 @@ def _prove(claim: Basic, givens: Givens, depth: int) -> bool:
 
 
 def _implies(hypothesis: Basic, conclusion: Basic, givens: Givens, depth: int) -> bool:
+    if isinstance(hypothesis, Every) and isinstance(conclusion, Every) and hypothesis.limits[0][1:] == conclusion.limits[0][1:]:
+        inside = enter(conclusion, givens, apart_from=hypothesis)
+        own = substitute(hypothesis.function, {hypothesis.limits[0][0]: inside.variable})
+        if _implies(own, inside.body, inside.givens, depth):
+            return True
     if isinstance(hypothesis, sympy.Or):
         return all(_implies(part, conclusion, givens, depth) for part in hypothesis.args)
     return prove(conclusion, givens.assuming(*sympy.And.make_args(hypothesis)), depth)

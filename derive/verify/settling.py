@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -29,6 +30,10 @@ class _Equation(NamedTuple):
         with evaluation.binding(self.indices | moved):
             return evaluation.holds(self.relation)
 
+    def names(self, evaluation: Evaluation) -> list[Key]:
+        self.gap(evaluation, {})
+        return list(evaluation.read)
+
     def gap(self, evaluation: Evaluation, moved: Values) -> Number:
         with evaluation.binding(self.indices | moved):
             return evaluation.numbers.subtract(*map(evaluation.value, self.relation.args))
@@ -41,8 +46,9 @@ def admit(point: Point, givens: Givens, digits: int, boundary: Basic | None) -> 
     parts = [part for condition in conditions for part in evaluation.instances(condition)]
     equations = [_Equation(*part) for part in parts if isinstance(part[1], sympy.Eq)]
     settled: set[Key] = set()
+    uses = Counter(key for equation in equations for key in equation.names(Evaluation(givens, point, digits))) if len(equations) > 1 else Counter()
     for equation in equations:
-        settled |= _settle(equation, Evaluation(givens, point, digits), settled)
+        settled |= _settle(equation, Evaluation(givens, point, digits), settled, uses)
     if len(equations) > 1:
         _settle_together(equations, Evaluation(givens, point, digits))
     evaluation = Evaluation(givens, point, digits)
@@ -60,11 +66,11 @@ def _movable(evaluation: Evaluation) -> list[Key]:
     return [key for key, domain in domains.items() if not (domain.integer or domain.values)]
 
 
-def _settle(equation: _Equation, evaluation: Evaluation, settled: set[Key]) -> set[Key]:
+def _settle(equation: _Equation, evaluation: Evaluation, settled: set[Key], uses: Counter[Key]) -> set[Key]:
     """Change one value, or scale several together, so that an equation holds. Return the names in it."""
     if equation.holds(evaluation, {}):
         return set(evaluation.read)
-    movable = sorted(_movable(evaluation), key=lambda key: (key in settled, bool(key[1])))
+    movable = sorted(_movable(evaluation), key=lambda key: (key in settled, uses[key], bool(key[1])))
     groups = [[key] for key in movable[:12]] + ([movable] if len(movable) > 1 else [])
     # First look for a value in which the equation is linear: that root is exact, and costs three evaluations.
     attempts = [(group, 2) for group in groups] + [(group, MOST_STEPS) for group in groups[:2] + groups[2:][-1:]]

@@ -52,15 +52,11 @@ def try_out(claim: Basic, givens: Givens, wanted: int, digits: int, patience: in
     trials = Trials()
     # A quadrature could step over a very narrow peak, and a large matrix is slow to invert.
     tame = any(givens.reaches(claim, kind) for kind in (sympy.Integral, Inverse, InverseEntry))
-    boundaries = [None, *_boundaries(claim)]
+    boundaries: list[Basic | None] = [None, *_boundaries(claim)]
+    boundaries += [None] * (len(boundaries) % len(_ROUND) == 0)  # so that each meets every style of point
     for number, point in enumerate(islice(_points(tame), wanted * patience)):
         try:
-            boundary = (
-                boundaries[trials.passed % len(boundaries)]
-                if number < wanted * patience / 2
-                else None
-            )
-            if not admit(point, givens, digits, boundary):
+            if not admit(point, givens, digits, boundaries[number % len(boundaries)]):
                 continue
             _try_at(claim, Evaluation(givens, point, digits), trials)
         except NoValue as gap:
