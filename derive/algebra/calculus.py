@@ -101,6 +101,14 @@ class _Differentiation:
             return Sum(slope, inside.limits)
         return expression * Sum(slope / inside.body, inside.limits)
 
+    def integral(self, expression: sympy.Integral, givens: Givens) -> Expr:
+        """Through the ends only. Under the sign it would take a bound on the integrand."""
+        body, variable, *ends = split_binder(expression)
+        if self.moves(enter(expression, givens, apart_from=self.variable).body, givens) or body.has(sympy.Piecewise, sign):
+            raise Unsupported(f"cannot differentiate under the integral {expression}")
+        moving = [(side, end) for side, end in zip((-1, 1), ends, strict=True) if self.moves(end, givens)]
+        return sympy.Add(*(side * substitute(body, {variable: end}) * self.of(end, givens) for side, end in moving))
+
     def absolute_value(self, expression: sympy.Abs, givens: Givens) -> Expr:
         (inner,) = expression.args
         slope = self.of(inner, givens)
@@ -154,6 +162,7 @@ _RULES = (
     (sympy.Mul, _Differentiation.product),
     (sympy.Pow, _Differentiation.power),
     ((Sum, sympy.Product), _Differentiation.summation),
+    (sympy.Integral, _Differentiation.integral),
     (sympy.Abs, _Differentiation.absolute_value),
     (sympy.Piecewise, _Differentiation.cases),
     ((sympy.Derivative, Slope, At), _Differentiation.written_derivative),

@@ -9,7 +9,8 @@ from itertools import combinations, pairwise
 
 from derive.reading import calculus
 from derive.reading.calls import is_prefix
-from derive.reading.facts import PROBABILITIES, pieces
+from derive.reading.chances import complement, is_event
+from derive.reading.facts import PROBABILITIES, calls, pieces
 from derive.reading.names import is_small_latin, stem, superscript_index
 from derive.reading.survey import is_series
 from derive.reading.syntax import Node
@@ -44,6 +45,8 @@ class Editor:
         self.sums = list(self._quantities(side))
         self.terms = [term for each in self.sums for term in each.operands("sum")]
         self.nodes = list(side.walk())
+        below = [node.parts[0] for each in self.sides for node in each.walk() if node.kind == "script" and node.text == "_"]
+        self.indexing = {name: None for each in below for name in each.walk() if name.kind == "name"}
 
     def _quantities(self, side: Node) -> Iterator[Node]:
         """Each place where a sum may stand: a side, a bracket, an exponent, a numerator and so on."""
@@ -114,14 +117,12 @@ class Editor:
         operators = [node for node in self.nodes if is_series(node) and node.scripts]
         limits = [each.script("_") for each in operators]
         used = [name for each in scripts if not any(each is limit for limit in limits) for name in each.walk() if name.kind == "name" and is_small_latin(name)]
-        elsewhere = [node.parts[0] for node in self.sides[1].walk() if node.kind == "script" and node.text == "_"]
-        known = [name for each in (*scripts, *elsewhere) for name in each.walk() if name.kind == "name" and is_small_latin(name)]
-        spellings = {each.text: self.written.of(each) for each in known}
+        spellings = {each.text: self.written.of(each) for each in (*used, *self.indexing) if is_small_latin(each)}
         for name in {id(each): each for each in used}.values():
             yield from ([self.put(name, new)] for letter, new in spellings.items() if letter != name.text)
-        for script in scripts:
-            if len(pair := script.operands(script.kind if script.kind in ("term", "list") else "")) == 2:
-                yield self.exchanged(pair[0], pair[1])
+        pairs = [script.operands(script.kind) for script in scripts if script.kind in ("term", "list")]
+        transposed = [self.exchanged(*pair) for pair in pairs if len(pair) == 2]
+        yield from (*transposed, [change for edit in transposed for change in edit])
         for term in self.terms:
             own = [name for name in used if term.start <= name.start < term.end]
             for old, new in ((old, new) for old in dict.fromkeys(name.text for name in own) for new in spellings if new != old):
@@ -138,8 +139,8 @@ class Editor:
     def exchanged(self, first: Node, second: Node) -> Edit:
         return [self.put(first, self.written.of(second)), self.put(second, self.written.of(first))]
 
-    def swaps(self) -> Iterator[Edit]:
-        """Two parts that play like roles: the halves of a fraction, two exponents, two calls or two letters."""
+    def inversions(self) -> Iterator[Edit]:
+        """The halves of a fraction, of a conditional or of cases."""
         of = self.written.of
         for node in self.nodes:
             if node.kind in ("fraction", "binomial", "condition") and not _is_derivative(node):
@@ -151,12 +152,21 @@ class Editor:
             if first.kind == "fraction" and others and not _is_derivative(first):
                 above = "" if first.parts[0].text == "1" else self.bracketed(first.parts[0]) + " "
                 yield [self.put(term, rf"\frac{{{of(first.parts[1])}}}{{{above}{of(others[0], others[-1])}}}")]
+
+    def swaps(self) -> Iterator[Edit]:
+        """Two parts that play like roles: two exponents, two calls, two letters, or an event and its complement."""
+        of = self.written.of
+        for bracket in (bracket for head, bracket in calls(self.side) if head.word in PROBABILITIES):
+            events = [each for each in bracket.base.walk() if each.kind != "brackets" and (complement(each) or is_event(each))]
+            events = [each for each in events if not any(each is not other and each in other.walk() and other.start <= each.start < other.end for other in events)]
+            turned = [self.put(each, of(inner) if (inner := complement(each)) and inner.end else rf"\bar{{{of(each)}}}") for each in events]
+            yield from ([*changes] for size in (1, 2) for changes in combinations(turned, size))
         runs = [_stretch(*run) for term in self.terms for run in self.factors(term) if not is_series(run[0])]
         exponents = [each for each in self.sums if self.written.text[: each.start].rstrip(" {").endswith("^")]
-        names = [each for each in pieces(self.side) if not is_prefix(each) and not each.script("^")]
-        calls = [_stretch(*run) for term in self.terms for run in self.factors(term) if run[0] is not run[1]]
+        names = [each for each in pieces(self.side) if not is_prefix(each)]
+        called = [_stretch(*run) for term in self.terms for run in self.factors(term) if run[0] is not run[1]]
         arguments = [each for node in self.nodes if node.kind == "list" for each in node.operands("list")]
-        for group in (exponents, calls, arguments):
+        for group in (exponents, called, arguments):
             yield from self._exchanges(group)
         for first, second in combinations(dict.fromkeys(names), 2):
             if first.script("_") == second.script("_") or first.base == second.base:
@@ -182,16 +192,25 @@ class Editor:
                     sign = whole.parts[whole.parts.index(last) - 1]
                     yield from ([self.put(part, f"{of(part)} {of(sign, last)}"), (sign.start, last.end, "")] for part in first.parts)
         for term in self.terms:
-            parts = term.items("term")
-            for place, piece in enumerate(parts):
-                power = piece.scripts[-1] if piece.scripts and piece.scripts[-1].text == "^" and not is_series(piece) else None
+            for piece in term.items("term"):
                 if piece.base.kind == "brackets" and piece.base.text in ("((", "[["):
                     content = piece.base.parts[0]
                     yield [(piece.base.start, piece.base.end, of(content))]
                     if len(inner := content.operands("sum")) > 1 and not piece.scripts:
                         yield [self.put(piece, _brackets(of(content, inner[-2])) + self.written.text[inner[-2].end : content.end])]
-                for start in parts[:place] if power else ():
+
+    def powers(self) -> Iterator[Edit]:
+        """A power that should cover more, or a difference whose terms should each have it."""
+        for parts in (term.items("term") for term in self.terms):
+            for place, piece in enumerate(parts):
+                if not piece.scripts or (power := piece.scripts[-1]).text != "^" or is_series(piece):
+                    continue
+                for start in parts[:place]:
                     yield [(start.start, power.start, _brackets(self.written.text[start.start : power.start]))]
+                if piece.base.kind == "brackets":
+                    terms = [each.items("term")[-1] for each in piece.base.parts[0].operands("sum")]
+                    if not any(each.script("^") for each in terms):
+                        yield [(power.start, power.end, ""), *((each.end, each.end, self.written.of(power)) for each in terms)]
 
     def spare_factors(self) -> Iterator[Edit]:
         for term in self.terms:
@@ -208,6 +227,11 @@ class Editor:
                 if piece.scripts and piece.scripts[-1].text == "^" and piece.scripts[-1].parts[0].kind == "number" and not is_prefix(piece):
                     power = int(float(piece.scripts[-1].parts[0].text.replace(",", ".")))
                     yield from ([(piece.scripts[-1].start, piece.end, f"^{{{new}}}" * (new != 1))] for new in (power - 1, power + 1) if new)
+
+    def lost_powers(self, exponents: Sequence[str]) -> Iterator[Edit]:
+        for piece in (piece for term in self.terms for piece in term.items("term")):
+            if piece.kind != "mark" and not piece.script("^") and not is_prefix(piece) and piece.text != "1":
+                yield from ([self.put(piece, f"{_brackets(self.written.of(piece)) if piece.kind == 'fraction' else self.written.of(piece)}^{{{each}}}")] for each in exponents)
 
     def spare_terms(self) -> Iterator[Edit]:
         for whole in self.sums:
@@ -227,12 +251,13 @@ class Editor:
                 elif not last.script("^") and last.kind != "number" and not is_prefix(first):
                     yield [(last.end, last.end, r"^\top")]
 
-    def names(self) -> Iterator[Edit]:
-        """One name in place of another."""
+    def names(self, same_letter: bool) -> Iterator[Edit]:
+        """One name in place of another that is written nearby."""
         of = self.written.of
         found = [each for side in self.sides for each in pieces(side) if not is_prefix(each)]
-        for old in (each for each in pieces(self.side) if not is_prefix(each)):
-            yield from ([self.put(old, of(new))] for new in dict.fromkeys(found) if new != old)
+        found = [each for each in found if each.scripts or each not in self.indexing]
+        for old in (each for each in pieces(self.side) if each in found):
+            yield from ([self.put(old, of(new))] for new in dict.fromkeys(found) if new != old and (new.base == old.base) == same_letter and new.script("^") == old.script("^"))
 
     def functions(self) -> Iterator[Edit]:
         """A logarithm that was lost or kept, or a sum for a product."""

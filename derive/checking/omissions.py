@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import combinations, combinations_with_replacement, islice, takewhile
 
 import sympy
 
-from derive.algebra.operators import At, Unsupported, derivative, split_binder
+from derive.algebra.normal import normal_form
+from derive.algebra.operators import At, Unsupported, derivative, rebuild, split_binder
 from derive.checking.edits import Edit, Editor
 from derive.checking.readings import Taken
 from derive.reading.calls import is_prefix
@@ -62,10 +63,10 @@ class Omissions:
     def __init__(self, editor: Editor, statement: Statement, taken: Taken, restate: Restate) -> None:
         self.editor, self.statement = editor, statement
         self.quantities = _quantities(editor, statement)
-        goal = statement.read(Choices(taken), list(self.quantities.values()))
+        goal = integrated(statement.read(Choices(taken), list(self.quantities.values())))
         self.terms = ([editor.side] * (editor.side.kind == "sum") + editor.terms)[:MOST_PLACES]
         places: list[Place] = [("factor", term) for term in self.terms]
-        places += [("term", whole) for whole in editor.sums[:MOST_PLACES] if letters(editor.side)]
+        places += [("term", whole) for whole in editor.sums[:MOST_PLACES] if letters(whole)]
         self.is_solved = _gap(goal) is not None
         self.found = list(_solved(editor, places, goal, list(self.quantities), taken, restate)) if self.is_solved else []
 
@@ -94,6 +95,19 @@ class Omissions:
         terms = [_Guess(Fraction(sign), name) for name in ((), *names) for sign in (1, -1) if names]
         yield from self._edits((guess, "factor", term) for guess in factors for term in self.terms)
         yield from self._edits((guess, "term", whole) for guess in terms for whole in self.editor.sums)
+
+
+def integrated(goal: Goal) -> Goal:
+    """With closed forms for the integrals that have one, since a search cannot afford a quadrature at every try."""
+    if not (goal.relation.is_Relational and goal.relation.has(sympy.Integral)):
+        return goal
+    sides = []
+    for side in goal.relation.args:
+        try:
+            sides.append(normal_form(side, goal.givens) if side.has(sympy.Integral) else side)
+        except Unsupported:
+            sides.append(side)
+    return replace(goal, relation=rebuild(goal.relation, sides))
 
 
 def _gap(goal: Goal) -> sympy.Expr | None:
@@ -146,7 +160,7 @@ def _joint(editor: Editor) -> Iterator[str]:
     for head, bracket in (call for side in editor.sides for call in calls(side)):
         names = list(dict.fromkeys(of(each) for each in pieces(bracket.base) if is_event(each)))
         if head.word in PROBABILITIES:
-            groups = [*names, *(rf"{first} \cap {second}" for first, second in combinations(names, 2))]
+            groups = [*names, *(r" \cap ".join(each) for size in (2, 3) for each in combinations(names, size))]
             yield from (f"{of(head.base)}({each})" for each in groups)
         elif head.word in EXPECTATIONS:
             yield from (rf"\mathrm{{Cov}}({first}, {second})" for first, second in combinations(names, 2))
@@ -175,7 +189,7 @@ def _solved(editor: Editor, places: Sequence[Place], goal: Goal, texts: Sequence
         edit = editor.with_factor(place, rf"{HOLE} \cdot") if slip == "factor" else editor.with_term(place, f"+ {HOLE}")
         statement = restate(editor.written.edited(edit).replace(r"\cdot \cdot", r"\cdot"))
         try:
-            holed = statement and statement.read(Choices(taken))
+            holed = statement and integrated(statement.read(Choices(taken)))
         except (Unreadable, ShapeMismatch, Unsupported):
             continue
         if holed and (gap := _gap(holed)) is not None:

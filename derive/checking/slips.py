@@ -46,25 +46,28 @@ def _edits(verdict: Verdict, written: Written, statement: Statement, taken: read
 
     if verdict.slip == "shape":
         for editor in editors:
-            yield from of_kind("shape", editor.transposes(), editor.swaps(), editor.names(), editor.spare_factors())
+            yield from of_kind("shape", editor.transposes(), editor.swaps(), editor.names(False), editor.spare_factors())
         return
     omitted = []
     for editor in editors:
         yield from of_kind("sign", editor.signs())
-        yield from of_kind("index", editor.indices())
+        yield from of_kind("index", editor.indices(), editor.names(True))
         yield from of_kind("bracket", editor.brackets())
         yield from of_kind("factor", editor.spare_factors())
         yield from of_kind("term", editor.spare_terms())
+        yield from of_kind("swap", editor.inversions())
         omitted.append(omissions.Omissions(editor, statement, taken, lambda text: _restated(statement, text, written)))
         yield from omitted[-1].plain()
-        yield from of_kind("swap", editor.swaps(), editor.transposes() if statement.survey.ranks else iter(()))
-        yield from of_kind(None, editor.functions())
+        yield from of_kind("bracket", editor.powers())
+        yield from of_kind("swap", editor.swaps())
+        yield from of_kind(None, editor.functions(), editor.transposes() if statement.survey.ranks else iter(()))
+        yield from of_kind("swap", editor.names(False))
+        yield from of_kind("factor", editor.lost_powers(["2", *sorted(each for each in statement.survey.size_letters if len(each) == 1)]))
         yield from omitted[-1].compound()
         if verdict.counterexample and not letters(editor.side):
             exact = verdict.counterexample.left if editor.side is right else verdict.counterexample.right
             yield from ((None, [editor.put(editor.side, each)]) for each in omissions.values(exact, written.of(editor.side)))
-    for editor, each in zip(editors, omitted, strict=True):
-        yield from of_kind(None, editor.names())
+    for each in omitted:
         yield from each.blind()
 
 
@@ -81,7 +84,7 @@ def _holds(statement: Statement | None, taken: readings.Taken, budget: Budget) -
     if statement is None or statement.step.left == statement.step.right:
         return False
     try:
-        goal = statement.read(Choices(taken))
+        goal = omissions.integrated(statement.read(Choices(taken)))
     except (Unreadable, ShapeMismatch, Unsupported, TypeError):  # an edit may make nonsense
         return False
     trials = try_out(goal.relation, goal.givens, 2, 10, patience=4)

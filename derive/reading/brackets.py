@@ -80,6 +80,9 @@ def span_of_size(size: Expr, scope: Scope) -> Span:
 
 def vector(items: Sequence[Node], scope: Scope) -> Tensor:
     """A column of numbers, of runs written with dots, and of other columns."""
+    shown = {item for item in items if not item.is_dots}
+    if len(shown) == 1 and any(item.is_dots for item in items):  # (1, …, 1)
+        return Tensor(scope.scalar(shown.pop()), scope.shapes.axis())
     blocks = []
     for item in series.with_runs(items, scope):
         blocks.append(series.run(item, scope) if item.kind == "series" else scope.value(item))

@@ -52,7 +52,7 @@ def read(parts: Parts, scope: Scope) -> Factor | None:
         return _usual(head, bracket, rest, scope)
     if bracket is None:
         return None
-    readers = (_extreme, probability.read, expectation.read, distributions.density, _customary, _unknown)
+    readers = (_extreme, probability.read, expectation.read, distributions.density, distributions.divergence, _customary, _unknown)
     value = next(filter(None, (reader(head, bracket, scope) for reader in readers)), None)
     return value and (expressions.scripted(value, bracket.scripts, scope), rest[1:])
 

@@ -123,7 +123,7 @@ class Statement:
         try:
             relation = _Reader(scope, self.step).relation()
         except ShapeMismatch as mismatch:
-            doubts = [*scope.doubts, *scope.undefined.values(), *(f"the shape of {name} is not declared" for name, _ in self.survey.guessed)]
+            doubts = [*scope.doubts, *scope.undefined.values(), *(f"the shape of {name} is not declared" for name, _ in self.survey.guessed if name in self.survey.names)]
             if doubts:
                 raise Unreadable(f"{mismatch}, but {doubts[0]}") from None
             raise

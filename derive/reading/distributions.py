@@ -144,6 +144,24 @@ def density(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
     return Tensor(at(found, scope.scalar(first), scope))
 
 
+def divergence(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
+    """KL(p ‖ q), between two named distributions or two vectors of probabilities."""
+    pair = [node for _, node in arguments(bracket)]
+    if "KL" not in head.spelling or len(pair) != 2:
+        return None
+    scope.notes.append("KL is the mean, under the first distribution, of the logarithm of their ratio")
+    if all(len(each.items("term")) == 2 for each in pair):
+        first, second = (law(each, scope) for each in pair)
+        if first.support != second.support:
+            raise Unreadable("the two distributions have different supports")
+        return Tensor(first.mean_of(lambda value: sympy.log(first.density(value)) - sympy.log(second.density(value)), scope))
+    if not all(scope.survey.letter(each) in scope.survey.arrays for each in pair):
+        return None
+    axis = scope.shapes.axis()
+    own, other = (scope.look_up(scope.reference(each).name, [axis.symbol]).entry for each in pair)
+    return Tensor(sympy.Sum(own * sympy.log(own / other), axis.limits))
+
+
 def at(found: Law, value: Expr, scope: Scope) -> Expr:
     """The density at a value, which is then taken to lie in the support."""
     if found.support.integer:

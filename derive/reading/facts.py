@@ -193,7 +193,7 @@ class Facts:
         if head.word in (*PROBABILITIES, "p") and any(called.word == head.word for called, _ in calls(right)):
             is_density = sign == ":=" and (head.word == "p" or any(each.kind == "relation" and each.parts[1].text == "to" for each in inside))
             return is_density or any(each.items("term")[0].word == head.word for each, _ in self.definitions)
-        if head.word in PROBABILITIES:  # P(y = 1 | x) = σ(x) defines, but P(A) = p only constrains
+        if head.word in PROBABILITIES or (head.word == "p" and not letters(right)):  # P(y = 1 | x) = σ(x) defines, but P(A) = p only constrains
             values = [each.items("relation")[-1] for each in inside]
             return any(name and not name.is_capital for name in map(stem, values)) and bool(letters(right))
         named = all(stem(each.items("relation")[0]) or each.is_dots for each in inside)

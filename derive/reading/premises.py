@@ -102,6 +102,8 @@ class Premises:
 
     def _is_general(self, entry: Expr) -> bool:
         """Whether it is a free name, or stands for every entry of one."""
+        if any(head(each.name) == head(entry) for each in self.scope.helpers):
+            return False
         if isinstance(entry, Indexed):
             return all(isinstance(each, Symbol) for each in entry.indices) and len(set(entry.indices)) == entry.rank
         return isinstance(entry, Symbol)

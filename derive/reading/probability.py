@@ -32,7 +32,10 @@ def read(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
     if stem(head) in scope.survey.functions or not _is_in_space(found, scope):
         return Tensor(_opaque(head, asked, given, scope))
     joint = chance([*given, *asked], scope)
-    return Tensor(elementary.divide(joint, chance(given, scope)) if given else joint)
+    known = chance(given, scope)
+    if scope.space.is_closed and known.free_symbols:
+        scope.assume(sympy.Gt(known, 0, evaluate=False))
+    return Tensor(elementary.divide(joint, known))
 
 
 def _variable(atom: Node, scope: Scope) -> Variable | None:

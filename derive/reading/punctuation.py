@@ -179,7 +179,8 @@ class _Levels:
         opening, before = self.at(level.opening), self.at(level.opening - 1)
         commas = [place for place in level.places if self.at(place).text == ","]
         has_semicolon = any(self.at(place).text == ";" for place in level.places) and opening.kind == "OPEN"
-        caller = self.caller(level.opening).text
+        caller, first = self.caller(level.opening).text, self.at(level.opening + 1)
+        has_semicolon &= not caller or first.kind != "NAME" or first.text in "nN"  # B(10; 0,3), but N(x; 0, 1)
         is_list = opening.text == "set" or before.text in ("_", "in") or (opening.kind == "OPEN" and (
             (caller and caller not in known.PREFIXES) or self.at(closing + 3).text in ("T", r"\top")
         ))

@@ -129,12 +129,13 @@ class _Builder(lark.Transformer):
 
     def term(self, children: list[Any]) -> Node:
         parts: list[Node] = []
-        for part in map(_node, children):
+        groups = map(_node, children)  # braces around a product are not seen, and change nothing
+        for part in (each for group in groups for each in (group.parts[0].parts if _is_braced_product(group) else [group])):
             if parts and parts[-1] == Node("name", "arg") and part.word in ("max", "min"):
                 name = replace(part.base, text=f"arg{part.word}", start=parts.pop().start)
                 part = joined("piece", [name, *part.scripts])
             parts.append(part)
-        return joined("term", parts)
+        return replace(joined("term", parts), start=_node(children[0]).start, end=_node(children[-1]).end)
 
     def relation(self, children: list[Any]) -> Node:
         """In a > 0 ∧ b > 0 the sign joins the two relations, not 0 and b."""
@@ -156,6 +157,8 @@ class _Builder(lark.Transformer):
 
     def braces(self, children: list[Any]) -> Node:
         opening, content, closing = map(_node, children)
+        while content.kind == "brackets" and content.text == "{":
+            content = content.parts[0]
         return Node("brackets", "{", (content,), opening.start, closing.end)
 
     def group(self, children: list[Any]) -> Node:
@@ -195,6 +198,11 @@ class _Builder(lark.Transformer):
         cells = [tuple(cell for cell in row.parts if cell.text != "&") for row in parts]
         rows = tuple(Node("row", "", row, row[0].start, row[-1].end) for row in cells if row)
         return Node("table", opening.text, rows, opening.start, closing.end)
+
+
+def _is_braced_product(node: Node) -> bool:
+    parts = node.parts[0].parts if node.kind == "brackets" and node.text == "{" and node.parts[0].kind == "term" else ()
+    return bool(parts) and all(part.kind != "mark" and part.word not in (r"\sum", r"\prod", r"\int") for part in parts)
 
 
 def _node(child: Any) -> Node:

@@ -96,7 +96,7 @@ class Evaluation:
         self.givens, self.point = givens, point
         self.numbers = Arithmetic(digits)
         self.read: dict[Key, None] = {}  # the point's values that were used, in order
-        self.guessed_tie = False  # whether two rounded numbers were taken as equal
+        self.guessed_tie = False  # whether two rounded numbers were taken as equal where their order mattered
         self._names = _names(givens)
         self._bound: dict[Key, Number] = {}
         self._known: dict[object, Number] = {}
@@ -143,7 +143,7 @@ class Evaluation:
 
     # Relations
 
-    def compare(self, left: Expr, right: Expr) -> int:
+    def compare(self, left: Expr, right: Expr, is_order: bool = True) -> int:
         """The sign of left − right. A rounded gap counts only if it is the same at twice the precision."""
         gap, scale = self._gap(left, right)
         if isinstance(gap, Fraction):
@@ -155,7 +155,7 @@ class Evaluation:
                 return 1 if finer > 0 else -1
             if abs(finer) > abs(gap) / 10**5 or abs(finer) > max(scale, 1) / 10**12:
                 raise Inconclusive("the two sides cannot be computed precisely enough")
-        self.guessed_tie = True
+        self.guessed_tie |= is_order
         return 0
 
     def _gap(self, left: Expr, right: Expr) -> tuple[Number, Number]:
@@ -170,7 +170,7 @@ class Evaluation:
         if claim in (sympy.true, sympy.false):
             return bool(claim)
         if claim.is_Relational:
-            return self.compare(claim.lhs, claim.rhs) in _SIGNS[claim.rel_op]
+            return self.compare(claim.lhs, claim.rhs, is_order=claim.rel_op != "==") in _SIGNS[claim.rel_op]
         if isinstance(claim, Every):
             for place, body in self.instances(claim):
                 with self.binding(place):
