@@ -35,6 +35,7 @@ class Domain:
 
 REALS = Domain()
 POSITIVE = Domain(lower=S.Zero, lower_open=True)
+UNIT = Domain(S.Zero, S.One, lower_open=True, upper_open=True)
 SIZES = Domain(lower=S.One, integer=True)
 
 

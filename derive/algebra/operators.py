@@ -44,6 +44,10 @@ class ArgMin(Binder):
     """The one point of an open interval where a function is least."""
 
 
+class Least(Binder):
+    """The least value of a function on an open interval."""
+
+
 class Approach(Binder):
     """The limit as the variable crosses its range, from the first end towards the second."""
 
@@ -105,7 +109,7 @@ class Every(Boolean):
 
 
 BINDERS = (sympy.Sum, sympy.Product, sympy.Integral, Binder, Every)
-CONTINUOUS_BINDERS = (sympy.Integral, ArgMin, Approach, At)
+CONTINUOUS_BINDERS = (sympy.Integral, ArgMin, Least, Approach, At)
 
 
 def equation(left: Expr, right: Expr) -> sympy.Eq:

@@ -127,6 +127,11 @@ class Editor:
             own = [name for name in used if term.start <= name.start < term.end]
             for old, new in ((old, new) for old in dict.fromkeys(name.text for name in own) for new in spellings if new != old):
                 yield [self.put(name, spellings[new]) for name in own if name.text == old]
+        for script in (each for each in scripts if not any(each is limit for limit in limits)):
+            if script.kind == "sum":
+                yield [self.put(script, self.written.of(script.parts[0]))]
+            elif script.kind == "name" and is_small_latin(script) and len(operators) and any(each.kind == "sum" for each in scripts):
+                yield from ([self.put(script, f"{self.written.of(script)} {sign} 1")] for sign in "-+")
         for operator in operators:
             below, last = operator.script("_"), operator.script("^")
             if below and below.kind == "relation" and (first := below.parts[-1]).text in ("0", "1", "2"):
@@ -201,6 +206,11 @@ class Editor:
 
     def powers(self) -> Iterator[Edit]:
         """A power that should cover more, or a difference whose terms should each have it."""
+        for whole in self.sums:
+            raised = [term.items("term")[-1] for term in whole.operands("sum")]
+            if len(raised) == 2 and raised[0].script("^") and raised[0].script("^") == raised[1].script("^"):
+                lowered = self.within(whole, [(each.scripts[-1].start, each.end, "") for each in raised])[0][2]
+                yield [self.put(whole, _brackets(lowered) + self.written.of(raised[0].scripts[-1]))]
         for parts in (term.items("term") for term in self.terms):
             for place, piece in enumerate(parts):
                 if not piece.scripts or (power := piece.scripts[-1]).text != "^" or is_series(piece):
@@ -229,6 +239,9 @@ class Editor:
                     yield from ([(piece.scripts[-1].start, piece.end, f"^{{{new}}}" * (new != 1))] for new in (power - 1, power + 1) if new)
 
     def lost_powers(self, exponents: Sequence[str]) -> Iterator[Edit]:
+        for first, second, *_ in (term.parts for term in self.terms if term.kind == "term"):
+            if first.kind == "number" and second.kind == "name" and not is_prefix(second):
+                yield from ([(first.start, second.end, f"({self.written.of(first, second)})^{{{each}}}")] for each in exponents)
         for piece in (piece for term in self.terms for piece in term.items("term")):
             if piece.kind != "mark" and not piece.script("^") and not is_prefix(piece) and piece.text != "1":
                 yield from ([self.put(piece, f"{_brackets(self.written.of(piece)) if piece.kind == 'fraction' else self.written.of(piece)}^{{{each}}}")] for each in exponents)

@@ -196,6 +196,8 @@ def _solved(editor: Editor, places: Sequence[Place], goal: Goal, texts: Sequence
             holes = (_hole(gap, Evaluation(holed.givens, point, DIGITS), Fraction(slip == "factor")) for point in points)
             if len(values := list(takewhile(bool, holes))) == POINTS:
                 found += [(guess, slip, place) for guess in islice(_guesses(values, table), 4)]
+            elif slip == "factor":  # the secant method may have been led astray
+                found += [(_Guess(number), slip, place) for number in (Fraction(2), Fraction(1, 2))]
     yield from sorted(found, key=lambda each: each[0].cost + 0.1 * (each[1] == "term") - 0.3 * (each[1] == "term" and each[0].number < 0))
 
 

@@ -15,6 +15,7 @@ from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.scope import Choices
 from derive.verify import Counterexample, Verdict, conclude, cross_check, test
 from derive.verify.prove import prove
+from derive.verify.quadrature import DIVERGES
 
 MOST_READINGS = 40
 SHARE_FOR_PROOF = 0.4
@@ -85,7 +86,7 @@ def settle(goal: Goal, budget: Budget, is_prose: bool = False) -> tuple[Verdict,
     if verdict and trials.loses_domain and not is_prose:
         reason = "the givens allow a point where the left side is real and the right side is not"
         return Verdict("unchecked", f"{reason}, though it holds elsewhere: declare the domain"), False
-    return verdict, not trials.passed and not trials.doubts
+    return verdict, not trials.passed and trials.doubts.keys() <= {DIVERGES}
 
 
 def _beyond_testing(goal: Goal) -> str | None:

@@ -9,9 +9,9 @@ import sympy
 from sympy import Expr, Indexed, KroneckerDelta, S, Symbol
 
 from derive.algebra.binding import substitute
-from derive.algebra.domains import REALS, Domain
+from derive.algebra.domains import POSITIVE, REALS, UNIT, Domain
 from derive.algebra.givens import head as head_of
-from derive.algebra.operators import Approach, At, Maximum, Slope, derivative, equation
+from derive.algebra.operators import Approach, At, Least, Maximum, Slope, derivative, equation
 from derive.reading import calls, conditions, elementary, expressions, facts, probability, series
 from derive.reading.errors import Unreadable
 from derive.reading.names import Reference, letters, stem
@@ -314,13 +314,41 @@ def _limit(sign: Node, body: Parts, scope: Scope) -> Tensor:
     return value.map(lambda _: {"+": right, "-": left}.get(side) or sympy.Piecewise((right, sympy.Eq(right, left, evaluate=False))))
 
 
+def searched(variable: Node, sign: Node, scope: Scope) -> Domain:
+    """The interval over which an optimum is sought."""
+    below = sign.script("_") or sign
+    domain = POSITIVE if variable.script("^") else domain_of(variable, scope)
+    for left, mark, right in facts.links(below) if below.kind == "relation" else ():
+        if mark == "in":
+            domain = conditions.read_set(right, scope).domain
+        elif mark[0] in "<>":
+            is_lower = (left == variable) == (mark[0] == ">")
+            domain = replace(domain, **{"lower" if is_lower else "upper": scope.scalar(right if left == variable else left)})
+        else:
+            raise Unreadable(f"the condition {below.spelling} cannot be read")
+    if domain.integer or domain.values:
+        raise Unreadable("an optimum over whole numbers is not known")
+    if domain == REALS and below.kind != "relation":
+        for guess, words in ((UNIT, "between 0 and 1"), (POSITIVE, "positive")):
+            if scope.choose.excuse(words, f"{variable.spelling} is {words}", passes=scope.is_prose):
+                return guess
+    return domain
+
+
 def _extreme(sign: Node, body: Parts, scope: Scope) -> Tensor:
-    variables = bound_by(sign)
-    if sign.word.startswith("arg") or not variables or not all(scope.survey.letter(each) in scope.survey.subscript_letters or domain_of(each, scope).values or (sign.script("_") or sign).spelling.count("in") for each in variables):
-        raise Unreadable(f"{sign.word} over {(sign.script('_') or sign).spelling} is read only as a whole side of an equation")
-    ranges = series.read_ranges(sign, variables, scope)
-    if ranges.weight != 1:
-        raise Unreadable("a maximum under a condition is not known")
+    variables, below = bound_by(sign), sign.script("_") or sign
+    if sign.word.startswith("arg") or not variables:
+        raise Unreadable(f"{sign.word} over {below.spelling} is read only as a whole side of an equation")
     side = 1 if sign.word in ("max", "sup") else -1
-    with scope.bound(ranges.bindings):
-        return expressions.product(body, scope).map(lambda entry: side * series.over(Maximum, side * entry, ranges))
+    is_listed = any(node.text == "setset" for node in below.walk())
+    if is_listed or all(scope.survey.letter(each) in scope.survey.subscript_letters or domain_of(each, scope).integer for each in variables):
+        ranges = series.read_ranges(sign, variables, scope)
+        if ranges.weight != 1:
+            raise Unreadable("a maximum under a condition is not known")
+        with scope.bound(ranges.bindings):
+            return expressions.product(body, scope).map(lambda entry: side * series.over(Maximum, side * entry, ranges))
+    if len(variables) > 1 or scope.value(variables[0]).axes or probability.support(variables[0], scope):
+        raise Unreadable(f"the value of the {sign.word} over {below.spelling} cannot be computed")
+    domain, symbol = searched(variables[0], sign, scope), scope.shapes.symbol("x", integer=False)
+    with scope.bound(scope.binding(variables[0], Tensor(symbol))):
+        return expressions.product(body, scope).map(lambda entry: -side * Least(-side * entry, (symbol, domain.lower, domain.upper)))

@@ -269,6 +269,8 @@ def _usual(head: Node, bracket: Node | None, rest: Parts, scope: Scope) -> Facto
     word, power, base = head.word, head.script("^"), head.script("_")
     if word == "exp" and power and (not bracket or power.kind != "number"):
         return scope.value(power).map(elementary.exponential), rest
+    if word == "logit" and power and power.spelling == "-1":
+        return _usual(Node("name", "sigmoid"), bracket, rest, scope)
     if power and power.kind != "number":
         raise Unreadable(f"{word}^{power.spelling} is not known")
     argument, after, rest = _argument(word, bracket, rest, scope)
@@ -293,6 +295,8 @@ def _argument(word: str, bracket: Node | None, rest: Parts, scope: Scope) -> tup
     first, after = expressions.factor(rest, scope)
     whole, end = expressions.run_of_factors(first, after, scope)
     options = {len(end): (whole, end), len(after): (first, after)}
+    if any(each.base.kind != "name" for each in rest[len(rest) - len(after) : len(rest) - len(end)]) or len(after) - len(end) > 2:
+        options = dict(reversed(options.items()))  # only a short run, as in ln 2πσ², is likelier to be inside
     if len(end) > 1 and end[0].text == "/" and not is_prefix(end[1]):
         below, further = expressions.denominator(end[1:], scope)
         options[len(further)] = (scope.shapes.elementwise(elementary.divide, [whole, below], "divide"), further)

@@ -10,13 +10,12 @@ import sympy
 from sympy import Basic, Expr, Indexed, IndexedBase, S, Symbol
 
 from derive.algebra.binding import substitute
-from derive.algebra.domains import POSITIVE, REALS, Domain, as_domain, integers
+from derive.algebra.domains import REALS, integers
 from derive.algebra.givens import Declaration, Givens, declare, free_names, head
 from derive.algebra.operators import ArgMin, Iff, Near, equation
 from derive.reading import calculus, chances, conditions, elementary, expressions, probability
-from derive.reading.distributions import UNIT
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.facts import Facts, call_parts, is_condition, links, pieces, statements
+from derive.reading.facts import Facts, call_parts, is_condition, pieces, statements
 from derive.reading.names import letters, stem
 from derive.reading.premises import Premises
 from derive.reading.scope import Choices, Scope
@@ -338,42 +337,21 @@ class _Reader:
             return self._least_vector(variable, objective, own, candidate)
         if candidate.axes or probability.moving(variable, scope) is not None or scope.survey.letter(variable) in scope.survey.subscript_letters:
             raise Unreadable(f"the {sign.word} over {variable.spelling} cannot be compared with a value")
-        domain, symbol = self._searched(variable, sign), scope.shapes.symbol("x", integer=False)
+        domain, symbol = calculus.searched(variable, sign, scope), scope.shapes.symbol("x", integer=False)
         with scope.bound(scope.binding(variable, Tensor(symbol))):
             return equation(ArgMin(objective(), (symbol, domain.lower, domain.upper)), candidate.entry)
-
-    def _searched(self, variable: Node, sign: Node) -> Domain:
-        scope, below = self.scope, sign.script("_") or sign
-        domain = POSITIVE if variable.script("^") else calculus.domain_of(variable, scope)
-        for left, mark, right in links(below) if below.kind == "relation" else ():
-            if mark == "in":
-                domain = conditions.read_set(right, scope).domain
-            elif mark[0] in "<>":
-                is_lower = (left == variable) == (mark[0] == ">")
-                domain = replace(domain, **{"lower" if is_lower else "upper": scope.scalar(right if left == variable else left)})
-            else:
-                raise Unreadable(f"the condition {below.spelling} cannot be read")
-        if domain.integer or domain.values:
-            raise Unreadable("an optimum over whole numbers is not known")
-        if domain == REALS and below.kind != "relation":
-            for guess, words in ((UNIT, "between 0 and 1"), (POSITIVE, "positive")):
-                if scope.choose.excuse(words, f"{variable.spelling} is {words}", passes=scope.is_prose):
-                    return guess
-        return domain
 
     def _least_vector(self, variable: Node, objective: Callable[[], Expr], own: Tensor, candidate: Tensor) -> Basic:
         """No step from the candidate, long or tiny, lowers the function."""
         scope = self.scope
         conditions.compare(own, "=", candidate, scope)
-        length, direction = Symbol("step", real=True), IndexedBase("direction", real=True)
-        scope.helpers.append(declare(length, as_domain({S.One, S.One / 100, S.One / 10**6})))
-        moved = Tensor(candidate.entry + length * direction[tuple(axis.symbol for axis in candidate.axes)], candidate.rows, candidate.columns)
+        direction = IndexedBase("direction", real=True)[tuple(axis.symbol for axis in candidate.axes)]
         values = []
-        for place in (candidate, moved):
-            with scope.bound(scope.binding(variable, place)):
+        for length in (S.Zero, S.One, -S.One, S.One / 10**8, -S.One / 10**8):
+            with scope.bound(scope.binding(variable, replace(candidate, entry=candidate.entry + length * direction))):
                 values.append(objective())
         scope.is_provable = False
-        return sympy.Le(*values, evaluate=False)
+        return sympy.And(*(sympy.Le(values[0], other, evaluate=False) for other in values[1:]))
 
     def _same_order(self, variable: Node, first: Callable[[], Expr], other: Node, second: Callable[[], Expr]) -> Basic:
         """Two functions that rank all values alike are least at the same place."""

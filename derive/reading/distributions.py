@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import sympy
-from sympy import Basic, Expr, S, exp, pi, sqrt
+from sympy import Basic, Expr, exp, pi, sqrt
 
-from derive.algebra.domains import POSITIVE, REALS, Domain, integers
+from derive.algebra.domains import POSITIVE, REALS, UNIT, Domain, integers
 from derive.reading import conditions, elementary
 from derive.reading.elementary import binomial, factorial, gamma, power
 from derive.reading.errors import Unreadable
@@ -16,8 +16,6 @@ from derive.reading.facts import arguments
 from derive.reading.scope import Scope
 from derive.reading.syntax import Node
 from derive.reading.tensors import Tensor
-
-UNIT = Domain(S.Zero, S.One, lower_open=True, upper_open=True)
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from sympy.logic.boolalg import Boolean
 
 from derive.algebra.domains import exact
 from derive.algebra.givens import Givens
-from derive.algebra.operators import Inverse
+from derive.algebra.operators import Inverse, Least, Near
 from derive.verify.prove import prove
-from derive.verify.trials import Trials, try_out
+from derive.verify.trials import Trials, hunt, try_out
 from derive.verify.verdict import Counterexample, Verdict
 
 __all__ = ["Counterexample", "Verdict", "verify"]
@@ -19,7 +19,9 @@ __all__ = ["Counterexample", "Verdict", "verify"]
 DIGITS = 50
 CROSS_CHECK_DIGITS = 20
 # Points to pass, for a claim that is cheap to evaluate and for one that is costly.
-POINTS_TO_TEST = (40, 8)
+POINTS_TO_TEST = (40, 6)
+# An inequality may fail on a small part of its domain, so it takes this many times more.
+FOR_INEQUALITIES = 3
 POINTS_TO_CROSS_CHECK = (6, 2)
 CLOSE_LOOK = (2, 300)  # points and digits, for a gap such as exp(−200)
 
@@ -46,21 +48,25 @@ def cross_check(claim: Boolean, givens: Givens) -> Trials:
 
 
 def test(claim: Boolean, givens: Givens) -> Trials:
-    is_costly = _is_costly(claim, givens)
-    trials = try_out(claim, givens, POINTS_TO_TEST[is_costly], DIGITS)
-    if trials.passed and not trials.counterexample and not is_costly:
-        trials.counterexample = try_out(claim, givens, *CLOSE_LOOK).counterexample
+    trials = try_out(claim, givens, _points_to_test(claim, givens), DIGITS)
+    if trials.passed and not trials.counterexample and not _is_costly(claim, givens):
+        trials.counterexample = try_out(claim, givens, *CLOSE_LOOK).counterexample or hunt(claim, givens)
     return trials
+
+
+def _points_to_test(claim: Boolean, givens: Givens) -> int:
+    is_equation = isinstance(claim, sympy.Eq | Near)
+    return POINTS_TO_TEST[_is_costly(claim, givens)] * (1 if is_equation else FOR_INEQUALITIES)
 
 
 def _is_costly(claim: Boolean, givens: Givens) -> bool:
     """An integral or a series costs a thousand evaluations, and an inverse dozens."""
     has_series = any(each.has(sympy.oo) for each in claim.atoms(sympy.Sum))
-    return has_series or givens.reaches(claim, sympy.Integral) or claim.has(Inverse)
+    return has_series or givens.reaches(claim, sympy.Integral) or claim.has(Inverse, Least)
 
 
 def conclude(claim: Boolean, givens: Givens, proved: bool, trials: Trials) -> Verdict:
-    wanted = POINTS_TO_TEST[_is_costly(claim, givens)]
+    wanted = _points_to_test(claim, givens)
     if trials.counterexample:
         return Verdict(
             "refuted", "the two sides differ at a point that meets the givens", trials.counterexample

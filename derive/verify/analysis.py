@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import pairwise
 
 from derive.verify.arithmetic import Arithmetic, Inconclusive
 from derive.verify.points import NoValue, Number
@@ -42,6 +43,35 @@ def series(term: Function, first: Fraction, numbers: Arithmetic) -> Number:
     if not abs(terms[-1]) < 0.45 * abs(terms[len(terms) // 2]):
         raise Inconclusive("a series does not converge numerically")
     return context.nsum(lambda index: numbers.rounded(term(first + int(index))), [0, context.inf])
+
+
+def least(function: Function, start: Number, end: Number, numbers: Arithmetic) -> Number:
+    """The least value of a function that falls and then rises, as far as a grid shows, by golden section."""
+    context = numbers.context
+    low, high = numbers.rounded(start), numbers.rounded(end)
+
+    def at(place: Number) -> Number:
+        """The function on the whole line, after a change of variable."""
+        if context.isinf(low):
+            return numbers.rounded(function(context.sinh(place) if context.isinf(high) else high - context.exp(place)))
+        odds = context.exp(place)
+        return numbers.rounded(function(low + odds if context.isinf(high) else (low + high * odds) / (1 + odds)))
+
+    grid = [context.mpf(step) / 2 for step in range(-24, 25)]
+    values = list(map(at, grid))
+    best = values.index(min(values))
+    rises = [later > earlier for earlier, later in pairwise(values)]
+    if best in (0, len(grid) - 1) or any(rises[:best]) or not all(rises[best:]):
+        raise Inconclusive("a function has no single optimum inside its interval")
+    left, middle, right, value = *grid[best - 1 : best + 2], values[best]
+    while right - left > 100 * context.eps:
+        place = middle + max(right - middle, left - middle, key=abs) * 0.382
+        if (found := at(place)) < value:
+            left, right = (middle, right) if place > middle else (left, middle)
+            middle, value = place, found
+        else:
+            left, right = (left, place) if place > middle else (place, right)
+    return value
 
 
 def limit(function: Function, start: Number, end: Number, numbers: Arithmetic) -> Number:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
@@ -19,7 +19,7 @@ from sympy.core.function import AppliedUndef
 
 from derive.algebra.domains import Domain
 from derive.algebra.givens import Givens, arguments, head
-from derive.algebra.operators import Approach, At, Determinant, Every, Iff, Inverse, InverseEntry, Maximum, Near, Slope, Vector, split_binder
+from derive.algebra.operators import Approach, At, Determinant, Every, Iff, Inverse, InverseEntry, Least, Maximum, Near, Slope, Vector, split_binder
 from derive.algebra.primitives import Primitive
 from derive.verify import analysis, matrices, quadrature
 from derive.verify.arithmetic import Arithmetic, Inconclusive
@@ -380,7 +380,20 @@ class Evaluation:
         parts = (self.function_of(body, variable), self.value(start), self.value(end), self.numbers)
         if isinstance(expression, Approach):
             return analysis.limit(*parts)
-        return quadrature.integral(*parts, has_kink=body.has(sympy.Abs, sympy.Piecewise))
+        if isinstance(expression, Least):
+            return analysis.least(*parts)
+        return quadrature.integral(*parts, breaks=self._breaks(body, variable))
+
+    def _breaks(self, integrand: Expr, variable: Symbol) -> list[Number]:
+        """Where an integrand has a kink or a jump, as far as linear conditions tell."""
+        switches = [each.args[0] for each in integrand.atoms(sympy.Abs, sympy.sign)]
+        switches += [each.args[0] - each.args[-1] for each in integrand.atoms(sympy.Rel, sympy.Max, sympy.Min)]
+        found = []
+        for switch in (each for each in switches if variable in each.free_symbols):
+            with suppress(NoValue):
+                here, there = map(self.function_of(switch, variable), (Fraction(0), Fraction(1)))
+                found.append(self.numbers.multiply(here, self.numbers.power(self.numbers.subtract(here, there), Fraction(-1))))
+        return found
 
     def _derivative(self, expression: Expr) -> Number:
         if isinstance(expression, Slope):
@@ -464,7 +477,7 @@ _RULES: tuple[tuple[Any, Callable[[Evaluation, Any], Number]], ...] = (
     ),
     (sympy.Piecewise, Evaluation._cases),
     ((sympy.Sum, sympy.Product, Maximum), Evaluation._over_range),
-    ((sympy.Integral, Approach), Evaluation._over_interval),
+    ((sympy.Integral, Approach, Least), Evaluation._over_interval),
     ((sympy.Derivative, Slope), Evaluation._derivative),
     (At, Evaluation._at),
     (Determinant, Evaluation._determinant),

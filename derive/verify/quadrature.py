@@ -5,7 +5,7 @@ mpmath's own rounds its nodes near an end, and so loses most digits on a Beta ke
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import count
 
@@ -15,23 +15,35 @@ from derive.verify.analysis import Function
 from derive.verify.arithmetic import Arithmetic, Inconclusive
 from derive.verify.points import Number
 
+DIVERGES = "an integral does not converge numerically"
 MOST_HALVINGS = 8
-NEAREST_REACH, FARTHEST_REACH = 3, 400
+NEAREST_REACH, FARTHEST_REACH, HEAVY_REACH = 3, 11, 7
 MOST_EXTRA_DIGITS = 5000
 
 
-def integral(function: Function, start: Number, end: Number, numbers: Arithmetic, has_kink: bool = False) -> Number:
+def integral(function: Function, start: Number, end: Number, numbers: Arithmetic, breaks: Sequence[Number] = ()) -> Number:
+    """`breaks` are the places where the function is not smooth."""
     low, high = numbers.rounded(start), numbers.rounded(end)
     if low >= high:
-        return numbers.context.zero if low == high else -integral(function, end, start, numbers)
+        return numbers.context.zero if low == high else -integral(function, end, start, numbers, breaks)
+    for place in breaks:
+        if low < numbers.rounded(place) < high:
+            return integral(function, start, place, numbers, breaks) + integral(function, place, end, numbers, breaks)
     try:
-        if not (has_kink and low < 0 < high):
-            return _trapezoid(_on_the_line(function, start, end, numbers), numbers)
+        line = _on_the_line(function, start, end, numbers)
+        try:
+            return _trapezoid(line, numbers)
+        except _HeavyTail:
+            context = numbers.context
+            return _trapezoid(lambda u: context.cosh(u) * line(context.sinh(u)), numbers, HEAVY_REACH)
     except Inconclusive:
         if not low < 0 < high:
             raise
-    zero = numbers.add()  # the usual place for a kink
-    return integral(function, start, zero, numbers) + integral(function, zero, end, numbers)
+    return integral(function, start, end, numbers, [numbers.add()])  # 0 is the usual place for a kink
+
+
+class _HeavyTail(Inconclusive):
+    """The integrand falls like a power, and needs one more change of variable."""
 
 
 def _on_the_line(function: Function, start: Number, end: Number, numbers: Arithmetic) -> Function:
@@ -43,7 +55,7 @@ def _on_the_line(function: Function, start: Number, end: Number, numbers: Arithm
         """The function's value a tiny way from an end, with enough digits to tell the two apart."""
         extra = max(0, (context.mag(numbers.rounded(anchor)) - context.mag(offset)) // 3) if anchor else 0
         if extra > MOST_EXTRA_DIGITS or abs(context.mag(offset)) > 10**6:
-            raise Inconclusive("an integral does not converge numerically")
+            raise Inconclusive(DIVERGES)
         with context.extradps(extra):
             return numbers.rounded(function(numbers.rounded(anchor) + offset))
 
@@ -71,7 +83,7 @@ def _hyperbolic(u: Number, context: MPContext, precision: int) -> tuple[Number, 
     return context.sinh(u), context.cosh(u)
 
 
-def _trapezoid(integrand: Callable[[Number], Number], numbers: Arithmetic) -> Number:
+def _trapezoid(integrand: Callable[[Number], Number], numbers: Arithmetic, farthest: int = FARTHEST_REACH) -> Number:
     context = numbers.context
     negligible = context.mpf(10) ** -(numbers.digits + 3)
     step = context.mpf(1) / 2
@@ -81,12 +93,14 @@ def _trapezoid(integrand: Callable[[Number], Number], numbers: Arithmetic) -> Nu
     for side in (1, -1):
         for place in count(1):
             term = integrand(side * place * step)
-            total, mass = total + term, mass + abs(term)
+            before, total, mass = mass, total + term, mass + abs(term)
+            if place * step > NEAREST_REACH and context.mag(term) > context.mag(before) + 1000 > 0:
+                raise Inconclusive(DIVERGES)
             if abs(term) <= mass * negligible and place * step >= NEAREST_REACH:
                 reaches.append(place)
                 break
-            if place * step > FARTHEST_REACH:
-                raise Inconclusive("an integral does not converge numerically")
+            if place * step >= farthest:
+                raise _HeavyTail(DIVERGES)
     right, left = reaches
     for _ in range(MOST_HALVINGS):
         step, right, left = step / 2, 2 * right, 2 * left
@@ -96,4 +110,4 @@ def _trapezoid(integrand: Callable[[Number], Number], numbers: Arithmetic) -> Nu
         # Each halving about doubles the digits, so the change is the error of the sum before it.
         if abs(change) <= mass * negligible**0.65 and step < 0.1:
             return total * step
-    raise Inconclusive("an integral does not converge numerically")
+    raise Inconclusive(DIVERGES)

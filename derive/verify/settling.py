@@ -54,10 +54,10 @@ def admit(point: Point, givens: Givens, digits: int, boundary: Basic | None) -> 
     evaluation = Evaluation(givens, point, digits)
     if not all(evaluation.holds(condition) for condition in conditions):
         return False
-    return not settled or _fits(dict(point.values), evaluation)
+    return not settled or fits(dict(point.values), evaluation)
 
 
-def _fits(values: Values, evaluation: Evaluation) -> bool:
+def fits(values: Values, evaluation: Evaluation) -> bool:
     return all(evaluation.lies_in(value, evaluation.givens.domain(key_name(key))) for key, value in values.items())
 
 
@@ -77,7 +77,7 @@ def _settle(equation: _Equation, evaluation: Evaluation, settled: set[Key], uses
     for group, secants in attempts:
         with evaluation.numbers.finer(evaluation.numbers.digits + 10):
             moved = _root(equation, evaluation, group, secants)
-        if moved and _fits(moved, evaluation):
+        if moved and fits(moved, evaluation):
             evaluation.point.values |= moved
             break
     else:

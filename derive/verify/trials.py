@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import count, islice
+from random import Random
 
 import sympy
 from sympy import Basic, Expr
@@ -17,8 +19,8 @@ from derive.algebra.givens import Givens
 from derive.algebra.operators import ArgMin, Every, Iff, Inverse, InverseEntry, Near, equation, split_binder
 from derive.verify.arithmetic import Inconclusive, NotReal
 from derive.verify.evaluate import Evaluation
-from derive.verify.points import NoValue, Number, Point, Style, label
-from derive.verify.settling import admit
+from derive.verify.points import NoValue, Number, Point, Style, key_name, label
+from derive.verify.settling import admit, fits
 from derive.verify.verdict import Counterexample
 
 _OPENING: tuple[tuple[Style, int | None], ...] = (
@@ -29,6 +31,7 @@ _OPENING: tuple[tuple[Style, int | None], ...] = (
 )
 _ROUND: tuple[Style, ...] = ("plain", "generic", "edge", "wide", "generic")
 ATTEMPTS_PER_POINT = 25
+HUNTS, STEPS_OF_A_HUNT, HUNTING_DIGITS = 4, 50, 20
 
 
 @dataclass
@@ -70,6 +73,33 @@ def try_out(claim: Basic, givens: Givens, wanted: int, digits: int, patience: in
         if trials.counterexample or trials.passed == wanted or trials.doubts.total() > wanted + 4:
             break
     return trials
+
+
+def hunt(claim: Basic, givens: Givens) -> Counterexample | None:
+    """Walk towards where an inequality is tightest, since it may fail only there."""
+    if not claim.is_Relational or claim.rel_op in ("==", "!="):
+        return None
+
+    def margin(point: Point) -> float:
+        with suppress(NoValue, Inconclusive):
+            if admit(point, givens, HUNTING_DIGITS, None) and fits(point.values, evaluation := Evaluation(givens, point, HUNTING_DIGITS)):
+                return float(evaluation.numbers.rounded(evaluation.value(claim.gts - claim.lts)))
+        return math.inf
+
+    for seed in range(HUNTS):
+        best, random = Point(seed, "generic", 2 + seed % 2), Random(seed)
+        least = margin(best)
+        keys = [key for key in best.values if not givens.domain(key_name(key)).integer]
+        for _ in range(STEPS_OF_A_HUNT if keys else 0):
+            key = random.choice(keys)
+            step = Fraction(random.randint(-20, 20), random.choice([10, 50, 500]))
+            moved = replace(best, values=best.values | {key: best.values[key] + step}) if isinstance(best.values[key], Fraction) else best
+            if (found := margin(moved)) < least:
+                best, least = moved, found
+            with suppress(NoValue, Inconclusive):
+                if found == least < 0 and (failure := _failure(claim, Evaluation(givens, best, HUNTING_DIGITS))):
+                    return failure
+    return None
 
 
 def _try_at(claim: Basic, evaluation: Evaluation, trials: Trials) -> None:
