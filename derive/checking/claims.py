@@ -22,7 +22,7 @@ from derive.verify import Verdict
 
 SECONDS = 5.0
 Given: TypeAlias = str | Fact
-_DEFINED_WORD = re.compile(r"\s*(?:([A-Za-z]{2,})\s*(?:[_(][^=]{0,80})?:=|([A-Z]{3,})\s*(?:[_(][^=]{0,80})?=)")
+_DEFINED_WORD = re.compile(r"\s*(?:([A-Za-z]{2,})\s*(?:[_(][^=]{0,80})?:=|([A-Z]{3,}|[A-Z]{2}(?=\s*=\s*[1-9][0-9]))\s*(?:[_(][^=]{0,80})?=)")
 
 
 def check(claim: str | Boolean, given: Given | Iterable[Given] = (), *, budget: float = SECONDS) -> Verdict:
@@ -30,7 +30,7 @@ def check(claim: str | Boolean, given: Given | Iterable[Given] = (), *, budget: 
 
     `given` holds definitions, domains, shapes and constraints. After `budget` seconds the verdict is `unchecked`.
     """
-    givens = [given] if isinstance(given, str | Givens | Boolean) or not isinstance(given, Iterable) else list(given)
+    givens = as_list(given)
     if not budget > 0:
         raise ValueError(f"the budget must be a positive number of seconds, not {budget!r}")
     texts = [each for each in givens if isinstance(each, str)]
@@ -40,6 +40,10 @@ def check(claim: str | Boolean, given: Given | Iterable[Given] = (), *, budget: 
     if not isinstance(claim, Boolean | bool) or isinstance(claim, sympy.Symbol):
         raise TypeError(f"a claim must be LaTeX, or a SymPy relation such as Eq(left, right, evaluate=False), not {claim!r}")
     return guarded(lambda clock, found: _check_relation(claim, facts, texts, clock, found), budget)
+
+
+def as_list(given: Given | Iterable[Given]) -> list[Given]:
+    return [given] if isinstance(given, str | Givens) or not isinstance(given, Iterable) else list(given)
 
 
 def guarded(work: Callable[[Budget, list[Verdict]], Verdict], seconds: float) -> Verdict:

@@ -11,7 +11,7 @@ from derive.reading import calculus
 from derive.reading.calls import is_prefix
 from derive.reading.chances import complement, is_event
 from derive.reading.facts import PROBABILITIES, calls, pieces
-from derive.reading.names import is_small_latin, stem, superscript_index
+from derive.reading.names import is_small_latin, letters, stem, superscript_index
 from derive.reading.survey import is_series
 from derive.reading.syntax import Node
 
@@ -107,7 +107,8 @@ class Editor:
             if len(parts) == 3 and parts[1].text == "-":
                 yield [self.put(whole, f"{of(parts[2])} - {of(parts[0])}")]
             flips = [self.put(part, "+" if part.text == "-" and place else "-" * (part.text == "+")) for place, part in enumerate(parts) if part.kind == "mark"]
-            flips += [(whole.start, whole.start, "-")] if parts[0].kind != "mark" and whole.text != "0" else []
+            weakens = whole is self.side and self.sign.text in _REVERSED and len(parts) == 1
+            flips += [(whole.start, whole.start, "-")] if parts[0].kind != "mark" and whole.text != "0" and not weakens else []
             yield from (self.within(whole, [flip]) for flip in flips)
             if len(flips) > 1:
                 yield self.within(whole, flips)
@@ -243,7 +244,7 @@ class Editor:
             if first.kind == "number" and second.kind == "name" and not is_prefix(second):
                 yield from ([(first.start, second.end, f"({self.written.of(first, second)})^{{{each}}}")] for each in exponents)
         for piece in (piece for term in self.terms for piece in term.items("term")):
-            if piece.kind != "mark" and not piece.script("^") and not is_prefix(piece) and piece.text != "1":
+            if piece.kind != "mark" and not piece.script("^") and not is_prefix(piece) and letters(piece):
                 yield from ([self.put(piece, f"{_brackets(self.written.of(piece)) if piece.kind == 'fraction' else self.written.of(piece)}^{{{each}}}")] for each in exponents)
 
     def spare_terms(self) -> Iterator[Edit]:

@@ -74,7 +74,12 @@ class Omissions:
         for guess, slip, place in islice(found, MOST_TRIES):
             written = self.editor.written.of(place)
             # To divide a part by itself, or to bring in the whole other side, corrects nothing.
-            undoes = any(written in each for each in (guess.below if slip == "factor" else guess.above)) and len(written) > 2
+            denominators = " ".join(self.editor.written.of(node.parts[1]) for node in place.walk() if node.kind == "fraction")
+            if slip == "term":
+                undoes = len(written) > 2 and any(written in each for each in guess.above)
+            else:
+                cancelled = [each for each in guess.below if each in written or written in each] + [each for each in guess.above if each in denominators]
+                undoes = len(cancelled) > 1 or any(len(each) > 8 for each in cancelled) or (bool(cancelled) and len(guess.above + guess.below) > 1)
             if not undoes and not any(self.editor.written.of(self.editor.sides[1]) in each for each in guess.above if len(each) > 6):
                 yield slip, _edit(self.editor, slip, place, guess)
 

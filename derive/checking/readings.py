@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import sympy
 from sympy.core.function import AppliedUndef
 
+from derive.algebra.normal import normal_form
 from derive.algebra.operators import Approach, ArgMin, Iff, Unsupported
 from derive.checking.budget import Budget, OutOfTime
 from derive.reading.claims import Goal, Statement
@@ -80,13 +82,24 @@ def settle(goal: Goal, budget: Budget, is_prose: bool = False) -> tuple[Verdict,
     verdict = conclude(goal.relation, goal.givens, proved, trials)
     if verdict.counterexample:
         verdict = replace(verdict, counterexample=_readable(verdict.counterexample))
-        return Verdict("unchecked", goal.doubts[0]) if goal.doubts else verdict, True
+        doubts = [*_unknowns_that_matter(goal, budget), *goal.doubts]
+        return Verdict("unchecked", doubts[0]) if doubts else verdict, True
     if verdict.status == "tested" and (why := _beyond_testing(goal)):
         return Verdict("unchecked", why), False
     if verdict and trials.loses_domain and not is_prose:
         reason = "the givens allow a point where the left side is real and the right side is not"
         return Verdict("unchecked", f"{reason}, though it holds elsewhere: declare the domain"), False
     return verdict, not trials.passed and trials.doubts.keys() <= {DIVERGES}
+
+
+def _unknowns_that_matter(goal: Goal, budget: Budget) -> list[str]:
+    """An undefined name excuses nothing if it cancels."""
+    left: Container[sympy.Basic] = goal.unknowns
+    if goal.unknowns and not goal.doubts and isinstance(goal.relation, sympy.Eq) and not goal.relation.atoms(AppliedUndef):
+        with suppress(Unsupported, OutOfTime):
+            gap = budget.run(lambda: normal_form(goal.relation.lhs - goal.relation.rhs, goal.givens), SHARE_FOR_PROOF / 4)
+            left = goal.givens.dependencies(gap)
+    return [why for name, why in goal.unknowns.items() if name in left]
 
 
 def _beyond_testing(goal: Goal) -> str | None:

@@ -220,8 +220,8 @@ def evaluated(parts: Parts, bar: Node, scope: Scope) -> Tensor:
 def between(function: Node, ends: Node, scope: Scope) -> Tensor:
     """[F]ₐᵇ, in the variable that is written at an end or that the claim integrates over."""
     first, last = ends.script("_") or ends, ends.script("^") or ends
-    terms = (node.parts for node in scope.survey.nodes if node.kind == "term")
-    options = {tail[1] for parts in terms if (tail := split_at_differential(parts)[1]) and any(each.word == r"\int" for each in parts)}
+    integrands = (node.parts[place + 1 :] for node in scope.survey.nodes for place, part in enumerate(node.parts) if part.word == r"\int")
+    options = {tail[1] for parts in integrands if (tail := split_at_differential(parts)[1])}
     options = {first.parts[0]} if first.kind == "relation" else {each for each in options if each.word in letters(function)}
     if len(options) != 1:
         raise Unreadable(f"nothing says in which variable {function.spelling} is evaluated: write it at the lower end")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -277,11 +277,16 @@ def _usual(head: Node, bracket: Node | None, rest: Parts, scope: Scope) -> Facto
     if word in elementary.OF_ARRAYS:
         value = elementary.OF_ARRAYS[word](argument, scope)
     else:
-        value = argument.map(elementary.FUNCTIONS[word])
+        value = argument.map(partial(_derived, elementary.FUNCTIONS[word], sum(each.text == "'" for each in head.scripts), scope))
     if base and word == "log":
         value = value.map(lambda entry: elementary.divide(entry, sympy.log(scope.scalar(base))))
-    scripts = [each for each in head.scripts if word != "log" or each.text != "_"]
+    scripts = [each for each in head.scripts if each.text != "'" and (word != "log" or each.text != "_")]
     return expressions.scripted(value, [*scripts, *after], scope), rest
+
+
+def _derived(function: Callable[[Expr], Expr], order: int, scope: Scope, place: Expr) -> Expr:
+    step = scope.shapes.symbol("x", integer=False) if order else place
+    return At(derivative(function(step), *[step] * order), (step, place, place)) if order else function(place)
 
 
 def _argument(word: str, bracket: Node | None, rest: Parts, scope: Scope) -> tuple[Tensor, Parts, Parts]:
@@ -349,13 +354,13 @@ def _unknown(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
     if len(inside) == 1 and name in survey.variables and not (stem(inside[0]) and head.word in (*_USUAL_FUNCTIONS, "p", "q", "pi")):
         scope.doubts += [f"{name} may be a function, and has no definition"] if stem(inside[0]) and not inside[0].script("^") else []
         return None
-    if len(inside) == 1 and not (looks_called or name.is_word or head.word in _USUAL_FUNCTIONS):
+    is_operator = head.word in ("o", "cal O") or (name.is_capital and head.word not in survey.size_letters | set("CDKMNT"))
+    if len(inside) == 1 and not (looks_called or name.is_word or head.word in _USUAL_FUNCTIONS or is_operator):
         return None
     order = reference.name.marks.count("'")
     function = Function(f"{reference.name.without(chr(39))}#{len(inside) + len(reference.indices)}", real=True)
     scope.undefined[function] = f"the function {reference.name.without(chr(39))} has no definition"
     values = [scope.value(each.items("relation")[-1]) for each in inside]
     first, *others = [*(as_number(value, scope) for value in values), *scope.indices(reference)]
-    step = scope.shapes.symbol("x", integer=False)
-    entry = At(derivative(function(step, *others), *[step] * order), (step, first, first)) if order else function(first, *others)
+    entry = _derived(lambda place: function(place, *others), order, scope, first)
     return expressions.scripted(Tensor(entry), reference.rest, scope)

@@ -118,13 +118,14 @@ class Census:
         written = [sides(*call) for call in calls]
         self.together = [[atom for node in (*given, *asked) for atom in atoms(node)] for asked, given in written]
         self._find_partitions()
+        meets = [side for each in survey.facts.constraints for side in each.parts if side.kind == "join"]
         independent = [each for node in survey.facts.independences for each in atoms(_given_first(node))]
         stated = [group for group, (head, _) in zip(self.together, calls, strict=True) if not survey.is_in_claim(head)]
         conditions = [atom for _, given in written for node in given for atom in atoms(node)]
         ranked = sorted(stated, key=len)
         first = [atom for group in ranked for atom in group]
         leading = [atom for atom in conditions if any(atom is each for each in first)]
-        for atom in (*independent, *leading, *first, *conditions, *(atom for group in self.together for atom in group)):
+        for atom in (*independent, *leading, *first, *conditions, *(atom for group in self.together for atom in group), *(atom for each in meets for atom in atoms(each))):
             if name := self.key(atom):
                 self.uses[name].append(atom)
         for name in sorted(self.random):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 import sympy
@@ -48,6 +48,7 @@ class Goal:
     doubts: tuple[str, ...]  # why a failure would not be a refutation
     notes: tuple[str, ...]  # what was assumed
     is_provable: bool  # whether a proof of the relation would be a proof of the claim
+    unknowns: Mapping[Basic, str] = field(default_factory=dict)  # the same doubts, as long as the failure depends on a name
     extras: tuple[Expr | None, ...] = ()  # other quantities, read in the same way
 
 
@@ -134,9 +135,11 @@ class Statement:
         claim = finish(entry)
         givens = _with_twins(givens, scope.twins).with_sizes(claim)
         used = givens.dependencies(claim)
+        if any(isinstance(name, Symbol) and "#" in name.name for name in used):
+            raise Unreadable("the range of an index is not clear: write the limits of its sum")
         declared = {*scope.domains, *(head(name) for each in premises.constraints for name in free_names(each))}
-        undefined = [why for name, why in scope.undefined.items() if name in used and (name not in declared or not isinstance(name, Symbol | IndexedBase))]
-        return Goal(claim, givens, (*undefined, *scope.doubts), tuple(dict.fromkeys(scope.notes)), scope.is_provable, tuple(None if each is None else finish(each) for each in others))
+        undefined = {name: why for name, why in scope.undefined.items() if name in used and (name not in declared or not isinstance(name, Symbol | IndexedBase))}
+        return Goal(claim, givens, tuple(scope.doubts), tuple(dict.fromkeys(scope.notes)), scope.is_provable, undefined, tuple(None if each is None else finish(each) for each in others))
 
 
 def _quantity(node: Node, places: Sequence[Symbol], scope: Scope) -> Expr | None:

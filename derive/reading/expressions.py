@@ -6,6 +6,7 @@ import operator
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
+from itertools import pairwise
 
 import sympy
 from sympy import Add, KroneckerDelta, S
@@ -152,7 +153,7 @@ def named(reference: Reference, node: Node, scope: Scope) -> Tensor:
     if name in scope.functions and not scope.knows(name, len(reference.indices)) and name.letter not in ("p", "P"):
         return calls.call(reference, None, scope)
     if not scope.knows(name, len(reference.indices)) and (constant := _constant(reference, node, scope)):
-        return scripted(constant, rest, scope)
+        return scripted(constant, rest[name.letter in ("C", "A") :], scope)
     if rest and scope.survey.may_be_raised_index(reference) and (scope.survey.rank(name) == 1 or scope.choose("raised", "a superscript that is summed over is a power", "a superscript that is summed over is an index")):
         return named(scope.survey.with_raised_index(reference), node, scope)
     return scripted(scope.look_up(name, scope.indices(reference)), rest, scope)
@@ -163,6 +164,9 @@ def _constant(reference: Reference, node: Node, scope: Scope) -> Tensor | None:
     name, survey, below = reference.name, scope.survey, node.script("_")
     if name == Name("e") and not below and (reference.rest or not survey.is_variable("e")):
         return Tensor(S.Exp1)
+    if name.letter in ("C", "A") and below and reference.rest and (above := node.script("^")) and _may_count(node, scope):
+        total, chosen = scope.whole(below, "count"), scope.whole(above, "count")
+        return Tensor(elementary.binomial(total, chosen) * (elementary.factorial(chosen) if name.letter == "A" else 1))
     if name == Name("pi") and not below and not survey.is_variable("pi"):
         return Tensor(S.Pi)
     if name == Name("delta") and len(reference.indices) == 2:
@@ -182,7 +186,17 @@ def _constant(reference: Reference, node: Node, scope: Scope) -> Tensor | None:
     return None
 
 
+def _may_count(node: Node, scope: Scope) -> bool:
+    """Whether Cₙᵏ is a binomial coefficient, as French authors write it."""
+    own = [piece for piece in scope.survey.pieces if piece.word == node.word]
+    if not all(piece.script("_") and piece.script("^") and not scope.survey.is_transposed(piece) for piece in own) or scope.survey.rank_of_letter(node.word):
+        return False
+    return not scope.choose(("counts", node.word), f"{node.word} with two scripts counts choices", f"{node.word} with two scripts is a power")
+
+
 def scripted(value: Tensor, scripts: Parts, scope: Scope) -> Tensor:
+    if any(first.text == second.text == "!" for first, second in pairwise(scripts)):
+        raise Unreadable("a double factorial is not known")
     return reduce(lambda value, script: _script(value, script, scope), scripts, value)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from derive.reading.names import letters, stem, superscript_index, superscript_label
 from derive.reading.syntax import Node, joined
@@ -12,7 +12,21 @@ from derive.reading.syntax import Node, joined
 PROBABILITIES = ("P", "Pr", "bb P", "Prob")
 EXPECTATIONS = ("E", "bb E", "bold E", "Var", "var", "V", "bb V", "Cov", "cov")
 _BUILT_IN = frozenset("log ln exp det tr Tr trace diag max min Gamma".split())
-_INDEPENDENT = [f"text {verb}{word}" for verb in ("", "are ", "sont ") for word in ("independent", "indépendants", "indépendantes")]
+# Words in a given that assume nothing beyond what the notation does.
+IDLE_WORDS = frozenset(
+    """a an the is are be two and with of form forms any some arbitrary real reals constant constants fixed number numbers
+    random variable variables event events finite mean variance variances moments matrix vector square invertible iid i d
+    partition un une des deux est sont et de forme forment réel réels constante constantes aléatoire aléatoires
+    événement événements évènements finie matrice vecteur carrée inversible""".split()
+)
+# What some words say of the names before them: a sign, and what stands after it.
+_SAID = {
+    **dict.fromkeys(("independent", "indépendants", "indépendantes"), "perp"),
+    **dict.fromkeys(("disjoint", "disjoints", "incompatibles", "exclusive mutually"), "apart"),
+    **dict.fromkeys(("symmetric", "symétrique"), "symmetric"),
+    **dict.fromkeys(("definite positive", "definite positive symmetric", "définie positive", "définie positive symétrique"), "succ"),
+    **dict.fromkeys(("definite positive semi", "positive semidefinite", "positive semidefinite symmetric"), "succeq"),
+}
 _ORDERS = ("<", "<=", ">", ">=", "!=")
 
 
@@ -51,7 +65,7 @@ def statements(node: Node) -> Iterator[tuple[str, Node]]:
             if item.parts[1].text == "=" and more > place and _is_enumeration([item.parts[-1], *items[place:more]]):
                 listed = Node("brackets", "setset", (Node("list", "", (item.parts[-1], *items[place:more])),))
                 item, place = relation(item.parts[0], "in", listed), more
-            shared = [] if any(each.startswith("text") for each in (word, *(each for each, _ in waiting[1:]))) else waiting
+            shared = [] if word in (":", "gap") or any(each.startswith("text") for each in (word, *(each for each, _ in waiting[1:]))) else waiting
             for lead, subject in waiting:
                 if shared and not subject.is_dots:
                     yield lead or word, joined("relation", [subject, *item.parts[1:]])
@@ -119,10 +133,9 @@ class Facts:
             self.remarks.append(given.spelling)
             return
         for word, statement in found:
-            if word in _INDEPENDENT and len(subjects := [each for _, each in found if stem(each)]) == 2:
-                self.independences.append(relation(subjects[0], "perp", subjects[1]))
-            elif word.startswith("text"):
-                self.remarks.append(word.removeprefix("text "))
+            if word.startswith("text"):
+                subjects = [each.items("relation")[0] for _, each in found]
+                self._add_words(word.removeprefix("text "), [each for each in subjects if stem(each)])
             if statement.kind == "relation":
                 self._add_chain(statement, [each for _, each in found])
             elif statement.kind == "join":
@@ -136,6 +149,21 @@ class Facts:
         sides = [side for each in self.constraints for side in each.parts]
         is_certain = any(side.text in ("0", "1") and side.kind == "number" for side in sides)
         return any(side.kind == "join" or side.text == "subset" for side in sides) or (is_certain and any(side.items("term")[0].word in PROBABILITIES for side in sides))
+
+    def _add_words(self, words: str, subjects: list[Node]) -> None:
+        meaning = _SAID.get(" ".join(sorted(set(words.split()) - IDLE_WORDS)))
+        if meaning == "perp" and len(subjects) == 2:
+            self.independences.append(relation(subjects[0], "perp", subjects[1]))
+        elif meaning == "apart" and len(subjects) > 1:
+            meets = (Node("join", "", (first, Node("mark", "and"), second)) for first, second in combinations(subjects, 2))
+            self.constraints += [relation(each, "=", Node("name", r"\emptyset")) for each in meets]
+        elif meaning == "symmetric" and subjects:
+            transpose = Node("script", "^", (Node("name", r"\top"),))
+            self.constraints += [relation(each, "=", Node("piece", "", (each.base, *each.scripts, transpose))) for each in subjects]
+        elif meaning in ("succ", "succeq") and subjects:
+            self.constraints += [relation(each, meaning, Node("number", "0")) for each in subjects]
+        else:
+            self.remarks.append(words)
 
     def _add_conditional(self, given: Node) -> None:
         first, _, last = given.parts[0], *given.parts[-2:]
@@ -205,7 +233,7 @@ def _is_phrase(left: Node, sign: str) -> bool:
     if first.kind == "fraction":
         return first.parts[1].items("term")[0].word in ("d", r"\partial") and len(first.parts[1].items("term")) > 1 and len(first.parts[0].items("term")) + len(others) > 1
     is_moment = sign == ":=" and first.word in EXPECTATIONS and len(first.word) > 1
-    return bool(others) and (first.word in (r"\nabla", r"\partial") or is_moment)
+    return bool(others) and (first.word in (r"\nabla", r"\partial") or is_moment or (first == Node("name", "Delta") and len(others) == 1 and bool(stem(others[0]))))
 
 
 def _memberships(target: Node, within: Node) -> list[tuple[Node, Node]]:

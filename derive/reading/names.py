@@ -10,7 +10,7 @@ from derive.notation.names import GREEK
 from derive.reading.syntax import Node
 
 RAISED = "^()"  # marks x^{(i)}, whose first index counts vectors rather than entries
-ACCENTS = ("_hat", "_bar", "_tilde")
+ACCENTS = ("_hat", "_bar", "_tilde", "_dot")
 LABELS = frozenset("new old opt max min post ML MLE MAP MV MM OLS LS".split())
 
 

@@ -15,7 +15,7 @@ from derive.algebra.givens import Declaration, Givens, declare, define, free_nam
 from derive.algebra.operators import Every
 from derive.reading import chances, conditions, distributions, probability
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.facts import call_parts, pieces
+from derive.reading.facts import IDLE_WORDS, call_parts, pieces
 from derive.reading.names import stem
 from derive.reading.scope import Definition, Scope
 from derive.reading.space import dummies
@@ -36,7 +36,7 @@ class Premises:
         self._ends_at: list[tuple[Symbol, Symbol]] = []
         self._indices: dict[IndexedBase, list[Symbol]] = {}
         self._define()
-        scope.doubts += [f"the given “{remark}” cannot be read" for remark in self.facts.remarks if not _is_idle(remark)]
+        scope.doubts += [f"the given “{remark}” cannot be read" for remark in self.facts.remarks if not set(remark.split()) <= IDLE_WORDS]
         sets = [self._tolerating(self._shape, *each) for each in self.facts.memberships]
         members = [(target, allowed) for (target, _), allowed in zip(self.facts.memberships, sets, strict=True) if allowed]
         plain = [each for each in members if stem(each[0]) and stem(each[0]) not in scope.survey.defined]
@@ -247,7 +247,7 @@ class Premises:
         if role == "index" and not (domain.integer and domain.upper.is_finite is not False):
             first, last = scope.shapes.root(span := scope.shapes.spans[name])
             if name not in scope.domains and scope.shapes.is_contested(span):
-                scope.doubts.append(f"the range of {name} is not clear: declare it")
+                scope.undefined[name] = f"the range of {name} is not clear: declare it"
             known = domain.lower + int(domain.lower_open)
             return integers(max(first, known) if first.is_Integer and known.is_Integer else first, domain.upper if domain.upper.is_Integer and not domain.upper_open else last)
         least = S.One if role == "size" else S.Zero
@@ -267,10 +267,6 @@ class Premises:
                 yield declare(margin := Symbol(f"_margin of {array}", real=True), POSITIVE)
                 entry += margin * KroneckerDelta(row, column)
             yield define(array[row, column], entry)
-
-
-def _is_idle(remark: str) -> bool:
-    return any(word in remark for word in ("partition", "iid", "i i d"))
 
 
 def _is_empty(domain: Domain) -> bool:

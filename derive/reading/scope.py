@@ -13,9 +13,10 @@ from sympy import Basic, Expr, IndexedBase, Symbol
 
 from derive.algebra.domains import Domain
 from derive.algebra.givens import Declaration
+from derive.reading import doubts
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.facts import call_parts
-from derive.reading.names import ACCENTS, LABELS, RAISED, Name, Reference, Slot, letters, stem
+from derive.reading.names import RAISED, Name, Reference, Slot, letters, stem
 from derive.reading.survey import Survey
 from derive.reading.syntax import Node
 from derive.reading.tensors import Axis, Shapes, Span, Tensor
@@ -69,7 +70,7 @@ class Scope:
         self.roles: dict[Expr, str] = {}  # what must be whole: a size, a count or an index
         self.helpers: list[Declaration] = []
         self.assumed: list[Basic] = []
-        self.doubts: list[str] = []  # why a failure would not be a refutation
+        self.doubts = list(doubts.about_letters(survey))  # why a failure would not be a refutation
         self.undefined: dict[Basic, str] = {}  # the same, for as long as a name is in the claim and not declared
         self.notes: list[str] = []
         self.inferred: list[tuple[Span, str]] = []
@@ -294,10 +295,10 @@ class Scope:
                 self.shapes.suggest(index, span)
             axes = [self.shapes.axis(span) for span in own[len(indices) :]]
             entry = head[(*indices, *(axis.symbol for axis in axes))]
-        if accent := next((mark[1:] for mark in name.marks if mark in ACCENTS), None):
-            self.undefined[head] = f"{name.letter} with a {accent} has no definition"
-        elif name.is_word or any(mark.startswith("^") and mark != RAISED or mark[1:] in LABELS for mark in name.marks):
-            self.undefined[head] = f"{name} has no definition"
+        if doubt := doubts.about_name(name, self.survey, self.random):
+            self.undefined[head] = doubt
+        if len(axes) == 2 and self.shapes.root(axes[0].span) == (1, 1):  # a matrix of one row
+            return Tensor(entry.xreplace({axes[0].symbol: sympy.S.One}), None, axes[1])
         return Tensor(entry, *axes)
 
     def array(self, name: Name, rank: int) -> IndexedBase:

@@ -183,7 +183,7 @@ def read_ranges(operator: Node, variables: list[Node], scope: Scope) -> Ranges:
         symbol = scope.shapes.symbol(scope.survey.letter(variable))
         with scope.bound(ranges.bindings):
             span = _span(variable, symbol, *ends[variable], ranges, scope)
-        scope.shapes.spans[symbol] = span
+        scope.shapes.spans.setdefault(symbol, span)
         ranges.limits.append((symbol, *span))
         ranges.bindings |= scope.binding(variable, Tensor(symbol))
     with scope.bound(ranges.bindings):
@@ -246,8 +246,8 @@ def _span(variable: Node, symbol: Symbol, first: Node | None, last: Node | None,
         if scope.survey.letter(variable) not in scope.survey.subscript_letters:
             scope.doubts.append(f"the range of {variable.spelling} is not clear: write the limits of its sum")
         return span
-    scope.shapes.spans[symbol] = scope.shapes.spans.setdefault(symbol, span)
-    return (scope.whole(first, "size") if first else S.One, scope.whole(last, "size") if last else usual[1])
+    scope.shapes.spans[symbol] = span
+    return (scope.whole(first, "size") if first else S.One, scope.whole(last, "size") if last else span[1])
 
 
 # Dots

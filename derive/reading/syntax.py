@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib.resources import files
+from itertools import pairwise
 from typing import Any
 
 import lark
@@ -135,6 +136,7 @@ class _Builder(lark.Transformer):
                 name = replace(part.base, text=f"arg{part.word}", start=parts.pop().start)
                 part = joined("piece", [name, *part.scripts])
             parts.append(part)
+        parts = _with_slashed_derivatives(parts)
         return replace(joined("term", parts), start=_node(children[0]).start, end=_node(children[-1]).end)
 
     def relation(self, children: list[Any]) -> Node:
@@ -198,6 +200,21 @@ class _Builder(lark.Transformer):
         cells = [tuple(cell for cell in row.parts if cell.text != "&") for row in parts]
         rows = tuple(Node("row", "", row, row[0].start, row[-1].end) for row in cells if row)
         return Node("table", opening.text, rows, opening.start, closing.end)
+
+
+def _with_slashed_derivatives(parts: list[Node]) -> list[Node]:
+    """∂f/∂x and dy/dx, as fractions."""
+    for slash, (mark, after) in enumerate(pairwise(parts[:-1])):
+        if mark.text != "/" or after not in (Node("name", "d"), Node("name", r"\partial")) or parts[slash + 2].kind == "mark":
+            continue
+        start = next((place for place in reversed(range(slash)) if parts[place].word == after.text), None)
+        if start is not None and not any(part.kind == "mark" for part in parts[start:slash]):
+            end = slash + 3
+            while parts[start].scripts and parts[end : end + 1] == [after] and end + 2 <= len(parts):
+                end += 2
+            fraction = Node("fraction", "", (joined("term", parts[start:slash]), joined("term", parts[slash + 1 : end])), parts[start].start, parts[end - 1].end)
+            return _with_slashed_derivatives([*parts[:start], fraction, *parts[end:]])
+    return parts
 
 
 def _is_braced_product(node: Node) -> bool:

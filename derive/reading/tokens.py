@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import NamedTuple
 
 from derive.reading import vocabulary as known
@@ -222,6 +223,8 @@ class _Scanner:
                 stream.place -= 1
                 break
             digits += group
+        if exponent := stream.matching(r"[eE]-[0-9]{1,3}(?![0-9])" if "." not in digits else r"[eE][-+]?[0-9]{1,3}(?![0-9])"):
+            digits = format(Decimal(digits.replace("{,}", ".") + exponent), "f")
         if stream.matching("[0-9]"):
             raise BadSyntax("this number has too many digits", token.start)
         last = stream.raw[stream.place - 1]

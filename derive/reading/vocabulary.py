@@ -120,7 +120,7 @@ ANNOTATED = frozenset(r"\underbrace \overbrace \underbracket \overbracket".split
 PREFIXES = frozenset("log ln exp sin cos tan sinh cosh tanh arctan det tr Tr trace diag sign sgn logit".split())
 EXTREMES = frozenset("max min sup inf argmax argmin lim".split())
 # These are words even without a backslash.
-WORDS = PREFIXES - {"tr", "Tr"} | EXTREMES - {"sup", "inf"} | {"arg", "Var", "Cov", "Pr", "var", "cov", "Bin", "Exp"}
+WORDS = PREFIXES - {"tr", "Tr"} | EXTREMES - {"sup", "inf"} | {"arg", "Var", "Cov", "Pr", "var", "cov", "Bin", "Exp", "erf", "KL"}
 COMMANDS = PREFIXES | EXTREMES | GREEK | {"arg", "Pr", "Var", "Cov", "softmax", "sigmoid"}
 CONNECTIVES = _spellings(
     {

@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from derive.checking.gradients import check_gradient
+from derive import check_gradient
 
 POINT = np.array([0.3, -1.2, 0.8, 2.1])
 
@@ -187,7 +187,42 @@ def test_sweep(kind):
     assert counts["right", "refuted"] == counts["wrong", "tested"] == counts["misplaced"] == 0
     assert counts["slip", "factor"] + counts["slip", None] == counts["wrong", "refuted"]
     if kind is not drowned:
-        assert min(counts["right", "tested"], counts["wrong", "refuted"]) >= 17
+        # In single precision, rounding often hides 1 %, and the honest verdict is unchecked.
+        assert min(counts["right", "tested"], counts["wrong", "refuted"]) >= (14 if kind is single else 17)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "slip", "component"),
+    [
+        (spoiled(wavy_gradient, 2, -1), "sign", "[2]"),
+        (spoiled(wavy_gradient, 1, 2), "factor", "[1]"),
+        (lambda x: wavy_gradient(x) - 0.1 * x, "term", "[3]"),
+        (lambda x: wavy_gradient(x)[[1, 0, 2, 3]], "swap", "[0]"),
+    ],
+)
+def test_names_the_component_and_the_slip(wrong, slip, component):
+    verdict = check_gradient(wavy, wrong, POINT)
+    assert (verdict.status, verdict.slip, verdict.counterexample["component"]) == ("refuted", slip, component)
+
+
+def test_takes_any_shape_and_leaves_the_array_alone():
+    def careless(x):
+        value = wavy(x)
+        x *= 0
+        return value
+
+    at = POINT.reshape(2, 2).copy()
+    assert check_gradient(careless, wavy_gradient, at)
+    assert np.array_equal(at.ravel(), POINT)
+    assert check_gradient(wavy, lambda x: wavy_gradient(x).T, at).slip == "index"
+    assert check_gradient(wavy, lambda x: wavy_gradient(x).ravel(), at).slip == "shape"
+    assert check_gradient(math.sin, math.cos, 0.3)
+
+
+def test_a_kink_is_unchecked():
+    verdict = check_gradient(lambda x: np.abs(x).sum(), np.sign, [0.0, 1.0])
+    assert verdict.status == "unchecked"
+    assert "kink" in verdict.reason
 
 
 if __name__ == "__main__":
