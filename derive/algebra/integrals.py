@@ -81,6 +81,8 @@ def exponents(known: KnownIntegral, integrand: Expr, variable: Expr, givens: Giv
 
 def _look_up(integrand: Expr, inside: Inside) -> Expr | None:
     power = integrand.as_powers_dict().get(inside.variable, S.Zero)
+    if inside.is_finite and power.is_Integer and power >= 0 and integrand == inside.variable**power:
+        return (inside.upper ** (power + 1) - inside.lower ** (power + 1)) / (power + 1)
     for known in KNOWN_INTEGRALS:
         if (known.lower, known.upper) == (inside.lower, inside.upper):
             # Where t is a statistic and ln t is not, a factor t comes from differentiating in its coefficient.

@@ -167,10 +167,10 @@ class Editor:
             events = [each for each in events if not any(each is not other and each in other.walk() and other.start <= each.start < other.end for other in events)]
             turned = [self.put(each, of(inner) if (inner := complement(each)) and inner.end else rf"\bar{{{of(each)}}}") for each in events]
             yield from ([*changes] for size in (1, 2) for changes in combinations(turned, size))
-        runs = [_stretch(*run) for term in self.terms for run in self.factors(term) if not is_series(run[0])]
+        runs = [_stretch(*run) for term in self.terms for run in self.factors(term) if not is_series(run[0]) and not calculus.as_derivative(run[0])]
         exponents = [each for each in self.sums if self.written.text[: each.start].rstrip(" {").endswith("^")]
         names = [each for each in pieces(self.side) if not is_prefix(each)]
-        called = [_stretch(*run) for term in self.terms for run in self.factors(term) if run[0] is not run[1]]
+        called = [_stretch(*run) for term in self.terms for run in self.factors(term) if run[0] is not run[1] and not calculus.as_derivative(run[0])]
         arguments = [each for node in self.nodes if node.kind == "list" for each in node.operands("list")]
         for group in (exponents, called, arguments):
             yield from self._exchanges(group)

@@ -135,10 +135,10 @@ class Statement:
         claim = finish(entry)
         givens = _with_twins(givens, scope.twins).with_sizes(claim)
         used = givens.dependencies(claim)
-        if any(isinstance(name, Symbol) and "#" in name.name for name in used):
+        if any(isinstance(name, Symbol) and "#" in name.name and name.name[0] != "_" for name in used):
             raise Unreadable("the range of an index is not clear: write the limits of its sum")
-        declared = {*scope.domains, *(head(name) for each in premises.constraints for name in free_names(each))}
-        undefined = {name: why for name, why in scope.undefined.items() if name in used and (name not in declared or not isinstance(name, Symbol | IndexedBase))}
+        declared = {*scope.domains, *(head(name) for each in premises.constraints for name in free_names(each) if isinstance(name, Symbol | Indexed))}
+        undefined = {name: why for name, why in scope.undefined.items() if name in used and name not in declared}
         return Goal(claim, givens, tuple(scope.doubts), tuple(dict.fromkeys(scope.notes)), scope.is_provable, undefined, tuple(None if each is None else finish(each) for each in others))
 
 
@@ -218,7 +218,7 @@ class _Reader:
     # Numbers that are rounded
 
     def _is_decimal(self, *sides: Node) -> bool:
-        lengths = [len(node.text) for side in sides for node in side.walk() if _decimals(node) and not letters(side)]
+        lengths = [len(node.text) for side in sides for node in _rounded_numbers(side) if _decimals(node) and not letters(side)]
         return bool(lengths) and max(lengths) <= MOST_ROUNDED_DIGITS
 
     def _rounded(self, left: Node, right: Node) -> Tensor:
@@ -381,10 +381,14 @@ def _decimals(node: Node) -> int:
 
 
 def _rounded_numbers(side: Node) -> list[Node]:
-    """Its decimals; or, if it has none, a whole number that stands alone or before a power of ten."""
-    first = side.items("sum")[-1].items("term")[0].base
-    is_alone = first.kind == "number" and len(side.operands("sum")) == 1 and "/" not in side.spelling
-    return [node for node in side.walk() if _decimals(node)] or [first] * is_alone
+    """A number that stands alone or before a power of ten; in a longer expression, the decimals with many digits."""
+    numbers = [node for node in side.walk() if node.kind == "number"]
+    first, *others = side.items("sum")[-1].items("term")
+    if len(side.operands("sum")) == 1 and first.base.kind == "number" and not first.script("^") and all(each.kind == "mark" or each.base.text == "10" for each in others):
+        return [first.base]
+    if any(node.kind in ("table", "list") for node in side.walk()):
+        return [node for node in numbers if _decimals(node)]
+    return [node for node in numbers if _decimals(node) and len(node.text.replace(",", ".").replace(".", "").lstrip("0")) > 2]
 
 
 def _bumped(number: Node, halves: int) -> Node:

@@ -8,6 +8,7 @@ from itertools import count
 
 import sympy
 from sympy import Basic, Expr, Indexed, IndexedBase, KroneckerDelta, S, Sum, Symbol, oo
+from sympy.core.function import AppliedUndef, UndefinedFunction
 
 from derive.algebra.binding import substitute
 from derive.algebra.domains import POSITIVE, REALS, Domain, integers
@@ -90,6 +91,9 @@ class Premises:
         value = scope.value(target)
         if allowed.structure:
             return self._structure(target, allowed.structure)
+        if isinstance(value.entry, AppliedUndef) and all(map(self._is_general, value.entry.args)):
+            scope.domains[value.entry.func] = domain  # it is then any function with such values
+            return None
         if not self._is_general(value.entry) or head(value.entry) in scope.domains:
             return self._constrain(conditions.everywhere(value.map(lambda entry: conditions.membership(entry, allowed))))
         scope.domains[head(value.entry)] = domain
@@ -182,7 +186,7 @@ class Premises:
             return substitute(expression, rules) if rules.keys() & expression.atoms(Symbol) else expression
 
         constraints = [finish(self._quantified(each)) for each in (*self.constraints, *scope.assumed)]
-        declarations = [*self._declarations(everything), *scope.helpers, *self._structured()]
+        declarations = [*scope.helpers, *self._declarations(everything), *self._structured()]
         declarations = [_finished(each, finish) for each in dict.fromkeys(declarations)]
         return finish, Givens(*declarations).assuming(*dict.fromkeys(each for each in constraints if each is not S.true))
 
@@ -231,7 +235,9 @@ class Premises:
             domain = self._whole(name, domains.get(name) or scope.domains.get(name, REALS))
             if _is_empty(domain):
                 raise Unreadable(f"the givens contradict each other: they leave no value for {str(name).split('#')[0]}")
-            if isinstance(name, Symbol) or name in ranks:
+            if isinstance(name, UndefinedFunction):
+                yield declare(name(*dummies(int(name.__name__.rpartition("#")[2]))), domain)
+            elif isinstance(name, Symbol) or name in ranks:
                 yield declare(name if isinstance(name, Symbol) else name[dummies(ranks[name])], domain)
         for array in scope.whole_arrays:
             indices = [scope.shapes.symbol("t") for _ in scope.arrays[array]]
