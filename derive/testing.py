@@ -24,13 +24,17 @@ __all__ = ["assert_gradient", "assert_holds", "assert_matches", "assert_steps"]
 __tracebackhide__ = True  # pytest then points at the user's own line
 
 
-def assert_holds(claim: str | Basic, given: Given | Iterable[Given] = (), *, budget: float = SECONDS) -> Verdict:
+def assert_holds(
+    claim: str | Basic, given: Given | Iterable[Given] = (), *, budget: float = SECONDS
+) -> Verdict:
     """The claim follows from the givens."""
     givens = as_list(given)
     return _required(check(claim, givens, budget=budget), "the claim", claim=[claim], given=givens)
 
 
-def assert_steps(steps: Sequence[str | Basic], given: Given | Iterable[Given] = (), *, budget: float = SECONDS) -> Verdict:
+def assert_steps(
+    steps: Sequence[str | Basic], given: Given | Iterable[Given] = (), *, budget: float = SECONDS
+) -> Verdict:
     """Each line follows from the one before it. A failure names the first that does not.
 
     A line is an expression, which must equal the last one; or it goes on with a sign, as in `\\le x`; or it is a
@@ -42,7 +46,9 @@ def assert_steps(steps: Sequence[str | Basic], given: Given | Iterable[Given] = 
         claim, last = _step(last, line)
         if claim is not None:
             subject = f"line {number} of {len(lines)}"
-            verdicts.append(_required(check(claim, givens, budget=budget), subject, step=[claim], given=givens))
+            verdicts.append(
+                _required(check(claim, givens, budget=budget), subject, step=[claim], given=givens)
+            )
     return _required(Verdict.of_steps(verdicts), "the derivation")
 
 
@@ -69,7 +75,9 @@ def assert_gradient(loss: Callable[[Any], Any], gradient: Callable[[Any], Any], 
     return _required(check_gradient(loss, gradient, at), "the gradient")
 
 
-def assert_matches(written: str | Function, name: str, given: Given | Iterable[Given] = (), *, budget: float = SECONDS) -> Verdict:
+def assert_matches(
+    written: str | Function, name: str, given: Given | Iterable[Given] = (), *, budget: float = SECONDS
+) -> Verdict:
     """A formula in LaTeX, or a numpy function, has the value of the course's formula of that name.
 
     LaTeX is read in the notation of the book, and `given` may define letters of your own. A function's parameters
@@ -83,7 +91,9 @@ def assert_matches(written: str | Function, name: str, given: Given | Iterable[G
     else:
         verdict = matching.with_latex(written, stated, as_list(given), budget)
     shown = written if isinstance(written, str) else getattr(written, "__name__", written)
-    return _required(verdict, f"the match with {name}", yours=[shown], course=[" ".join(stated.latex().split())])
+    return _required(
+        verdict, f"the match with {name}", yours=[shown], course=[" ".join(stated.latex().split())]
+    )
 
 
 def _required(verdict: Verdict, subject: str, **details: Sequence[object]) -> Verdict:

@@ -104,10 +104,14 @@ class _Differentiation:
     def integral(self, expression: sympy.Integral, givens: Givens) -> Expr:
         """Through the ends only. Under the sign it would take a bound on the integrand."""
         body, variable, *ends = split_binder(expression)
-        if self.moves(enter(expression, givens, apart_from=self.variable).body, givens) or body.has(sympy.Piecewise, sign):
+        if self.moves(enter(expression, givens, apart_from=self.variable).body, givens) or body.has(
+            sympy.Piecewise, sign
+        ):
             raise Unsupported(f"cannot differentiate under the integral {expression}")
         moving = [(side, end) for side, end in zip((-1, 1), ends, strict=True) if self.moves(end, givens)]
-        return sympy.Add(*(side * substitute(body, {variable: end}) * self.of(end, givens) for side, end in moving))
+        return sympy.Add(
+            *(side * substitute(body, {variable: end}) * self.of(end, givens) for side, end in moving)
+        )
 
     def absolute_value(self, expression: sympy.Abs, givens: Givens) -> Expr:
         (inner,) = expression.args

@@ -52,7 +52,9 @@ HIGHEST_MOMENT = 8
 def normal_integral(binder: Integral, givens: Givens) -> Expr:
     """Integrate term by term; a term that matches no kernel stays an integral."""
     inside = enter(binder, givens)
-    if (inside.lower, inside.upper) == (-oo, oo) and any(each.has(inside.variable) for each in inside.body.atoms(Abs)):
+    if (inside.lower, inside.upper) == (-oo, oo) and any(
+        each.has(inside.variable) for each in inside.body.atoms(Abs)
+    ):
         halves = (inside.body, substitute(inside.body, {inside.variable: -inside.variable}))
         return Add(*(normal_integral(Integral(half, (inside.variable, 0, oo)), givens) for half in halves))
     total = []
@@ -92,5 +94,9 @@ def _look_up(integrand: Expr, inside: Inside) -> Expr | None:
                 signs.is_positive(each, inside.givens) for each in known.must_be_positive(*found)
             ):
                 u, v = Dummy(negative=True), Dummy(real=True)
-                return known.value(u, v).diff(v, order).xreplace({u: found[0], v: found[1]}) if order else known.value(*found)
+                return (
+                    known.value(u, v).diff(v, order).xreplace({u: found[0], v: found[1]})
+                    if order
+                    else known.value(*found)
+                )
     return None

@@ -16,7 +16,18 @@ from sympy.core.function import AppliedUndef
 from derive.algebra import integrals, limits, signs, sums
 from derive.algebra.calculus import carry_out
 from derive.algebra.givens import Givens
-from derive.algebra.operators import Approach, At, Determinant, Inverse, InverseEntry, Vector, Maximum, Slope, Unsupported, rebuild
+from derive.algebra.operators import (
+    Approach,
+    At,
+    Determinant,
+    Inverse,
+    InverseEntry,
+    Maximum,
+    Slope,
+    Unsupported,
+    Vector,
+    rebuild,
+)
 from derive.algebra.polynomials import factorise, multiply, raised
 from derive.algebra.primitives import Primitive, normal_cdf
 

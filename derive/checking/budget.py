@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,6 +11,7 @@ from time import monotonic
 from typing import TypeVar
 
 Result = TypeVar("Result")
+_DELICATE = ("threading", "weakref", "_weakrefset", __name__)
 
 
 class OutOfTime(Exception):
@@ -18,6 +20,13 @@ class OutOfTime(Exception):
 
 class _Stop(BaseException):
     """Raised inside the worker. No `except Exception` on its way swallows it."""
+
+
+def _interrupt(thread: int) -> None:
+    """Not inside a finaliser or the machinery of threads, where Python would print the exception and go on."""
+    frame = sys._current_frames().get(thread)
+    if frame and frame.f_globals.get("__name__") not in _DELICATE and frame.f_code.co_name != "__del__":
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(_Stop))
 
 
 class Budget:
@@ -43,8 +52,8 @@ class Budget:
             worker.join(min(max(self._deadline - monotonic(), 0) * share, threading.TIMEOUT_MAX))
         finally:
             while worker.is_alive() and not (results or errors):
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(worker.ident or 0), ctypes.py_object(_Stop))
-                worker.join(0.05)
+                _interrupt(worker.ident or 0)
+                worker.join(0.02)
         if errors:
             raise errors[0]
         if not results:

@@ -22,7 +22,9 @@ from derive.verify import Verdict
 
 SECONDS = 5.0
 Given: TypeAlias = str | Fact
-_DEFINED_WORD = re.compile(r"\s*(?:([A-Za-z]{2,})\s*(?:[_(][^=]{0,80})?:=|([A-Z]{3,}|[A-Z]{2}(?=\s*=\s*[1-9][0-9]))\s*(?:[_(][^=]{0,80})?=)")
+_DEFINED_WORD = re.compile(
+    r"\s*(?:([A-Za-z]{2,})\s*(?:[_(][^=]{0,80})?:=|([A-Z]{3,}|[A-Z]{2}(?=\s*=\s*[1-9][0-9]))\s*(?:[_(][^=]{0,80})?=)"
+)
 
 
 def check(claim: str | Boolean, given: Given | Iterable[Given] = (), *, budget: float = SECONDS) -> Verdict:
@@ -36,9 +38,14 @@ def check(claim: str | Boolean, given: Given | Iterable[Given] = (), *, budget: 
     texts = [each for each in givens if isinstance(each, str)]
     facts = Givens(*(each for each in givens if not isinstance(each, str)))
     if isinstance(claim, str):
-        return guarded(lambda clock, found: _check_text(claim, [*texts, *sympy_claims.written(facts)], clock, found), budget)
+        return guarded(
+            lambda clock, found: _check_text(claim, [*texts, *sympy_claims.written(facts)], clock, found),
+            budget,
+        )
     if not isinstance(claim, Boolean | bool) or isinstance(claim, sympy.Symbol):
-        raise TypeError(f"a claim must be LaTeX, or a SymPy relation such as Eq(left, right, evaluate=False), not {claim!r}")
+        raise TypeError(
+            f"a claim must be LaTeX, or a SymPy relation such as Eq(left, right, evaluate=False), not {claim!r}"
+        )
     return guarded(lambda clock, found: _check_relation(claim, facts, texts, clock, found), budget)
 
 
@@ -66,7 +73,11 @@ def _check_text(claim: str, givens: Sequence[str], budget: Budget, found: list[V
     words = frozenset(word[1] or word[2] for each in givens if (word := _DEFINED_WORD.match(each)))
     written = Written(claim, lambda text: parse(text, words))
     steps, beside = split(_parsed(claim, words, ""))
-    sources = [(text, _parsed(text, words, f"given {number}, ")) for number, text in enumerate(givens, 1) if text.strip()]
+    sources = [
+        (text, _parsed(text, words, f"given {number}, "))
+        for number, text in enumerate(givens, 1)
+        if text.strip()
+    ]
     verdicts = []
     for number, step in enumerate(steps, 1):
         prefix = f"step {number}: " * (len(steps) > 1)
@@ -81,15 +92,21 @@ def _check_text(claim: str, givens: Sequence[str], budget: Budget, found: list[V
     return max(verdicts, key=lambda each: len(each.reason))
 
 
-def _check_relation(claim: Boolean, facts: Givens, texts: Sequence[str], budget: Budget, found: list[Verdict]) -> Verdict:
+def _check_relation(
+    claim: Boolean, facts: Givens, texts: Sequence[str], budget: Budget, found: list[Verdict]
+) -> Verdict:
     """Its LaTeX is read only to join it with givens in LaTeX, or to name the slip."""
     claim = sympy_claims.prepared(claim, facts)
     if not texts:
         found.append(verdict := sympy_claims.decide(claim, facts, budget))
         if verdict.status != "refuted":
             return verdict
-    printed = _check_text(latex(claim, facts), [*texts, *sympy_claims.written(facts, claim)], budget, found if texts else [])
-    return printed if texts else replace(verdict, slip=printed.slip if printed.hint else None, hint=printed.hint)
+    printed = _check_text(
+        latex(claim, facts), [*texts, *sympy_claims.written(facts, claim)], budget, found if texts else []
+    )
+    return (
+        printed if texts else replace(verdict, slip=printed.slip if printed.hint else None, hint=printed.hint)
+    )
 
 
 def _parsed(text: str, words: frozenset[str], place: str) -> Node:

@@ -218,7 +218,9 @@ def jump(line: Line, slope: Slope, width: float) -> float:
 def _roughness(line: Line, start: float, end: float) -> tuple[float, float, float]:
     """The largest third difference on an interval, beyond the rounding of its values, and the interval."""
     middle = (start + end) / 2
-    differences = values = [line(each) for each in (start, (start + middle) / 2, middle, (middle + end) / 2, end)]
+    differences = values = [
+        line(each) for each in (start, (start + middle) / 2, middle, (middle + end) / 2, end)
+    ]
     if not math.isfinite(sum(values)):
         return 0.0, start, end
     for _ in range(3):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import combinations, pairwise
 
 from derive.reading import calculus
@@ -45,7 +46,12 @@ class Editor:
         self.sums = list(self._quantities(side))
         self.terms = [term for each in self.sums for term in each.operands("sum")]
         self.nodes = list(side.walk())
-        below = [node.parts[0] for each in self.sides for node in each.walk() if node.kind == "script" and node.text == "_"]
+        below = [
+            node.parts[0]
+            for each in self.sides
+            for node in each.walk()
+            if node.kind == "script" and node.text == "_"
+        ]
         self.indexing = {name: None for each in below for name in each.walk() if name.kind == "name"}
 
     def _quantities(self, side: Node) -> Iterator[Node]:
@@ -60,13 +66,28 @@ class Editor:
             yield node
             for parts in (term.items("term") for term in node.operands("sum")):
                 for before, piece in zip((None, *parts), parts, strict=False):
-                    is_event = before is not None and before.word in PROBABILITIES and piece.base.kind == "brackets"
+                    is_event = (
+                        before is not None and before.word in PROBABILITIES and piece.base.kind == "brackets"
+                    )
                     if not is_event and not _is_derivative(piece):
-                        inner = [] if piece.base.kind == "accent" else list(piece.base.parts[: 1 if piece.base.kind == "root" else None])
+                        inner = (
+                            []
+                            if piece.base.kind == "accent"
+                            else list(piece.base.parts[: 1 if piece.base.kind == "root" else None])
+                        )
                         power = piece.script("^")
-                        is_power = power and power.spelling not in _TRANSPOSES and not superscript_index(power) and not is_series(piece)
+                        is_power = (
+                            power
+                            and power.spelling not in _TRANSPOSES
+                            and not superscript_index(power)
+                            and not is_series(piece)
+                        )
                         inner += [power] if power and is_power else []
-                        self.arguments |= {id(each) for each in inner if piece.base.kind not in ("brackets", "table") or each is power}
+                        self.arguments |= {
+                            id(each)
+                            for each in inner
+                            if piece.base.kind not in ("brackets", "table") or each is power
+                        }
                         waiting += inner
 
     def put(self, node: Node, new: str) -> Change:
@@ -77,7 +98,12 @@ class Editor:
     def within(self, whole: Node, edit: Edit) -> Edit:
         """Changes inside a node, with the braces that it may then need."""
         inner = Written(self.written.of(whole), self.written.parse)
-        return [self.put(whole, inner.edited([(start - whole.start, end - whole.start, new) for start, end, new in edit]))]
+        return [
+            self.put(
+                whole,
+                inner.edited([(start - whole.start, end - whole.start, new) for start, end, new in edit]),
+            )
+        ]
 
     def bracketed(self, node: Node) -> str:
         return _brackets(self.written.of(node)) if node.kind == "sum" else self.written.of(node)
@@ -88,7 +114,13 @@ class Editor:
         for piece in term.items("term"):
             last = found[-1][1] if found else None
             is_argument = last is not None and (
-                (is_prefix(last) and not is_series(last)) or (piece.base.kind == "brackets" and stem(last) and last.end >= piece.start - 1 and not last.script("^"))
+                (is_prefix(last) and not is_series(last))
+                or (
+                    piece.base.kind == "brackets"
+                    and stem(last)
+                    and last.end >= piece.start - 1
+                    and not last.script("^")
+                )
             )
             if is_argument:
                 found[-1] = (found[-1][0], piece)
@@ -106,19 +138,39 @@ class Editor:
             parts = whole.items("sum")
             if len(parts) == 3 and parts[1].text == "-":
                 yield [self.put(whole, f"{of(parts[2])} - {of(parts[0])}")]
-            flips = [self.put(part, "+" if part.text == "-" and place else "-" * (part.text == "+")) for place, part in enumerate(parts) if part.kind == "mark"]
+            flips = [
+                self.put(part, "+" if part.text == "-" and place else "-" * (part.text == "+"))
+                for place, part in enumerate(parts)
+                if part.kind == "mark"
+            ]
             weakens = whole is self.side and self.sign.text in _REVERSED and len(parts) == 1
-            flips += [(whole.start, whole.start, "-")] if parts[0].kind != "mark" and whole.text != "0" and not weakens else []
+            flips += (
+                [(whole.start, whole.start, "-")]
+                if parts[0].kind != "mark" and whole.text != "0" and not weakens
+                else []
+            )
             yield from (self.within(whole, [flip]) for flip in flips)
             if len(flips) > 1:
                 yield self.within(whole, flips)
 
     def indices(self) -> Iterator[Edit]:
-        scripts = [node.parts[0] for node in self.nodes if node.kind == "script" and (node.text == "_" or superscript_index(node.parts[0]))]
+        scripts = [
+            node.parts[0]
+            for node in self.nodes
+            if node.kind == "script" and (node.text == "_" or superscript_index(node.parts[0]))
+        ]
         operators = [node for node in self.nodes if is_series(node) and node.scripts]
         limits = [each.script("_") for each in operators]
-        used = [name for each in scripts if not any(each is limit for limit in limits) for name in each.walk() if name.kind == "name" and is_small_latin(name)]
-        spellings = {each.text: self.written.of(each) for each in (*used, *self.indexing) if is_small_latin(each)}
+        used = [
+            name
+            for each in scripts
+            if not any(each is limit for limit in limits)
+            for name in each.walk()
+            if name.kind == "name" and is_small_latin(name)
+        ]
+        spellings = {
+            each.text: self.written.of(each) for each in (*used, *self.indexing) if is_small_latin(each)
+        }
         for name in {id(each): each for each in used}.values():
             yield from ([self.put(name, new)] for letter, new in spellings.items() if letter != name.text)
         pairs = [script.operands(script.kind) for script in scripts if script.kind in ("term", "list")]
@@ -126,20 +178,38 @@ class Editor:
         yield from (*transposed, [change for edit in transposed for change in edit])
         for term in self.terms:
             own = [name for name in used if term.start <= name.start < term.end]
-            for old, new in ((old, new) for old in dict.fromkeys(name.text for name in own) for new in spellings if new != old):
+            for old, new in (
+                (old, new)
+                for old in dict.fromkeys(name.text for name in own)
+                for new in spellings
+                if new != old
+            ):
                 yield [self.put(name, spellings[new]) for name in own if name.text == old]
         for script in (each for each in scripts if not any(each is limit for limit in limits)):
             if script.kind == "sum":
                 yield [self.put(script, self.written.of(script.parts[0]))]
-            elif script.kind == "name" and is_small_latin(script) and len(operators) and any(each.kind == "sum" for each in scripts):
+            elif (
+                script.kind == "name"
+                and is_small_latin(script)
+                and len(operators)
+                and any(each.kind == "sum" for each in scripts)
+            ):
                 yield from ([self.put(script, f"{self.written.of(script)} {sign} 1")] for sign in "-+")
         for operator in operators:
             below, last = operator.script("_"), operator.script("^")
             if below and below.kind == "relation" and (first := below.parts[-1]).text in ("0", "1", "2"):
                 yield from ([self.put(first, each)] for each in "01" if each != first.text)
             if last and last.word != r"\infty":
-                ends = [self.written.of(last.parts[0])] if last.kind == "sum" else [f"{self.written.of(last)} {sign} 1" for sign in "-+"]
-                ends += [self.written.of(other) for each in operators if (other := each.script("^")) and other != last]
+                ends = (
+                    [self.written.of(last.parts[0])]
+                    if last.kind == "sum"
+                    else [f"{self.written.of(last)} {sign} 1" for sign in "-+"]
+                )
+                ends += [
+                    self.written.of(other)
+                    for each in operators
+                    if (other := each.script("^")) and other != last
+                ]
                 yield from ([self.put(last, end)] for end in dict.fromkeys(ends))
 
     def exchanged(self, first: Node, second: Node) -> Edit:
@@ -152,36 +222,72 @@ class Editor:
             if node.kind in ("fraction", "binomial", "condition") and not _is_derivative(node):
                 yield self.exchanged(node.parts[0], node.parts[-1])
             if node.kind == "table" and len(node.parts) > 1:
-                yield self.exchanged(*(row.parts[0].items("list")[0] for row in (node.parts[0], node.parts[-1])))
+                yield self.exchanged(
+                    *(row.parts[0].items("list")[0] for row in (node.parts[0], node.parts[-1]))
+                )
         for term in self.terms:
             first, *others = term.items("term")
             if first.kind == "fraction" and others and not _is_derivative(first):
                 above = "" if first.parts[0].text == "1" else self.bracketed(first.parts[0]) + " "
-                yield [self.put(term, rf"\frac{{{of(first.parts[1])}}}{{{above}{of(others[0], others[-1])}}}")]
+                yield [
+                    self.put(term, rf"\frac{{{of(first.parts[1])}}}{{{above}{of(others[0], others[-1])}}}")
+                ]
 
     def swaps(self) -> Iterator[Edit]:
         """Two parts that play like roles: two exponents, two calls, two letters, or an event and its complement."""
         of = self.written.of
         for bracket in (bracket for head, bracket in calls(self.side) if head.word in PROBABILITIES):
-            events = [each for each in bracket.base.walk() if each.kind != "brackets" and (complement(each) or is_event(each))]
-            events = [each for each in events if not any(each is not other and each in other.walk() and other.start <= each.start < other.end for other in events)]
-            turned = [self.put(each, of(inner) if (inner := complement(each)) and inner.end else rf"\bar{{{of(each)}}}") for each in events]
+            events = [
+                each
+                for each in bracket.base.walk()
+                if each.kind != "brackets" and (complement(each) or is_event(each))
+            ]
+            events = [
+                each
+                for each in events
+                if not any(
+                    each is not other and each in other.walk() and other.start <= each.start < other.end
+                    for other in events
+                )
+            ]
+            turned = [
+                self.put(
+                    each, of(inner) if (inner := complement(each)) and inner.end else rf"\bar{{{of(each)}}}"
+                )
+                for each in events
+            ]
             yield from ([*changes] for size in (1, 2) for changes in combinations(turned, size))
-        runs = [_stretch(*run) for term in self.terms for run in self.factors(term) if not is_series(run[0]) and not calculus.as_derivative(run[0])]
+        runs = [
+            _stretch(*run)
+            for term in self.terms
+            for run in self.factors(term)
+            if not is_series(run[0]) and not calculus.as_derivative(run[0])
+        ]
         exponents = [each for each in self.sums if self.written.text[: each.start].rstrip(" {").endswith("^")]
         names = [each for each in pieces(self.side) if not is_prefix(each)]
-        called = [_stretch(*run) for term in self.terms for run in self.factors(term) if run[0] is not run[1] and not calculus.as_derivative(run[0])]
+        called = [
+            _stretch(*run)
+            for term in self.terms
+            for run in self.factors(term)
+            if run[0] is not run[1] and not calculus.as_derivative(run[0])
+        ]
         arguments = [each for node in self.nodes if node.kind == "list" for each in node.operands("list")]
         for group in (exponents, called, arguments):
             yield from self._exchanges(group)
         for first, second in combinations(dict.fromkeys(names), 2):
             if first.script("_") == second.script("_") or first.base == second.base:
-                yield [self.put(each, of(second if each == first else first)) for each in names if each in (first, second)]
+                yield [
+                    self.put(each, of(second if each == first else first))
+                    for each in names
+                    if each in (first, second)
+                ]
         yield from self._exchanges([each for each in runs if each.kind != "number"])
 
     def _exchanges(self, nodes: Sequence[Node]) -> Iterator[Edit]:
         for first, second in combinations(nodes, 2):
-            if (first.end <= second.start or second.end <= first.start) and self.written.of(first) != self.written.of(second):
+            if (first.end <= second.start or second.end <= first.start) and self.written.of(
+                first
+            ) != self.written.of(second):
                 yield self.exchanged(first, second)
 
     def brackets(self) -> Iterator[Edit]:
@@ -189,63 +295,110 @@ class Editor:
         for whole in self.sums:
             terms = whole.operands("sum")
             for first, last in combinations(terms, 2):
-                starts = [run[0] for run in self.factors(first)] + [run[1] for run in self.factors(first) if is_prefix(run[0])]
-                for start, end in [*((start, last) for start in starts), *((first, run[1]) for run in self.factors(last)[:-1])]:
+                starts = [run[0] for run in self.factors(first)] + [
+                    run[1] for run in self.factors(first) if is_prefix(run[0])
+                ]
+                for start, end in [
+                    *((start, last) for start in starts),
+                    *((first, run[1]) for run in self.factors(last)[:-1]),
+                ]:
                     yield [(start.start, end.end, _brackets(of(start, end)))]
                     if whole.parts[0].text == "-" and first is terms[0] and start is starts[0]:
                         yield [(whole.start, end.end, _brackets(of(whole, end)))]
                 if len(first.parts) == 2 and first.kind == "fraction":
                     sign = whole.parts[whole.parts.index(last) - 1]
-                    yield from ([self.put(part, f"{of(part)} {of(sign, last)}"), (sign.start, last.end, "")] for part in first.parts)
+                    yield from (
+                        [self.put(part, f"{of(part)} {of(sign, last)}"), (sign.start, last.end, "")]
+                        for part in first.parts
+                    )
         for term in self.terms:
             for piece in term.items("term"):
                 if piece.base.kind == "brackets" and piece.base.text in ("((", "[["):
                     content = piece.base.parts[0]
                     yield [(piece.base.start, piece.base.end, of(content))]
                     if len(inner := content.operands("sum")) > 1 and not piece.scripts:
-                        yield [self.put(piece, _brackets(of(content, inner[-2])) + self.written.text[inner[-2].end : content.end])]
+                        yield [
+                            self.put(
+                                piece,
+                                _brackets(of(content, inner[-2]))
+                                + self.written.text[inner[-2].end : content.end],
+                            )
+                        ]
 
     def powers(self) -> Iterator[Edit]:
         """A power that should cover more, or a difference whose terms should each have it."""
         for whole in self.sums:
             raised = [term.items("term")[-1] for term in whole.operands("sum")]
             if len(raised) == 2 and raised[0].script("^") and raised[0].script("^") == raised[1].script("^"):
-                lowered = self.within(whole, [(each.scripts[-1].start, each.end, "") for each in raised])[0][2]
+                lowered = self.within(whole, [(each.scripts[-1].start, each.end, "") for each in raised])[0][
+                    2
+                ]
                 yield [self.put(whole, _brackets(lowered) + self.written.of(raised[0].scripts[-1]))]
         for parts in (term.items("term") for term in self.terms):
             for place, piece in enumerate(parts):
                 if not piece.scripts or (power := piece.scripts[-1]).text != "^" or is_series(piece):
                     continue
                 for start in parts[:place]:
-                    yield [(start.start, power.start, _brackets(self.written.text[start.start : power.start]))]
+                    yield [
+                        (start.start, power.start, _brackets(self.written.text[start.start : power.start]))
+                    ]
                 if piece.base.kind == "brackets":
                     terms = [each.items("term")[-1] for each in piece.base.parts[0].operands("sum")]
                     if not any(each.script("^") for each in terms):
-                        yield [(power.start, power.end, ""), *((each.end, each.end, self.written.of(power)) for each in terms)]
+                        yield [
+                            (power.start, power.end, ""),
+                            *((each.end, each.end, self.written.of(power)) for each in terms),
+                        ]
 
     def spare_factors(self) -> Iterator[Edit]:
         for term in self.terms:
             runs = self.factors(term)
             for first, last in runs if len(runs) > 1 else ():
                 if not is_series(first) and not _is_derivative(first):
-                    before = next((mark for mark, after in pairwise(term.parts) if after is first and mark.kind == "mark"), first)
+                    before = next(
+                        (
+                            mark
+                            for mark, after in pairwise(term.parts)
+                            if after is first and mark.kind == "mark"
+                        ),
+                        first,
+                    )
                     yield [(before.start, last.end, "")]
             for piece in term.items("term"):
                 if piece.kind == "fraction" and not _is_derivative(piece):
-                    yield [self.put(piece, self.bracketed(piece.parts[0]))] if piece.parts[0].text != "1" or len(runs) == 1 else []
+                    yield (
+                        [self.put(piece, self.bracketed(piece.parts[0]))]
+                        if piece.parts[0].text != "1" or len(runs) == 1
+                        else []
+                    )
                 if piece.kind == "root":
                     yield [self.put(piece, self.bracketed(piece.parts[0]))]
-                if piece.scripts and piece.scripts[-1].text == "^" and piece.scripts[-1].parts[0].kind == "number" and not is_prefix(piece):
+                if (
+                    piece.scripts
+                    and piece.scripts[-1].text == "^"
+                    and piece.scripts[-1].parts[0].kind == "number"
+                    and not is_prefix(piece)
+                ):
                     power = int(float(piece.scripts[-1].parts[0].text.replace(",", ".")))
-                    yield from ([(piece.scripts[-1].start, piece.end, f"^{{{new}}}" * (new != 1))] for new in (power - 1, power + 1) if new)
+                    yield from (
+                        [(piece.scripts[-1].start, piece.end, f"^{{{new}}}" * (new != 1))]
+                        for new in (power - 1, power + 1)
+                        if new
+                    )
 
     def lost_powers(self, exponents: Sequence[str]) -> Iterator[Edit]:
         for first, second, *_ in (term.parts for term in self.terms if term.kind == "term"):
             if first.kind == "number" and second.kind == "name" and not is_prefix(second):
-                yield from ([(first.start, second.end, f"({self.written.of(first, second)})^{{{each}}}")] for each in exponents)
+                yield from (
+                    [(first.start, second.end, f"({self.written.of(first, second)})^{{{each}}}")]
+                    for each in exponents
+                )
         for piece in (piece for term in self.terms for piece in term.items("term")):
             if piece.kind != "mark" and not piece.script("^") and not is_prefix(piece) and letters(piece):
-                yield from ([self.put(piece, f"{_brackets(self.written.of(piece)) if piece.kind == 'fraction' else self.written.of(piece)}^{{{each}}}")] for each in exponents)
+                base = (
+                    _brackets(self.written.of(piece)) if piece.kind == "fraction" else self.written.of(piece)
+                )
+                yield from ([self.put(piece, f"{base}^{{{each}}}")] for each in exponents)
 
     def spare_terms(self) -> Iterator[Edit]:
         for whole in self.sums:
@@ -261,7 +414,14 @@ class Editor:
             for first, last in self.factors(term):
                 if last.scripts and last.scripts[-1].spelling.removeprefix("^") in _TRANSPOSES:
                     yield [(last.scripts[-1].start, last.end, "")]
-                    yield from ([(last.scripts[-1].start, last.end, ""), (after.end, after.end, self.written.of(last.scripts[-1]))] for _, after in self.factors(term) if after is not last and not after.script("^"))
+                    yield from (
+                        [
+                            (last.scripts[-1].start, last.end, ""),
+                            (after.end, after.end, self.written.of(last.scripts[-1])),
+                        ]
+                        for _, after in self.factors(term)
+                        if after is not last and not after.script("^")
+                    )
                 elif not last.script("^") and last.kind != "number" and not is_prefix(first):
                     yield [(last.end, last.end, r"^\top")]
 
@@ -271,7 +431,18 @@ class Editor:
         found = [each for side in self.sides for each in pieces(side) if not is_prefix(each)]
         found = [each for each in found if each.scripts or each not in self.indexing]
         for old in (each for each in pieces(self.side) if each in found):
-            yield from ([self.put(old, of(new))] for new in dict.fromkeys(found) if new != old and (new.base == old.base) == same_letter and new.script("^") == old.script("^"))
+            yield from (
+                [self.put(old, of(new))]
+                for new in dict.fromkeys(found)
+                if new != old and (new.base == old.base) == same_letter and new.script("^") == old.script("^")
+            )
+
+    def chances(self) -> Iterator[Edit]:
+        """A probability in place of that of the opposite event."""
+        for node in self.nodes:
+            if node.kind == "number" and node.text.startswith("0.") and node is not self.side:
+                opposite = str(1 - Decimal(node.text)).partition(".")[2]
+                yield [self.put(node, self.written.of(node).removesuffix(node.text[2:]) + opposite)]
 
     def functions(self) -> Iterator[Edit]:
         """A logarithm that was lost or kept, or a sum for a product."""
@@ -297,8 +468,21 @@ class Editor:
         if term.kind == "fraction" and not _is_derivative(term) and bool(factor) != bool(divisor):
             return self.with_factor(term.parts[bool(divisor)], factor or divisor)
         first = term.items("term")[0]
-        is_glued = first.base.kind in ("number", "brackets") and not scale.endswith(("}", ")")) or first.kind == "fraction" and scale.isdigit()
-        return [self.put(term, scale + (r" \cdot " if is_glued and not (scale.isdigit() and first.base.kind == "brackets") else " ") + self.bracketed(term))]
+        is_glued = (first.base.kind in ("number", "brackets") and not scale.endswith(("}", ")"))) or (
+            first.kind == "fraction" and scale.isdigit()
+        )
+        return [
+            self.put(
+                term,
+                scale
+                + (
+                    r" \cdot "
+                    if is_glued and not (scale.isdigit() and first.base.kind == "brackets")
+                    else " "
+                )
+                + self.bracketed(term),
+            )
+        ]
 
     def with_term(self, whole: Node, term: str) -> Edit:
         return [self.put(whole, f"{self.written.of(whole)} {term}")]
@@ -310,7 +494,11 @@ def _joined(first: str, second: str) -> str:
 
 
 def _is_derivative(piece: Node) -> bool:
-    return piece.base.kind == "fraction" and piece.base.parts[1].items("term")[0].word in ("d", r"\partial") and bool(calculus.as_derivative(piece))
+    return (
+        piece.base.kind == "fraction"
+        and piece.base.parts[1].items("term")[0].word in ("d", r"\partial")
+        and bool(calculus.as_derivative(piece))
+    )
 
 
 def _stretch(first: Node, last: Node) -> Node:

@@ -56,7 +56,9 @@ def _mends(repair: Repair, evidence: Evidence, wrong: list[int]) -> bool:
     return bool(fits.all() and (telling & np.isin(evidence.indices, wrong)).any())
 
 
-def _candidates(here: Evidence, nearby: Evidence, wrong: list[int], shape: tuple[int, ...]) -> Iterator[Candidate]:
+def _candidates(
+    here: Evidence, nearby: Evidence, wrong: list[int], shape: tuple[int, ...]
+) -> Iterator[Candidate]:
     where = _describe(wrong, shape)
     yield "sign", f"flip the sign of {where}", _adding(lambda each: each.claimed, -2.0, 0.0, wrong)
     yield from _reorderings(wrong, shape)
@@ -87,13 +89,21 @@ def _reorderings(wrong: list[int], shape: tuple[int, ...]) -> Iterator[Candidate
         order[wrong] = wrong[::-1]
         yield "swap", f"exchange {_describe(wrong, shape, whole=False)}", _reordering(order)
     if len(shape) == 2:
-        yield "index", "the entries are laid out by columns, not rows", _reordering(grid.reshape(shape[::-1]).T)
+        yield (
+            "index",
+            "the entries are laid out by columns, not rows",
+            _reordering(grid.reshape(shape[::-1]).T),
+        )
         yield "index", "the entries are laid out by rows, not columns", _reordering(grid.T)
     for axis in range(len(shape)):
         along = f" along axis {axis}" if len(shape) > 1 else ""
         yield "index", f"the entries are in reverse order{along}", _reordering(np.flip(grid, axis))
         for shift, word in ((1, "early"), (-1, "late")):
-            yield "index", f"each entry is one place too {word}{along}", _reordering(np.roll(grid, shift, axis))
+            yield (
+                "index",
+                f"each entry is one place too {word}{along}",
+                _reordering(np.roll(grid, shift, axis)),
+            )
 
 
 def _reordering(order: Indices) -> Repair:

@@ -72,7 +72,7 @@ def _real(value: object, name: str) -> Array:
         if array.dtype.kind == "O":
             return np.array([float(each) for each in array.flat]).reshape(array.shape)
         if array.dtype.kind in "biuf":
-            return np.where(np.ma.getmask(value), np.nan, array.astype(np.float64))  # type: ignore[arg-type]
+            return np.where(np.ma.getmask(np.asanyarray(value)), np.nan, array.astype(np.float64))
     except Exception as error:
         raise _Obstacle(f"{name} is not made of real numbers: {error}") from error
     raise _Obstacle(f"{name} is not made of real numbers")
@@ -179,7 +179,9 @@ class _Comparison:
         """Measure every component, and return one that is wrong beyond doubt, if there is any."""
         self.components = [self.measure(index) for index in range(self.point.size)]
         # Only what was measured counts, or one wild entry would make all the others negligible.
-        self.norm = math.hypot(*(max(abs(each.slope.value) - each.slope.error, 0) for each in self.components))
+        self.norm = math.hypot(
+            *(max(abs(each.slope.value) - each.slope.error, 0) for each in self.components)
+        )
         culprit = None
         for component in sorted(self.components, key=_suspicion, reverse=True):
             if not component.passes(self.norm):
@@ -240,7 +242,9 @@ class _Comparison:
             return component
         # A right gradient differs from the measured slope if it is noisy, or varies within a step.
         claims = _line(lambda point: self.problem.claim(point)[index], self.point, index, component.claimed)
-        return replace(component, slack=component.slack + differences.unsteadiness(claims, component.slope.step))
+        return replace(
+            component, slack=component.slack + differences.unsteadiness(claims, component.slope.step)
+        )
 
     def failures(self, norm: float) -> list[_Component]:
         return [each for each in self.components if not each.passes(norm)]
@@ -337,7 +341,9 @@ def _refutation(comparison: _Comparison, culprit: _Component, preamble: str = ""
     shape = comparison.problem.shape
     name, claimed, slope = label(culprit.index, shape), f"{culprit.claimed:.8g}", _digits(culprit.slope)
     reason = f"{preamble}in component {name} the gradient gives {claimed}, but the loss's slope is {slope}"
-    place = np.array2string(comparison.point.reshape(shape), separator=", ", threshold=50, formatter={"all": str})
+    place = np.array2string(
+        comparison.point.reshape(shape), separator=", ", threshold=50, formatter={"all": str}
+    )
     counterexample = Counterexample((("x", " ".join(place.split())), ("component", name)), claimed, slope)
     wrong = [each.index for each in comparison.components if each.wrong]
     nearby = comparison.neighbour()

@@ -37,6 +37,7 @@ from derive.verify.verdict import Slip
 HOLE, _UNKNOWN = r"\mathrm{hole}", sympy.Symbol("hole", real=True)
 POINTS, DIGITS = 3, 15
 MOST_PLACES, MOST_QUANTITIES, MOST_TRIES = 20, 60, 50
+_ROUND_FACTORS = (1, 2, 10, Fraction(1, 2), Fraction(1, 10))
 Place = tuple[Slip, Node]
 Restate = Callable[[str], Statement | None]
 
@@ -55,7 +56,10 @@ class _Guess:
 
     def parts(self) -> tuple[str, str]:
         numbers = abs(self.number.numerator), self.number.denominator
-        above, below = (" ".join([str(number)] * (number != 1) + list(run)) for number, run in zip(numbers, (self.above, self.below), strict=True))
+        above, below = (
+            " ".join([str(number)] * (number != 1) + list(run))
+            for number, run in zip(numbers, (self.above, self.below), strict=True)
+        )
         return above, below
 
 
@@ -68,35 +72,68 @@ class Omissions:
         places: list[Place] = [("factor", term) for term in self.terms]
         places += [("term", whole) for whole in editor.sums[:MOST_PLACES] if letters(whole)]
         self.is_solved = _gap(goal) is not None
-        self.found = list(_solved(editor, places, goal, list(self.quantities), taken, restate)) if self.is_solved else []
+        self.found = (
+            list(_solved(editor, places, goal, list(self.quantities), taken, restate))
+            if self.is_solved
+            else []
+        )
 
     def _edits(self, found: Iterable[tuple[_Guess, Slip, Node]]) -> Iterator[tuple[Slip, Edit]]:
         for guess, slip, place in islice(found, MOST_TRIES):
             written = self.editor.written.of(place)
             # To divide a part by itself, or to bring in the whole other side, corrects nothing.
-            denominators = " ".join(self.editor.written.of(node.parts[1]) for node in place.walk() if node.kind == "fraction")
+            denominators = " ".join(
+                self.editor.written.of(node.parts[1]) for node in place.walk() if node.kind == "fraction"
+            )
             if slip == "term":
                 undoes = len(written) > 2 and any(written in each for each in guess.above)
             else:
-                cancelled = [each for each in guess.below if each in written or written in each] + [each for each in guess.above if each in denominators]
-                undoes = len(cancelled) > 1 or any(len(each) > 8 for each in cancelled) or (bool(cancelled) and len(guess.above + guess.below) > 1)
-            if not undoes and not any(self.editor.written.of(self.editor.sides[1]) in each for each in guess.above if len(each) > 6):
+                cancelled = [each for each in guess.below if each in written or written in each] + [
+                    each for each in guess.above if each in denominators
+                ]
+                undoes = (
+                    len(cancelled) > 1
+                    or any(len(each) > 8 for each in cancelled)
+                    or (bool(cancelled) and len(guess.above + guess.below) > 1)
+                )
+            is_chance = (
+                not letters(self.editor.side) and abs(guess.number) not in _ROUND_FACTORS
+            )  # any two numbers have a ratio
+            if (
+                not undoes
+                and not is_chance
+                and not any(
+                    self.editor.written.of(self.editor.sides[1]) in each
+                    for each in guess.above
+                    if len(each) > 6
+                )
+            ):
                 yield slip, _edit(self.editor, slip, place, guess)
 
     def plain(self) -> Iterator[tuple[Slip, Edit]]:
         """One number or one quantity."""
         yield from self._edits(each for each in self.found if len(each[0].above + each[0].below) < 2)
         if not self.is_solved:
-            yield from self._edits((_Guess(number), "factor", term) for number in (Fraction(2), Fraction(1, 2)) for term in self.terms)
+            yield from self._edits(
+                (_Guess(number), "factor", term)
+                for number in (Fraction(2), Fraction(1, 2))
+                for term in self.terms
+            )
 
     def compound(self) -> Iterator[tuple[Slip, Edit]]:
         yield from self._edits(self.found)
-        yield from islice((("factor", edit) for edit in _indexed_factors(self.editor, self.statement)), MOST_TRIES)
+        yield from islice(
+            (("factor", edit) for edit in _indexed_factors(self.editor, self.statement)), MOST_TRIES
+        )
 
     def blind(self) -> Iterator[tuple[Slip, Edit]]:
         """Where nothing can be solved for, as in an inequality, the likeliest are simply tried."""
-        names = [(text,) for text, node in self.quantities.items() if node.kind in ("name", "piece")][: 0 if self.is_solved else 6]
-        factors = [guess for name in names for guess in (_Guess(Fraction(1), name), _Guess(Fraction(1), (), name))]
+        names = [(text,) for text, node in self.quantities.items() if node.kind in ("name", "piece")][
+            : 0 if self.is_solved else 6
+        ]
+        factors = [
+            guess for name in names for guess in (_Guess(Fraction(1), name), _Guess(Fraction(1), (), name))
+        ]
         terms = [_Guess(Fraction(sign), name) for name in ((), *names) for sign in (1, -1) if names]
         yield from self._edits((guess, "factor", term) for guess in factors for term in self.terms)
         yield from self._edits((guess, "term", whole) for guess in terms for whole in self.editor.sums)
@@ -119,16 +156,29 @@ def _gap(goal: Goal) -> sympy.Expr | None:
     """What is 0 where the claim holds. At a smooth minimum, that is the slope."""
     if minimum := as_minimum(goal.relation, goal.givens):
         body, variable, _, _ = split_binder(minimum[0])
-        return None if body.has(sympy.Abs) else At(derivative(body, variable), (variable, minimum[1], minimum[1]))
+        return (
+            None
+            if body.has(sympy.Abs)
+            else At(derivative(body, variable), (variable, minimum[1], minimum[1]))
+        )
     return goal.relation.lhs - goal.relation.rhs if isinstance(goal.relation, sympy.Eq) else None
 
 
 def _edit(editor: Editor, slip: str, place: Node, guess: _Guess) -> Edit:
     above, below = guess.parts()
     if slip == "term":
-        return editor.with_term(place, "+-"[guess.number < 0] + " " + (rf"\frac{{{above or 1}}}{{{below}}}" if below else above or "1"))
+        return editor.with_term(
+            place,
+            "+-"[guess.number < 0] + " " + (rf"\frac{{{above or 1}}}{{{below}}}" if below else above or "1"),
+        )
     first = place.items("term")[0]
-    if first.kind == "number" and first.text.isdigit() and not guess.above + guess.below and (whole := guess.number * int(first.text)).denominator == 1 and whole > 0:
+    if (
+        first.kind == "number"
+        and first.text.isdigit()
+        and not guess.above + guess.below
+        and (whole := guess.number * int(first.text)).denominator == 1
+        and whole > 0
+    ):
         return [editor.put(first, "" if whole == 1 and first is not place else str(whole))]
     return editor.with_factor(place, f"(-{above or 1})" if guess.number < 0 else above, below)
 
@@ -136,17 +186,45 @@ def _edit(editor: Editor, slip: str, place: Node, guess: _Guess) -> Edit:
 def _quantities(editor: Editor, statement: Statement) -> dict[str, Node]:
     """What may be missing, as text that can stand in a product."""
     written, texts = editor.written, []
-    runs = [run for term in editor.terms for run in editor.factors(term) if letters(run[0]) and not is_series(run[0])]
+    runs = [
+        run
+        for term in editor.terms
+        for run in editor.factors(term)
+        if letters(run[0]) and not is_series(run[0])
+    ]
     texts += [written.of(each) for side in editor.sides for each in pieces(side) if not is_prefix(each)]
-    texts += [written.of(each.base) for side in editor.sides for each in pieces(side) if each.script("^") and not each.script("_")]
+    texts += [
+        written.of(each.base)
+        for side in editor.sides
+        for each in pieces(side)
+        if each.script("^") and not each.script("_")
+    ]
     nodes = [node for side in editor.sides for node in side.walk()]
-    texts += [written.of(last) for node in nodes if is_series(node) and (last := node.script("^")) and last.kind == "name"]
+    texts += [
+        written.of(last)
+        for node in nodes
+        if is_series(node) and (last := node.script("^")) and last.kind == "name"
+    ]
     for source, node in statement.sources:
-        texts += [source[each.start : each.end] for each in pieces(node) if not is_prefix(each) and not each.script("^")]
-    texts += [written.of(*run) for run in runs] + [editor.bracketed(each) for each in editor.sums if letters(each) and each not in editor.sides]
+        texts += [
+            source[each.start : each.end]
+            for each in pieces(node)
+            if not is_prefix(each) and not each.script("^")
+        ]
+    texts += [written.of(*run) for run in runs] + [
+        editor.bracketed(each) for each in editor.sums if letters(each) and each not in editor.sides
+    ]
     for operator in (node for node in nodes if is_series(node) and node.scripts):
-        indexed = [each for each in pieces(Node("list", "", editor.sides)) if set(bound_by(operator)) & set(each.walk()) - {each}]
-        texts += [rf"\left({written.of(operator)} {written.of(each)}\right)" for each in indexed if not is_prefix(each)]
+        indexed = [
+            each
+            for each in pieces(Node("list", "", editor.sides))
+            if set(bound_by(operator)) & set(each.walk()) - {each}
+        ]
+        texts += [
+            rf"\left({written.of(operator)} {written.of(each)}\right)"
+            for each in indexed
+            if not is_prefix(each)
+        ]
     texts += _joint(editor)
     texts = list(dict.fromkeys(texts))[:MOST_QUANTITIES]
     texts += [f"(1 - {text})" for text in texts[:12]] + [rf"\log({text})" for text in texts[:6]]
@@ -165,7 +243,10 @@ def _joint(editor: Editor) -> Iterator[str]:
     for head, bracket in (call for side in editor.sides for call in calls(side)):
         names = list(dict.fromkeys(of(each) for each in pieces(bracket.base) if is_event(each)))
         if head.word in PROBABILITIES:
-            groups = [*names, *(r" \cap ".join(each) for size in (2, 3) for each in combinations(names, size))]
+            groups = [
+                *names,
+                *(r" \cap ".join(each) for size in (2, 3) for each in combinations(names, size)),
+            ]
             yield from (f"{of(head.base)}({each})" for each in groups)
         elif head.word in EXPECTATIONS:
             yield from (rf"\mathrm{{Cov}}({first}, {second})" for first, second in combinations(names, 2))
@@ -174,36 +255,62 @@ def _joint(editor: Editor) -> Iterator[str]:
 def _indexed_factors(editor: Editor, statement: Statement) -> Iterator[Edit]:
     """A factor with the index of a sum has no single value, so each is simply tried."""
     texts = [(each, editor.written.of(each)) for side in editor.sides for each in pieces(side)]
-    texts += [(each, source[each.start : each.end]) for source, node in statement.sources for each in pieces(node)]
+    texts += [
+        (each, source[each.start : each.end]) for source, node in statement.sources for each in pieces(node)
+    ]
     for term in editor.terms:
         around = [each for each in editor.terms if each.start <= term.start and term.end <= each.end]
-        bound = {name for each in around for part in each.items("term") if is_series(part) for name in bound_by(part)}
-        for text in dict.fromkeys(text for each, text in texts if bound & set(each.walk()) - {each} and not is_prefix(each)):
+        bound = {
+            name
+            for each in around
+            for part in each.items("term")
+            if is_series(part)
+            for name in bound_by(part)
+        }
+        for text in dict.fromkeys(
+            text for each, text in texts if bound & set(each.walk()) - {each} and not is_prefix(each)
+        ):
             yield [editor.put(term, f"{editor.written.of(term)} \\, {text}")]
 
 
-def _solved(editor: Editor, places: Sequence[Place], goal: Goal, texts: Sequence[str], taken: Taken, restate: Restate) -> Iterator[tuple[_Guess, Slip, Node]]:
+def _solved(
+    editor: Editor, places: Sequence[Place], goal: Goal, texts: Sequence[str], taken: Taken, restate: Restate
+) -> Iterator[tuple[_Guess, Slip, Node]]:
     points = list(islice(_points(goal), POINTS))
     table: dict[str, list[float]] = {}
     for text, quantity in zip(texts, goal.extras, strict=True):
-        column = quantity is not None and [_value(Evaluation(goal.givens, point, DIGITS), quantity) for point in points]
+        column = quantity is not None and [
+            _value(Evaluation(goal.givens, point, DIGITS), quantity) for point in points
+        ]
         if column and all(column) and set(column) != {1} and column not in table.values():
             table[text] = column
     found = []
     for slip, place in places if len(points) == POINTS else ():
-        edit = editor.with_factor(place, rf"{HOLE} \cdot") if slip == "factor" else editor.with_term(place, f"+ {HOLE}")
+        edit = (
+            editor.with_factor(place, rf"{HOLE} \cdot")
+            if slip == "factor"
+            else editor.with_term(place, f"+ {HOLE}")
+        )
         statement = restate(editor.written.edited(edit).replace(r"\cdot \cdot", r"\cdot"))
         try:
             holed = statement and integrated(statement.read(Choices(taken)))
         except (Unreadable, ShapeMismatch, Unsupported):
             continue
         if holed and (gap := _gap(holed)) is not None:
-            holes = (_hole(gap, Evaluation(holed.givens, point, DIGITS), Fraction(slip == "factor")) for point in points)
+            holes = (
+                _hole(gap, Evaluation(holed.givens, point, DIGITS), Fraction(slip == "factor"))
+                for point in points
+            )
             if len(values := list(takewhile(bool, holes))) == POINTS:
                 found += [(guess, slip, place) for guess in islice(_guesses(values, table), 4)]
             elif slip == "factor":  # the secant method may have been led astray
                 found += [(_Guess(number), slip, place) for number in (Fraction(2), Fraction(1, 2))]
-    yield from sorted(found, key=lambda each: each[0].cost + 0.1 * (each[1] == "term") - 0.3 * (each[1] == "term" and each[0].number < 0))
+    yield from sorted(
+        found,
+        key=lambda each: (
+            each[0].cost + 0.1 * (each[1] == "term") - 0.3 * (each[1] == "term" and each[0].number < 0)
+        ),
+    )
 
 
 def _points(goal: Goal) -> Iterator[Point]:
@@ -211,7 +318,9 @@ def _points(goal: Goal) -> Iterator[Point]:
     for seed in range(40):
         point = Point(seed, "generic", 2 + seed % 3)
         try:
-            if admit(point, goal.givens, DIGITS, None) and Evaluation(goal.givens, point, DIGITS).compare(_gap(goal), sympy.S.Zero):
+            if admit(point, goal.givens, DIGITS, None) and Evaluation(goal.givens, point, DIGITS).compare(
+                _gap(goal), sympy.S.Zero
+            ):
                 yield point
         except (NoValue, Inconclusive):
             continue
@@ -251,12 +360,21 @@ def _guesses(values: Sequence[float], table: dict[str, list[float]]) -> Iterator
     wanted = math.log(abs(values[0] / values[1]))
     for count in range(3):
         for chosen in combinations_with_replacement(powers, count):
-            if abs(sum(map(slopes.__getitem__, chosen)) - wanted) > 1e-8 or len({text for text, _ in chosen}) < len(set(chosen)):
+            if abs(sum(map(slopes.__getitem__, chosen)) - wanted) > 1e-8 or len(
+                {text for text, _ in chosen}
+            ) < len(set(chosen)):
                 continue
-            rests = [value / math.prod(table[text][place] ** sign for text, sign in chosen) for place, value in enumerate(values)]
+            rests = [
+                value / math.prod(table[text][place] ** sign for text, sign in chosen)
+                for place, value in enumerate(values)
+            ]
             number = Fraction(rests[0]).limit_denominator(12)
-            if 0 < abs(number.numerator) <= 12 and all(math.isclose(rest, number, rel_tol=1e-8) for rest in rests):
-                yield _Guess(number, *(tuple(text for text, sign in chosen if sign == side) for side in (1, -1)))
+            if 0 < abs(number.numerator) <= 12 and all(
+                math.isclose(rest, number, rel_tol=1e-8) for rest in rests
+            ):
+                yield _Guess(
+                    number, *(tuple(text for text, sign in chosen if sign == side) for side in (1, -1))
+                )
 
 
 def values(exact: str, shown: str) -> list[str]:
@@ -265,9 +383,13 @@ def values(exact: str, shown: str) -> list[str]:
     mark = next((each for each in ("{,}", ",", ".") if each in shown), None)
     if value is None:
         return []
-    found = [str(value) if value.denominator == 1 else rf"\frac{{{value.numerator}}}{{{value.denominator}}}"] * ("." not in exact)
+    found = [
+        str(value) if value.denominator == 1 else rf"\frac{{{value.numerator}}}{{{value.denominator}}}"
+    ] * ("." not in exact)
     if mark is None:
         return found
     digits = len(shown.partition(mark)[2]) - len(shown.partition(mark)[2].lstrip("0123456789"))
     scale, unit = (100, r"\%") if "%" in shown else (1, "")
-    return [f"{float(value * scale):.{places}f}".replace(".", mark) + unit for places in range(digits, digits + 4)] + found
+    return [
+        f"{float(value * scale):.{places}f}".replace(".", mark) + unit for places in range(digits, digits + 4)
+    ] + found

@@ -40,7 +40,9 @@ def decide(statement: Statement, budget: Budget) -> Outcome:
         outcomes.append(outcome := under(statement, taken, budget))
         if outcome.verdict:
             return outcome
-        excused = [outcome.choices.met[key][way] for key, way in taken.items() if key in outcome.choices.excuses]
+        excused = [
+            outcome.choices.met[key][way] for key, way in taken.items() if key in outcome.choices.excuses
+        ]
         if not outcome.has_failed and outcome.verdict.reason in excused:
             return outcome
         for key, ways in outcome.choices.met.items():
@@ -50,7 +52,11 @@ def decide(statement: Statement, budget: Budget) -> Outcome:
     if first.verdict.status != "refuted":
         return first
     open_readings = [each for each in outcomes if not each.has_failed]
-    with_values = [each for each in outcomes if each.verdict.counterexample and not each.choices.excuses & each.choices.taken.keys()]
+    with_values = [
+        each
+        for each in outcomes
+        if each.verdict.counterexample and not each.choices.excuses & each.choices.taken.keys()
+    ]
     return next(iter([*open_readings, *with_values, first]))
 
 
@@ -95,17 +101,30 @@ def settle(goal: Goal, budget: Budget, is_prose: bool = False) -> tuple[Verdict,
 def _unknowns_that_matter(goal: Goal, budget: Budget) -> list[str]:
     """An undefined name excuses nothing if it cancels."""
     left: Container[sympy.Basic] = goal.unknowns
-    if goal.unknowns and not goal.doubts and isinstance(goal.relation, sympy.Eq) and not goal.relation.atoms(AppliedUndef):
+    if (
+        goal.unknowns
+        and not goal.doubts
+        and isinstance(goal.relation, sympy.Eq)
+        and not goal.relation.atoms(AppliedUndef)
+    ):
         with suppress(Unsupported, OutOfTime):
-            gap = budget.run(lambda: normal_form(goal.relation.lhs - goal.relation.rhs, goal.givens), SHARE_FOR_PROOF / 4)
+            gap = budget.run(
+                lambda: normal_form(goal.relation.lhs - goal.relation.rhs, goal.givens), SHARE_FOR_PROOF / 4
+            )
             left = goal.givens.dependencies(gap)
     return [why for name, why in goal.unknowns.items() if name in left]
 
 
 def _beyond_testing(goal: Goal) -> str | None:
     """The functions that stand in for an undefined one are smooth and vanish at infinity, which may be why it held."""
-    unknown = sorted(str(call.func).split("#")[0] for call in goal.relation.atoms(AppliedUndef) if not goal.givens.is_defined(call))
-    is_identity = isinstance(goal.relation, sympy.Eq | Iff) and not goal.relation.has(Approach, sympy.Integral, ArgMin)
+    unknown = sorted(
+        str(call.func).split("#")[0]
+        for call in goal.relation.atoms(AppliedUndef)
+        if not goal.givens.is_defined(call)
+    )
+    is_identity = isinstance(goal.relation, sympy.Eq | Iff) and not goal.relation.has(
+        Approach, sympy.Integral, ArgMin
+    )
     return f"the function {unknown[0]} has no definition" if unknown and not is_identity else None
 
 

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from derive.algebra.operators import Unsupported
 from derive.checking import omissions, readings
 from derive.checking.budget import Budget
 from derive.checking.edits import Edit, Editor, Written
 from derive.reading.claims import Statement, split
-from derive.reading.errors import ShapeMismatch, Unreadable
+from derive.reading.errors import Unreadable
 from derive.reading.names import letters
 from derive.reading.scope import Choices
 from derive.verify import Verdict
@@ -22,7 +21,9 @@ MOST_OF_A_KIND = 50
 LONGEST = 1500  # in characters, of a step that is searched
 
 
-def named(verdict: Verdict, statement: Statement, taken: readings.Taken, written: Written, budget: Budget) -> Verdict:
+def named(
+    verdict: Verdict, statement: Statement, taken: readings.Taken, written: Written, budget: Budget
+) -> Verdict:
     step = statement.step
     own = replace(written, text=" ".join(written.of(part) for part in (step.left, step.sign, step.right)))
     original = _restated(statement, own.text, own) if len(own.text) <= LONGEST else None
@@ -36,7 +37,9 @@ def named(verdict: Verdict, statement: Statement, taken: readings.Taken, written
     return verdict
 
 
-def _edits(verdict: Verdict, written: Written, statement: Statement, taken: readings.Taken) -> Iterator[tuple[Slip | None, Edit]]:
+def _edits(
+    verdict: Verdict, written: Written, statement: Statement, taken: readings.Taken
+) -> Iterator[tuple[Slip | None, Edit]]:
     """The right side is tried before the left, and plain slips before far-fetched ones."""
     left, sign, right = statement.step.left, statement.step.sign, statement.step.right
     editors = Editor(written, right, sign, left), Editor(written, left, sign, right)
@@ -46,7 +49,9 @@ def _edits(verdict: Verdict, written: Written, statement: Statement, taken: read
 
     if verdict.slip == "shape":
         for editor in editors:
-            yield from of_kind("shape", editor.transposes(), editor.swaps(), editor.names(False), editor.spare_factors())
+            yield from of_kind(
+                "shape", editor.transposes(), editor.swaps(), editor.names(False), editor.spare_factors()
+            )
         return
     omitted = []
     for editor in editors:
@@ -55,18 +60,30 @@ def _edits(verdict: Verdict, written: Written, statement: Statement, taken: read
         yield from of_kind("bracket", editor.brackets())
         yield from of_kind("factor", editor.spare_factors())
         yield from of_kind("term", editor.spare_terms())
-        yield from of_kind("swap", editor.inversions())
-        omitted.append(omissions.Omissions(editor, statement, taken, lambda text: _restated(statement, text, written)))
+        yield from of_kind("swap", editor.inversions(), editor.chances())
+        omitted.append(
+            omissions.Omissions(editor, statement, taken, lambda text: _restated(statement, text, written))
+        )
         yield from omitted[-1].plain()
         yield from of_kind("bracket", editor.powers())
         yield from of_kind("swap", editor.swaps())
-        yield from of_kind(None, editor.functions(), editor.transposes() if statement.survey.ranks else iter(()))
+        yield from of_kind(
+            None, editor.functions(), editor.transposes() if statement.survey.ranks else iter(())
+        )
         yield from of_kind("swap", editor.names(False))
-        yield from of_kind("factor", editor.lost_powers(["2", *sorted(each for each in statement.survey.size_letters if len(each) == 1)]))
+        yield from of_kind(
+            "factor",
+            editor.lost_powers(
+                ["2", *sorted(each for each in statement.survey.size_letters if len(each) == 1)]
+            ),
+        )
         yield from omitted[-1].compound()
         if verdict.counterexample and not letters(editor.side):
             exact = verdict.counterexample.left if editor.side is right else verdict.counterexample.right
-            yield from ((None, [editor.put(editor.side, each)]) for each in omissions.values(exact, written.of(editor.side)))
+            yield from (
+                (None, [editor.put(editor.side, each)])
+                for each in omissions.values(exact, written.of(editor.side))
+            )
     for each in omitted:
         yield from each.blind()
 
@@ -77,7 +94,11 @@ def _restated(statement: Statement, text: str, written: Written) -> Statement | 
     except Unreadable:
         return None
     first = statement.step.first
-    return statement.about(steps[0] if first == statement.step.left else replace(steps[0], first=first)) if len(steps) == 1 else None
+    return (
+        statement.about(steps[0] if first == statement.step.left else replace(steps[0], first=first))
+        if len(steps) == 1
+        else None
+    )
 
 
 def _holds(statement: Statement | None, taken: readings.Taken, budget: Budget) -> bool:
@@ -85,7 +106,11 @@ def _holds(statement: Statement | None, taken: readings.Taken, budget: Budget) -
         return False
     try:
         goal = omissions.integrated(statement.read(Choices(taken)))
-    except (Unreadable, ShapeMismatch, Unsupported, TypeError):  # an edit may make nonsense
+        trials = try_out(goal.relation, goal.givens, 2, 10, patience=4)
+    except Exception:  # an edit may make nonsense of any kind, which must not end the search
         return False
-    trials = try_out(goal.relation, goal.givens, 2, 10, patience=4)
-    return trials.passed == 2 and not trials.is_vacuous(goal.relation) and bool(readings.under(statement, taken, budget).verdict)
+    return (
+        trials.passed == 2
+        and not trials.is_vacuous(goal.relation)
+        and bool(readings.under(statement, taken, budget).verdict)
+    )

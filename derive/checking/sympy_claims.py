@@ -8,7 +8,7 @@ import sympy
 from sympy import Basic, Symbol
 from sympy.core.function import AppliedUndef
 
-from derive.algebra.domains import REALS, Domain, exact
+from derive.algebra.domains import REALS, Domain, assumed_domain, exact
 from derive.algebra.givens import Declaration, Givens, declare, free_names, head
 from derive.algebra.operators import equation
 from derive.algebra.primitives import sigmoid, softplus
@@ -51,7 +51,12 @@ def _with_index_ranges(claim: Basic, givens: Givens) -> Givens:
     for entry in sorted((name for name in names if isinstance(name, sympy.Indexed)), key=str):
         for place, index in enumerate(entry.indices):
             spans = ranges.get((entry.base, place), set())
-            if isinstance(index, Symbol) and index in names and not givens.declaration(index) and len(spans) < 2:
+            if (
+                isinstance(index, Symbol)
+                and index in names
+                and not givens.declaration(index)
+                and len(spans) < 2
+            ):
                 lower, upper = next(iter(spans), (sympy.S.One, sympy.oo))
                 givens = givens.plus(declare(index, Domain(lower, upper, integer=True)))
     return givens
@@ -59,7 +64,11 @@ def _with_index_ranges(claim: Basic, givens: Givens) -> Givens:
 
 def written(givens: Givens, claim: Basic = sympy.true) -> list[str]:
     """The givens as LaTeX, with what SymPy's own assumptions say of a claim's symbols."""
-    assumed = [declare(name) for name in sorted(free_names(claim), key=str) if type(name) is Symbol and not givens.declaration(name)]
+    assumed = [
+        declare(name)
+        for name in sorted(free_names(claim), key=str)
+        if type(name) is Symbol and not givens.declaration(name) and assumed_domain(name) != REALS
+    ]
     lines = [line for each in (*givens, *assumed) for line in _declaration(each, givens.unconstrained())]
     everything = sympy.Tuple(claim, *(each.value for each in givens if each.value is not None))
     primitives = [kind(Symbol("z", real=True)) for kind in (sigmoid, softplus) if everything.has(kind)]
@@ -70,7 +79,11 @@ def written(givens: Givens, claim: Basic = sympy.true) -> list[str]:
 def _declaration(declaration: Declaration, givens: Givens) -> list[str]:
     printer, name = Printer(givens), declaration.name
     lines = []
-    if declaration.value is None and isinstance(name, sympy.Indexed) and (declaration.notation.vector or declaration.notation.matrix):
+    if (
+        declaration.value is None
+        and isinstance(name, sympy.Indexed)
+        and (declaration.notation.vector or declaration.notation.matrix)
+    ):
         sizes = [printer(axis.upper - axis.lower + 1) for axis in givens.shape(name)]
         if declaration.notation.vector:
             vector = latex(name, givens.without(*name.indices[:-1]))
@@ -80,9 +93,13 @@ def _declaration(declaration: Declaration, givens: Givens) -> list[str]:
             lines.append(rf"{declaration.notation.matrix} \in \mathbb{{R}}^{{{shape}}}")
     if declaration.value is not None:
         definition = name_indices(equation(name, declaration.value), givens)
-        forms = dict.fromkeys([printer.sides(definition), sides(definition, givens)])  # by entries, and as a vector
+        forms = dict.fromkeys(
+            [printer.sides(definition), sides(definition, givens)]
+        )  # by entries, and as a vector
         return [f"{left} := {right}" for left, _, right in forms]
-    if declaration.domain != REALS:
+    if declaration.domain == REALS and isinstance(name, Symbol):
+        lines.append(rf"{printer(name)} \in \mathbb{{R}}")
+    elif declaration.domain != REALS:
         lines.append(rf"{printer(name)} \in {_set(declaration.domain, printer)}")
     return lines
 
@@ -92,7 +109,9 @@ def _set(domain: Domain, printer: Printer) -> str:
         return rf"\{{{', '.join(map(printer, domain.values))}\}}"
     lower, upper = printer(domain.lower), printer(domain.upper)
     if not domain.integer:
-        return f"{'[('[domain.lower_open or domain.lower is -sympy.oo]}{lower}, {upper}{'])'[domain.upper_open or domain.upper is sympy.oo]}"
+        opening = "(" if domain.lower_open or domain.lower.is_infinite else "["
+        return f"{opening}{lower}, {upper}{')' if domain.upper_open or domain.upper.is_infinite else ']'}"
     if domain.lower.is_infinite:
         return r"\mathbb{Z}"
-    return rf"\{{{printer(domain.lower + int(domain.lower_open))}, \dots{f', {upper}' * (not domain.upper.is_infinite)}\}}"
+    last = "" if domain.upper.is_infinite else f", {upper}"
+    return rf"\{{{printer(domain.lower + int(domain.lower_open))}, \dots{last}\}}"

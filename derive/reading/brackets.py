@@ -22,8 +22,16 @@ def read(node: Node, scope: Scope) -> Tensor:
     shape, (content,), scripts = node.base.text, node.base.parts, list(node.scripts)
     if shape == "||||":
         kind = node.script("_")
-        return expressions.scripted(_norm(scope.value(content), kind, scope), [each for each in scripts if each.text != "_"], scope)
-    if shape in ("[[", ".|") and node.script("_") and node.script("^") and not node.script("^").spelling.endswith(("T", "top", "-1")) and any(each.word == r"\int" for each in scope.survey.nodes):
+        return expressions.scripted(
+            _norm(scope.value(content), kind, scope), [each for each in scripts if each.text != "_"], scope
+        )
+    if (
+        shape in ("[[", ".|")
+        and node.script("_")
+        and (above := node.script("^"))
+        and not above.spelling.endswith(("T", "top", "-1"))
+        and any(each.word == r"\int" for each in scope.survey.nodes)
+    ):
         return calculus.between(content, node, scope)
     if shape == ".|":
         return calculus.evaluated([Node("brackets", "{", (content,))], node, scope)
@@ -37,8 +45,14 @@ def read(node: Node, scope: Scope) -> Tensor:
             value, scripts = value.map(elementary.FUNCTIONS["relu"]), scripts[1:]
     elif shape == "||":
         value = _magnitude(scope.value(content), scope)
-    elif shape == "angleangle" and len(pair := content.operands("list") if content.kind == "list" else content.operands("condition")) == 2:
-        value = Tensor(scope.shapes.summed(scope.shapes.elementwise(sympy.Mul, [scope.value(each) for each in pair])))
+    elif (
+        shape == "angleangle"
+        and len(pair := content.operands("list") if content.kind == "list" else content.operands("condition"))
+        == 2
+    ):
+        value = Tensor(
+            scope.shapes.summed(scope.shapes.elementwise(sympy.Mul, [scope.value(each) for each in pair]))
+        )
     elif shape in ("floorfloor", "ceilingceiling"):
         value = scope.value(content).map(sympy.floor if shape == "floorfloor" else sympy.ceiling)
     else:
@@ -68,7 +82,9 @@ def _norm(value: Tensor, kind: Node | None, scope: Scope) -> Tensor:
         return shapes.multiply(shapes.multiply(value.transposed, order), value).map(sympy.sqrt)
     if order.entry in (0, S.Infinity):
         raise Unreadable(f"the norm {kind.spelling} is not known here")
-    return Tensor(shapes.summed(sizes.map(lambda size: elementary.power(size, order.entry))) ** (1 / order.entry))
+    return Tensor(
+        shapes.summed(sizes.map(lambda size: elementary.power(size, order.entry))) ** (1 / order.entry)
+    )
 
 
 def span_of_size(size: Expr, scope: Scope) -> Span:
@@ -91,7 +107,7 @@ def vector(items: Sequence[Node], scope: Scope) -> Tensor:
     if any(len(block.axes) == 2 for block in blocks):
         raise Unreadable("a matrix in blocks is not known")
     spans = [scope.shapes.root(block.axes[0].span) if block.axes else (S.One, S.One) for block in blocks]
-    size = sum(last - first + 1 for first, last in spans)
+    size = sympy.Add(*(last - first + 1 for first, last in spans))
     axis = scope.shapes.axis(span_of_size(size, scope))
     cases, start = [], axis.span[0]
     for block, (first, last) in zip(blocks, spans, strict=True):
@@ -117,7 +133,9 @@ def table(node: Node, scope: Scope) -> Tensor:
     if len(rows) == 1:
         return vector(rows[0], scope).transposed
     down, across = (scope.shapes.axis((S.One, S(count))) for count in (len(rows), len(rows[0])))
-    matrix = Tensor(_listed([_listed([scope.scalar(cell) for cell in row], across) for row in rows], down), down, across)
+    matrix = Tensor(
+        _listed([_listed([scope.scalar(cell) for cell in row], across) for row in rows], down), down, across
+    )
     return elementary.determinant(matrix, scope) if node.text == "vmatrix" else matrix
 
 
@@ -137,4 +155,6 @@ def _cases(node: Node, scope: Scope) -> Tensor:
         raise Unreadable("there is no case")
     if len({len(value.axes) for value in values if value.entry != 0}) > 1:
         raise ShapeMismatch("the cases differ in shape")
-    return scope.shapes.elementwise(lambda *entries: sympy.Piecewise(*zip(entries, tests, strict=True)), values, "choose between")
+    return scope.shapes.elementwise(
+        lambda *entries: sympy.Piecewise(*zip(entries, tests, strict=True)), values, "choose between"
+    )

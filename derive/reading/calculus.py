@@ -14,8 +14,8 @@ from derive.algebra.givens import head as head_of
 from derive.algebra.operators import Approach, At, Least, Maximum, Slope, derivative, equation
 from derive.reading import calls, conditions, elementary, expressions, facts, probability, series
 from derive.reading.errors import Unreadable
-from derive.reading.names import Reference, letters, stem
-from derive.reading.scope import Scope
+from derive.reading.names import Reference, Slot, letters, stem
+from derive.reading.scope import Binding, Scope
 from derive.reading.survey import bound_by
 from derive.reading.syntax import Node, joined
 from derive.reading.tensors import Axis, Tensor
@@ -61,17 +61,24 @@ def as_derivative(piece: Node) -> Written | None:
             return None
         named = [each for part in below.operands("list") for each in part.items("term")] if below else []
         return Written(tuple(named * count if len(named) == 1 else named), order=count)
-    if piece.base.kind != "fraction" or piece.base.parts[0].items("sum")[0].items("term")[0].word not in _DIFFERENTIALS:
+    if (
+        piece.base.kind != "fraction"
+        or piece.base.parts[0].items("sum")[0].items("term")[0].word not in _DIFFERENTIALS
+    ):
         return None
     above, below = piece.base.parts
     (mark, *operand), parts = above.bare.items("term"), below.items("term")
-    if mark.base.kind == "brackets" or (mark.word == "d" and (parts[0].word not in _DIFFERENTIALS or len(parts) < 2)):
+    if mark.base.kind == "brackets" or (
+        mark.word == "d" and (parts[0].word not in _DIFFERENTIALS or len(parts) < 2)
+    ):
         return None
     order = mark.script("^")
     variables = [part for part in parts if part.word not in _DIFFERENTIALS and part.kind != "mark"]
     if order is not None and order.text.isdigit() and len(variables) < int(order.text):
         variables = [each for part in variables for each in _repeated(part)]
-    if len(variables) != (int(order.text) if order and order.text.isdigit() else 1) or (order and order.kind != "number"):
+    if len(variables) != (int(order.text) if order and order.text.isdigit() else 1) or (
+        order and order.kind != "number"
+    ):
         if len(variables) == 2 and variables[0].word in ("log", "ln") and not order:
             return Written((joined("term", variables),), joined("term", operand) if operand else None)
         raise Unreadable(f"the order of the derivative {piece.spelling} is not clear")
@@ -83,16 +90,24 @@ def _repeated(variable: Node) -> list[Node]:
     power = next((each for each in reversed(variable.scripts) if each.text == "^"), None)
     if power is None or power.parts[0].text not in ("2", "3", "4"):
         return [variable]
-    return [joined("piece", [part for part in variable.parts if part is not power])] * int(power.parts[0].text)
+    return [joined("piece", [part for part in variable.parts if part is not power])] * int(
+        power.parts[0].text
+    )
 
 
 def _derivative(written: Written, head: Node, rest: Parts, scope: Scope) -> tuple[Tensor, Parts]:
     after: list[Node] = list(head.scripts) if head.base.kind == "fraction" else []
     if written.operand is not None:
         operand: Parts = written.operand.items("term")
-        if rest and rest[0].base.text == "((" and len(operand) == 1 and calls.is_function(operand[0], scope):
-            if not scope.choose(("argument", head.start), "the bracket after a derivative is its argument", "the bracket after a derivative is a factor"):
-                operand, after, rest = [*operand, rest[0].base], [*rest[0].scripts], rest[1:]
+        may_be_called = (
+            rest and rest[0].base.text == "((" and len(operand) == 1 and calls.is_function(operand[0], scope)
+        )
+        ways = (
+            "the bracket after a derivative is its argument",
+            "the bracket after a derivative is a factor",
+        )
+        if may_be_called and not scope.choose(("argument", head.start), *ways):
+            operand, after, rest = [*operand, rest[0].base], [*rest[0].scripts], rest[1:]
     else:
         operand, rest = _operand(head, rest, scope)
         last = operand[-1]
@@ -117,10 +132,20 @@ def _one_sided(slope: Expr, side: int) -> Expr:
 def _operand(head: Node, rest: Parts, scope: Scope) -> tuple[Parts, Parts]:
     if not rest:
         raise Unreadable("a derivative has nothing to act on")
-    end = next((place for place, part in enumerate(rest) if place and as_derivative(part) and not as_derivative(rest[place - 1])), len(rest))
+    end = next(
+        (
+            place
+            for place, part in enumerate(rest)
+            if place and as_derivative(part) and not as_derivative(rest[place - 1])
+        ),
+        len(rest),
+    )
     end -= rest[end - 1].kind == "mark"
     first = len(rest) - len(expressions.factor(rest, scope)[1]) if end > 1 else 1
-    ways = ("the derivative acts on the whole product after it", "the derivative acts on the first factor after it")
+    ways = (
+        "the derivative acts on the whole product after it",
+        "the derivative acts on the first factor after it",
+    )
     alone = head.word == r"\nabla" and (not head.script("_") or calls.is_function(rest[0], scope))
     if first < end and (alone or scope.choose(("operand", head.start), *ways)):
         end = first
@@ -131,9 +156,21 @@ def _differentiable(operand: Parts, variables: Sequence[Node], scope: Scope) -> 
     """A letter with no definition may depend on the variable in a way that nobody has said."""
     value = expressions.product(operand, scope)
     node = joined("term", operand)
-    moving = {each.lower() for variable in variables for each in letters(variable.base if stem(variable) else variable)}
-    if not moving & scope.mentions(node) or (isinstance(value.entry, Symbol | Indexed) and len(operand) == 1 and not moving & {each.lower() for each in letters(node.base)} and value.entry.name.count("#") < 2):
-        if value.entry.free_symbols and (len(operand) == 1 and stem(node) or isinstance(value.entry.func, sympy.core.function.UndefinedFunction)):
+    moving = {
+        each.lower()
+        for variable in variables
+        for each in letters(variable.base if stem(variable) else variable)
+    }
+    if not moving & scope.mentions(node) or (
+        isinstance(value.entry, Symbol | Indexed)
+        and len(operand) == 1
+        and not moving & {each.lower() for each in letters(node.base)}
+        and value.entry.name.count("#") < 2
+    ):
+        if value.entry.free_symbols and (
+            (len(operand) == 1 and stem(node))
+            or isinstance(value.entry.func, sympy.core.function.UndefinedFunction)
+        ):
             raise Unreadable(f"{node.spelling} has no definition in terms of {variables[0].spelling}")
         scope.doubts.append(f"nothing says how {node.spelling} depends on {variables[0].spelling}")
     return value
@@ -146,12 +183,17 @@ def differentiate(operand: Callable[[], Tensor], variables: Sequence[Node], scop
     if len(axes) > 2:
         raise Unreadable("a derivative with more than two indices is not known: write its entries")
     if len(axes) == 2 and len(variables) == 1 and is_row is None:
-        ways = ("a Jacobian has a row for each entry of the function", "a Jacobian has a row for each variable")
+        ways = (
+            "a Jacobian has a row for each entry of the function",
+            "a Jacobian has a row for each variable",
+        )
         axes = axes[:: -1 if scope.choose("layout", *ways) else 1]
     return Tensor(entry, None, axes[0]) if is_row and len(axes) == 1 else Tensor(entry, *axes)
 
 
-def _once(operand: Callable[[], Tensor], variables: Sequence[Node], scope: Scope) -> tuple[Expr, list[Axis], bool | None]:
+def _once(
+    operand: Callable[[], Tensor], variables: Sequence[Node], scope: Scope
+) -> tuple[Expr, list[Axis], bool | None]:
     """The general entry, its axes, and whether it is a row; or None, if both function and variable have axes."""
     if not variables:
         value = operand()
@@ -207,7 +249,7 @@ def evaluated(parts: Parts, bar: Node, scope: Scope) -> Tensor:
         return between(joined("term", parts), bar, scope)
     if place is None or any(each.kind != "relation" for each in place.operands("list")):
         raise Unreadable("under a bar, write where the expression is evaluated, as in x = 0")
-    bindings = {}
+    bindings: dict[Slot, Binding] = {}
     for each in place.operands("list"):
         bindings |= scope.binding(each.parts[0], scope.value(each.parts[2]))
     with scope.bound(bindings):
@@ -220,16 +262,32 @@ def evaluated(parts: Parts, bar: Node, scope: Scope) -> Tensor:
 def between(function: Node, ends: Node, scope: Scope) -> Tensor:
     """[F]ₐᵇ, in the variable that is written at an end or that the claim integrates over."""
     first, last = ends.script("_") or ends, ends.script("^") or ends
-    integrands = (node.parts[place + 1 :] for node in scope.survey.nodes for place, part in enumerate(node.parts) if part.word == r"\int")
+    integrands = (
+        node.parts[place + 1 :]
+        for node in scope.survey.nodes
+        for place, part in enumerate(node.parts)
+        if part.word == r"\int"
+    )
     options = {tail[1] for parts in integrands if (tail := split_at_differential(parts)[1])}
-    options = {first.parts[0]} if first.kind == "relation" else {each for each in options if each.word in letters(function)}
+    options = (
+        {first.parts[0]}
+        if first.kind == "relation"
+        else {each for each in options if each.word in letters(function)}
+    )
     if len(options) != 1:
-        raise Unreadable(f"nothing says in which variable {function.spelling} is evaluated: write it at the lower end")
+        raise Unreadable(
+            f"nothing says in which variable {function.spelling} is evaluated: write it at the lower end"
+        )
     symbol = scope.shapes.symbol("x", integer=False)
     with scope.bound(scope.binding(options.pop(), Tensor(symbol))):
         value = scope.scalar(function)
     lower, upper = (scope.scalar(each.items("relation")[-1]) for each in (first, last))
-    at = [Approach(value, (symbol, sympy.sign(end), end)) if end.is_infinite else substitute(value, {symbol: end}) for end in (lower, upper)]
+    at = [
+        Approach(value, (symbol, sympy.sign(end), end))
+        if end.is_infinite
+        else substitute(value, {symbol: end})
+        for end in (lower, upper)
+    ]
     return Tensor(at[1] - at[0])
 
 
@@ -237,7 +295,12 @@ def antiderivative(left: Node, right: Node, scope: Scope) -> sympy.Eq | None:
     """An integral without limits equals a function of its own variable if that has the right slope."""
     sign, *parts = left.items("term")
     body, tail = split_at_differential(parts)
-    if sign != Node("name", r"\int") or len(tail) != 2 or tail[1].word not in letters(right) or r"\int" in letters(right):
+    if (
+        sign != Node("name", r"\int")
+        or len(tail) != 2
+        or tail[1].word not in letters(right)
+        or r"\int" in letters(right)
+    ):
         return None
     slope = differentiate(lambda: scope.value(right), tail[1:], scope)
     scope.notes.append("an integral without limits is an antiderivative")
@@ -255,7 +318,9 @@ def split_at_differential(parts: Parts) -> tuple[Parts, Parts]:
         if part.kind == "fraction" and not as_derivative(part):
             above, tail = split_at_differential(part.parts[0].items("term"))
             if len(tail) == 2:
-                fraction = replace(part, parts=(joined("term", above or [Node("number", "1")]), part.parts[1]))
+                fraction = replace(
+                    part, parts=(joined("term", above or [Node("number", "1")]), part.parts[1])
+                )
                 return [*parts[:place], fraction, *parts[place + 1 :]], tail
     return parts, []
 
@@ -279,12 +344,18 @@ def _integral(sign: Node, parts: Parts, scope: Scope) -> tuple[Tensor, Parts]:
     if below and above:
         ends = scope.scalar(below), scope.scalar(above)
     else:
-        domain = conditions.read_set(below, scope).domain if below and not stem(below) or below and below.word == "bb R" else domain_of(variable, scope)
+        domain = (
+            conditions.read_set(below, scope).domain
+            if (below and not stem(below)) or (below and below.word == "bb R")
+            else domain_of(variable, scope)
+        )
         ends = domain.lower, domain.upper
-        if not below:
+        if not below and stem(variable) not in scope.survey.declared:
             scope.doubts.append(f"the integral over {variable.spelling} has no limits")
     with scope.bound(scope.binding(variable, Tensor(symbol))):
-        return expressions.product(body, scope).map(lambda entry: sympy.Integral(entry, (symbol, *ends))), rest
+        return expressions.product(body, scope).map(
+            lambda entry: sympy.Integral(entry, (symbol, *ends))
+        ), rest
 
 
 def domain_of(variable: Node, scope: Scope) -> Domain:
@@ -300,7 +371,9 @@ def _limit(sign: Node, body: Parts, scope: Scope) -> Tensor:
         raise Unreadable("under a limit, write where its variable goes")
     variable, _, target = approach.parts[:3]
     *others, last = target.items("sum")
-    side = next((each.parts[0].text[-1] for each in last.scripts if each.spelling in ("^+", "^-", "_+", "_-")), "")
+    side = next(
+        (each.parts[0].text[-1] for each in last.scripts if each.spelling in ("^+", "^-", "_+", "_-")), ""
+    )
     end = scope.scalar(joined("sum", [*others, joined("piece", last.parts[:-1])]) if side else target)
     symbol, domain = scope.shapes.symbol("x", integer=False), domain_of(variable, scope)
     with scope.bound(scope.binding(variable, Tensor(symbol))):
@@ -309,9 +382,25 @@ def _limit(sign: Node, body: Parts, scope: Scope) -> Tensor:
         return value.map(lambda entry: Approach(entry, (symbol, sympy.sign(end), end)))
     side = side or ("+" if end == domain.lower else "-" if end == domain.upper else "")
     right, left = (Approach(value.entry, (symbol, end + step, end)) for step in (1, -1))
-    if not side and (value.entry.has(sympy.log, sympy.gamma) or any(not each.exp.is_Integer for each in value.entry.atoms(sympy.Pow))) and end in (0, 1):
-        side = "+-"[scope.choose(("side", sign.start), "the limit is taken from the right", "the limit is taken from the left")]
-    return value.map(lambda _: {"+": right, "-": left}.get(side) or sympy.Piecewise((right, sympy.Eq(right, left, evaluate=False))))
+    if (
+        not side
+        and (
+            value.entry.has(sympy.log, sympy.gamma)
+            or any(not each.exp.is_Integer for each in value.entry.atoms(sympy.Pow))
+        )
+        and end in (0, 1)
+    ):
+        side = "+-"[
+            scope.choose(
+                ("side", sign.start), "the limit is taken from the right", "the limit is taken from the left"
+            )
+        ]
+    return value.map(
+        lambda _: (
+            {"+": right, "-": left}.get(side)
+            or sympy.Piecewise((right, sympy.Eq(right, left, evaluate=False)))
+        )
+    )
 
 
 def searched(variable: Node, sign: Node, scope: Scope) -> Domain:
@@ -323,7 +412,10 @@ def searched(variable: Node, sign: Node, scope: Scope) -> Domain:
             domain = conditions.read_set(right, scope).domain
         elif mark[0] in "<>":
             is_lower = (left == variable) == (mark[0] == ">")
-            domain = replace(domain, **{"lower" if is_lower else "upper": scope.scalar(right if left == variable else left)})
+            domain = replace(
+                domain,
+                **{"lower" if is_lower else "upper": scope.scalar(right if left == variable else left)},
+            )
         else:
             raise Unreadable(f"the condition {below.spelling} cannot be read")
     if domain.integer or domain.values:
@@ -341,14 +433,21 @@ def _extreme(sign: Node, body: Parts, scope: Scope) -> Tensor:
         raise Unreadable(f"{sign.word} over {below.spelling} is read only as a whole side of an equation")
     side = 1 if sign.word in ("max", "sup") else -1
     is_listed = any(node.text == "setset" for node in below.walk())
-    if is_listed or all(scope.survey.letter(each) in scope.survey.subscript_letters or domain_of(each, scope).integer for each in variables):
+    if is_listed or all(
+        scope.survey.letter(each) in scope.survey.subscript_letters or domain_of(each, scope).integer
+        for each in variables
+    ):
         ranges = series.read_ranges(sign, variables, scope)
         if ranges.weight != 1:
             raise Unreadable("a maximum under a condition is not known")
         with scope.bound(ranges.bindings):
-            return expressions.product(body, scope).map(lambda entry: side * series.over(Maximum, side * entry, ranges))
+            return expressions.product(body, scope).map(
+                lambda entry: side * series.over(Maximum, side * entry, ranges)
+            )
     if len(variables) > 1 or scope.value(variables[0]).axes or probability.support(variables[0], scope):
         raise Unreadable(f"the value of the {sign.word} over {below.spelling} cannot be computed")
     domain, symbol = searched(variables[0], sign, scope), scope.shapes.symbol("x", integer=False)
     with scope.bound(scope.binding(variables[0], Tensor(symbol))):
-        return expressions.product(body, scope).map(lambda entry: -side * Least(-side * entry, (symbol, domain.lower, domain.upper)))
+        return expressions.product(body, scope).map(
+            lambda entry: -side * Least(-side * entry, (symbol, domain.lower, domain.upper))
+        )

@@ -10,7 +10,16 @@ import sympy
 from sympy import Expr, Function
 
 from derive.algebra.operators import At, Maximum, derivative
-from derive.reading import brackets, calculus, conditions, distributions, elementary, expectation, expressions, probability
+from derive.reading import (
+    brackets,
+    calculus,
+    conditions,
+    distributions,
+    elementary,
+    expectation,
+    expressions,
+    probability,
+)
 from derive.reading import vocabulary as known
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.facts import PROBABILITIES, arguments, calls, pieces
@@ -27,12 +36,16 @@ _INDICATORS = ("bold 1", "bb I", "I", "bold I", "chi", "delta", "ind", "Ind")
 
 
 def is_prefix(piece: Node) -> bool:
-    return piece.word in known.PREFIXES | known.EXTREMES | {r"\int", r"\nabla", r"\partial"} or is_series(piece)
+    return piece.word in known.PREFIXES | known.EXTREMES | {r"\int", r"\nabla", r"\partial"} or is_series(
+        piece
+    )
 
 
 def is_function(piece: Node, scope: Scope) -> bool:
     found = scope.survey.reference(piece)
-    return found is not None and (found.name in scope.functions or piece.word in _USUAL_FUNCTIONS and not scope.knows(found.name))
+    return found is not None and (
+        found.name in scope.functions or (piece.word in _USUAL_FUNCTIONS and not scope.knows(found.name))
+    )
 
 
 def read(parts: Parts, scope: Scope) -> Factor | None:
@@ -40,7 +53,11 @@ def read(parts: Parts, scope: Scope) -> Factor | None:
     reference = scope.survey.reference(head)
     if reference is None:
         return None
-    bracket = rest[0] if rest and rest[0].base.kind == "brackets" and rest[0].base.text in ("((", "[[", "setset") else None
+    bracket = (
+        rest[0]
+        if rest and rest[0].base.kind == "brackets" and rest[0].base.text in ("((", "[[", "setset")
+        else None
+    )
     name = reference.name
     if bracket and _definition(name, bracket, scope) and not _is_product(reference, bracket, scope):
         return expressions.scripted(call(reference, bracket, scope), bracket.scripts, scope), rest[1:]
@@ -52,9 +69,17 @@ def read(parts: Parts, scope: Scope) -> Factor | None:
         return _usual(head, bracket, rest, scope)
     if bracket is None:
         return None
-    readers = (_extreme, probability.read, expectation.read, distributions.density, distributions.divergence, _customary, _unknown)
+    readers = (
+        _extreme,
+        probability.read,
+        expectation.read,
+        distributions.density,
+        distributions.divergence,
+        _customary,
+        _unknown,
+    )
     value = next(filter(None, (reader(head, bracket, scope) for reader in readers)), None)
-    return value and (expressions.scripted(value, bracket.scripts, scope), rest[1:])
+    return (expressions.scripted(value, bracket.scripts, scope), rest[1:]) if value else None
 
 
 def _is_product(reference: Reference, bracket: Node, scope: Scope) -> bool:
@@ -64,13 +89,23 @@ def _is_product(reference: Reference, bracket: Node, scope: Scope) -> bool:
     )
 
 
-def _with_idle_arguments(reference: Reference, head: Node, bracket: Node | None, rest: Parts, scope: Scope) -> Factor | None:
+def _with_idle_arguments(
+    reference: Reference, head: Node, bracket: Node | None, rest: Parts, scope: Scope
+) -> Factor | None:
     """J(β), where J was defined without arguments, only says what J depends on."""
     definition = scope.definitions.get((reference.name, len(reference.indices)))
     if bracket is None or definition is None or (reference.name, len(reference.indices)) in scope.bindings:
         return None
     inside = [each for _, each in arguments(bracket)]
-    if all(each.is_dots or (stem(each) and not each.script("^") and scope.survey.letter(each).lower() in scope.mentions(definition.body)) for each in inside):
+    if all(
+        each.is_dots
+        or (
+            stem(each)
+            and not each.script("^")
+            and scope.survey.letter(each).lower() in scope.mentions(definition.body)
+        )
+        for each in inside
+    ):
         return expressions.scripted(expressions.piece(head, scope), bracket.scripts, scope), rest[1:]
     if head.word in _USUAL_FUNCTIONS and (stem(inside[0]) or inside[0].kind == "number"):
         scope.doubts.append(f"{reference.name} is defined without arguments, but is written with one")
@@ -86,12 +121,19 @@ def _definition(name: Name, bracket: Node | None, scope: Scope) -> Definition | 
         return options[0] if len(options) == 1 else None
     actual = arguments(bracket)
     is_density = name.letter in (*PROBABILITIES, "p", "pi", "q", "f", "B") and (
-        len(options) > 1 or any(mark == "|" for each in (actual, *(arguments(one.bracket) for one in options if one.bracket)) for mark, _ in each)
+        len(options) > 1
+        or any(
+            mark == "|"
+            for each in (actual, *(arguments(one.bracket) for one in options if one.bracket))
+            for mark, _ in each
+        )
     )
     scored = []
     for option in options:
         formal = arguments(option.bracket) if option.bracket else []
-        if len(formal) == len(actual) and (not is_density or [mark for mark, _ in formal] == [mark for mark, _ in actual]):
+        if len(formal) == len(actual) and (
+            not is_density or [mark for mark, _ in formal] == [mark for mark, _ in actual]
+        ):
             scores = [_likeness(one, other) for (_, one), (_, other) in zip(formal, actual, strict=True)]
             is_alone = len(options) == 1 and name.letter == "f"
             if not is_density or is_alone or min(scores) > 0:
@@ -106,7 +148,9 @@ def _likeness(formal: Node, actual: Node) -> int:
     first, second = (stem(each.items("relation")[0]) for each in (formal, actual))
     if first is None or second is None:
         return 1
-    return 2 * (first.letter.lower() == second.letter.lower() and first.bold == second.bold and not first.is_word)
+    return 2 * (
+        first.letter.lower() == second.letter.lower() and first.bold == second.bold and not first.is_word
+    )
 
 
 def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
@@ -118,8 +162,12 @@ def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
     actual = [each for _, each in arguments(bracket)] if bracket else formal
     order, scripts = _primes(reference)
     moved = [pair for pair in zip(formal, actual, strict=True) if pair[0] != pair[1]]
-    flipped = next((pair for pair in moved if pair[0].kind == "relation" and pair[0].parts[2].kind == "number"), None)
-    moved = [pair for one, other in moved if (one, other) != flipped for pair in _parameters(one, other, scope)]
+    flipped = next(
+        (pair for pair in moved if pair[0].kind == "relation" and pair[0].parts[2].kind == "number"), None
+    )
+    moved = [
+        pair for one, other in moved if (one, other) != flipped for pair in _parameters(one, other, scope)
+    ]
     values = [scope.value(other) for _, other in moved]
     indices = scope.indices(reference)
     own = len(definition.head.indices)
@@ -130,9 +178,17 @@ def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
             with scope.bound({slot: each for slot, each in bindings.items() if slot[1]}):
                 bindings |= scope.binding(parameter, value)
         with scope.bound(bindings):
-            return calculus.differentiate(partial(_body, definition, indices[:own], scope), formal[:1] * order, scope) if order else _body(definition, indices[:own], scope)
+            return (
+                calculus.differentiate(
+                    partial(_body, definition, indices[:own], scope), formal[:1] * order, scope
+                )
+                if order
+                else _body(definition, indices[:own], scope)
+            )
 
-    is_scalar = all(not scope.survey.rank(stem(one) or Name("")) or not (stem(one) or Name("")).bold for one, _ in moved)
+    is_scalar = all(
+        not scope.survey.rank(stem(one) or Name("")) or not (stem(one) or Name("")).bold for one, _ in moved
+    )
     if is_scalar and any(value.axes for value in values) and not _takes_vectors(definition, moved, scope):
         result = scope.shapes.elementwise(lambda *entries: _scalar(body(*map(Tensor, entries))), values)
     else:
@@ -147,10 +203,21 @@ def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
 def _parameters(formal: Node, actual: Node, scope: Scope) -> list[tuple[Node, Node]]:
     """What a call puts in place of what. From f(xᵢ), f(xⱼ) only changes the index."""
     if formal.kind == actual.kind == "relation" and formal.parts[1].text == "to":
-        return [pair for sides in zip(formal.parts[::2], actual.parts[::2], strict=False) for pair in _parameters(*sides, scope)]
+        return [
+            pair
+            for sides in zip(formal.parts[::2], actual.parts[::2], strict=False)
+            for pair in _parameters(*sides, scope)
+        ]
     formal, actual = formal.items("relation")[-1], actual.items("relation")[-1]
     own, other = scope.survey.reference(formal), scope.survey.reference(actual)
-    if own and other and own.name == other.name and own.rest == other.rest and len(own.indices) == len(other.indices) and all(map(stem, own.indices)):
+    if (
+        own
+        and other
+        and own.name == other.name
+        and own.rest == other.rest
+        and len(own.indices) == len(other.indices)
+        and all(map(stem, own.indices))
+    ):
         return [pair for pair in zip(own.indices, other.indices, strict=True) if pair[0] != pair[1]]
     return [(formal, actual)]
 
@@ -178,7 +245,9 @@ def _takes_vectors(definition: Definition, moved: list[tuple[Node, Node]], scope
         if found.name.letter in own:
             if found.indices or scope.survey.is_transposed(piece):
                 return True
-        elif scope.survey.rank(found.name) or (found.name in scope.survey.defined - scope.survey.functions and own & scope.mentions(piece)):
+        elif scope.survey.rank(found.name) or (
+            found.name in scope.survey.defined - scope.survey.functions and own & scope.mentions(piece)
+        ):
             return True
     return any(node.text == "||||" for node in definition.body.walk())
 
@@ -189,7 +258,13 @@ def _other_outcome(chance: Tensor, formal: Node, actual: Node, scope: Scope) -> 
     if scope.survey.letter(formal.parts[0]).lower() not in scope.survey.two_valued:
         scope.doubts.append(f"{formal.parts[0].spelling} was taken to have two values")
     same = sympy.KroneckerDelta(scope.scalar(outcome), scope.scalar(formal.parts[2]))
-    return chance.map(lambda entry: sympy.Piecewise((entry, sympy.Eq(same, 1)), (1 - entry, True)) if same.is_number else entry**same * (1 - entry) ** (1 - same))
+    return chance.map(
+        lambda entry: (
+            sympy.Piecewise((entry, sympy.Eq(same, 1)), (1 - entry, True))
+            if same.is_number
+            else entry**same * (1 - entry) ** (1 - same)
+        )
+    )
 
 
 def _primes(reference: Reference) -> tuple[int, list[Node]]:
@@ -211,7 +286,11 @@ def variables_of(operand: Parts, scope: Scope) -> tuple[Node, ...]:
     for piece in pieces(joined("term", operand)):
         definition = next(iter(scope.functions.get(scope.reference(piece).name, [])), None)
         if definition and definition.bracket:
-            before_bar = [each for _, each in arguments(definition.bracket)][: 1 + [mark for mark, _ in arguments(definition.bracket)[1:]].count(",") * all(mark != "|" for mark, _ in arguments(definition.bracket))]
+            before_bar = [each for _, each in arguments(definition.bracket)][
+                : 1
+                + [mark for mark, _ in arguments(definition.bracket)[1:]].count(",")
+                * all(mark != "|" for mark, _ in arguments(definition.bracket))
+            ]
             if len(before_bar) == 1:
                 return (before_bar[0],)
     bracket = operand[-1]
@@ -220,7 +299,9 @@ def variables_of(operand: Parts, scope: Scope) -> tuple[Node, ...]:
     raise Unreadable("write the variable of the gradient under the nabla")
 
 
-def at_parameters(operand: Parts, variables: Sequence[Node], scope: Scope) -> tuple[Parts, dict[Slot, Binding]]:
+def at_parameters(
+    operand: Parts, variables: Sequence[Node], scope: Scope
+) -> tuple[Parts, dict[Slot, Binding]]:
     """∇f(a) differentiates f in its own parameter, and then puts a there."""
     found = scope.survey.reference(operand[0])
     if len(operand) != 2 or found is None or operand[1].base.kind != "brackets":
@@ -228,12 +309,27 @@ def at_parameters(operand: Parts, variables: Sequence[Node], scope: Scope) -> tu
     definition = _definition(found.name, operand[1], scope)
     if definition is None or definition.bracket is None:
         return operand, {}
-    moving = {scope.survey.letter(piece) for each in variables for piece in pieces(each.base if stem(each) else each)}
+    moving = {
+        scope.survey.letter(piece)
+        for each in variables
+        for piece in pieces(each.base if stem(each) else each)
+    }
     bindings: dict[Slot, Binding] = {}
     inside = operand[1].base.parts[0]
     for (_, formal), (_, actual) in zip(arguments(definition.bracket), arguments(operand[1]), strict=True):
         is_place = formal != actual and (scope.survey.letter(formal) not in letters(actual) or stem(actual))
-        if scope.survey.letter(formal) in moving and (is_place or operand[0].start - 1 <= 0 or not any(each.start < operand[0].start and each.start >= operand[0].start - 60 for each in variables)) and formal != actual:
+        if (
+            scope.survey.letter(formal) in moving
+            and (
+                is_place
+                or operand[0].start - 1 <= 0
+                or not any(
+                    each.start < operand[0].start and each.start >= operand[0].start - 60
+                    for each in variables
+                )
+            )
+            and formal != actual
+        ):
             bindings |= scope.binding(formal, scope.value(actual))
             inside = _replaced(inside, actual, formal)
     bracket = replace(operand[1].base, parts=(inside,))
@@ -241,7 +337,9 @@ def at_parameters(operand: Parts, variables: Sequence[Node], scope: Scope) -> tu
 
 
 def _replaced(node: Node, old: Node, new: Node) -> Node:
-    return new if node is old else replace(node, parts=tuple(_replaced(part, old, new) for part in node.parts))
+    return (
+        new if node is old else replace(node, parts=tuple(_replaced(part, old, new) for part in node.parts))
+    )
 
 
 # The usual functions
@@ -249,7 +347,10 @@ def _replaced(node: Node, old: Node, new: Node) -> Node:
 
 def _indicator(head: Node, bracket: Node | None, rest: Parts, scope: Scope) -> Factor | None:
     below = head.script("_")
-    if below and (inner := below.parts[0] if below.kind == "brackets" else below).kind in ("relation", "join"):
+    if below and (inner := below.parts[0] if below.kind == "brackets" else below).kind in (
+        "relation",
+        "join",
+    ):
         return Tensor(conditions.indicator(inner, scope)), rest
     if bracket is None:
         return None
@@ -257,7 +358,9 @@ def _indicator(head: Node, bracket: Node | None, rest: Parts, scope: Scope) -> F
     if content.items("list")[0].kind in ("relation", "join"):
         value = conditions.indicator(content, scope)
     elif below and (below.base.kind == "brackets" or below.word.startswith("bb")):
-        value = sympy.Piecewise((1, conditions.membership(scope.scalar(content), conditions.read_set(below, scope))), (0, True))
+        value = sympy.Piecewise(
+            (1, conditions.membership(scope.scalar(content), conditions.read_set(below, scope))), (0, True)
+        )
     elif head.word == "delta" and len(pair := content.operands("list")) == 2:
         value = sympy.KroneckerDelta(*(scope.whole(each, "index") for each in pair))
     else:
@@ -277,7 +380,11 @@ def _usual(head: Node, bracket: Node | None, rest: Parts, scope: Scope) -> Facto
     if word in elementary.OF_ARRAYS:
         value = elementary.OF_ARRAYS[word](argument, scope)
     else:
-        value = argument.map(partial(_derived, elementary.FUNCTIONS[word], sum(each.text == "'" for each in head.scripts), scope))
+        value = argument.map(
+            partial(
+                _derived, elementary.FUNCTIONS[word], sum(each.text == "'" for each in head.scripts), scope
+            )
+        )
     if base and word == "log":
         value = value.map(lambda entry: elementary.divide(entry, sympy.log(scope.scalar(base))))
     scripts = [each for each in head.scripts if each.text != "'" and (word != "log" or each.text != "_")]
@@ -292,22 +399,36 @@ def _derived(function: Callable[[Expr], Expr], order: int, scope: Scope, place: 
 def _argument(word: str, bracket: Node | None, rest: Parts, scope: Scope) -> tuple[Tensor, Parts, Parts]:
     """A function's argument, the scripts that act on its result, and what is left."""
     if bracket:
-        ways = (f"the power after {word}(…) is inside the {word}", f"the power after {word}(…) is outside the {word}")
+        ways = (
+            f"the power after {word}(…) is inside the {word}",
+            f"the power after {word}(…) is outside the {word}",
+        )
         is_power = word in known.PREFIXES and bracket.script("^") and not bracket.script("_")
-        outside = not is_power or scope.choose(("power", bracket.start), *ways[:: 1 if word in ("log", "ln") else -1]) == (word in ("log", "ln"))
+        outside = not is_power or scope.choose(
+            ("power", bracket.start), *ways[:: 1 if word in ("log", "ln") else -1]
+        ) == (word in ("log", "ln"))
         if outside:
             return expressions.piece(bracket.base, scope), bracket.scripts, rest[1:]
     first, after = expressions.factor(rest, scope)
     whole, end = expressions.run_of_factors(first, after, scope)
     options = {len(end): (whole, end), len(after): (first, after)}
-    if any(each.base.kind != "name" for each in rest[len(rest) - len(after) : len(rest) - len(end)]) or len(after) - len(end) > 2:
+    if (
+        any(each.base.kind != "name" for each in rest[len(rest) - len(after) : len(rest) - len(end)])
+        or len(after) - len(end) > 2
+    ):
         options = dict(reversed(options.items()))  # only a short run, as in ln 2πσ², is likelier to be inside
     if len(end) > 1 and end[0].text == "/" and not is_prefix(end[1]):
         below, further = expressions.denominator(end[1:], scope)
-        options[len(further)] = (scope.shapes.elementwise(elementary.divide, [whole, below], "divide"), further)
+        options[len(further)] = (
+            scope.shapes.elementwise(elementary.divide, [whole, below], "divide"),
+            further,
+        )
     found = list(options.values())
-    ways = tuple(f"{word} acts on {joined('term', rest[: max(1, len(rest) - len(left))]).spelling}" for _, left in found)
-    value, left = found[scope.choose(("argument", rest[0].start), *ways) if len(found) > 1 else 0]
+    reaches = tuple(
+        f"{word} acts on {joined('term', rest[: max(1, len(rest) - len(left))]).spelling}"
+        for _, left in found
+    )
+    value, left = found[scope.choose(("argument", rest[0].start), *reaches) if len(found) > 1 else 0]
     return value, [], left
 
 
@@ -327,11 +448,17 @@ def _extreme(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
 def _customary(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
     inside = [each for _, each in arguments(bracket)]
     key = ("B" if head.word in ("Beta", "beta") else head.word, len(inside))
-    if head.scripts or key not in elementary.CUSTOMARY or (len(inside) == 1 and stem(head) in scope.survey.variables):
+    if (
+        head.scripts
+        or key not in elementary.CUSTOMARY
+        or (len(inside) == 1 and stem(head) in scope.survey.variables)
+    ):
         return None
     meaning, function = elementary.CUSTOMARY[key]
     scope.notes.append(f"{head.word} is {meaning}")
-    scope.doubts += [f"{head.word} has no definition, and was taken for {meaning}"] if len(inside) == 1 else []
+    scope.doubts += (
+        [f"{head.word} has no definition, and was taken for {meaning}"] if len(inside) == 1 else []
+    )
     return scope.shapes.elementwise(function, [scope.value(each) for each in inside])
 
 
@@ -340,7 +467,9 @@ def as_number(value: Tensor, scope: Scope) -> Expr:
     if not value.axes:
         return value.entry
     weights = sympy.IndexedBase(f"_weights#{len(value.axes)}", real=True)
-    return scope.shapes.summed(value.map(lambda entry: entry * weights[tuple(axis.symbol for axis in value.axes)]))
+    return scope.shapes.summed(
+        value.map(lambda entry: entry * weights[tuple(axis.symbol for axis in value.axes)])
+    )
 
 
 def _unknown(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
@@ -348,17 +477,37 @@ def _unknown(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
     reference, inside, survey = scope.reference(head), [each for _, each in arguments(bracket)], scope.survey
     name = stem(head) or reference.name
     own = [after.base.parts[0] for called, after in survey.calls if stem(called) == name]
-    looks_called = any(stem(each) and not each.script("^") or each.kind in ("number", "list", "condition") for each in own)
-    if len(inside) == 1 and (reference.rest and reference.rest[0].text != "'" or scope.provider(reference.name, scope.indices(reference)) or survey.rank(name)):
+    looks_called = any(
+        (stem(each) and not each.script("^")) or each.kind in ("number", "list", "condition") for each in own
+    )
+    if len(inside) == 1 and (
+        (reference.rest and reference.rest[0].text != "'")
+        or scope.provider(reference.name, scope.indices(reference))
+        or survey.rank(name)
+    ):
         return None
-    if len(inside) == 1 and name in survey.variables and not (stem(inside[0]) and head.word in (*_USUAL_FUNCTIONS, "p", "q", "pi")):
-        scope.doubts += [f"{name} may be a function, and has no definition"] if stem(inside[0]) and not inside[0].script("^") else []
+    if (
+        len(inside) == 1
+        and name in survey.variables
+        and not (stem(inside[0]) and head.word in (*_USUAL_FUNCTIONS, "p", "q", "pi"))
+    ):
+        scope.doubts += (
+            [f"{name} may be a function, and has no definition"]
+            if stem(inside[0]) and not inside[0].script("^")
+            else []
+        )
         return None
-    is_operator = head.word in ("o", "cal O") or (name.is_capital and head.word not in survey.size_letters | set("CDKMNT"))
-    if len(inside) == 1 and not (looks_called or name.is_word or head.word in _USUAL_FUNCTIONS or is_operator):
+    is_operator = head.word in ("o", "cal O") or (
+        name.is_capital and head.word not in survey.size_letters | set("CDKMNT")
+    )
+    if len(inside) == 1 and not (
+        looks_called or name.is_word or head.word in _USUAL_FUNCTIONS or is_operator
+    ):
         return None
     order = reference.name.marks.count("'")
-    function = Function(f"{reference.name.without(chr(39))}#{len(inside) + len(reference.indices)}", real=True)
+    function = Function(
+        f"{reference.name.without(chr(39))}#{len(inside) + len(reference.indices)}", real=True
+    )
     scope.undefined[function] = f"the function {reference.name.without(chr(39))} has no definition"
     values = [scope.value(each.items("relation")[-1]) for each in inside]
     first, *others = [*(as_number(value, scope) for value in values), *scope.indices(reference)]

@@ -48,7 +48,9 @@ class Goal:
     doubts: tuple[str, ...]  # why a failure would not be a refutation
     notes: tuple[str, ...]  # what was assumed
     is_provable: bool  # whether a proof of the relation would be a proof of the claim
-    unknowns: Mapping[Basic, str] = field(default_factory=dict)  # the same doubts, as long as the failure depends on a name
+    unknowns: Mapping[Basic, str] = field(
+        default_factory=dict
+    )  # the same doubts, as long as the failure depends on a name
     extras: tuple[Expr | None, ...] = ()  # other quantities, read in the same way
 
 
@@ -57,9 +59,16 @@ def split(claim: Node) -> tuple[list[Step], list[Node]]:
     if claim.bare.kind == "logic":
         sides, beside = [], []
         for side in claim.bare.parts[::2]:
-            elsewhere = {letter for other in claim.bare.parts[::2] if other is not side for letter in free_letters(other)}
+            elsewhere = {
+                letter
+                for other in claim.bare.parts[::2]
+                if other is not side
+                for letter in free_letters(other)
+            }
             main, own = _main_and_beside(side, elsewhere)
-            sides.append(Node("list", "", tuple(main), main[0].start, main[-1].end) if len(main) > 1 else main[0])
+            sides.append(
+                Node("list", "", tuple(main), main[0].start, main[-1].end) if len(main) > 1 else main[0]
+            )
             beside += own
         marks = claim.bare.parts[1::2]
         return [Step(*link, sides[0], True) for link in zip(sides, marks, sides[1:], strict=False)], beside
@@ -69,13 +78,15 @@ def split(claim: Node) -> tuple[list[Step], list[Node]]:
         if chain.kind != "relation":
             raise Unreadable(f"{chain.spelling} is not a claim: it has no relation such as = or <")
         parts = chain.parts
-        steps += [Step(*parts[place : place + 3], parts[0]) for place in range(0, len(parts) - 2, 2)]  # type: ignore[call-arg]
+        steps += [
+            Step(*link, parts[0], False) for link in zip(parts[::2], parts[1::2], parts[2::2], strict=False)
+        ]
     return steps, beside
 
 
 def _main_and_beside(node: Node, elsewhere: set[str] | None) -> tuple[list[Node], list[Node]]:
     """On one side of an implication, `elsewhere` has the letters of the other sides."""
-    main, beside, leading = [], [], ""
+    main, beside, leading = list[Node](), list[Node](), ""
     own_ranges: list[Node] = []
     keeps_conditions = elsewhere is not None
     found = list(statements(node))
@@ -91,7 +102,9 @@ def _main_and_beside(node: Node, elsewhere: set[str] | None) -> tuple[list[Node]
             continue
         if is_remark and (main or word == "for"):
             continue
-        is_beside = leading in ("for", "where", "if") or (len(found) > 1 and is_condition(statement) and not keeps_conditions)
+        is_beside = leading in ("for", "where", "if") or (
+            len(found) > 1 and is_condition(statement) and not keeps_conditions
+        )
         (beside if is_beside else main).append(statement)
     if not main and not beside:
         raise Unreadable("there is no claim")
@@ -99,7 +112,11 @@ def _main_and_beside(node: Node, elsewhere: set[str] | None) -> tuple[list[Node]
 
 
 def _quantified(statement: Node) -> set[str]:
-    return {letter for each in bound_by(Node("piece", "", (statement, Node("script", "_", (statement,))))) for letter in letters(each)}
+    return {
+        letter
+        for each in bound_by(Node("piece", "", (statement, Node("script", "_", (statement,)))))
+        for letter in letters(each)
+    }
 
 
 class Statement:
@@ -111,7 +128,9 @@ class Statement:
         for _, given in sources:
             facts.add(given)
         whole = Node("relation", "", (step.left, step.sign, step.right))
-        self.survey = Survey(whole if step.first == step.left else Node("list", "", (step.first, whole)), facts)
+        self.survey = Survey(
+            whole if step.first == step.left else Node("list", "", (step.first, whole)), facts
+        )
 
     def about(self, step: Step) -> Statement:
         return Statement(step, self.sources, self.is_prose)
@@ -123,7 +142,15 @@ class Statement:
         try:
             relation = _Reader(scope, self.step).relation()
         except ShapeMismatch as mismatch:
-            doubts = [*scope.doubts, *scope.undefined.values(), *(f"the shape of {name} is not declared" for name, _ in self.survey.guessed if name in self.survey.names)]
+            doubts = [
+                *scope.doubts,
+                *scope.undefined.values(),
+                *(
+                    f"the shape of {name} is not declared"
+                    for name, _ in self.survey.guessed
+                    if name in self.survey.names
+                ),
+            ]
             if doubts:
                 raise Unreadable(f"{mismatch}, but {doubts[0]}") from None
             raise
@@ -137,9 +164,27 @@ class Statement:
         used = givens.dependencies(claim)
         if any(isinstance(name, Symbol) and "#" in name.name and name.name[0] != "_" for name in used):
             raise Unreadable("the range of an index is not clear: write the limits of its sum")
-        declared = {*scope.domains, *(head(name) for each in premises.constraints for name in free_names(each) if isinstance(name, Symbol | Indexed))}
-        undefined = {name: why for name, why in scope.undefined.items() if name in used and name not in declared}
-        return Goal(claim, givens, tuple(scope.doubts), tuple(dict.fromkeys(scope.notes)), scope.is_provable, undefined, tuple(None if each is None else finish(each) for each in others))
+        declared = {
+            *scope.domains,
+            *(
+                head(name)
+                for each in premises.constraints
+                for name in free_names(each)
+                if isinstance(name, Symbol | Indexed)
+            ),
+        }
+        undefined = {
+            name: why for name, why in scope.undefined.items() if name in used and name not in declared
+        }
+        return Goal(
+            claim,
+            givens,
+            tuple(scope.doubts),
+            tuple(dict.fromkeys(scope.notes)),
+            scope.is_provable,
+            undefined,
+            tuple(None if each is None else finish(each) for each in others),
+        )
 
 
 def _quantity(node: Node, places: Sequence[Symbol], scope: Scope) -> Expr | None:
@@ -164,7 +209,10 @@ def _with_twins(givens: Givens, twins: Mapping[Basic, Basic]) -> Givens:
 
 
 def _twin(expression: Basic, twins: Mapping[Basic, Basic]) -> Basic:
-    rules = {old: (lambda *indices, new=new: new[indices]) if isinstance(old, IndexedBase) else new for old, new in twins.items()}
+    rules = {
+        old: (lambda *indices, new=new: new[indices]) if isinstance(old, IndexedBase) else new
+        for old, new in twins.items()
+    }
     return substitute(expression, rules)
 
 
@@ -184,19 +232,27 @@ class _Reader:
         if sign == "approx":
             return self._rounded(left, right)
         if sign in ("succ", "succeq", "prec", "preceq"):
-            return Tensor(self._definite(*((left, right) if sign[0] == "s" else (right, left)), strict=len(sign) == 4))
+            return Tensor(
+                self._definite(*((left, right) if sign[0] == "s" else (right, left)), strict=len(sign) == 4)
+            )
         if sign in ("in", "notin") or right.items("sum")[0].text == "+-":
             if sign == "in" and conditions.read_set(right, scope).domain == REALS:
                 raise Unreadable("it declares a shape, and claims nothing")
             return Tensor(conditions.link(left, sign, right, scope))
-        if sign == "=" and self._is_decimal(left, right) and scope.choose.excuse("rounded", "= stands for ≈", passes=scope.is_prose):
+        if (
+            sign == "="
+            and self._is_decimal(left, right)
+            and scope.choose.excuse("rounded", "= stands for ≈", passes=scope.is_prose)
+        ):
             return self._rounded(left, right)
         if sign == "=" and (constant := self._added_constant(left, right)):
             return self._proportional(left, constant, is_additive=True)
         if sign == "=" and (slopes := calculus.antiderivative(left, right, scope)) is not None:
             return Tensor(slopes)
         relation = conditions.compare(scope.value(left), sign, scope.value(right), scope)
-        return Tensor(conditions.link(left, sign, right, scope)) if sign == "!=" and relation.axes else relation
+        return (
+            Tensor(conditions.link(left, sign, right, scope)) if sign == "!=" and relation.axes else relation
+        )
 
     # Implications
 
@@ -204,7 +260,14 @@ class _Reader:
         scope = self.scope
         for piece in pieces(right):  # what solves an equation in q is often written q̂ or q*
             name = scope.reference(piece).name
-            plain = replace(name, marks=tuple(mark for mark in name.marks if mark != "_hat" and mark not in ("^*", "_MLE", "_ML", "_MAP", "_MV")))
+            plain = replace(
+                name,
+                marks=tuple(
+                    mark
+                    for mark in name.marks
+                    if mark != "_hat" and mark not in ("^*", "_MLE", "_ML", "_MAP", "_MV")
+                ),
+            )
             is_new = name not in {scope.reference(each).name for each in pieces(left)} | scope.survey.defined
             if plain != name and is_new and plain.letter in scope.mentions(left) and not scope.knows(name):
                 for count in range(3):
@@ -218,7 +281,12 @@ class _Reader:
     # Numbers that are rounded
 
     def _is_decimal(self, *sides: Node) -> bool:
-        lengths = [len(node.text) for side in sides for node in _rounded_numbers(side) if _decimals(node) and not letters(side)]
+        lengths = [
+            len(node.text)
+            for side in sides
+            for node in _rounded_numbers(side)
+            if _decimals(node) and not letters(side)
+        ]
         return bool(lengths) and max(lengths) <= MOST_ROUNDED_DIGITS
 
     def _rounded(self, left: Node, right: Node) -> Tensor:
@@ -229,13 +297,34 @@ class _Reader:
             scope.doubts.append("nothing says how close ≈ means, since neither side is a rounded number")
             return conditions.compare(scope.value(left), "=", scope.value(right), scope)
         exact, value = scope.value(left if shown is right else right), scope.value(shown)
-        if any(isinstance(name, Symbol | Indexed) and not str(name).startswith("P(") for name in exact.entry.free_symbols) and not exact.axes:
+        if (
+            any(
+                isinstance(name, Symbol | Indexed) and not str(name).startswith("P(")
+                for name in exact.entry.free_symbols
+            )
+            and not exact.axes
+        ):
             scope.doubts.append("≈ is checked only between numbers")
         numbers = _rounded_numbers(shown)
-        slack = 2 if scope.choose.excuse("cut", "the last digit is cut off rather than rounded", passes=scope.is_prose) else 1
+        slack = (
+            2
+            if scope.choose.excuse(
+                "cut", "the last digit is cut off rather than rounded", passes=scope.is_prose
+            )
+            else 1
+        )
         bumped = [scope.value(_replaced(shown, each, _bumped(each, slack))) for each in numbers]
-        if scope.is_prose and shown is right and not letters(left):  # what was rounded before is carried along
-            bumped += [scope.shapes.elementwise(lambda a, b, c: a + b - c, [value, scope.value(_replaced(left, each, _bumped(each, 1))), exact]) for each in left.walk() if _decimals(each) > 1]
+        if (
+            scope.is_prose and shown is right and not letters(left)
+        ):  # what was rounded before is carried along
+            bumped += [
+                scope.shapes.elementwise(
+                    lambda a, b, c: a + b - c,
+                    [value, scope.value(_replaced(left, each, _bumped(each, 1))), exact],
+                )
+                for each in left.walk()
+                if _decimals(each) > 1
+            ]
         conditions.compare(exact, "=", value, scope)
         scope.notes.append("≈ means right to the digits shown")
 
@@ -250,14 +339,27 @@ class _Reader:
     def _added_constant(self, left: Node, right: Node) -> Node | None:
         """The right side without its "+ const"."""
         *others, last = right.items("sum")
-        is_constant = last.word.lower().rstrip(".") in ("const", "cte", "cst", "cste", "constant", "constante")
+        is_constant = last.word.lower().rstrip(".") in (
+            "const",
+            "cte",
+            "cst",
+            "cste",
+            "constant",
+            "constante",
+        )
         return joined("sum", others[:-1]) if len(others) > 1 and is_constant else None
 
     def _proportional(self, left: Node, right: Node, is_additive: bool = False) -> Tensor:
         scope = self.scope
         first, second = scope.scalar(left), scope.scalar(right)
         twins = self._twins(self._arguments(left, first, second))
-        is_logarithm = self.step.first.items("sum")[-1].items("term")[0].word in ("log", "ln", "ell", "cal L", "J")
+        is_logarithm = self.step.first.items("sum")[-1].items("term")[0].word in (
+            "log",
+            "ln",
+            "ell",
+            "cal L",
+            "J",
+        )
         ways = ("∝ means up to a factor", "∝ means up to an added constant")
         if is_additive or (is_logarithm and scope.choose("added", *ways)):
             gap = first - second
@@ -275,12 +377,18 @@ class _Reader:
             if (call := parts and call_parts(joined("term", parts))) and call[1]:
                 asked, _ = chances.sides(call[0].base, call[1])
                 return [self._moving(node) for node in asked if not node.is_dots]
-        shared = set.intersection(*({str(head(name)).split("#")[0] for name in free_names(each)} for each in values))
+        shared = set.intersection(
+            *({str(head(name)).split("#")[0] for name in free_names(each)} for each in values)
+        )
         letter = next((each for each in _USUAL_VARIABLES if each in shared), None)
         if letter is None:
-            raise Unreadable("nothing says in which variable the sides are proportional: write f(θ) on the left")
+            raise Unreadable(
+                "nothing says in which variable the sides are proportional: write f(θ) on the left"
+            )
         scope.notes.append(f"the variable is {letter}")
-        scope.doubts.append("nothing says in which variable the sides are proportional: write f(θ) on the left")
+        scope.doubts.append(
+            "nothing says in which variable the sides are proportional: write f(θ) on the left"
+        )
         return [name for name in free_names(values[0]) if str(head(name)).split("#")[0] == letter]
 
     def _moving(self, node: Node) -> Expr:
@@ -288,19 +396,25 @@ class _Reader:
             return outcome
         names = free_names(self.scope.value(node.items("relation")[-1]).entry)
         entries = [name for name in names if isinstance(name, Indexed)] or list(names)
-        if len(entries) != 1 or chances.is_event(node) and self.scope.census.key(node) in self.scope.space.variables:
+        if len(entries) != 1 or (
+            chances.is_event(node) and self.scope.census.key(node) in self.scope.space.variables
+        ):
             raise Unreadable(f"{node.spelling} is not a variable")
         return entries[0]
 
     def _twins(self, variables: Sequence[Expr]) -> dict[Basic, Basic]:
         twins = {
-            head(name): (IndexedBase if isinstance(name, Indexed) else Symbol)(f"other {head(name)}", real=True)
+            head(name): (IndexedBase if isinstance(name, Indexed) else Symbol)(
+                f"other {head(name)}", real=True
+            )
             for name in variables
             if isinstance(name, Symbol | Indexed)
         }
         self.scope.twins |= twins
         # A letter that is the value of an outcome moves with it.
-        return twins | {letter: value.xreplace(twins) for letter, value in self.scope.aliases.items() if value.has(*twins)}
+        return twins | {
+            letter: value.xreplace(twins) for letter, value in self.scope.aliases.items() if value.has(*twins)
+        }
 
     # Optima
 
@@ -335,28 +449,40 @@ class _Reader:
             other = other.parts[0]
         candidate, own = scope.value(other), scope.value(variable.base if variable.script("^") else variable)
         if own.axes:
-            if (sign.script("_") or sign).kind == "relation" and not (sign.script("_") or sign).spelling.count("inR"):
+            if (sign.script("_") or sign).kind == "relation" and not (
+                sign.script("_") or sign
+            ).spelling.count("inR"):
                 raise Unreadable("an optimum over vectors under a constraint is not known")
             return self._least_vector(variable, objective, own, candidate)
-        if candidate.axes or probability.moving(variable, scope) is not None or scope.survey.letter(variable) in scope.survey.subscript_letters:
+        if (
+            candidate.axes
+            or probability.moving(variable, scope) is not None
+            or scope.survey.letter(variable) in scope.survey.subscript_letters
+        ):
             raise Unreadable(f"the {sign.word} over {variable.spelling} cannot be compared with a value")
         domain, symbol = calculus.searched(variable, sign, scope), scope.shapes.symbol("x", integer=False)
         with scope.bound(scope.binding(variable, Tensor(symbol))):
             return equation(ArgMin(objective(), (symbol, domain.lower, domain.upper)), candidate.entry)
 
-    def _least_vector(self, variable: Node, objective: Callable[[], Expr], own: Tensor, candidate: Tensor) -> Basic:
+    def _least_vector(
+        self, variable: Node, objective: Callable[[], Expr], own: Tensor, candidate: Tensor
+    ) -> Basic:
         """No step from the candidate, long or tiny, lowers the function."""
         scope = self.scope
         conditions.compare(own, "=", candidate, scope)
         direction = IndexedBase("direction", real=True)[tuple(axis.symbol for axis in candidate.axes)]
         values = []
         for length in (S.Zero, S.One, -S.One, S.One / 10**8, -S.One / 10**8):
-            with scope.bound(scope.binding(variable, replace(candidate, entry=candidate.entry + length * direction))):
+            with scope.bound(
+                scope.binding(variable, replace(candidate, entry=candidate.entry + length * direction))
+            ):
                 values.append(objective())
         scope.is_provable = False
         return sympy.And(*(sympy.Le(values[0], other, evaluate=False) for other in values[1:]))
 
-    def _same_order(self, variable: Node, first: Callable[[], Expr], other: Node, second: Callable[[], Expr]) -> Basic:
+    def _same_order(
+        self, variable: Node, first: Callable[[], Expr], other: Node, second: Callable[[], Expr]
+    ) -> Basic:
         """Two functions that rank all values alike are least at the same place."""
         scope = self.scope
         if other != variable:
@@ -384,11 +510,20 @@ def _rounded_numbers(side: Node) -> list[Node]:
     """A number that stands alone or before a power of ten; in a longer expression, the decimals with many digits."""
     numbers = [node for node in side.walk() if node.kind == "number"]
     first, *others = side.items("sum")[-1].items("term")
-    if len(side.operands("sum")) == 1 and first.base.kind == "number" and not first.script("^") and all(each.kind == "mark" or each.base.text == "10" for each in others):
+    if (
+        len(side.operands("sum")) == 1
+        and first.base.kind == "number"
+        and not first.script("^")
+        and all(each.kind == "mark" or each.base.text == "10" for each in others)
+    ):
         return [first.base]
     if any(node.kind in ("table", "list") for node in side.walk()):
         return [node for node in numbers if _decimals(node)]
-    return [node for node in numbers if _decimals(node) and len(node.text.replace(",", ".").replace(".", "").lstrip("0")) > 2]
+    return [
+        node
+        for node in numbers
+        if _decimals(node) and len(node.text.replace(",", ".").replace(".", "").lstrip("0")) > 2
+    ]
 
 
 def _bumped(number: Node, halves: int) -> Node:
@@ -398,4 +533,6 @@ def _bumped(number: Node, halves: int) -> Node:
 
 
 def _replaced(node: Node, old: Node, new: Node) -> Node:
-    return new if node is old else replace(node, parts=tuple(_replaced(part, old, new) for part in node.parts))
+    return (
+        new if node is old else replace(node, parts=tuple(_replaced(part, old, new) for part in node.parts))
+    )

@@ -36,11 +36,15 @@ def read(node: Node, scope: Scope) -> Basic:
         return join(*(read(part, scope) for part in node.operands("join")))
     found = list(facts.statements(node))
     if ranges := [each for word, each in found[1:] if word == "for"]:
-        return _for_every(joined("list", [each for _, each in found if each not in ranges]), joined("list", ranges), scope)
+        return _for_every(
+            joined("list", [each for _, each in found if each not in ranges]), joined("list", ranges), scope
+        )
     if any(word.startswith("text") or each.kind not in ("relation", "join") for word, each in found):
         raise Unreadable(f"the condition {node.spelling} cannot be read")
     parts = [
-        read(each, scope) if each.kind == "join" else sympy.And(*(link(*step, scope) for step in facts.links(each)))
+        read(each, scope)
+        if each.kind == "join"
+        else sympy.And(*(link(*step, scope) for step in facts.links(each)))
         for _, each in found
     ]
     return (sympy.Or if any(word == "or" for word, _ in found) else sympy.And)(*parts)
@@ -49,7 +53,9 @@ def read(node: Node, scope: Scope) -> Basic:
 def _for_every(condition: Node, indices: Node, scope: Scope) -> Basic:
     sign = Node("piece", "", (Node("name", r"\sum"), Node("script", "_", (indices,))))
     variables = bound_by(sign)
-    if not variables or not all(scope.survey.letter(each) in scope.survey.subscript_letters for each in variables):
+    if not variables or not all(
+        scope.survey.letter(each) in scope.survey.subscript_letters for each in variables
+    ):
         raise Unreadable("inside an implication, “for all” is read only of an index")
     ranges = series.read_ranges(sign, variables, scope)
     if ranges.weight != 1 or ranges.listed:
@@ -86,14 +92,26 @@ def compare(left: Tensor, sign: str, right: Tensor, scope: Scope) -> Tensor:
     if sign not in COMPARISONS:
         raise Unreadable(f"the relation {sign} cannot be checked here")
     shapes = scope.shapes
-    if len(left.axes) == len(right.axes) == 1 and bool(left.rows) != bool(right.rows) and scope.has_free_layout:
+    if (
+        len(left.axes) == len(right.axes) == 1
+        and bool(left.rows) != bool(right.rows)
+        and scope.has_free_layout
+    ):
         right = right.transposed
     for side, other in ((left, right), (right, left)):
-        if side.axes and not shapes.alike(side, other) and (other.axes or (other.entry != 0 and sign in ("=", ":="))):
-            raise ShapeMismatch(f"the left side is {shapes.describe(left)}, and the right side is {shapes.describe(right)}")
+        if (
+            side.axes
+            and not shapes.alike(side, other)
+            and (other.axes or (other.entry != 0 and sign in ("=", ":=")))
+        ):
+            raise ShapeMismatch(
+                f"the left side is {shapes.describe(left)}, and the right side is {shapes.describe(right)}"
+            )
         if side.entry in shapes.spans and other.entry in shapes.spans:
             shapes.suggest(side.entry, shapes.spans[other.entry])
-    return shapes.elementwise(lambda *sides: sympy.Rel(*sides, COMPARISONS[sign], evaluate=False), [left, right])
+    return shapes.elementwise(
+        lambda *sides: sympy.Rel(*sides, COMPARISONS[sign], evaluate=False), [left, right]
+    )
 
 
 def everywhere(relation: Tensor) -> Basic:
@@ -120,7 +138,10 @@ def membership(value: Expr, allowed: Set) -> Basic:
     if domain.values:
         return sympy.Or(*(sympy.Eq(value, each, evaluate=False) for each in domain.values))
     parts = [sympy.Ne(value, each, evaluate=False) for each in allowed.excluded]
-    for low, high, strict in ((domain.lower, value, domain.lower_open), (value, domain.upper, domain.upper_open)):
+    for low, high, strict in (
+        (domain.lower, value, domain.lower_open),
+        (value, domain.upper, domain.upper_open),
+    ):
         if not (low.is_infinite or high.is_infinite):
             parts.append(sympy.Rel(low, high, "<" if strict else "<=", evaluate=False))
     if domain.integer:
@@ -136,10 +157,23 @@ def read_set(node: Node, scope: Scope) -> Set:
     if head.word in ("cal M", "M") and (sizes := head.script("_")):
         found = [each for part in sizes.operands("list") for each in part.operands("term")]
         return Set(REALS, _axes(found * (3 - len(found)), scope))
-    marks = "".join(each.parts[0].spelling for each in node.scripts if each.parts and each.parts[0].word.startswith(("mark", r"\star")))
-    sizes = next((each.parts[0] for each in node.scripts if each.parts and not each.parts[0].word.startswith(("mark", r"\star")) and each.spelling != "_0"), None)
+    marks = "".join(
+        each.parts[0].spelling
+        for each in node.scripts
+        if each.parts and each.parts[0].word.startswith(("mark", r"\star"))
+    )
+    sizes = next(
+        (
+            each.parts[0]
+            for each in node.scripts
+            if each.parts and not each.parts[0].word.startswith(("mark", r"\star")) and each.spelling != "_0"
+        ),
+        None,
+    )
     if node.word in ("bb S", "cal S", "S") and sizes:
-        return Set(REALS, _axes([sizes] * 2, scope), structure={"": "symmetric", "+": "succeq"}.get(marks, "succ"))
+        return Set(
+            REALS, _axes([sizes] * 2, scope), structure={"": "symmetric", "+": "succeq"}.get(marks, "succ")
+        )
     axes = _axes(_factors(sizes), scope) if sizes else ()
     if node.word in _NUMBER_SETS:
         return _signed(_NUMBER_SETS[node.word], marks)._replace(axes=axes)
@@ -168,7 +202,9 @@ def _signed(domain: Domain, marks: str) -> Set:
     if "-" in marks:
         return Set(replace(domain, lower=-oo, upper=S.Zero, upper_open=strict))
     if any(mark in marks for mark in ("+", ">", "ge")) or domain.lower == 0:
-        return Set(replace(domain, lower=S(int(strict and domain.integer)), lower_open=strict and not domain.integer))
+        return Set(
+            replace(domain, lower=S(int(strict and domain.integer)), lower_open=strict and not domain.integer)
+        )
     return Set(domain, excluded=(S.Zero,) if strict else ())
 
 
@@ -189,7 +225,12 @@ def _enclosed(node: Node, scope: Scope) -> Domain:
 def _enumerated(items: list[Node], scope: Scope) -> Domain:
     dots = next((place for place, item in enumerate(items) if item.is_dots), None)
     if dots is None:
-        values = [side * scope.scalar(item.items("sum")[-1]) for item in items if item.items("sum")[0].text == "+-" for side in (1, -1)]
+        values = [
+            side * scope.scalar(item.items("sum")[-1])
+            for item in items
+            if item.items("sum")[0].text == "+-"
+            for side in (1, -1)
+        ]
         values += [scope.scalar(item) for item in items if item.items("sum")[0].text != "+-"]
         if not all(value.is_number for value in values):
             raise Unreadable("a listed set must hold numbers")

@@ -37,14 +37,24 @@ NORMAL = Family(
 )
 FAMILIES = (
     NORMAL,
-    Family("Bernoulli Bern Ber B", (UNIT,), lambda q: integers(0, 1), lambda x, q: power(q, x) * power(1 - q, 1 - x)),
+    Family(
+        "Bernoulli Bern Ber B",
+        (UNIT,),
+        lambda q: integers(0, 1),
+        lambda x, q: power(q, x) * power(1 - q, 1 - x),
+    ),
     Family(
         "Binomial Binom Bin B",
         (integers(1), UNIT),
         lambda n, q: integers(0, n),
         lambda x, n, q: binomial(n, x) * power(q, x) * power(1 - q, n - x),
     ),
-    Family("Poisson Poiss Pois Poi Po P", (POSITIVE,), lambda rate: integers(0), lambda x, rate: power(rate, x) * exp(-rate) / factorial(x)),
+    Family(
+        "Poisson Poiss Pois Poi Po P",
+        (POSITIVE,),
+        lambda rate: integers(0),
+        lambda x, rate: power(rate, x) * exp(-rate) / factorial(x),
+    ),
     Family("Geometric Geom Geo G", (UNIT,), lambda q: integers(1), lambda x, q: q * power(1 - q, x - 1)),
     Family(
         "Beta Be",
@@ -65,14 +75,24 @@ FAMILIES = (
         lambda shape, scale: POSITIVE,
         lambda x, shape, scale: power(scale, shape) * power(x, -shape - 1) * exp(-scale / x) / gamma(shape),
     ),
-    Family("Exponential Expon Expo Exp E", (POSITIVE,), lambda rate: POSITIVE, lambda x, rate: rate * exp(-rate * x)),
+    Family(
+        "Exponential Expon Expo Exp E",
+        (POSITIVE,),
+        lambda rate: POSITIVE,
+        lambda x, rate: rate * exp(-rate * x),
+    ),
     Family(
         "Laplace Lap",
         (REALS, POSITIVE),
         lambda centre, scale: REALS,
         lambda x, centre, scale: exp(-elementary.absolute(x - centre) / scale) / (2 * scale),
     ),
-    Family("Uniform Unif U", (REALS, REALS), lambda a, b: replace(UNIT, lower=a, upper=b), lambda x, a, b: 1 / (b - a)),
+    Family(
+        "Uniform Unif U",
+        (REALS, REALS),
+        lambda a, b: replace(UNIT, lower=a, upper=b),
+        lambda x, a, b: 1 / (b - a),
+    ),
 )
 
 
@@ -97,7 +117,9 @@ class Law:
 
 def _family(head: Node, count: int) -> Family | None:
     word = head.word.removeprefix("cal ")
-    return next((each for each in FAMILIES if word in each.spellings.split() and len(each.parameters) == count), None)
+    return next(
+        (each for each in FAMILIES if word in each.spellings.split() and len(each.parameters) == count), None
+    )
 
 
 def law(node: Node, scope: Scope) -> Law:
@@ -137,7 +159,7 @@ def density(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
         return None
     value, parameters = scope.value(first), [node for _, node in others]
     if value.axes and family is NORMAL:
-        return _multivariate_normal(value, *map(scope.value, parameters), scope)
+        return _multivariate_normal(value, scope.value(parameters[0]), scope.value(parameters[1]), scope)
     found = _law(family, parameters, scope)
     return Tensor(at(found, scope.scalar(first), scope))
 
@@ -152,7 +174,11 @@ def divergence(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
         first, second = (law(each, scope) for each in pair)
         if first.support != second.support:
             raise Unreadable("the two distributions have different supports")
-        return Tensor(first.mean_of(lambda value: sympy.log(first.density(value)) - sympy.log(second.density(value)), scope))
+        return Tensor(
+            first.mean_of(
+                lambda value: sympy.log(first.density(value)) - sympy.log(second.density(value)), scope
+            )
+        )
     if not all(scope.survey.letter(each) in scope.survey.arrays for each in pair):
         return None
     axis = scope.shapes.axis()

@@ -21,9 +21,15 @@ def about_name(name: Name, survey: Survey, random: set[str]) -> str | None:
         for mark in labels
     )
     is_derived = "'" in labels and name.without("'") in survey.defined
-    is_quoted = bool(labels) and any(not letters(side) for side in survey.claim.parts[::2])  # beside a plain number
+    is_quoted = bool(labels) and any(
+        not letters(side) for side in survey.claim.parts[::2]
+    )  # beside a plain number
     is_set = name.letter.startswith(("cal ", "bb "))
-    return f"{name} has no definition" if name.is_word or is_special or is_derived or is_quoted or is_set else None
+    return (
+        f"{name} has no definition"
+        if name.is_word or is_special or is_derived or is_quoted or is_set
+        else None
+    )
 
 
 def about_letters(survey: Survey) -> Iterator[str]:

@@ -33,7 +33,10 @@ def power(base: Expr, exponent: Expr) -> Expr:
     numbers = [each.base if each.is_Pow else each for each in Mul.make_args(base)]
     bits = sum(max(abs(each.p), each.q).bit_length() for each in numbers if each.is_Rational)
     multiple = exponent.as_coeff_Add(rational=True)[0]
-    if max(bits, 1) * max(abs(multiple.p), multiple.q) > MOST_BITS * (1 if multiple.q == 1 else 1000) or bits * abs(multiple) > MOST_BITS:
+    if (
+        max(bits, 1) * max(abs(multiple.p), multiple.q) > MOST_BITS * (1 if multiple.q == 1 else 1000)
+        or bits * abs(multiple) > MOST_BITS
+    ):
         raise _too_large()
     if base == 0 and exponent.is_negative:
         raise Unreadable("there is a division by zero")
@@ -103,7 +106,11 @@ def inverse(matrix: Tensor, scope: Scope) -> Tensor:
 
 
 def trace(matrix: Tensor, scope: Scope) -> Tensor:
-    return Tensor(scope.shapes.summed(diagonal(matrix, scope))) if len(matrix.axes) != 1 and matrix.axes else _scalar(matrix, scope)
+    return (
+        Tensor(scope.shapes.summed(diagonal(matrix, scope)))
+        if len(matrix.axes) != 1 and matrix.axes
+        else _scalar(matrix, scope)
+    )
 
 
 def _scalar(value: Tensor, scope: Scope) -> Tensor:

@@ -17,8 +17,8 @@ from derive.reading import probability as probabilities
 from derive.reading.distributions import Law
 from derive.reading.errors import Unreadable
 from derive.reading.facts import arguments
-from derive.reading.names import letters, stem
-from derive.reading.scope import Scope
+from derive.reading.names import Slot, letters, stem
+from derive.reading.scope import Binding, Scope
 from derive.reading.space import State, Variable
 from derive.reading.syntax import Node
 from derive.reading.tensors import Tensor
@@ -35,11 +35,15 @@ def read(head_node: Node, bracket: Node, scope: Scope) -> Tensor | None:
     below = head_node.script("_")
     if below and not (letters(below) <= scope.random | {"p"} or below.word in ("theta", "mu", "lambda")):
         raise Unreadable(f"nothing says what {head_node.spelling} averages over: give the law with ∼")
-    if not any(_random_names(each.entry, scope) for each in inside) and any(each.entry.free_symbols for each in inside):
+    if not any(_random_names(each.entry, scope) for each in inside) and any(
+        each.entry.free_symbols for each in inside
+    ):
         if not any(each.entry.has(Sum, sympy.Integral) for each in inside):
             scope.doubts.append(f"nothing says what is random in {bracket.spelling}")
         if not scope.random:
-            raise Unreadable(f"nothing says what is random in {bracket.spelling}: use a capital, or give its law with ∼")
+            raise Unreadable(
+                f"nothing says what is random in {bracket.spelling}: use a capital, or give its law with ∼"
+            )
 
     def mean(value: Tensor) -> Tensor:
         return value.map(lambda entry: _mean(entry, given, scope))
@@ -48,7 +52,10 @@ def read(head_node: Node, bracket: Node, scope: Scope) -> Tensor | None:
         value = mean(inside[0])
     elif head_node.word.split()[-1] != "E" and len(inside) <= 1 + (head_node.word.lower() == "cov"):
         first, second = inside[0], inside[-1].transposed
-        moments = [mean(scope.shapes.multiply(first, second)), scope.shapes.multiply(mean(first), mean(second))]
+        moments = [
+            mean(scope.shapes.multiply(first, second)),
+            scope.shapes.multiply(mean(first), mean(second)),
+        ]
         value = scope.shapes.elementwise(lambda product, means: product - means, moments)
     else:
         raise Unreadable(f"{head_node.spelling} has the wrong number of arguments")
@@ -63,14 +70,23 @@ def probability(asked: Sequence[Node], given: Sequence[Node], scope: Scope) -> E
     spelt = scope.survey.letter(subject)
     letter = next((each for each in (spelt, spelt.upper()) if each in scope.laws), None)
     if letter and (found[0].kind != "relation" or found[0].parts[1].text == "="):
-        if {each for node in given for each in letters(node)} & scope.random - _condition(letter, scope) or _condition(letter, scope) - {each for node in given for each in letters(node)}:
+        if {each for node in given for each in letters(node)} & scope.random - _condition(
+            letter, scope
+        ) or _condition(letter, scope) - {each for node in given for each in letters(node)}:
             return None
         value = scope.scalar(found[0].items("relation")[-1])
         law = _law(scope.value(subject).entry if spelt == letter else Symbol(letter, real=True), scope)
-        return distributions.at(law, value, scope) if found[0].kind != "relation" or law.support.integer else S.Zero
+        return (
+            distributions.at(law, value, scope)
+            if found[0].kind != "relation" or law.support.integer
+            else S.Zero
+        )
     everything = [*found, *(atom for node in given for atom in chances.atoms(node))]
     is_numeric = all(atom.kind == "relation" and letters(atom) & scope.random for atom in everything)
-    if not is_numeric or all(scope.census.key(atom) in scope.space.variables and not letters(atom) & scope.laws.keys() for atom in everything):
+    if not is_numeric or all(
+        scope.census.key(atom) in scope.space.variables and not letters(atom) & scope.laws.keys()
+        for atom in everything
+    ):
         return None
     known = prod((conditions.indicator(each, scope) for each in given), start=S.One)
     wanted = prod(conditions.indicator(each, scope) for each in asked)
@@ -90,7 +106,9 @@ def _letter(name: Expr) -> str:
 def _random_names(expression: Expr, scope: Scope) -> list[Expr]:
     found = (name for name in free_names(expression) if isinstance(name, Symbol | Indexed))
     plain = (name for name in found if isinstance(name, Indexed) or "#" not in name.name)
-    kept = (name for name in plain if not str(head(name)).endswith("#values") and "_hat" not in str(head(name)))
+    kept = (
+        name for name in plain if not str(head(name)).endswith("#values") and "_hat" not in str(head(name))
+    )
     return sorted((name for name in kept if _letter(name) in scope.random), key=sympy.default_sort_key)
 
 
@@ -101,13 +119,19 @@ def _mean(expression: Expr, given: Sequence[Node], scope: Scope) -> Expr:
     waiting = set(scope.laws) - known
     if any(_condition(letter, scope) & waiting for letter in known & scope.laws.keys()):
         raise Unreadable("an expectation under a posterior is not known: define its density")
-    while ready := sorted(each for each in waiting if not any(each in _condition(other, scope) for other in waiting)):
+    while ready := sorted(
+        each for each in waiting if not any(each in _condition(other, scope) for other in waiting)
+    ):
         expression = _under_law(expression, ready[0], scope)
         waiting.remove(ready[0])
     for node in given:
         if node.kind == "relation" and scope.survey.letter(node.parts[0]) in scope.laws:
             expression = substitute(expression, {scope.scalar(node.parts[0]): scope.scalar(node.parts[2])})
-    return _under_any_law(expression, [node for node in given if scope.survey.letter(node.items("relation")[0]) not in scope.laws], scope)
+    return _under_any_law(
+        expression,
+        [node for node in given if scope.survey.letter(node.items("relation")[0]) not in scope.laws],
+        scope,
+    )
 
 
 # Named distributions
@@ -118,7 +142,7 @@ def _law(name: Expr, scope: Scope) -> Law:
     parameters = scope.reference(left.operands("condition")[0]).indices
     if len(parameters) != len(name.indices if isinstance(name, Indexed) else ()):
         raise Unreadable(f"the law of {_letter(name)} is given with another number of indices")
-    bindings = {}
+    bindings: dict[Slot, Binding] = {}
     for parameter, index in zip(parameters, getattr(name, "indices", ()), strict=True):
         bindings |= scope.binding(parameter, Tensor(index)) if stem(parameter) else {}
     with scope.bound(bindings):
@@ -143,7 +167,12 @@ def _under_law(expression: Expr, letter: str, scope: Scope) -> Expr:
         base, exponent = factor.as_base_exp()
         if not own(factor):
             fixed *= factor
-        elif isinstance(base, Sum | Add) and exponent.is_Integer and 0 < exponent <= HIGHEST_POWER and (len(own(base)) > 1 or base.has(Sum)):
+        elif (
+            isinstance(base, Sum | Add)
+            and exponent.is_Integer
+            and 0 < exponent <= HIGHEST_POWER
+            and (len(own(base)) > 1 or base.has(Sum))
+        ):
             others = Mul(*factors[:place], *factors[place + 1 :], base ** (exponent - 1))
             if base.is_Add:
                 return Add(*(_under_law(term * others, letter, scope) for term in base.args))
@@ -164,9 +193,17 @@ def _of_product(groups: list[tuple[Expr, Expr]], scope: Scope) -> Expr:
     (name, function), *others = groups
     apart, total = S.One, S.Zero
     for place, (other, factor) in enumerate(others):
-        same = Mul(*map(KroneckerDelta, name.indices, other.indices)) if isinstance(name, Indexed) and head(name) == head(other) else S.Zero
+        same = (
+            Mul(*map(KroneckerDelta, name.indices, other.indices))
+            if isinstance(name, Indexed) and head(name) == head(other)
+            else S.Zero
+        )
         merged = (other, factor * function.xreplace({name: other}))
-        total += apart * same * _of_product([*others[:place], merged, *others[place + 1 :]], scope) if same != 0 else 0
+        total += (
+            apart * same * _of_product([*others[:place], merged, *others[place + 1 :]], scope)
+            if same != 0
+            else 0
+        )
         apart *= 1 - same
     return total + apart * _of_one(name, function, scope) * _of_product(others, scope)
 
@@ -184,7 +221,11 @@ def _between(name: Expr, function: Expr, steps: Sequence[sympy.Piecewise], law: 
     lower, upper = law.support.lower, law.support.upper
     for step in steps:
         (value, condition), (other, _) = step.args[0], step.args[-1]
-        if (value, other, len(step.args)) != (1, 0, 2) or not condition.is_Relational or name not in condition.args:
+        if (
+            (value, other, len(step.args)) != (1, 0, 2)
+            or not condition.is_Relational
+            or name not in condition.args
+        ):
             raise Unreadable("this probability is not that of an interval")
         if condition.lts == name:
             upper = sympy.Min(upper, condition.gts, evaluate=False) if upper.is_finite else condition.gts
@@ -202,10 +243,18 @@ def _between(name: Expr, function: Expr, steps: Sequence[sympy.Piecewise], law: 
 def _under_any_law(expression: Expr, given: Sequence[Node], scope: Scope) -> Expr:
     """A random variable outside every expectation stands at the outcome that its letter names."""
     variables = scope.space.variables
-    names = {name: variables[_letter(name).lower()] for name in _random_names(expression, scope) if _letter(name) not in scope.laws}
+    names = {
+        name: variables[_letter(name).lower()]
+        for name in _random_names(expression, scope)
+        if _letter(name) not in scope.laws
+    }
     outcomes = {Symbol(f"outcome of {each.name}", real=True): each for each in variables.values()}
     # An inner conditional expectation is a function of the outcomes that it was given.
-    inner = {count: each for count, each in outcomes.items() if count in free_names(expression) and count in scope.conditioned}
+    inner = {
+        count: each
+        for count, each in outcomes.items()
+        if count in free_names(expression) and count in scope.conditioned
+    }
     if not names and not inner:
         return expression
     fixed: dict[Variable, Expr] = {}
@@ -216,14 +265,24 @@ def _under_any_law(expression: Expr, given: Sequence[Node], scope: Scope) -> Exp
         fixed[variable] = probabilities.place(node.items("relation")[-1], variable, scope)
         scope.conditioned |= {fixed[variable]} if node.kind != "relation" else set()
     if any(isinstance(name, Indexed) and not scope.survey.rank_of_letter(_letter(name)) for name in names):
-        scope.doubts.append("nothing says how the members of a random family are related: give their law with ∼")
+        scope.doubts.append(
+            "nothing says how the members of a random family are related: give their law with ∼"
+        )
 
     def value(state: State) -> Expr:
         rules = {count: state[variable] for count, variable in inner.items()}
         for name, variable in names.items():
-            table = probabilities.values(variable) if isinstance(name, Symbol) and "_" not in name.name else IndexedBase(f"{head(name)}#values", real=True)
+            table = (
+                probabilities.values(variable)
+                if isinstance(name, Symbol) and "_" not in name.name
+                else IndexedBase(f"{head(name)}#values", real=True)
+            )
             scope.value_tables[table] = head(name)
-            rules[name] = table[(state[variable], *getattr(name, "indices", ()))] if variable.has_values else state[variable]
+            rules[name] = (
+                table[(state[variable], *getattr(name, "indices", ()))]
+                if variable.has_values
+                else state[variable]
+            )
         return expression.xreplace(rules)
 
     total = scope.space.mean(value, {*names.values(), *inner.values()}, fixed)

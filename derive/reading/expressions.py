@@ -26,7 +26,10 @@ Factor = tuple[Tensor, Parts]  # a value, and the parts that are left after it
 def evaluate(node: Node, scope: Scope) -> Tensor:
     if node.kind in ("logic", "condition", "list", "relation", "join", "mark"):
         raise Unreadable(f"{node.spelling} is not a quantity")
-    values = [product(parts, scope).map(operator.neg if negative else operator.pos) for negative, parts in series.terms(node, scope)]
+    values = [
+        product(parts, scope).map(operator.neg if negative else operator.pos)
+        for negative, parts in series.terms(node, scope)
+    ]
     return values[0] if len(values) == 1 else scope.shapes.elementwise(Add, values, "add")
 
 
@@ -41,7 +44,11 @@ def product(parts: Parts, scope: Scope) -> Tensor:
         runs += [[]] if sign == "odot" else []
         runs[-1].append((sign, value))
     values = [_multiplied(run, scope) for run in runs]
-    return values[0] if len(values) == 1 else scope.shapes.elementwise(sympy.Mul, values, "multiply entry by entry")
+    return (
+        values[0]
+        if len(values) == 1
+        else scope.shapes.elementwise(sympy.Mul, values, "multiply entry by entry")
+    )
 
 
 def _multiplied(run: list[tuple[str, Tensor]], scope: Scope) -> Tensor:
@@ -59,10 +66,17 @@ def _multiplied(run: list[tuple[str, Tensor]], scope: Scope) -> Tensor:
             result = shapes.multiply(*pair)
         elif shapes.fits(result, value):
             result = shapes.multiply(result, value)
-        elif value.columns and not value.rows and not (later := _multiplied([("", value), *run[place + 1 :]], scope)).axes:
+        elif (
+            value.columns
+            and not value.rows
+            and not (later := _multiplied([("", value), *run[place + 1 :]], scope)).axes
+        ):
             return shapes.multiply(result, later)  # A xᵀy
         elif shapes.alike(result, value):
-            ways = ("two vectors side by side are multiplied entry by entry", "two vectors side by side are a dot product")
+            ways = (
+                "two vectors side by side are multiplied entry by entry",
+                "two vectors side by side are a dot product",
+            )
             result = shapes.elementwise(sympy.Mul, [result, value])
             result = Tensor(shapes.summed(result)) if scope.choose("vector product", *ways) else result
         else:
@@ -74,7 +88,9 @@ def denominator(parts: Parts, scope: Scope) -> Factor:
     first, rest = factor(parts, scope)
     whole, after = run_of_factors(first, rest, scope)
     below = "".join(each.spelling for each in parts[: len(parts) - len(after)])
-    if len(after) == len(rest) or scope.choose(("slash", parts[0].start), f"all of {below} divides", f"only the first factor of {below} divides"):
+    if len(after) == len(rest) or scope.choose(
+        ("slash", parts[0].start), f"all of {below} divides", f"only the first factor of {below} divides"
+    ):
         return first, rest
     return whole, after
 
@@ -104,7 +120,11 @@ def factor(parts: Parts, scope: Scope) -> Factor:
     for phrase, body in scope.survey.facts.phrases:
         *before, last = phrase.items("term")
         found = parts[len(before)] if len(parts) > len(before) else head
-        if list(parts[: len(before)]) == before and (found.base, found.scripts[: len(last.scripts)]) == (last.base, last.scripts) and found.script("_") == last.script("_"):
+        if (
+            list(parts[: len(before)]) == before
+            and (found.base, found.scripts[: len(last.scripts)]) == (last.base, last.scripts)
+            and found.script("_") == last.script("_")
+        ):
             value = scope.written_out(Definition(Reference(Name(phrase.spelling)), None, body), [])
             return scripted(value, found.scripts[len(last.scripts) :], scope), parts[len(before) + 1 :]
     if head.kind == "series":
@@ -126,7 +146,9 @@ def _atom(node: Node, scope: Scope) -> Tensor:
     if node.kind == "number":
         return Tensor(number(node, scope))
     if node.kind == "fraction":
-        return scope.shapes.elementwise(elementary.divide, [scope.value(each) for each in node.parts], "divide")
+        return scope.shapes.elementwise(
+            elementary.divide, [scope.value(each) for each in node.parts], "divide"
+        )
     if node.kind == "binomial":
         return Tensor(elementary.binomial(*(scope.whole(each, "count") for each in node.parts)))
     if node.kind == "root":
@@ -138,23 +160,49 @@ def _atom(node: Node, scope: Scope) -> Tensor:
     if node.kind == "accent":
         name = Name(f"({node.parts[0].spelling})", marks=(f"_{node.text}",))
         return scope.free(name, [])
-    raise Unreadable("the pattern of the dots is not clear" if node.is_dots else f"{node.text or node.kind} has no meaning here")
+    raise Unreadable(
+        "the pattern of the dots is not clear"
+        if node.is_dots
+        else f"{node.text or node.kind} has no meaning here"
+    )
 
 
 def number(node: Node, scope: Scope) -> sympy.Rational:
     text = node.text
     if "," in text:
-        text = text.replace(",", ["", "."][not scope.choose("comma", f"the comma of {text} is decimal", f"the comma of {text} marks thousands")])
+        text = text.replace(
+            ",",
+            ["", "."][
+                not scope.choose(
+                    "comma", f"the comma of {text} is decimal", f"the comma of {text} marks thousands"
+                )
+            ],
+        )
     return sympy.Rational(*Fraction(text).as_integer_ratio())
 
 
 def named(reference: Reference, node: Node, scope: Scope) -> Tensor:
     name, rest = reference.name, reference.rest
-    if name in scope.functions and not scope.knows(name, len(reference.indices)) and name.letter not in ("p", "P"):
+    if (
+        name in scope.functions
+        and not scope.knows(name, len(reference.indices))
+        and name.letter not in ("p", "P")
+    ):
         return calls.call(reference, None, scope)
     if not scope.knows(name, len(reference.indices)) and (constant := _constant(reference, node, scope)):
         return scripted(constant, rest[name.letter in ("C", "A") :], scope)
-    if rest and scope.survey.may_be_raised_index(reference) and (scope.survey.rank(name) == 1 or scope.choose("raised", "a superscript that is summed over is a power", "a superscript that is summed over is an index")):
+    if (
+        rest
+        and scope.survey.may_be_raised_index(reference)
+        and (
+            scope.survey.rank(name) == 1
+            or scope.choose(
+                "raised",
+                "a superscript that is summed over is a power",
+                "a superscript that is summed over is an index",
+            )
+        )
+    ):
         return named(scope.survey.with_raised_index(reference), node, scope)
     return scripted(scope.look_up(name, scope.indices(reference)), rest, scope)
 
@@ -164,9 +212,17 @@ def _constant(reference: Reference, node: Node, scope: Scope) -> Tensor | None:
     name, survey, below = reference.name, scope.survey, node.script("_")
     if name == Name("e") and not below and (reference.rest or not survey.is_variable("e")):
         return Tensor(S.Exp1)
-    if name.letter in ("C", "A") and below and reference.rest and (above := node.script("^")) and _may_count(node, scope):
+    if (
+        name.letter in ("C", "A")
+        and below
+        and reference.rest
+        and (above := node.script("^"))
+        and _may_count(node, scope)
+    ):
         total, chosen = scope.whole(below, "count"), scope.whole(above, "count")
-        return Tensor(elementary.binomial(total, chosen) * (elementary.factorial(chosen) if name.letter == "A" else 1))
+        return Tensor(
+            elementary.binomial(total, chosen) * (elementary.factorial(chosen) if name.letter == "A" else 1)
+        )
     if name == Name("pi") and not below and not survey.is_variable("pi"):
         return Tensor(S.Pi)
     if name == Name("delta") and len(reference.indices) == 2:
@@ -174,8 +230,14 @@ def _constant(reference: Reference, node: Node, scope: Scope) -> Tensor | None:
         if second in scope.shapes.spans:
             scope.shapes.suggest(first, scope.shapes.spans[second])
         return Tensor(KroneckerDelta(first, second))
-    if name.letter in ("I", "Id") and len(reference.indices) < 2 and (name.bold or any(map(survey.rank, survey.names))):
-        return scope.shapes.identity(below and brackets.span_of_size(scope.whole(below, "size"), scope))
+    if (
+        name.letter in ("I", "Id")
+        and len(reference.indices) < 2
+        and (name.bold or any(map(survey.rank, survey.names)))
+    ):
+        return scope.shapes.identity(
+            brackets.span_of_size(scope.whole(below, "size"), scope) if below else None
+        )
     if name.letter in ("0", "1"):
         return Tensor(S.One, scope.shapes.axis()) if name.letter == "1" else Tensor(S.Zero)
     if name == Name("e", bold=True) and len(reference.indices) == 1:
@@ -189,9 +251,15 @@ def _constant(reference: Reference, node: Node, scope: Scope) -> Tensor | None:
 def _may_count(node: Node, scope: Scope) -> bool:
     """Whether Cₙᵏ is a binomial coefficient, as French authors write it."""
     own = [piece for piece in scope.survey.pieces if piece.word == node.word]
-    if not all(piece.script("_") and piece.script("^") and not scope.survey.is_transposed(piece) for piece in own) or scope.survey.rank_of_letter(node.word):
+    if not all(
+        piece.script("_") and piece.script("^") and not scope.survey.is_transposed(piece) for piece in own
+    ) or scope.survey.rank_of_letter(node.word):
         return False
-    return not scope.choose(("counts", node.word), f"{node.word} with two scripts counts choices", f"{node.word} with two scripts is a power")
+    return not scope.choose(
+        ("counts", node.word),
+        f"{node.word} with two scripts counts choices",
+        f"{node.word} with two scripts is a power",
+    )
 
 
 def scripted(value: Tensor, scripts: Parts, scope: Scope) -> Tensor:
@@ -239,7 +307,14 @@ def power(value: Tensor, exponent: sympy.Expr, scope: Scope) -> Tensor:
     if len(value.axes) == 2:
         if not exponent.is_Integer or not 0 < abs(exponent) <= 6:
             raise Unreadable(f"the power {exponent} of a matrix is not known")
-        return reduce(scope.shapes.multiply, [value if exponent > 0 else elementary.inverse(value, scope)] * abs(exponent))
+        return reduce(
+            scope.shapes.multiply,
+            [value if exponent > 0 else elementary.inverse(value, scope)] * abs(exponent),
+        )
     result = value.map(lambda entry: elementary.power(entry, exponent))
     ways = ("a vector is squared entry by entry", "the square of a vector is its squared norm")
-    return Tensor(scope.shapes.summed(result)) if value.axes and exponent == 2 and scope.choose("square", *ways) else result
+    return (
+        Tensor(scope.shapes.summed(result))
+        if value.axes and exponent == 2 and scope.choose("square", *ways)
+        else result
+    )

@@ -9,23 +9,34 @@ from itertools import combinations, pairwise
 from derive.reading.names import letters, stem, superscript_index, superscript_label
 from derive.reading.syntax import Node, joined
 
-PROBABILITIES = ("P", "Pr", "bb P", "Prob")
+PROBABILITIES = ("P", "Pr", "bb P", "bold P", "Prob")
 EXPECTATIONS = ("E", "bb E", "bold E", "Var", "var", "V", "bb V", "Cov", "cov")
 _BUILT_IN = frozenset("log ln exp det tr Tr trace diag max min Gamma".split())
 # Words in a given that assume nothing beyond what the notation does.
 IDLE_WORDS = frozenset(
-    """a an the is are be two and with of form forms any some arbitrary real reals constant constants fixed number numbers
-    random variable variables event events finite mean variance variances moments matrix vector square invertible iid i d
-    partition un une des deux est sont et de forme forment réel réels constante constantes aléatoire aléatoires
-    événement événements évènements finie matrice vecteur carrée inversible""".split()
+    """a an the is are be two and with of form forms any some arbitrary real reals constant constants fixed
+    number numbers random variable variables event events finite mean variance variances moments matrix
+    vector square invertible iid i d partition un une des deux est sont et de forme forment réel réels
+    constante constantes aléatoire aléatoires événement événements évènements finie matrice vecteur
+    carrée inversible""".split()
 )
 # What some words say of the names before them: a sign, and what stands after it.
 _SAID = {
     **dict.fromkeys(("independent", "indépendants", "indépendantes"), "perp"),
     **dict.fromkeys(("disjoint", "disjoints", "incompatibles", "exclusive mutually"), "apart"),
     **dict.fromkeys(("symmetric", "symétrique"), "symmetric"),
-    **dict.fromkeys(("definite positive", "definite positive symmetric", "définie positive", "définie positive symétrique"), "succ"),
-    **dict.fromkeys(("definite positive semi", "positive semidefinite", "positive semidefinite symmetric"), "succeq"),
+    **dict.fromkeys(
+        (
+            "definite positive",
+            "definite positive symmetric",
+            "définie positive",
+            "définie positive symétrique",
+        ),
+        "succ",
+    ),
+    **dict.fromkeys(
+        ("definite positive semi", "positive semidefinite", "positive semidefinite symmetric"), "succeq"
+    ),
 }
 _ORDERS = ("<", "<=", ">", ">=", "!=")
 
@@ -62,10 +73,19 @@ def statements(node: Node) -> Iterator[tuple[str, Node]]:
             more = place
             while more < len(items) and words[more] == "," and items[more].kind not in ("relation", "list"):
                 more += 1
-            if item.parts[1].text == "=" and more > place and _is_enumeration([item.parts[-1], *items[place:more]]):
+            if (
+                item.parts[1].text == "="
+                and more > place
+                and _is_enumeration([item.parts[-1], *items[place:more]])
+            ):
                 listed = Node("brackets", "setset", (Node("list", "", (item.parts[-1], *items[place:more])),))
                 item, place = relation(item.parts[0], "in", listed), more
-            shared = [] if word in (":", "gap") or any(each.startswith("text") for each in (word, *(each for each, _ in waiting[1:]))) else waiting
+            shared = (
+                []
+                if word in (":", "gap")
+                or any(each.startswith("text") for each in (word, *(each for each, _ in waiting[1:])))
+                else waiting
+            )
             for lead, subject in waiting:
                 if shared and not subject.is_dots:
                     yield lead or word, joined("relation", [subject, *item.parts[1:]])
@@ -116,7 +136,9 @@ def arguments(bracket: Node) -> list[tuple[str, Node]]:
 @dataclass
 class Facts:
     definitions: list[tuple[Node, Node]] = field(default_factory=list)
-    phrases: list[tuple[Node, Node]] = field(default_factory=list)  # such as ∇J, which stand for a value as written
+    phrases: list[tuple[Node, Node]] = field(
+        default_factory=list
+    )  # such as ∇J, which stand for a value as written
     memberships: list[tuple[Node, Node]] = field(default_factory=list)
     distributions: list[tuple[Node, Node]] = field(default_factory=list)
     constraints: list[Node] = field(default_factory=list)
@@ -127,7 +149,8 @@ class Facts:
     def add(self, given: Node) -> None:
         self.nodes.append(given)
         if given.kind in ("logic", "condition"):
-            return self._add_conditional(given)
+            self._add_conditional(given)
+            return
         found = list(statements(given))
         if any(word in ("if", "else", "or") for word, _ in found):
             self.remarks.append(given.spelling)
@@ -140,7 +163,11 @@ class Facts:
                 self._add_chain(statement, [each for _, each in found])
             elif statement.kind == "join":
                 self.constraints.append(statement)
-            elif statement.kind != "mark" and word != "for" and not any(each.startswith("text") for each, _ in found):
+            elif (
+                statement.kind != "mark"
+                and word != "for"
+                and not any(each.startswith("text") for each, _ in found)
+            ):
                 self.remarks.append(statement.spelling)
 
     @property
@@ -148,18 +175,26 @@ class Facts:
         """Whether a given leaves some combination of events no probability."""
         sides = [side for each in self.constraints for side in each.parts]
         is_certain = any(side.text in ("0", "1") and side.kind == "number" for side in sides)
-        return any(side.kind == "join" or side.text == "subset" for side in sides) or (is_certain and any(side.items("term")[0].word in PROBABILITIES for side in sides))
+        return any(side.kind == "join" or side.text == "subset" for side in sides) or (
+            is_certain and any(side.items("term")[0].word in PROBABILITIES for side in sides)
+        )
 
     def _add_words(self, words: str, subjects: list[Node]) -> None:
         meaning = _SAID.get(" ".join(sorted(set(words.split()) - IDLE_WORDS)))
         if meaning == "perp" and len(subjects) == 2:
             self.independences.append(relation(subjects[0], "perp", subjects[1]))
         elif meaning == "apart" and len(subjects) > 1:
-            meets = (Node("join", "", (first, Node("mark", "and"), second)) for first, second in combinations(subjects, 2))
+            meets = (
+                Node("join", "", (first, Node("mark", "and"), second))
+                for first, second in combinations(subjects, 2)
+            )
             self.constraints += [relation(each, "=", Node("name", r"\emptyset")) for each in meets]
         elif meaning == "symmetric" and subjects:
             transpose = Node("script", "^", (Node("name", r"\top"),))
-            self.constraints += [relation(each, "=", Node("piece", "", (each.base, *each.scripts, transpose))) for each in subjects]
+            self.constraints += [
+                relation(each, "=", Node("piece", "", (each.base, *each.scripts, transpose)))
+                for each in subjects
+            ]
         elif meaning in ("succ", "succeq") and subjects:
             self.constraints += [relation(each, meaning, Node("number", "0")) for each in subjects]
         else:
@@ -171,7 +206,9 @@ class Facts:
         if given.kind == "condition" and signs == ["perp"]:
             self.independences.append(given)
         elif given.kind == "condition" and signs == ["sim"] and last.kind == "relation":
-            self.distributions.append((replace(given, parts=(*given.parts[:-1], last.parts[0])), last.parts[2]))
+            self.distributions.append(
+                (replace(given, parts=(*given.parts[:-1], last.parts[0])), last.parts[2])
+            )
         else:
             self.constraints.append(given)
 
@@ -198,7 +235,10 @@ class Facts:
                 self.constraints.append(relation(left, "=" if sign == ":=" else sign, right))
         if len(neighbours) == 2 and chain is neighbours[0] and all(map(is_condition, neighbours)):
             first, second = neighbours  # 0 < a, b < 1
-            if first.parts[0].kind == second.parts[-1].kind == "number" and len(first.parts + second.parts) == 6:
+            if (
+                first.parts[0].kind == second.parts[-1].kind == "number"
+                and len(first.parts + second.parts) == 6
+            ):
                 self.constraints.append(joined("relation", [first.parts[2], *second.parts[1:]]))
                 self.constraints.append(joined("relation", [*first.parts[:2], second.parts[0]]))
 
@@ -217,11 +257,20 @@ class Facts:
             return not any(_is_same_name(each, head) for each in pieces(right))
         inside = [each for _, each in arguments(bracket)]
         if head.word in EXPECTATIONS:
-            return head.word in ("E", "V") and bracket.base.text == "((" and not any(map(str.isupper, letters(bracket)))
+            return (
+                head.word in ("E", "V")
+                and bracket.base.text == "(("
+                and not any(map(str.isupper, letters(bracket)))
+            )
         if head.word in (*PROBABILITIES, "p") and any(called.word == head.word for called, _ in calls(right)):
-            is_density = sign == ":=" and (head.word == "p" or any(each.kind == "relation" and each.parts[1].text == "to" for each in inside))
+            is_density = sign == ":=" and (
+                head.word == "p"
+                or any(each.kind == "relation" and each.parts[1].text == "to" for each in inside)
+            )
             return is_density or any(each.items("term")[0].word == head.word for each, _ in self.definitions)
-        if head.word in PROBABILITIES or (head.word == "p" and not letters(right)):  # P(y = 1 | x) = σ(x) defines, but P(A) = p only constrains
+        if head.word in PROBABILITIES or (
+            head.word == "p" and not letters(right)
+        ):  # P(y = 1 | x) = σ(x) defines, but P(A) = p only constrains
             values = [each.items("relation")[-1] for each in inside]
             return any(name and not name.is_capital for name in map(stem, values)) and bool(letters(right))
         named = all(stem(each.items("relation")[0]) or each.is_dots for each in inside)
@@ -231,9 +280,17 @@ class Facts:
 def _is_phrase(left: Node, sign: str) -> bool:
     first, *others = left.items("term")
     if first.kind == "fraction":
-        return first.parts[1].items("term")[0].word in ("d", r"\partial") and len(first.parts[1].items("term")) > 1 and len(first.parts[0].items("term")) + len(others) > 1
+        return (
+            first.parts[1].items("term")[0].word in ("d", r"\partial")
+            and len(first.parts[1].items("term")) > 1
+            and len(first.parts[0].items("term")) + len(others) > 1
+        )
     is_moment = sign == ":=" and first.word in EXPECTATIONS and len(first.word) > 1
-    return bool(others) and (first.word in (r"\nabla", r"\partial") or is_moment or (first == Node("name", "Delta") and len(others) == 1 and bool(stem(others[0]))))
+    return bool(others) and (
+        first.word in (r"\nabla", r"\partial")
+        or is_moment
+        or (first == Node("name", "Delta") and len(others) == 1 and bool(stem(others[0])))
+    )
 
 
 def _memberships(target: Node, within: Node) -> list[tuple[Node, Node]]:
@@ -243,14 +300,26 @@ def _memberships(target: Node, within: Node) -> list[tuple[Node, Node]]:
         return [(target, within)]
     if len(parts) == 2 * len(members) - 1:
         return list(zip(members, parts[::2], strict=True))
-    return [(each, within.base) for each in members] if within.script("^") == Node("number", str(len(members))) else [(target, within)]
+    return (
+        [(each, within.base) for each in members]
+        if within.script("^") == Node("number", str(len(members)))
+        else [(target, within)]
+    )
 
 
 def _named_moment(left: Node, right: Node) -> tuple[Node, Node] | None:
     """E[X] = μ says what μ is, and Var(X) = σ² what σ is."""
     is_moment = left.kind == "term" and len(left.parts) == 2 and left.parts[0].word in EXPECTATIONS
-    is_plain = stem(right) and (right.script("^") or Node("number", "2")).text == "2" and not letters(right.base) & letters(left)
-    return (right, left) if is_moment and is_plain and not any(piece.script("_") for piece in pieces(left)) else None
+    is_plain = (
+        stem(right)
+        and (right.script("^") or Node("number", "2")).text == "2"
+        and not letters(right.base) & letters(left)
+    )
+    return (
+        (right, left)
+        if is_moment and is_plain and not any(piece.script("_") for piece in pieces(left))
+        else None
+    )
 
 
 def pieces(node: Node) -> Iterator[Node]:
@@ -271,6 +340,14 @@ def calls(node: Node) -> Iterator[tuple[Node, Node]]:
 
 def _is_same_name(node: Node, head: Node) -> bool:
     same_index = superscript_index(node.script("^") or node) == superscript_index(head.script("^") or head)
-    same_label = superscript_label(node.script("^") or Node("")) == superscript_label(head.script("^") or Node(""))
+    same_label = superscript_label(node.script("^") or Node("")) == superscript_label(
+        head.script("^") or Node("")
+    )
     primes = [sum(each.text == "'" for each in piece.scripts) for piece in (node, head)]
-    return stem(node) == stem(head) and node.script("_") == head.script("_") and same_index and same_label and primes[0] >= primes[1]
+    return (
+        stem(node) == stem(head)
+        and node.script("_") == head.script("_")
+        and same_index
+        and same_label
+        and primes[0] >= primes[1]
+    )

@@ -83,7 +83,9 @@ def is_small_latin(node: Node) -> bool:
 def subscript_parts(subscript: Node) -> list[list[Node]]:
     """What stands between the commas of a subscript, each as its run of pieces."""
     runs = [list(part.items("term")) for part in subscript.operands("list")]
-    return [run if all(piece.kind != "mark" for piece in run) else [Node("term", "", tuple(run))] for run in runs]
+    return [
+        run if all(piece.kind != "mark" for piece in run) else [Node("term", "", tuple(run))] for run in runs
+    ]
 
 
 def superscript_label(content: Node) -> str | None:

@@ -37,13 +37,24 @@ class Premises:
         self._ends_at: list[tuple[Symbol, Symbol]] = []
         self._indices: dict[IndexedBase, list[Symbol]] = {}
         self._define()
-        scope.doubts += [f"the given “{remark}” cannot be read" for remark in self.facts.remarks if not set(remark.split()) <= IDLE_WORDS]
+        scope.doubts += [
+            f"the given “{remark}” cannot be read"
+            for remark in self.facts.remarks
+            if not set(remark.split()) <= IDLE_WORDS
+        ]
         sets = [self._tolerating(self._shape, *each) for each in self.facts.memberships]
-        members = [(target, allowed) for (target, _), allowed in zip(self.facts.memberships, sets, strict=True) if allowed]
+        members = [
+            (target, allowed)
+            for (target, _), allowed in zip(self.facts.memberships, sets, strict=True)
+            if allowed
+        ]
         plain = [each for each in members if stem(each[0]) and stem(each[0]) not in scope.survey.defined]
         for target, allowed in plain:
             self._tolerating(self._domain, target, allowed)
-        scope.laws = {scope.survey.letter(left.operands("condition")[0]): (left, right) for left, right in self.facts.distributions}
+        scope.laws = {
+            scope.survey.letter(left.operands("condition")[0]): (left, right)
+            for left, right in self.facts.distributions
+        }
         scope.census = chances.Census(scope)
         scope.space = scope.census.take()
         for target, allowed in (each for each in members if each not in plain):
@@ -55,7 +66,9 @@ class Premises:
         for constraint in self.facts.constraints:
             self._tolerating(self._constraint, constraint)
 
-    def _tolerating(self, step: Callable[..., conditions.Set | None], *given: object) -> conditions.Set | None:
+    def _tolerating(
+        self, step: Callable[..., conditions.Set | None], *given: object
+    ) -> conditions.Set | None:
         """A given that cannot be used is left out: a claim may hold without it, but cannot fail."""
         try:
             return step(*given)
@@ -87,41 +100,51 @@ class Premises:
     def _domain(self, target: Node, allowed: conditions.Set) -> None:
         scope, domain = self.scope, allowed.domain
         if domain == REALS and not allowed.excluded and not allowed.structure:
-            return
+            return None
         value = scope.value(target)
         if allowed.structure:
             return self._structure(target, allowed.structure)
-        if isinstance(value.entry, AppliedUndef) and all(map(self._is_general, value.entry.args)):
+        if isinstance(value.entry, AppliedUndef) and not any(each.is_number for each in value.entry.args):
             scope.domains[value.entry.func] = domain  # it is then any function with such values
             return None
         if not self._is_general(value.entry) or head(value.entry) in scope.domains:
-            return self._constrain(conditions.everywhere(value.map(lambda entry: conditions.membership(entry, allowed))))
+            return self._constrain(
+                conditions.everywhere(value.map(lambda entry: conditions.membership(entry, allowed)))
+            )
         scope.domains[head(value.entry)] = domain
         if domain.integer and not domain.upper.is_infinite:
             span = (domain.lower, domain.upper)
             scope.shapes.unify(scope.shapes.spans.setdefault(head(value.entry), span), span)
-        for hole in allowed.excluded:
-            self._constrain(conditions.everywhere(value.map(lambda entry: sympy.Ne(entry, hole, evaluate=False))))  # noqa: B023
-        return None
+        holes = value.map(
+            lambda entry: conditions.membership(entry, conditions.Set(REALS, excluded=allowed.excluded))
+        )
+        return self._constrain(conditions.everywhere(holes)) if allowed.excluded else None
 
     def _is_general(self, entry: Expr) -> bool:
         """Whether it is a free name, or stands for every entry of one."""
         if any(head(each.name) == head(entry) for each in self.scope.helpers):
             return False
         if isinstance(entry, Indexed):
-            return all(isinstance(each, Symbol) for each in entry.indices) and len(set(entry.indices)) == entry.rank
+            return (
+                all(isinstance(each, Symbol) for each in entry.indices)
+                and len(set(entry.indices)) == entry.rank
+            )
         return isinstance(entry, Symbol)
 
     def _structure(self, target: Node, structure: str) -> None:
         matrix = self.scope.value(target)
         self.scope.shapes.square(matrix, "symmetry")
         if not (isinstance(matrix.entry, Indexed) and matrix.entry.rank == 2):
-            raise Unreadable(f"{target.spelling} is not a plain matrix, so it cannot be made symmetric or definite")
+            raise Unreadable(
+                f"{target.spelling} is not a plain matrix, so it cannot be made symmetric or definite"
+            )
         known = self.structures.get(matrix.entry.base, structure)
         self.structures[matrix.entry.base] = min(known, structure)  # the strongest: succ, succeq, symmetric
 
     def _independence(self, node: Node) -> None:
-        if not all(self.scope.survey.letter(each) in self.scope.laws for each in pieces(node)) and not chances.declare_independence(node, self.scope.census, self.scope.space):
+        if not all(
+            self.scope.survey.letter(each) in self.scope.laws for each in pieces(node)
+        ) and not chances.declare_independence(node, self.scope.census, self.scope.space):
             self._constrain(probability.independence(node, self.scope))
 
     def _support(self, left: Node, right: Node) -> None:
@@ -139,8 +162,18 @@ class Premises:
             return self._constrain(between_events)
         if mark.text in ("succ", "succeq") and right.spelling == "0":
             return self._structure(left, mark.text)
-        if mark.text == "=" and stem(left) and stem(left) == stem(right) and scope.survey.is_symmetry(left, right):
-            return self._structure(left.base if len(scope.reference(left).indices) == 2 else min(left, right, key=lambda side: len(side.scripts)), "symmetric")
+        if (
+            mark.text == "="
+            and stem(left)
+            and stem(left) == stem(right)
+            and scope.survey.is_symmetry(left, right)
+        ):
+            return self._structure(
+                left.base
+                if len(scope.reference(left).indices) == 2
+                else min(left, right, key=lambda side: len(side.scripts)),
+                "symmetric",
+            )
         if mark.text in ("<", "<=", ">", ">=") and self._narrows(left, mark.text, right):
             return None
         return self._constrain(conditions.read(node, scope))
@@ -188,20 +221,39 @@ class Premises:
         constraints = [finish(self._quantified(each)) for each in (*self.constraints, *scope.assumed)]
         declarations = [*scope.helpers, *self._declarations(everything), *self._structured()]
         declarations = [_finished(each, finish) for each in dict.fromkeys(declarations)]
-        return finish, Givens(*declarations).assuming(*dict.fromkeys(each for each in constraints if each is not S.true))
+        return finish, Givens(*declarations).assuming(
+            *dict.fromkeys(each for each in constraints if each is not S.true)
+        )
 
     def _size_for(self, everything: Basic) -> Callable[[Span], Expr]:
         scope = self.scope
         present = {each.name: each for each in free_names(everything) if isinstance(each, Symbol)}
         taken = {node.text for node in scope.survey.nodes}
-        spare = (name for number in count() for letter in "ndKmN" if (name := letter + "'" * number) not in taken)
+        spare = (
+            name for number in count() for letter in "ndKmN" if (name := letter + "'" * number) not in taken
+        )
 
         def size(span: Span) -> Expr:
-            indices = [str(index).split("#")[0] for index, own in scope.shapes.spans.items() if scope.shapes.root(own) == span]
+            indices = [
+                str(index).split("#")[0]
+                for index, own in scope.shapes.spans.items()
+                if scope.shapes.root(own) == span
+            ]
             letter = next((each for each in indices if each in _USUAL_SIZES and each != "t"), "")
-            is_summed = any(scope.shapes.root(each[1:]) == span for total in everything.atoms(Sum, sympy.Product) for each in total.limits)
-            options = [present[each] for each in _USUAL_SIZES[letter] if each in present and is_summed and self._may_be_size(present[each])]
-            ways = [f"{f'the sum over {letter}' if letter else 'a sum without limits'} has {each} terms" for each in options]
+            is_summed = any(
+                scope.shapes.root(each[1:]) == span
+                for total in everything.atoms(Sum, sympy.Product)
+                for each in total.limits
+            )
+            options = [
+                present[each]
+                for each in _USUAL_SIZES[letter]
+                if each in present and is_summed and self._may_be_size(present[each])
+            ]
+            ways = [
+                f"{f'the sum over {letter}' if letter else 'a sum without limits'} has {each} terms"
+                for each in options
+            ]
             way = scope.choose(("size", span), *ways, "") if options else 0
             found = options[way] if way < len(options) else Symbol(next(spare), real=True)
             scope.roles[found] = "size"
@@ -211,7 +263,11 @@ class Premises:
 
     def _may_be_size(self, letter: Symbol) -> bool:
         domain = self.scope.domains.get(letter, REALS)
-        return self.scope.roles.get(letter) != "index" and domain.upper is oo and (letter.name != "p" or letter in self.scope.roles)
+        return (
+            self.scope.roles.get(letter) != "index"
+            and domain.upper is oo
+            and (letter.name != "p" or letter in self.scope.roles)
+        )
 
     def _quantified(self, constraint: Basic) -> Basic:
         """A given about xᵢ is about every i, unless it also speaks of i itself."""
@@ -220,28 +276,49 @@ class Premises:
         hidden = constraint.xreplace({entry: sympy.Dummy(real=True) for entry in entries})
         if any(self.scope.roles.get(name) == "index" for name in free_names(hidden)):
             return constraint
-        for index in sorted((name for name in names if isinstance(name, Symbol) and (self.scope.roles.get(name) == "index" or "#" in name.name) and name in self.scope.shapes.spans), key=str):
+        for index in sorted(
+            (
+                name
+                for name in names
+                if isinstance(name, Symbol)
+                and (self.scope.roles.get(name) == "index" or "#" in name.name)
+                and name in self.scope.shapes.spans
+            ),
+            key=str,
+        ):
             fresh = self.scope.shapes.symbol("t")
-            constraint = Every(substitute(constraint, {index: fresh}), (fresh, *self.scope.shapes.spans[index]))
+            constraint = Every(
+                substitute(constraint, {index: fresh}), (fresh, *self.scope.shapes.spans[index])
+            )
         return constraint
 
     def _declarations(self, everything: Basic) -> Iterator[Declaration]:
         scope = self.scope
         tables = scope.value_tables | {head(value): letter for letter, value in scope.aliases.items()}
-        domains = {table: scope.domains[letter] for table, letter in tables.items() if letter in scope.domains}
-        ranks = {entry.base: entry.rank for entry in sympy.Tuple(everything, *scope.aliases.values()).atoms(Indexed)}
+        domains = {
+            table: scope.domains[letter] for table, letter in tables.items() if letter in scope.domains
+        }
+        ranks = {
+            entry.base: entry.rank
+            for entry in sympy.Tuple(everything, *scope.aliases.values()).atoms(Indexed)
+        }
         ranks |= {array: len(spans) for array, spans in scope.arrays.items()}
         for name in dict.fromkeys([*scope.domains, *domains, *scope.roles]):
             domain = self._whole(name, domains.get(name) or scope.domains.get(name, REALS))
             if _is_empty(domain):
-                raise Unreadable(f"the givens contradict each other: they leave no value for {str(name).split('#')[0]}")
+                raise Unreadable(
+                    f"the givens contradict each other: they leave no value for {str(name).split('#')[0]}"
+                )
             if isinstance(name, UndefinedFunction):
                 yield declare(name(*dummies(int(name.__name__.rpartition("#")[2]))), domain)
             elif isinstance(name, Symbol) or name in ranks:
                 yield declare(name if isinstance(name, Symbol) else name[dummies(ranks[name])], domain)
         for array in scope.whole_arrays:
             indices = [scope.shapes.symbol("t") for _ in scope.arrays[array]]
-            yield from (declare(index, integers(*span)) for index, span in zip(indices, scope.arrays[array], strict=True))
+            yield from (
+                declare(index, integers(*span))
+                for index, span in zip(indices, scope.arrays[array], strict=True)
+            )
             yield declare(array[tuple(indices)], scope.domains.get(array, REALS))
             self._indices[array] = indices
 
@@ -255,7 +332,10 @@ class Premises:
             if name not in scope.domains and scope.shapes.is_contested(span):
                 scope.undefined[name] = f"the range of {name} is not clear: declare it"
             known = domain.lower + int(domain.lower_open)
-            return integers(max(first, known) if first.is_Integer and known.is_Integer else first, domain.upper if domain.upper.is_Integer and not domain.upper_open else last)
+            return integers(
+                max(first, known) if first.is_Integer and known.is_Integer else first,
+                domain.upper if domain.upper.is_Integer and not domain.upper_open else last,
+            )
         least = S.One if role == "size" else S.Zero
         if domain.lower.is_number and domain.lower < least and not (role != "size" and domain.integer):
             domain = replace(domain, lower=least, lower_open=False)
@@ -281,5 +361,9 @@ def _is_empty(domain: Domain) -> bool:
 
 
 def _finished(declaration: Declaration, finish: Callable[[Basic], Basic]) -> Declaration:
-    domain = replace(declaration.domain, lower=finish(declaration.domain.lower), upper=finish(declaration.domain.upper))
-    return replace(declaration, domain=domain, value=None if declaration.value is None else finish(declaration.value))
+    domain = replace(
+        declaration.domain, lower=finish(declaration.domain.lower), upper=finish(declaration.domain.upper)
+    )
+    return replace(
+        declaration, domain=domain, value=None if declaration.value is None else finish(declaration.value)
+    )

@@ -44,7 +44,11 @@ def _variable(atom: Node, scope: Scope) -> Variable | None:
 
 def _is_in_space(found: Sequence[Node], scope: Scope) -> bool:
     variables = [_variable(atom, scope) for atom in found]
-    valued = [(variable, atom) for variable, atom in zip(variables, found, strict=True) if variable and variable.has_values]
+    valued = [
+        (variable, atom)
+        for variable, atom in zip(variables, found, strict=True)
+        if variable and variable.has_values
+    ]
     if None in variables or len({variable for variable, _ in valued}) < len(set(valued)):
         return False
     is_fixed = any(stem(atom) in scope.survey.defined and not chances.is_event(atom) for atom in found)
@@ -63,12 +67,16 @@ def chance(events: Sequence[Node], scope: Scope) -> Expr:
         else:
             others.append(event)
     used = {variable for event in others for atom in atoms(event) if (variable := _variable(atom, scope))}
-    return scope.space.mean(lambda state: prod((_happens(each, state, scope) for each in others), start=S.One), used, fixed)
+    return scope.space.mean(
+        lambda state: prod((_happens(each, state, scope) for each in others), start=S.One), used, fixed
+    )
 
 
 def _conjuncts(node: Node) -> list[Node]:
     node = node.bare
-    is_meet = node.kind == "list" or (node.kind == "join" and all(each.text == "and" for each in node.parts[1::2]))
+    is_meet = node.kind == "list" or (
+        node.kind == "join" and all(each.text == "and" for each in node.parts[1::2])
+    )
     return [each for part in node.operands(node.kind) for each in _conjuncts(part)] if is_meet else [node]
 
 
@@ -109,7 +117,9 @@ def _outcome(atom: Node, variable: Variable, scope: Scope) -> Expr:
         raise Unreadable(f"{atom.spelling} needs an index or a value")
     if target is None or variable.outcomes:
         value = S.One if target is None else scope.scalar(target)
-        scope.assume(sympy.Or(*(equation(value, each) for each in variable.outcomes)) if value.free_symbols else S.true)
+        scope.assume(
+            sympy.Or(*(equation(value, each) for each in variable.outcomes)) if value.free_symbols else S.true
+        )
         if isinstance(value, Symbol) and "#" not in value.name:
             listed = tuple(sorted(variable.outcomes))
             scope.domains.setdefault(value, Domain(listed[0], listed[-1], integer=True, values=listed))
@@ -160,17 +170,26 @@ def relation(node: Node, scope: Scope) -> Basic | None:
     """A relation between events, such as A ∩ B = ∅ or A ⊂ B, as one between probabilities."""
     left, mark, right = node.parts
     found = [atom for side in (left, right) for atom in atoms(side)]
-    if mark.text not in ("=", "subset") or not found or not all(chances.is_event(each) and _variable(each, scope) for each in found):
+    if (
+        mark.text not in ("=", "subset")
+        or not found
+        or not all(chances.is_event(each) and _variable(each, scope) for each in found)
+    ):
         return None
     pairs = [(left, right), (right, left)][: 1 + (mark.text == "=")]
-    outside = [chance([Node("join", "", (inner, Node("mark", "minus"), outer))], scope) for inner, outer in pairs]
+    outside = [
+        chance([Node("join", "", (inner, Node("mark", "minus"), outer))], scope) for inner, outer in pairs
+    ]
     return equation(sum(outside), S.Zero)
 
 
 def independence(node: Node, scope: Scope) -> Basic:
     statement, *given = node.operands("condition")
     first, second = statement.parts[::2][:2]
-    if len(statement.parts) != 3 or not all(chances.is_event(each) and (found := _variable(each, scope)) and found.outcomes for each in atoms(Node("list", "", (first, second, *given)))):
+    if len(statement.parts) != 3 or not all(
+        chances.is_event(each) and (found := _variable(each, scope)) and found.outcomes
+        for each in atoms(Node("list", "", (first, second, *given)))
+    ):
         raise Unreadable(f"the independence {node.spelling} cannot be used")
     joint, known = chance([first, second, *given], scope), chance(given, scope)
     return equation(joint * known, chance([first, *given], scope) * chance([second, *given], scope))
@@ -185,9 +204,18 @@ def _opaque(head: Node, asked: Sequence[Node], given: Sequence[Node], scope: Sco
         return ", ".join(each.spelling for each in plain)
 
     label = f"{head.base.spelling}({pattern(asked)}{' | ' * bool(given)}{pattern(given)})"
-    mentioned = [each.items("relation")[-1] for node in (*asked, *given) for each in node.bare.operands("list")]
-    quantities = [each for node in mentioned for each in ([node] if node.kind != "join" else pieces(node)) if not each.is_dots]
+    mentioned = [
+        each.items("relation")[-1] for node in (*asked, *given) for each in node.bare.operands("list")
+    ]
+    quantities = [
+        each
+        for node in mentioned
+        for each in ([node] if node.kind != "join" else pieces(node))
+        if not each.is_dots
+    ]
+    doubted = dict(scope.undefined)
     numbers = [calls.as_number(scope.value(each), scope) for each in quantities]
+    scope.undefined = doubted  # here a tilde or a hat only tells two variables apart
     function = Function(f"{label}#{len(numbers)}", real=True)
     scope.undefined[function] = f"{label} has no definition"
     scope.helpers.append(declare(function(*dummies(len(numbers))), POSITIVE))

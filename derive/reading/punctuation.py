@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from derive.reading import vocabulary as known
 from derive.reading.errors import BadSyntax
@@ -10,7 +11,7 @@ from derive.reading.tokens import DEEPEST, Token, too_deep
 
 _OPENERS, _CLOSERS = ("OPEN", "BEGIN", "ENTER"), ("CLOSE", "END", "LEAVE")
 _STARTS = (*_OPENERS, "NAME", "NUMBER", "ACCENT", "FRACTION", "ROOT", "SIGN", "BAR")
-_PROBABILITIES = ("P", "p", "Pr", "bb P")
+_PROBABILITIES = ("P", "p", "Pr", "bb P", "bold P")
 _NOTHING = Token("", "", 0, 0)
 
 
@@ -27,7 +28,12 @@ def _at(tokens: list[Token], place: int) -> Token:
 
 def _ends_operand(token: Token) -> bool:
     if token.kind == "NAME":
-        return token.text not in known.PREFIXES and token.text not in (r"\sum", r"\prod", r"\int", r"\partial")
+        return token.text not in known.PREFIXES and token.text not in (
+            r"\sum",
+            r"\prod",
+            r"\int",
+            r"\partial",
+        )
     return token.kind in (*_CLOSERS, "NUMBER", "POSTFIX")
 
 
@@ -75,7 +81,9 @@ def _without_alignment(tokens: list[Token]) -> list[Token]:
     kept, tables = [], [False]
     for place, token in enumerate(tokens):
         if token.kind == "ENTER":
-            has_relation = token.text == "array" and any(each.kind == "RELATION" for each in tokens[place : _match(tokens, place)])
+            has_relation = token.text == "array" and any(
+                each.kind == "RELATION" for each in tokens[place : _match(tokens, place)]
+            )
             tables.append(token.text in known.CASES | known.MATRICES and not has_relation)
         is_table = tables.pop() if token.kind == "LEAVE" and len(tables) > 1 else tables[-1]
         if is_table and token.kind == "GAP":
@@ -122,10 +130,14 @@ class _Levels:
         stack = [_Level(-1)]
         for place, token in enumerate(self.tokens):
             if token.kind in _CLOSERS:
-                if len(stack) == 1 or _OPENERS.index(self.tokens[stack[-1].opening].kind) != _CLOSERS.index(token.kind):
+                if len(stack) == 1 or _OPENERS.index(self.tokens[stack[-1].opening].kind) != _CLOSERS.index(
+                    token.kind
+                ):
                     stray = token.kind == "CLOSE" or len(stack) == 1
                     place = place if stray else stack[-1].opening
-                    raise BadSyntax(f"this bracket is never {'opened' if stray else 'closed'}", self.tokens[place].start)
+                    raise BadSyntax(
+                        f"this bracket is never {'opened' if stray else 'closed'}", self.tokens[place].start
+                    )
                 self.resolve(stack.pop(), place)
                 continue
             stack[-1].places.append(place)
@@ -157,7 +169,9 @@ class _Levels:
         place = opening - 1
         while self.at(place).kind == "END":
             place -= 1
-        return self.at(place) if self.at(opening).kind == "OPEN" and self.at(place).kind == "NAME" else _NOTHING
+        return (
+            self.at(place) if self.at(opening).kind == "OPEN" and self.at(place).kind == "NAME" else _NOTHING
+        )
 
     def bars(self, level: _Level) -> None:
         bars = [place for place in level.places if self.at(place).kind == "BAR"]
@@ -180,16 +194,26 @@ class _Levels:
         commas = [place for place in level.places if self.at(place).text == ","]
         has_semicolon = any(self.at(place).text == ";" for place in level.places) and opening.kind == "OPEN"
         caller, first = self.caller(level.opening).text, self.at(level.opening + 1)
-        has_semicolon &= not caller or first.kind != "NAME" or first.text in "nN"  # B(10; 0,3), but N(x; 0, 1)
-        is_list = opening.text == "set" or before.text in ("_", "in") or (opening.kind == "OPEN" and (
-            (caller and caller not in known.PREFIXES) or self.at(closing + 3).text in ("T", r"\top")
-        ))
+        has_semicolon &= (
+            not caller or first.kind != "NAME" or first.text in "nN"
+        )  # B(10; 0,3), but N(x; 0, 1)
+        is_list = (
+            opening.text == "set"
+            or before.text in ("_", "in")
+            or (
+                opening.kind == "OPEN"
+                and ((caller and caller not in known.PREFIXES) or self.at(closing + 3).text in ("T", r"\top"))
+            )
+        )
         for place in commas:
             whole, comma, part = (self.at(place + step) for step in (-1, 0, 1))
-            if not (whole.text.isdigit() and part.text.isdigit() and whole.end == comma.start == part.start - 1):
+            if not (
+                whole.text.isdigit() and part.text.isdigit() and whole.end == comma.start == part.start - 1
+            ):
                 continue
             in_a_row = any(
-                self.at(place + 2 * side).text == "," and (self.at(place + 3 * side).kind == "NUMBER" or self.at(place + 3).text == r"\dots")
+                self.at(place + 2 * side).text == ","
+                and (self.at(place + 3 * side).kind == "NUMBER" or self.at(place + 3).text == r"\dots")
                 for side in (1, -1)
             )
             padded = len(part.text) > 1 and part.text[0] == "0"
@@ -208,13 +232,15 @@ class _Levels:
                 inner = _ends_operand(self.at(place - 1)) and self.at(place + 1).kind in _STARTS
                 token.kind = "OPERATOR" if inner else "GAP"
             if token.kind == "GAP":
-                before = next((self.at(each) for each in range(place - 1, -1, -1) if each not in self.dropped), _NOTHING)
+                before = next(
+                    (self.at(each) for each in range(place - 1, -1, -1) if each not in self.dropped), _NOTHING
+                )
                 if related and _ends_operand(before) and self.has_relation(places[number + 1 : number + 400]):
                     token.kind, token.text = "COMMA", "gap"
                 else:
                     self.dropped.add(place)
             related = token.kind == "RELATION" or (related and token.kind not in ("COMMA", "LOGIC"))
-        for place, after in zip(places, places[1:], strict=False):
+        for place, after in pairwise(places):
             if self.at(place).text == self.at(after).text == "perp":
                 self.dropped.add(after)
 
@@ -222,7 +248,9 @@ class _Levels:
         places = [place for place in places if self.at(place).kind != "GAP" or self.at(place).text == "row"]
         if not places or self.at(places[0]).kind not in _STARTS:
             return False
-        if self.at(places[0]).kind == "OPEN" and (len(places) == 1 or self.at(places[1]).kind in ("GAP", "STOP", "COMMA")):
+        if self.at(places[0]).kind == "OPEN" and (
+            len(places) == 1 or self.at(places[1]).kind in ("GAP", "STOP", "COMMA")
+        ):
             end = places[1] if len(places) > 1 else len(self.tokens)
             return any(token.kind == "RELATION" for token in self.tokens[places[0] : end])
         stops = (self.at(place).kind for place in places)
@@ -233,8 +261,12 @@ def _trimmed(tokens: list[Token]) -> list[Token]:
     """Without the punctuation of the sentence around the formula."""
     kept: list[Token] = []
     for token in [*tokens, _NOTHING]:
-        while kept and token.kind in ("", "ROW", "LEAVE", "END", "LOGIC") and (
-            kept[-1].text in (",", ";", ":", "gap") or (kept[-1].kind, kept[-1].text) == ("OPERATOR", ".")
+        while (
+            kept
+            and token.kind in ("", "ROW", "LEAVE", "END", "LOGIC")
+            and (
+                kept[-1].text in (",", ";", ":", "gap") or (kept[-1].kind, kept[-1].text) == ("OPERATOR", ".")
+            )
         ):
             kept.pop()
         if token.kind == "RELATION" and kept and kept[-1].kind == "RELATION" and kept[-1].text == token.text:

@@ -71,7 +71,9 @@ class Scope:
         self.helpers: list[Declaration] = []
         self.assumed: list[Basic] = []
         self.doubts = list(doubts.about_letters(survey))  # why a failure would not be a refutation
-        self.undefined: dict[Basic, str] = {}  # the same, for as long as a name is in the claim and not declared
+        self.undefined: dict[
+            Basic, str
+        ] = {}  # the same, for as long as a name is in the claim and not declared
         self.notes: list[str] = []
         self.inferred: list[tuple[Span, str]] = []
         self.domains: dict[Basic, Domain] = {}
@@ -120,7 +122,10 @@ class Scope:
         """What a notation takes for granted, such as a positive variance."""
         for part in sympy.And.make_args(condition):
             indices = {index for entry in part.atoms(sympy.Indexed) for index in entry.indices}
-            if all("#" not in each.name or each in indices for each in part.atoms(Symbol) - {entry.base.label for entry in part.atoms(sympy.Indexed)}):
+            if all(
+                "#" not in each.name or each in indices
+                for each in part.atoms(Symbol) - {entry.base.label for entry in part.atoms(sympy.Indexed)}
+            ):
                 self.assumed.append(part)
 
     # Bindings
@@ -178,10 +183,18 @@ class Scope:
     def _with_entries(self, name: Name, indices: Sequence[Expr], general: Tensor) -> Tensor:
         for definition in self.entries[name, len(indices)]:
             places = zip(definition.head.indices, indices, strict=True)
-            same = sympy.Mul(*(sympy.KroneckerDelta(self.scalar(own), index) for own, index in places if not stem(own)))
+            same = sympy.Mul(
+                *(sympy.KroneckerDelta(self.scalar(own), index) for own, index in places if not stem(own))
+            )
             if same != 0:
                 value = self.written_out(definition, indices)
-                general = self.shapes.elementwise(lambda old, new, same=same: same * new + (1 - same) * old, [general, value]) if same != 1 else value
+                general = (
+                    self.shapes.elementwise(
+                        lambda old, new, same=same: same * new + (1 - same) * old, [general, value]
+                    )
+                    if same != 1
+                    else value
+                )
         return general
 
     def _looked_up(self, name: Name, indices: Sequence[Expr], slot: Slot | None) -> Tensor:
@@ -217,9 +230,7 @@ class Scope:
             return (self.bindings.get(slot) or self.structured[slot])(indices)
         return self.written_out(self.definitions[slot], indices)
 
-    def written_out(
-        self, definition: Definition, indices: Sequence[Expr]
-    ) -> Tensor:
+    def written_out(self, definition: Definition, indices: Sequence[Expr]) -> Tensor:
         mentioned = self.mentions(definition.body)
         relevant = [each for slot, each in self.bindings.items() if slot[0].letter.lower() in mentioned]
         key = (definition, *indices, *relevant)
@@ -253,7 +264,9 @@ class Scope:
             for left, right in self.survey.facts.definitions
             if (parts := call_parts(left))
         ]
-        waiting += [(letter.lower(), right) for left, right in self.survey.facts.phrases for letter in letters(left)]
+        waiting += [
+            (letter.lower(), right) for left, right in self.survey.facts.phrases for letter in letters(left)
+        ]
         while ready := [each for each in waiting if each[0] in found]:
             waiting = [each for each in waiting if each[0] not in found]
             found |= {letter.lower() for _, right in ready for letter in letters(right)}
@@ -263,18 +276,27 @@ class Scope:
 
     def _spans(self, name: Name, count: int) -> Sequence[Span | None]:
         """The axes that a name has besides its written indices. A hat or a label keeps the shape."""
-        forms: dict[Slot, Sequence[Span | None]] = {slot: [None] * rank for slot, rank in self.survey.guessed.items()}
+        forms: dict[Slot, Sequence[Span | None]] = {
+            slot: [None] * rank for slot, rank in self.survey.guessed.items()
+        }
         forms |= self.declared
         for kin in name.kin():
             lowered = count - (RAISED in name.marks and RAISED not in kin.marks)
             own = {written: spans for (each, written), spans in forms.items() if each == kin}
-            if own and kin != name and "_0" in name.marks and not (name.bold or name.is_capital):
-                if not self.choose(("shape", name), f"{name} is a number", f"{name} is a vector"):
-                    return []
+            may_be_intercept = (
+                own and kin != name and "_0" in name.marks and not (name.bold or name.is_capital)
+            )
+            if may_be_intercept and not self.choose(
+                ("shape", name), f"{name} is a number", f"{name} is a vector"
+            ):
+                return []
             if own:
                 written = max((each for each in own if each <= lowered), default=lowered)
                 spans = own.get(written, next(iter(own.values())))
-                ways = (f"{name} with an index is another of its kind", f"{name} with an index is a part of it")
+                ways = (
+                    f"{name} with an index is another of its kind",
+                    f"{name} with an index is a part of it",
+                )
                 if spans and lowered == written + 1 and (name.bold or len(spans) == 2):
                     return spans[self.choose(("part", name), *ways) :]
                 return spans[lowered - written :]
@@ -310,6 +332,10 @@ class Scope:
         return head
 
     def _is_matrix_of(self, name: Name) -> bool:
-        matrices = [each for each in (name.other_case.plain, name.other_case.emboldened) if self.survey.rank(each) == 2]
+        matrices = [
+            each
+            for each in (name.other_case.plain, name.other_case.emboldened)
+            if self.survey.rank(each) == 2
+        ]
         own = self.declared.get((name.emboldened, 1)) or self.declared.get((name.plain, 1))
         return any(not own or (self.declared.get((each, 0)) or own)[-1] == own[-1] for each in matrices)

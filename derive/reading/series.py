@@ -76,7 +76,9 @@ def _variables(operator: Node, body: Parts, scope: Scope) -> tuple[set[str], boo
     if is_series(operator) or operator.word in calculus.SEARCHES:
         bound = bound_by(operator)
         is_free = any(scope.knows(scope.reference(each).name) for each in bound) and is_series(operator)
-        return {scope.survey.letter(each) for each in bound}, not is_free and not (is_enclosed and not is_series(operator))
+        return {scope.survey.letter(each) for each in bound}, not is_free and not (
+            is_enclosed and not is_series(operator)
+        )
     if not is_enclosed and (slope := calculus.as_derivative(operator)) and slope.operand is None:
         return {scope.survey.letter(each) for each in slope.variables}, False
     return set(), False
@@ -87,7 +89,9 @@ def _uses(parts: Parts, variables: set[str], operator: Node) -> bool:
         return False
     if operator.word == r"\int":
         return bool(calculus.split_at_differential(parts)[1]) and all(each.word != r"\int" for each in parts)
-    if not is_series(operator) and any(each.word in calculus.SEARCHES or calculus.as_derivative(each) for each in parts):
+    if not is_series(operator) and any(
+        each.word in calculus.SEARCHES or calculus.as_derivative(each) for each in parts
+    ):
         return False
     return bool(free_letters(joined("term", parts)) & variables)
 
@@ -118,7 +122,14 @@ def read(operator: Node, rest: Parts, scope: Scope) -> tuple[Tensor, Parts]:
     is_sum = operator.word in (r"\sum", "Sigma")
     variables = bound_by(operator) or [_implicit_index(rest, scope)]
     own = {scope.survey.letter(each) for each in variables}
-    end = next((place for place, part in enumerate(rest) if is_series(part) and own & letters(joined("list", bound_by(part) or variables))), len(rest))
+    end = next(
+        (
+            place
+            for place, part in enumerate(rest)
+            if is_series(part) and own & letters(joined("list", bound_by(part) or variables))
+        ),
+        len(rest),
+    )
     while end < len(rest) and end and (rest[end - 1].kind == "mark" or rest[end - 1].word in ("log", "ln")):
         end -= 1
     if not is_sum:
@@ -145,7 +156,12 @@ def over(binder: type, entry: Expr, ranges: Ranges) -> Expr:
 def _end_of_product(operator: Node, body: Parts, own: set[str], scope: Scope) -> int:
     using = [place for place, part in enumerate(body) if free_letters(part) & own]
     end = using[-1] + 1 if using else len(body)
-    while end < len(body) and body[end].base.kind == "brackets" and stem(body[end - 1]) and body[end - 1].word in ("p", "f", "P"):
+    while (
+        end < len(body)
+        and body[end].base.kind == "brackets"
+        and stem(body[end - 1])
+        and body[end - 1].word in ("p", "f", "P")
+    ):
         end += 1
     ways = ("the product also covers the last factors", "the product ends at the last factor with its index")
     return end if end < len(body) and scope.choose(("product", operator.start), *ways) else len(body)
@@ -156,7 +172,9 @@ def _implicit_index(body: Parts, scope: Scope) -> Node:
         index
         for piece in facts.pieces(joined("term", body or [_PLACE]))
         for index in scope.reference(piece).indices
-        if is_small_latin(index) and index.kind == "name" and (scope.reference(index).name, 0) not in scope.bindings
+        if is_small_latin(index)
+        and index.kind == "name"
+        and (scope.reference(index).name, 0) not in scope.bindings
     ]
     found = list(dict.fromkeys(found))
     if not found:
@@ -164,14 +182,38 @@ def _implicit_index(body: Parts, scope: Scope) -> Node:
     if len(found) == 1:
         return found[0]
     scope.doubts.append("a sum or product does not say which index it runs over")
-    return found[scope.choose(("index", body[0].start), *(f"the sum runs over {each.text}" for each in found))]
+    return found[
+        scope.choose(("index", body[0].start), *(f"the sum runs over {each.text}" for each in found))
+    ]
 
 
 def read_ranges(operator: Node, variables: list[Node], scope: Scope) -> Ranges:
     below, above = operator.script("_"), operator.script("^")
-    said = [] if below is None else [each for side in below.operands("condition") for _, each in facts.statements(side) if each.kind == "relation"]
-    said = [facts.relation(each, step[1], step[2]) if step[0].kind == "term" else facts.relation(*step) for chain in said for step in facts.links(chain) for each in step[0].items("term")[: None if step[0].kind == "term" else 1]]
-    if len(said) == 1 and len(variables) == 1 and said[0].parts[1].text in ("<", "!=", "<=", ">") and is_small_latin(other := said[0].parts[2]) and other.word in scope.survey.index_letters - scope.survey.size_letters and other.kind == "name" and not scope.knows(scope.reference(other).name):
+    said = (
+        []
+        if below is None
+        else [
+            each
+            for side in below.operands("condition")
+            for _, each in facts.statements(side)
+            if each.kind == "relation"
+        ]
+    )
+    said = [
+        facts.relation(each, step[1], step[2]) if step[0].kind == "term" else facts.relation(*step)
+        for chain in said
+        for step in facts.links(chain)
+        for each in step[0].items("term")[: None if step[0].kind == "term" else 1]
+    ]
+    if (
+        len(said) == 1
+        and len(variables) == 1
+        and said[0].parts[1].text in ("<", "!=", "<=", ">")
+        and is_small_latin(other := said[0].parts[2])
+        and other.word in scope.survey.index_letters - scope.survey.size_letters
+        and other.kind == "name"
+        and not scope.knows(scope.reference(other).name)
+    ):
         ways = (f"the sum runs over {other.text} too", f"{other.text} is free in the sum")
         variables = variables if scope.choose(("pair", operator.start), *ways) else [*variables, other]
     ranges, ends = Ranges(), {variable: _ends(variable, variables, said, above) for variable in variables}
@@ -191,7 +233,9 @@ def read_ranges(operator: Node, variables: list[Node], scope: Scope) -> Ranges:
     return ranges
 
 
-def _ends(variable: Node, variables: list[Node], said: list[Node], above: Node | None) -> tuple[Node | None, Node | None, Node | None]:
+def _ends(
+    variable: Node, variables: list[Node], said: list[Node], above: Node | None
+) -> tuple[Node | None, Node | None, Node | None]:
     """The first value, the last value or the set of a variable. What gives them is taken out of `said`."""
     first, last, within = None, above, None
     for each in list(said):
@@ -201,7 +245,11 @@ def _ends(variable: Node, variables: list[Node], said: list[Node], above: Node |
             left, sign, right = right, sign.replace("<", ">"), left
         if left != variable or right in variables:
             continue
-        shifted = joined("sum", [right, Node("mark", "+-"[sign == "<"]), Node("number", "1")]) if sign in "<>" else right
+        shifted = (
+            joined("sum", [right, Node("mark", "+-"[sign == "<"]), Node("number", "1")])
+            if sign in "<>"
+            else right
+        )
         if sign == "in" and within is None:
             within = right
         elif sign in ("=", ">=", ">") and first is None:
@@ -211,14 +259,33 @@ def _ends(variable: Node, variables: list[Node], said: list[Node], above: Node |
         else:
             continue
         said.remove(each)
-        if any(variable in other.parts and set(other.parts[::2]) <= set(variables) for other in said) and sign != "in":
+        if (
+            any(variable in other.parts and set(other.parts[::2]) <= set(variables) for other in said)
+            and sign != "in"
+        ):
             # In 1 ≤ i < j ≤ n, both indices share both ends.
-            said += [facts.relation(other, mark.text if each.parts[0] == variable else sign, right) for other in variables[variables.index(variable) + 1 :] if sign in (">=", ">")]
-    later = [each.parts[2] for each in said if each.parts[0] in variables and each.parts[2] not in variables and each.parts[1].text == "<="]
+            said += [
+                facts.relation(other, mark.text if each.parts[0] == variable else sign, right)
+                for other in variables[variables.index(variable) + 1 :]
+                if sign in (">=", ">")
+            ]
+    later = [
+        each.parts[2]
+        for each in said
+        if each.parts[0] in variables and each.parts[2] not in variables and each.parts[1].text == "<="
+    ]
     return first, last or next(iter(later), None), within
 
 
-def _span(variable: Node, symbol: Symbol, first: Node | None, last: Node | None, within: Node | None, ranges: Ranges, scope: Scope) -> Span:
+def _span(
+    variable: Node,
+    symbol: Symbol,
+    first: Node | None,
+    last: Node | None,
+    within: Node | None,
+    ranges: Ranges,
+    scope: Scope,
+) -> Span:
     own = Symbol(str(scope.reference(variable).name), real=True)
     usual = scope.shapes.spans.setdefault(own, scope.shapes.unknown())
     domain = scope.domains.get(own)
@@ -239,7 +306,9 @@ def _span(variable: Node, symbol: Symbol, first: Node | None, last: Node | None,
         return domain.lower, domain.upper
     span = scope.shapes.unknown()
     scope.shapes.suggest_later(span, usual)
-    scope.inferred.append((span, f"the range of {variable.spelling} is not clear: write the limits of its sum"))
+    scope.inferred.append(
+        (span, f"the range of {variable.spelling} is not clear: write the limits of its sum")
+    )
     if first is not None and scope.survey.letter(variable) not in scope.survey.subscript_letters:
         return scope.whole(first, "size"), S.Infinity
     if first is None and last is None:
@@ -254,15 +323,21 @@ def _span(variable: Node, symbol: Symbol, first: Node | None, last: Node | None,
 
 
 def _summed_dots(found: list[Term], scope: Scope) -> list[Term]:
-    place = next((place for place, (_, parts) in enumerate(found) if len(parts) == 1 and parts[0].is_dots), None)
+    place = next(
+        (place for place, (_, parts) in enumerate(found) if len(parts) == 1 and parts[0].is_dots), None
+    )
     if place is None:
         return found
-    before, after = ([joined("term", parts) for _, parts in side] for side in (found[:place], found[place + 1 : place + 2]))
+    before, after = (
+        [joined("term", parts) for _, parts in side] for side in (found[:place], found[place + 1 : place + 2])
+    )
     signs = {negative for negative, _ in found[max(place - 1, 0) : place + 2]}
     pattern = _pattern(before[-2:], after[0] if after else None, scope) if len(signs) == 1 else None
     if pattern is None:
         raise Unreadable("the pattern of the dots is not clear")
-    return _summed_dots([*found[: place - 1], (signs.pop(), [replace(pattern, text="sum")]), *found[place + 2 :]], scope)
+    return _summed_dots(
+        [*found[: place - 1], (signs.pop(), [replace(pattern, text="sum")]), *found[place + 2 :]], scope
+    )
 
 
 def without_dots(parts: Parts, scope: Scope) -> Parts:
@@ -276,7 +351,9 @@ def without_dots(parts: Parts, scope: Scope) -> Parts:
         starts = [start for start in (place - 2 * size, place - size) if start >= 0]
         before = [joined("term", kept[start : start + size]) for start in starts]
         if pattern := _pattern(before, joined("term", kept[place + 1 : place + 1 + size]), scope):
-            return without_dots([*kept[: place - size], replace(pattern, text="product"), *kept[place + 1 + size :]], scope)
+            return without_dots(
+                [*kept[: place - size], replace(pattern, text="product"), *kept[place + 1 + size :]], scope
+            )
     raise Unreadable("the pattern of the dots is not clear")
 
 
@@ -285,11 +362,19 @@ def with_runs(items: Sequence[Node], scope: Scope) -> list[Node]:
     place = next((place for place, item in enumerate(items) if item.is_dots), None)
     if place is None:
         return list(items)
-    pattern = _pattern(items[max(place - 2, 0) : place], items[place + 1], scope) if place + 1 < len(items) else None
+    pattern = (
+        _pattern(items[max(place - 2, 0) : place], items[place + 1], scope)
+        if place + 1 < len(items)
+        else None
+    )
     if pattern is None:
         raise Unreadable("the pattern of the dots is not clear")
     start = place - 1
-    while start and (earlier := _differences(items[start - 1], items[place + 1])) and _pattern([items[start - 1]], items[place + 1], scope):
+    while (
+        start
+        and (earlier := _differences(items[start - 1], items[place + 1]))
+        and _pattern([items[start - 1]], items[place + 1], scope)
+    ):
         pattern, start = replace(pattern, parts=(_PLACE, earlier[0][0], *pattern.parts[2:])), start - 1
     return with_runs([*items[:start], pattern, *items[place + 2 :]], scope)
 
@@ -315,7 +400,9 @@ def _pattern(before: Sequence[Node], last: Node | None, scope: Scope) -> Node | 
     else:
         variables = [(each, each) for each in dict.fromkeys(facts.pieces(last)) if each.kind == "name"]
     for (variable, end), start in pairs(variables, range(6)):
-        if len(before) == 2 and all(_gives(last, variable, start - back, each, scope) for back, each in enumerate(reversed(before))):
+        if len(before) == 2 and all(
+            _gives(last, variable, start - back, each, scope) for back, each in enumerate(reversed(before))
+        ):
             return _series(variable, Node("number", str(start)), end, last)
     return None
 
@@ -327,7 +414,11 @@ def _series(variable: Node, first: Node, last: Node, term: Node) -> Node:
 def _differences(first: Node, second: Node) -> list[tuple[Node, Node]]:
     if first == second:
         return []
-    if not first.parts or (first.kind, first.text, len(first.parts)) != (second.kind, second.text, len(second.parts)):
+    if not first.parts or (first.kind, first.text, len(first.parts)) != (
+        second.kind,
+        second.text,
+        len(second.parts),
+    ):
         return [(first, second)]
     return [pair for parts in zip(first.parts, second.parts, strict=True) for pair in _differences(*parts)]
 
@@ -335,7 +426,9 @@ def _differences(first: Node, second: Node) -> list[tuple[Node, Node]]:
 def _template(first: Node, second: Node) -> Node:
     if _differences(first, second) == [(first, second)]:
         return _PLACE
-    return first if first == second else replace(first, parts=tuple(map(_template, first.parts, second.parts)))
+    return (
+        first if first == second else replace(first, parts=tuple(map(_template, first.parts, second.parts)))
+    )
 
 
 def _gives(term: Node, variable: Node, place: int, shown: Node, scope: Scope) -> bool:

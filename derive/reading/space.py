@@ -45,14 +45,22 @@ class Space:
         listed = [each for each in order if each.outcomes and each not in fixed]
         if prod(len(each.outcomes) for each in listed) > MOST_OUTCOMES:
             raise Unreadable("there are too many events")
-        summed = {each: self.scope.shapes.axis(each.span) for each in order if not each.outcomes and each not in fixed}
+        summed = {
+            each: self.scope.shapes.axis(each.span)
+            for each in order
+            if not each.outcomes and each not in fixed
+        }
         counted = {each: axis.symbol for each, axis in summed.items()}
         total = S.Zero
         for outcomes in product(*(each.outcomes for each in listed)):
             state = {**fixed, **counted, **dict(zip(listed, outcomes, strict=True))}
             if (value := function(state)) != 0:
                 total += value * prod(self._chance(each, state) for each in order)
-        return Sum(total, *(axis.limits for axis in reversed(summed.values()))) if summed and total != 0 else total
+        return (
+            Sum(total, *(axis.limits for axis in reversed(summed.values())))
+            if summed and total != 0
+            else total
+        )
 
     def _parents(self, variable: Variable) -> list[Variable]:
         order = list(self.variables.values())
@@ -70,7 +78,7 @@ class Space:
         places = [state[each] for each in parents if not each.outcomes]
         if not variable.outcomes:
             return self._weighted(variable, given, [*places, state[variable]])
-        left, passed = S.One, []
+        left, passed = S.One, list[str]()
         for outcome, name in list(variable.outcomes.items())[:-1]:
             share = self._share(_label(name, [*given, *passed]), places)
             if outcome == state[variable]:

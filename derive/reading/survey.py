@@ -21,7 +21,9 @@ def is_series(piece: Node) -> bool:
     """Σ and Π are sums and products only with an index under them."""
     below = piece.script("_")
     if piece.word in ("Sigma", "Pi"):
-        return below is not None and (below.kind == "relation" or (piece.word == "Pi" and is_small_latin(below)))
+        return below is not None and (
+            below.kind == "relation" or (piece.word == "Pi" and is_small_latin(below))
+        )
     return piece.word in BINDERS
 
 
@@ -37,7 +39,9 @@ def bound_by(operator: Node) -> list[Node]:
             sides = sides[1:-1]
         elif len(sides) == 2:
             sides = sides[1:] if sides[0].kind == "number" else sides[:1]
-        found += [piece for side in sides for piece in side.items("term") if stem(piece) and not piece.script("_")]
+        found += [
+            piece for side in sides for piece in side.items("term") if stem(piece) and not piece.script("_")
+        ]
     return list(dict.fromkeys(found))
 
 
@@ -54,8 +58,12 @@ class Survey:
         self.defined = {name for head, _ in heads if (name := stem(head))}
         self.functions = {name for head, bracket in heads if bracket and (name := stem(head))}
         called = Counter(stem(head) for head, _ in self.calls)
-        self.variables = {name for name, count in Counter(map(stem, self.pieces)).items() if count > called[name]}
-        self.ranks: dict[Name, int] = {}  # of the letters that are declared as vectors or matrices, or written bold
+        self.variables = {
+            name for name, count in Counter(map(stem, self.pieces)).items() if count > called[name]
+        }
+        self.ranks: dict[
+            Name, int
+        ] = {}  # of the letters that are declared as vectors or matrices, or written bold
         self.guessed: dict[Slot, int] = {}
         self.index_letters = {"i", "j", "k", "#"}
         self.size_letters: set[str] = set()
@@ -66,8 +74,17 @@ class Survey:
         self._guess_ranks()
         self.names = {name for piece in self.pieces if (name := stem(piece))}
         self.upper_limits = [last for node in self.nodes if is_series(node) and (last := node.script("^"))]
-        self.subscript_letters = {letter for piece in self.pieces for index in (self.reference(piece) or Reference(Name(""))).indices for letter in letters(index)}
-        self.two_valued = {self.letter(target).lower() for target, domain in facts.memberships if domain.text == "setset" and len(domain.parts[0].operands("list")) == 2}
+        self.subscript_letters = {
+            letter
+            for piece in self.pieces
+            for index in (self.reference(piece) or Reference(Name(""))).indices
+            for letter in letters(index)
+        }
+        self.two_valued = {
+            self.letter(target).lower()
+            for target, domain in facts.memberships
+            if domain.text == "setset" and len(domain.parts[0].operands("list")) == 2
+        }
 
     def is_in_claim(self, node: Node) -> bool:
         return any(node is each for each in self.claim.walk())
@@ -77,9 +94,25 @@ class Survey:
         own = Node("name", letter)
         moved = (pair for node in self.nodes if node.kind == "term" for pair in pairwise(node.parts))
         is_moved = any(before.word in ("d", r"\partial") and after == own for before, after in moved)
-        is_bound = any(own in bound_by(node) for node in self.nodes if node.scripts and not node.word.startswith("bold"))
-        is_chance = any(node.kind == "sum" and node.parts == (Node("number", "1"), Node("mark", "-"), own) for node in self.nodes)
-        return is_moved or is_bound or (is_chance and letter == "pi") or any(target == own for target, _ in self.facts.memberships) or any(own in each.parts[::2] and is_condition(each) and not any(stem(side) for side in each.parts[::2] if side != own) for each in self.facts.constraints)
+        is_bound = any(
+            own in bound_by(node) for node in self.nodes if node.scripts and not node.word.startswith("bold")
+        )
+        is_chance = any(
+            node.kind == "sum" and node.parts == (Node("number", "1"), Node("mark", "-"), own)
+            for node in self.nodes
+        )
+        return (
+            is_moved
+            or is_bound
+            or (is_chance and letter == "pi")
+            or any(target == own for target, _ in self.facts.memberships)
+            or any(
+                own in each.parts[::2]
+                and is_condition(each)
+                and not any(stem(side) for side in each.parts[::2] if side != own)
+                for each in self.facts.constraints
+            )
+        )
 
     # Indices
 
@@ -93,10 +126,18 @@ class Survey:
                 self.from_zero |= bound if Node("number", "0") in below.parts else set()
         for target, domain in self.facts.memberships:
             listed = domain.parts[0].operands("list") if domain.kind == "brackets" else []
-            if domain.text in ("setset", "integersintegers") and is_small_latin(target) and target.kind == "name":
+            if (
+                domain.text in ("setset", "integersintegers")
+                and is_small_latin(target)
+                and target.kind == "name"
+            ):
                 self.index_letters.add(target.word)
                 self.from_zero |= {target.word} if listed[0] == Node("number", "0") else set()
-            self.size_letters |= letters(listed[-1]) if listed and domain.text != "((" else letters(domain.script("^") or Node(""))
+            self.size_letters |= (
+                letters(listed[-1])
+                if listed and domain.text != "(("
+                else letters(domain.script("^") or Node(""))
+            )
             if (domain.script("^") or Node("")).spelling.endswith("+1"):
                 self.from_zero.add(target.word.removeprefix("bold "))
         for piece in self.pieces:
@@ -108,7 +149,13 @@ class Survey:
 
     def _arrays(self) -> Iterator[str]:
         """The letters whose subscripts are indices, rather than labels."""
-        yield from (name.letter for name in self.ranks if name in self.declared or name in self.defined or Node("name", f"bold {name.letter}") in self.pieces)
+        yield from (
+            name.letter
+            for name in self.ranks
+            if name in self.declared
+            or name in self.defined
+            or Node("name", f"bold {name.letter}") in self.pieces
+        )
         yield from (name.other_case.letter for name, rank in self.ranks.items() if rank == 2)
         for piece in self.pieces:
             for run in names.subscript_parts(piece.script("_") or Node("number")):
@@ -144,7 +191,9 @@ class Survey:
         for target, domain in self.facts.memberships:
             size = domain.script("^")
             if name := stem(target):
-                if domain.word in ("cal M", "M", "bb S", "cal S", "S") and domain.scripts or any(each.word in ("cal M", "M") for each in domain.items("term")[:1] if each.scripts):
+                if (domain.word in ("cal M", "M", "bb S", "cal S", "S") and domain.scripts) or any(
+                    each.word in ("cal M", "M") for each in domain.items("term")[:1] if each.scripts
+                ):
                     self.ranks[name] = 2
                 elif size and not size.word.startswith(("mark", r"\star")):
                     self.ranks[name] = 1 + any(part.text == "*" for part in size.items("term"))
@@ -173,7 +222,9 @@ class Survey:
                         list(map(guess, operands(after.base) if after.base.kind == "brackets" else [after]))
                         if not (stem(after) or Name("x")).is_capital:
                             break
-        for head, after in (pair for node in self.nodes if node.kind == "term" for pair in pairwise(node.parts)):
+        for head, after in (
+            pair for node in self.nodes if node.kind == "term" for pair in pairwise(node.parts)
+        ):
             for piece in pieces(after) if head.word in _MATRIX_FUNCTIONS else ():
                 if (stem(piece) or Name("x")).is_capital and piece.word != "T":
                     guess(piece)
@@ -189,7 +240,10 @@ class Survey:
 
     @cached_property
     def t_is_a_variable(self) -> bool:
-        raised = sum(node.kind == "script" and node.text == "^" and node.parts[0] == Node("name", "T") for node in self.nodes)
+        raised = sum(
+            node.kind == "script" and node.text == "^" and node.parts[0] == Node("name", "T")
+            for node in self.nodes
+        )
         return "T" in self.size_letters or self.nodes.count(Node("name", "T")) > raised
 
     def rank(self, name: Name) -> int:
@@ -207,7 +261,12 @@ class Survey:
             return False
         if len(set(first.indices)) == 2 and all(map(is_small_latin, first.indices)):
             return first.indices == second.indices[::-1] and not first.rest + second.rest
-        return first.indices == second.indices and [each.spelling for each in first.rest + second.rest] in (["^T"], [r"^\top"], ["'"], ["^t"])
+        return first.indices == second.indices and [each.spelling for each in first.rest + second.rest] in (
+            ["^T"],
+            [r"^\top"],
+            ["'"],
+            ["^t"],
+        )
 
     # References
 
@@ -215,7 +274,12 @@ class Survey:
         """The i of xⁱ, if it is summed over."""
         exponent = reference.rest[0].parts[0] if reference.rest[0].text == "^" else Node("")
         is_summed = any(exponent in bound_by(node) for node in self.nodes if is_series(node))
-        return exponent.kind == "name" and (is_summed or exponent.text == "i") and reference.name.letter != "e" and RAISED not in reference.name.marks
+        return (
+            exponent.kind == "name"
+            and (is_summed or exponent.text == "i")
+            and reference.name.letter != "e"
+            and RAISED not in reference.name.marks
+        )
 
     def with_raised_index(self, reference: Reference) -> Reference:
         name = replace(reference.name, marks=(*reference.name.marks, RAISED))
@@ -225,10 +289,13 @@ class Survey:
         name = stem(piece)
         if name is None:
             return None
-        marks, raised, lowered, rest = list(name.marks), [], [], []
+        marks, raised, lowered, rest = list(name.marks), [], [], list[Node]()
         for script in piece.scripts:
             content = script.parts[0] if script.parts else script
-            if script.text == "_" and not any(each.parts and each.parts[0].spelling in ("-1", "T", r"\top") and name.is_capital for each in rest):
+            if script.text == "_" and not any(
+                each.parts and each.parts[0].spelling in ("-1", "T", r"\top") and name.is_capital
+                for each in rest
+            ):
                 for run in names.subscript_parts(content):
                     found = self._indices(name, run)
                     lowered += found
@@ -238,7 +305,12 @@ class Survey:
             elif script.text == "^" and (index := self._raised_index(name, content)):
                 raised.append(index)
                 marks.append(RAISED)
-            elif script.text == "'" and not rest and name not in self.functions and not self._primes_transpose(name):
+            elif (
+                script.text == "'"
+                and not rest
+                and name not in self.functions
+                and not self._primes_transpose(name)
+            ):
                 marks.append("'")
             else:
                 rest.append(script)
@@ -248,14 +320,20 @@ class Survey:
     def _primes_transpose(self, name: Name) -> bool:
         own = [left for left, _ in (*self.facts.definitions, *self.facts.memberships)]
         own += [each for node in self.nodes if node.scripts for each in bound_by(node) if not stem(node)]
-        return self.rank(name) > 0 and not any(stem(each) == name and Node("mark", "'") in each.scripts for each in own)
+        return self.rank(name) > 0 and not any(
+            stem(each) == name and Node("mark", "'") in each.scripts for each in own
+        )
 
     def _raised_index(self, name: Name, content: Node) -> Node | None:
         index = names.superscript_index(content)
         if index is None or name == Name("e") or name in self.functions:
             return None
         if index.kind == "sum":  # x^{(n-1)} is a power, unless x also has a plain index up there
-            others = (names.superscript_index(each.script("^") or each) for each in self.pieces if stem(each) == name)
+            others = (
+                names.superscript_index(each.script("^") or each)
+                for each in self.pieces
+                if stem(each) == name
+            )
             return index if any(each and each.kind != "sum" for each in others) else None
         return index
 
@@ -268,4 +346,8 @@ class Survey:
         if len(run) == 1 and run[0].kind == "number" and len(run[0].text) == 2:
             ranks = (self.rank(each) for one in (name, name.other_case) for each in (one, one.emboldened))
             return [replace(run[0], text=digit) for digit in run[0].text] if 2 in ranks else run
-        return run if all(self._may_index(each) or (is_small_latin(each) and len(run) <= 2) for each in run) else []
+        return (
+            run
+            if all(self._may_index(each) or (is_small_latin(each) and len(run) <= 2) for each in run)
+            else []
+        )

@@ -13,7 +13,7 @@ import lark
 
 from derive.reading.errors import BadSyntax
 from derive.reading.punctuation import punctuate
-from derive.reading.tokens import LONGEST, Raw, scan, split
+from derive.reading.tokens import LONGEST, Raw, Token, scan, split
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,9 @@ class Node:
             return "".join(inner) if self.text == "{" else f"({inner[0]})"
         if self.kind == "fraction":
             return "/".join(inner)
-        return f"{inner[0]}_{self.text}" if self.kind == "accent" else self.text.split(" ")[-1] + "".join(inner)
+        return (
+            f"{inner[0]}_{self.text}" if self.kind == "accent" else self.text.split(" ")[-1] + "".join(inner)
+        )
 
 
 def joined(kind: str, parts: Sequence[Node]) -> Node:
@@ -117,12 +119,12 @@ class _Lexer(lark.lexer.Lexer):
     def __init__(self, configuration: object) -> None:
         pass
 
-    def lex(self, tokens: Any) -> Iterator[lark.Token]:  # type: ignore[override]
+    def lex(self, tokens: list[Token]) -> Iterator[lark.Token]:  # type: ignore[override]
         return (lark.Token(each.kind, each.text, each.start, end_pos=each.end) for each in tokens)
 
 
 class _Builder(lark.Transformer):
-    def __default__(self, kind: str, children: list[Any], meta: object) -> Any:
+    def __default__(self, kind: str, children: list[Any], meta: object) -> Node | lark.Tree:
         if kind.startswith("_"):
             return lark.Tree(kind, children)
         parts = tuple(map(_node, children))
@@ -131,7 +133,11 @@ class _Builder(lark.Transformer):
     def term(self, children: list[Any]) -> Node:
         parts: list[Node] = []
         groups = map(_node, children)  # braces around a product are not seen, and change nothing
-        for part in (each for group in groups for each in (group.parts[0].parts if _is_braced_product(group) else [group])):
+        for part in (
+            each
+            for group in groups
+            for each in (group.parts[0].parts if _is_braced_product(group) else [group])
+        ):
             if parts and parts[-1] == Node("name", "arg") and part.word in ("max", "min"):
                 name = replace(part.base, text=f"arg{part.word}", start=parts.pop().start)
                 part = joined("piece", [name, *part.scripts])
@@ -146,7 +152,9 @@ class _Builder(lark.Transformer):
             if part.kind == "join" and len(part.parts) == 3:
                 before, mark, after = part.parts
                 rest = self.relation([after, *parts[place + 1 :]])
-                return joined("join", [joined("relation", [*parts[:place], before]), mark, *rest.items("join")])
+                return joined(
+                    "join", [joined("relation", [*parts[:place], before]), mark, *rest.items("join")]
+                )
         return joined("relation", parts)
 
     def piece(self, children: list[Any]) -> Node:
@@ -205,28 +213,44 @@ class _Builder(lark.Transformer):
 def _with_slashed_derivatives(parts: list[Node]) -> list[Node]:
     """∂f/∂x and dy/dx, as fractions."""
     for slash, (mark, after) in enumerate(pairwise(parts[:-1])):
-        if mark.text != "/" or after not in (Node("name", "d"), Node("name", r"\partial")) or parts[slash + 2].kind == "mark":
+        if (
+            mark.text != "/"
+            or after not in (Node("name", "d"), Node("name", r"\partial"))
+            or parts[slash + 2].kind == "mark"
+        ):
             continue
         start = next((place for place in reversed(range(slash)) if parts[place].word == after.text), None)
         if start is not None and not any(part.kind == "mark" for part in parts[start:slash]):
             end = slash + 3
             while parts[start].scripts and parts[end : end + 1] == [after] and end + 2 <= len(parts):
                 end += 2
-            fraction = Node("fraction", "", (joined("term", parts[start:slash]), joined("term", parts[slash + 1 : end])), parts[start].start, parts[end - 1].end)
+            fraction = Node(
+                "fraction",
+                "",
+                (joined("term", parts[start:slash]), joined("term", parts[slash + 1 : end])),
+                parts[start].start,
+                parts[end - 1].end,
+            )
             return _with_slashed_derivatives([*parts[:start], fraction, *parts[end:]])
     return parts
 
 
 def _is_braced_product(node: Node) -> bool:
-    parts = node.parts[0].parts if node.kind == "brackets" and node.text == "{" and node.parts[0].kind == "term" else ()
-    return bool(parts) and all(part.kind != "mark" and part.word not in (r"\sum", r"\prod", r"\int") for part in parts)
+    parts = (
+        node.parts[0].parts
+        if node.kind == "brackets" and node.text == "{" and node.parts[0].kind == "term"
+        else ()
+    )
+    return bool(parts) and all(
+        part.kind != "mark" and part.word not in (r"\sum", r"\prod", r"\int") for part in parts
+    )
 
 
-def _node(child: Any) -> Node:
+def _node(child: Node | lark.Token) -> Node:
     if isinstance(child, Node):
         return child
     kind = child.type.lower() if child.type in ("NAME", "NUMBER") else "mark"
-    return Node(kind, str(child), (), child.start_pos, child.end_pos)
+    return Node(kind, str(child), (), child.start_pos or 0, child.end_pos or 0)
 
 
 class _Parser:
@@ -234,8 +258,8 @@ class _Parser:
         grammar = (files(__package__) / "latex.lark").read_text(encoding="utf-8")
         self._lark = lark.Lark(grammar, parser="lalr", lexer=_Lexer, transformer=_Builder())
 
-    def parse(self, tokens: Any) -> Node:
-        return _node(self._lark.parse(tokens))
+    def parse(self, tokens: list[Token]) -> Node:
+        return _node(self._lark.parse(tokens))  # type: ignore[arg-type]
 
 
 _parser = cache(_Parser)

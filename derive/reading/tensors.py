@@ -43,7 +43,9 @@ class Tensor:
         return Tensor(function(self.entry), self.rows, self.columns)
 
     def at(self, *indices: Expr) -> Expr:
-        return self.entry.xreplace({axis.symbol: index for axis, index in zip(self.axes, indices, strict=False)})
+        return self.entry.xreplace(
+            {axis.symbol: index for axis, index in zip(self.axes, indices, strict=False)}
+        )
 
 
 class Shapes:
@@ -107,7 +109,9 @@ class Shapes:
 
     def is_contested(self, span: Span) -> bool:
         """Whether a span was guessed from an array that is used over different ranges."""
-        return span in self._contested or any(own == span and other in self._contested for own, other in self._suggested)
+        return span in self._contested or any(
+            own == span and other in self._contested for own, other in self._suggested
+        )
 
     # Arithmetic
 
@@ -117,14 +121,24 @@ class Shapes:
             for axis in tensor.axes
         ]
         if len(sizes) == 1:
-            return f"a {'column' if tensor.rows else 'row'}" + (f" of length {sizes[0]}" if sizes != ["?"] else "")
-        return "a scalar" if not sizes else "a matrix" if "?" in sizes else f"a matrix of size {' × '.join(sizes)}"
+            return f"a {'column' if tensor.rows else 'row'}" + (
+                f" of length {sizes[0]}" if sizes != ["?"] else ""
+            )
+        return (
+            "a scalar"
+            if not sizes
+            else "a matrix"
+            if "?" in sizes
+            else f"a matrix of size {' × '.join(sizes)}"
+        )
 
     def fresh(self, tensor: Tensor) -> Tensor:
         rows, columns = (axis and self.axis(axis.span) for axis in (tensor.rows, tensor.columns))
         return Tensor(tensor.at(*(axis.symbol for axis in (rows, columns) if axis)), rows, columns)
 
-    def elementwise(self, function: Callable[..., Expr], tensors: Sequence[Tensor], verb: str = "combine") -> Tensor:
+    def elementwise(
+        self, function: Callable[..., Expr], tensors: Sequence[Tensor], verb: str = "combine"
+    ) -> Tensor:
         """A scalar goes with every entry."""
         model = next((each for each in tensors if each.axes), tensors[0])
         for each in tensors:
@@ -135,7 +149,9 @@ class Shapes:
 
     def alike(self, first: Tensor, second: Tensor) -> bool:
         pairs = ((first.rows, second.rows), (first.columns, second.columns))
-        return all(bool(a) == bool(b) for a, b in pairs) and all(self.unify(a.span, b.span) for a, b in pairs if a and b)
+        return all(bool(a) == bool(b) for a, b in pairs) and all(
+            self.unify(a.span, b.span) for a, b in pairs if a and b
+        )
 
     def fits(self, left: Tensor, right: Tensor) -> bool:
         return not left.axes or not right.axes or bool(left.columns) == bool(right.rows)
@@ -143,7 +159,9 @@ class Shapes:
     def multiply(self, left: Tensor, right: Tensor) -> Tensor:
         if not left.axes or not right.axes:
             return self.elementwise(lambda a, b: a * b, [left, right])
-        if not self.fits(left, right) or (left.columns and right.rows and not self.unify(left.columns.span, right.rows.span)):
+        if not self.fits(left, right) or (
+            left.columns and right.rows and not self.unify(left.columns.span, right.rows.span)
+        ):
             raise ShapeMismatch(f"cannot multiply {self.describe(left)} by {self.describe(right)}")
         left, right = self.fresh(left), self.fresh(right)
         if not (left.columns and right.rows):
@@ -169,7 +187,11 @@ class Shapes:
 
     def summed(self, tensor: Tensor) -> Expr:
         tensor = self.fresh(tensor)
-        return Sum(tensor.entry, *(axis.limits for axis in reversed(tensor.axes))) if tensor.axes else tensor.entry
+        return (
+            Sum(tensor.entry, *(axis.limits for axis in reversed(tensor.axes)))
+            if tensor.axes
+            else tensor.entry
+        )
 
 
 def total(entry: Expr, axis: Axis) -> Expr:

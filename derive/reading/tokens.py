@@ -7,13 +7,17 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import pairwise
 from typing import NamedTuple
 
 from derive.reading import vocabulary as known
 from derive.reading.errors import BadSyntax
 
 LONGEST, DEEPEST = 20_000, 100
-_RAW = re.compile(r"(?<!\\)%(?<!\d%)(?<!\d %)[^\n]*|\\operatorname\*|\\(?:tag|hspace)\*|\\[a-zA-Z]+|\\.|#\d|\.\.\.|.", re.DOTALL)
+_RAW = re.compile(
+    r"(?<!\\)%(?<!\d%)(?<!\d %)[^\n]*|\\operatorname\*|\\(?:tag|hspace)\*|\\[a-zA-Z]+|\\.|#\d|\.\.\.|.",
+    re.DOTALL,
+)
 _SIMPLE = (
     ("RELATION", known.RELATIONS),
     ("LOGIC", known.LOGIC),
@@ -32,7 +36,9 @@ _SIMPLE = (
     ("CELL", {"&": "&"}),
     ("STOP", {".": "."}),
 )
-_ARITY = dict.fromkeys([*known.STYLES, *known.ACCENTS, *known.TEXTS, r"\sqrt"], 1) | dict.fromkeys(known.FRACTIONS, 2)
+_ARITY = dict.fromkeys([*known.STYLES, *known.ACCENTS, *known.TEXTS, r"\sqrt"], 1) | dict.fromkeys(
+    known.FRACTIONS, 2
+)
 
 
 class Raw(NamedTuple):
@@ -102,7 +108,9 @@ class Stream:
 
     def matching(self, pattern: str) -> str:
         """Take the characters that come next, for as long as they fit a pattern."""
-        ahead = "".join(each.text if len(each.text) == 1 else "\0" for each in self.raw[self.place : self.place + 500])
+        ahead = "".join(
+            each.text if len(each.text) == 1 else "\0" for each in self.raw[self.place : self.place + 500]
+        )
         found = re.match(pattern, ahead)
         self.place += len(found[0]) if found else 0
         return found[0] if found else ""
@@ -155,7 +163,9 @@ class _Scanner:
             self.group(stream.until("{", "}"), style)
         elif text in ("^", "_"):
             self.script(token, stream, style)
-        elif (text.isascii() and text.isdigit()) or (text == "." and stream.raw[stream.place :][:1] and stream.raw[stream.place].text.isdigit()):
+        elif (text.isascii() and text.isdigit()) or (
+            text == "." and stream.raw[stream.place :][:1] and stream.raw[stream.place].text.isdigit()
+        ):
             self.number(token, stream, style)
         elif pair := self.pair(text, stream):
             self.add(*pair, token, stream.raw[stream.place - 1])
@@ -216,14 +226,22 @@ class _Scanner:
         self.group([each._replace(text=unicodedata.normalize("NFKC", each.text)) for each in run], "")
 
     def number(self, token: Raw, stream: Stream, style: str) -> None:
-        digits = token.text + stream.matching(r"[0-9]*" if token.text == "." else r"[0-9]*(\.[0-9]+|\{,\}[0-9]+)?")
-        while [each.text for each in stream.raw[stream.place : stream.place + 1]] in ([r"\,"], ["~"], ["\\ "]):
+        digits = token.text + stream.matching(
+            r"[0-9]*" if token.text == "." else r"[0-9]*(\.[0-9]+|\{,\}[0-9]+)?"
+        )
+        while [each.text for each in stream.raw[stream.place : stream.place + 1]] in (
+            [r"\,"],
+            ["~"],
+            ["\\ "],
+        ):
             stream.place += 1
             if not (group := stream.matching(r"[0-9]{3}(?![0-9])(\.[0-9]+|\{,\}[0-9]+)?")):
                 stream.place -= 1
                 break
             digits += group
-        if exponent := stream.matching(r"[eE]-[0-9]{1,3}(?![0-9])" if "." not in digits else r"[eE][-+]?[0-9]{1,3}(?![0-9])"):
+        if exponent := stream.matching(
+            r"[eE]-[0-9]{1,3}(?![0-9])" if "." not in digits else r"[eE][-+]?[0-9]{1,3}(?![0-9])"
+        ):
             digits = format(Decimal(digits.replace("{,}", ".") + exponent), "f")
         if stream.matching("[0-9]"):
             raise BadSyntax("this number has too many digits", token.start)
@@ -248,7 +266,11 @@ class _Scanner:
         if text[1:] in known.COMMANDS:
             self.add("NAME", _styled(text[1:], style) if text[1:] in known.GREEK else text[1:], token)
         elif text in known.STYLES:
-            self.group(stream.argument(), style if known.STYLES[text] == "upright" and style else known.STYLES[text], token)
+            self.group(
+                stream.argument(),
+                style if known.STYLES[text] == "upright" and style else known.STYLES[text],
+                token,
+            )
         elif text in known.ACCENTS:
             self.add("ACCENT", known.ACCENTS[text], token)
             self.group(stream.argument(), style)
@@ -296,7 +318,9 @@ class _Scanner:
         elif text in (r"\substack", r"\norm", r"\abs"):
             argument, bars = stream.argument(), {r"\norm": "||", r"\abs": "|"}.get(text)
             self.add(*(("OPEN", bars) if bars else ("BEGIN", "{")), token)
-            self.run([each._replace(text=",") if each.text == "\\\\" else each for each in inside(argument)], style)
+            self.run(
+                [each._replace(text=",") if each.text == "\\\\" else each for each in inside(argument)], style
+            )
             self.add(*(("CLOSE", bars) if bars else ("END", "")), argument[-1])
         else:
             raise BadSyntax(f"the command {text} is unknown", token.start)
@@ -305,11 +329,15 @@ class _Scanner:
         """What is written over an equals sign may make it a definition, or something other than a claim."""
         if relation.text == "=" and re.search(r"d[eé]f|Delta|triangle", note):
             relation.text = ":="
-        elif relation.text == "=" and re.fullmatch(r"(\\\w+\{)?\s*([!?+cd]|set|want|\+ ?C|const)\s*\}?", note):
+        elif relation.text == "=" and re.fullmatch(
+            r"(\\\w+\{)?\s*([!?+cd]|set|want|\+ ?C|const)\s*\}?", note
+        ):
             relation.text = "wanted"
 
     def delimiter(self, size: Raw, token: Raw) -> None:
-        shape = (known.OPENING | known.CLOSING | known.BARS | {"<": "angle", ">": "angle", ".": "."}).get(token.text)
+        shape = (known.OPENING | known.CLOSING | known.BARS | {"<": "angle", ">": "angle", ".": "."}).get(
+            token.text
+        )
         if shape is None and token.text != "/":
             raise BadSyntax(f"{size.text} needs a bracket after it", size.start)
         kind = "OPEN" if size.text in known.LEFT else "CLOSE" if size.text in known.RIGHT else "MID"
@@ -330,11 +358,17 @@ class _Scanner:
         words = spelt(content).strip()
         in_script = [each.kind for each in self.tokens[-2:]] == ["SCRIPT", "BEGIN"]
         spaced = words != spelt(content) and words not in known.COMMANDS
-        if in_script or (re.fullmatch(r"[^\W\d_][\w-]*", words) and words.lower() not in known.CONNECTIVES and not spaced):
+        if in_script or (
+            re.fullmatch(r"[^\W\d_][\w-]*", words) and words.lower() not in known.CONNECTIVES and not spaced
+        ):
             self.add("NAME", words or "mark", token, argument[-1])
         elif not re.fullmatch(r"\(.*\)\W*|\W*", words, re.DOTALL):
-            marks = [-1, *(place for place, each in enumerate(content) if each.text in ("$", r"\(", r"\)")), len(content)]
-            for number, (before, after) in enumerate(zip(marks, marks[1:], strict=False)):
+            marks = [
+                -1,
+                *(place for place, each in enumerate(content) if each.text in ("$", r"\(", r"\)")),
+                len(content),
+            ]
+            for number, (before, after) in enumerate(pairwise(marks)):
                 part = content[before + 1 : after]
                 if number % 2:
                     self.run(part, "")

@@ -44,10 +44,18 @@ LOGIC = _spellings(
         "impliedby": r"\impliedby \Leftarrow \Longleftarrow",
     }
 )
-JOINS = _spellings({"and": r"\cap \wedge \land ∩ ∧", "or": r"\cup \vee \lor \sqcup ∪ ∨", "minus": r"\setminus \backslash"})
+JOINS = _spellings(
+    {"and": r"\cap \wedge \land ∩ ∧", "or": r"\cup \vee \lor \sqcup ∪ ∨", "minus": r"\setminus \backslash"}
+)
 SIGNS = _spellings({"+": "+", "-": "- − –", "+-": r"\pm \mp ±"})
 OPERATORS = _spellings(
-    {".": r"\cdot \cdotp \bullet · ⋅", "*": r"\times * \ast × ∗", "/": r"/ \div ÷", "odot": r"\odot \circ ⊙ ∘", "otimes": r"\otimes"}
+    {
+        ".": r"\cdot \cdotp \bullet · ⋅",
+        "*": r"\times * \ast × ∗",
+        "/": r"/ \div ÷",
+        "odot": r"\odot \circ ⊙ ∘",
+        "otimes": r"\otimes",
+    }
 )
 OPENING = _spellings(
     {
@@ -101,26 +109,41 @@ STYLES = _spellings(
     }
 )
 SWITCHES = {r"\bf": "bold", r"\rm": "upright", r"\cal": "cal", r"\it": "upright", r"\sf": "upright"}
-ACCENTS = _spellings({"hat": r"\hat \widehat", "bar": r"\bar \overline", "tilde": r"\tilde \widetilde", "dot": r"\dot"})
-FRACTIONS = _spellings({"fraction": r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", "binomial": r"\binom \dbinom \tbinom"})
+ACCENTS = _spellings(
+    {"hat": r"\hat \widehat", "bar": r"\bar \overline", "tilde": r"\tilde \widetilde", "dot": r"\dot"}
+)
+FRACTIONS = _spellings(
+    {"fraction": r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", "binomial": r"\binom \dbinom \tbinom"}
+)
 TEXTS = frozenset(r"\text \textrm \mbox \textnormal \hbox \textup \intertext".split())
-SPACES = frozenset([*r"\, \; \: \! \> ~ \thinspace \enspace \medspace \thickspace \space".split(), "\\ ", "\\\n"])
+SPACES = frozenset(
+    [*r"\, \; \: \! \> ~ \thinspace \enspace \medspace \thickspace \space".split(), "\\ ", "\\\n"]
+)
 IGNORED = frozenset(
     r"""\displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \mathop \mathbin \mathrel \mathord
     \big \Big \bigg \Bigg \bigm \Bigm \boxed \small \large \Large \normalsize \footnotesize \hfill \qedhere \pause
     \allowbreak \ensuremath \smash \mathclap \strut \hline \cancel \displaybreak \alert \lefteqn""".split()
 )
-LEFT, RIGHT = (frozenset(rf"\{word} \big{end} \Big{end} \bigg{end} \Bigg{end}".split()) for word, end in (("left", "l"), ("right", "r")))
+LEFT, RIGHT = (
+    frozenset(rf"\{word} \big{end} \Big{end} \bigg{end} \Bigg{end}".split())
+    for word, end in (("left", "l"), ("right", "r"))
+)
 # Each of these is dropped with its first argument.
 DECORATIONS = frozenset(
     r"\label \tag \tag* \color \textcolor \hspace \hspace* \vspace \phantom \vphantom \hphantom \colorbox \eqno".split()
 )
 ANNOTATED = frozenset(r"\underbrace \overbrace \underbracket \overbracket".split())
 # These take an operand that need not be in brackets.
-PREFIXES = frozenset("log ln exp sin cos tan sinh cosh tanh arctan det tr Tr trace diag sign sgn logit".split())
+PREFIXES = frozenset(
+    "log ln exp sin cos tan sinh cosh tanh arctan det tr Tr trace diag sign sgn logit".split()
+)
 EXTREMES = frozenset("max min sup inf argmax argmin lim".split())
 # These are words even without a backslash.
-WORDS = PREFIXES - {"tr", "Tr"} | EXTREMES - {"sup", "inf"} | {"arg", "Var", "Cov", "Pr", "var", "cov", "Bin", "Exp", "erf", "KL"}
+WORDS = (
+    PREFIXES - {"tr", "Tr"}
+    | EXTREMES - {"sup", "inf"}
+    | {"arg", "Var", "Cov", "Pr", "var", "cov", "Bin", "Exp", "erf", "KL"}
+)
 COMMANDS = PREFIXES | EXTREMES | GREEK | {"arg", "Pr", "Var", "Cov", "softmax", "sigmoid"}
 CONNECTIVES = _spellings(
     {

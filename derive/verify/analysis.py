@@ -53,9 +53,13 @@ def least(function: Function, start: Number, end: Number, numbers: Arithmetic) -
     def at(place: Number) -> Number:
         """The function on the whole line, after a change of variable."""
         if context.isinf(low):
-            return numbers.rounded(function(context.sinh(place) if context.isinf(high) else high - context.exp(place)))
+            return numbers.rounded(
+                function(context.sinh(place) if context.isinf(high) else high - context.exp(place))
+            )
         odds = context.exp(place)
-        return numbers.rounded(function(low + odds if context.isinf(high) else (low + high * odds) / (1 + odds)))
+        return numbers.rounded(
+            function(low + odds if context.isinf(high) else (low + high * odds) / (1 + odds))
+        )
 
     grid = [context.mpf(step) / 2 for step in range(-24, 25)]
     values = list(map(at, grid))

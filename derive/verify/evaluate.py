@@ -19,7 +19,21 @@ from sympy.core.function import AppliedUndef
 
 from derive.algebra.domains import Domain
 from derive.algebra.givens import Givens, arguments, head
-from derive.algebra.operators import Approach, At, Determinant, Every, Iff, Inverse, InverseEntry, Least, Maximum, Near, Slope, Vector, split_binder
+from derive.algebra.operators import (
+    Approach,
+    At,
+    Determinant,
+    Every,
+    Iff,
+    Inverse,
+    InverseEntry,
+    Least,
+    Maximum,
+    Near,
+    Slope,
+    Vector,
+    split_binder,
+)
 from derive.algebra.primitives import Primitive
 from derive.verify import analysis, matrices, quadrature
 from derive.verify.arithmetic import Arithmetic, Inconclusive
@@ -387,12 +401,18 @@ class Evaluation:
     def _breaks(self, integrand: Expr, variable: Symbol) -> list[Number]:
         """Where an integrand has a kink or a jump, as far as linear conditions tell."""
         switches = [each.args[0] for each in integrand.atoms(sympy.Abs, sympy.sign)]
-        switches += [each.args[0] - each.args[-1] for each in integrand.atoms(sympy.Rel, sympy.Max, sympy.Min)]
+        switches += [
+            each.args[0] - each.args[-1] for each in integrand.atoms(sympy.Rel, sympy.Max, sympy.Min)
+        ]
         found = []
         for switch in (each for each in switches if variable in each.free_symbols):
             with suppress(NoValue):
                 here, there = map(self.function_of(switch, variable), (Fraction(0), Fraction(1)))
-                found.append(self.numbers.multiply(here, self.numbers.power(self.numbers.subtract(here, there), Fraction(-1))))
+                found.append(
+                    self.numbers.multiply(
+                        here, self.numbers.power(self.numbers.subtract(here, there), Fraction(-1))
+                    )
+                )
         return found
 
     def _derivative(self, expression: Expr) -> Number:

@@ -20,7 +20,9 @@ def eliminate(rows: Rows, width: int, numbers: Arithmetic) -> tuple[dict[int, in
     for place, row in enumerate(rows):
         sizes = [abs(numbers.rounded(each)) for each in row[:width]]
         column = max(range(width), key=sizes.__getitem__, default=None)
-        noise = 0 if column is None or type(row[column]) is Fraction else Fraction(1, 10 ** (numbers.digits // 2))
+        noise = (
+            0 if column is None or type(row[column]) is Fraction else Fraction(1, 10 ** (numbers.digits // 2))
+        )
         if column is None or sizes[column] <= numbers.rounded(noise):
             continue
         pivots[place], product = column, numbers.multiply(product, row[column])
@@ -28,7 +30,9 @@ def eliminate(rows: Rows, width: int, numbers: Arithmetic) -> tuple[dict[int, in
         row[:] = [numbers.multiply(each, scale) for each in row]
         for other in rows:
             if other is not row and (share := other[column]):
-                other[:] = [numbers.subtract(a, numbers.multiply(share, b)) for a, b in zip(other, row, strict=True)]
+                other[:] = [
+                    numbers.subtract(a, numbers.multiply(share, b)) for a, b in zip(other, row, strict=True)
+                ]
     return pivots, product
 
 

@@ -14,7 +14,16 @@ from derive.algebra.calculus import differentiate
 from derive.algebra.definitions import enter, unfold
 from derive.algebra.givens import Givens, free_names, head
 from derive.algebra.normal import normal_form
-from derive.algebra.operators import BINDERS, ArgMin, Every, Iff, InverseEntry, Near, Unsupported, split_binder
+from derive.algebra.operators import (
+    BINDERS,
+    ArgMin,
+    Every,
+    Iff,
+    InverseEntry,
+    Near,
+    Unsupported,
+    split_binder,
+)
 from derive.algebra.polynomials import without_content
 from derive.algebra.primitives import without_primitives
 from derive.algebra.rewrites import peel, within
@@ -53,7 +62,11 @@ def _prove(claim: Basic, givens: Givens, depth: int) -> bool:
 
 
 def _implies(hypothesis: Basic, conclusion: Basic, givens: Givens, depth: int) -> bool:
-    if isinstance(hypothesis, Every) and isinstance(conclusion, Every) and hypothesis.limits[0][1:] == conclusion.limits[0][1:]:
+    if (
+        isinstance(hypothesis, Every)
+        and isinstance(conclusion, Every)
+        and hypothesis.limits[0][1:] == conclusion.limits[0][1:]
+    ):
         inside = enter(conclusion, givens, apart_from=hypothesis)
         own = substitute(hypothesis.function, {hypothesis.limits[0][0]: inside.variable})
         if _implies(own, inside.body, inside.givens, depth):

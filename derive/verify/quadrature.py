@@ -21,14 +21,18 @@ NEAREST_REACH, FARTHEST_REACH, HEAVY_REACH = 3, 11, 7
 MOST_EXTRA_DIGITS = 5000
 
 
-def integral(function: Function, start: Number, end: Number, numbers: Arithmetic, breaks: Sequence[Number] = ()) -> Number:
+def integral(
+    function: Function, start: Number, end: Number, numbers: Arithmetic, breaks: Sequence[Number] = ()
+) -> Number:
     """`breaks` are the places where the function is not smooth."""
     low, high = numbers.rounded(start), numbers.rounded(end)
     if low >= high:
         return numbers.context.zero if low == high else -integral(function, end, start, numbers, breaks)
     for place in breaks:
         if low < numbers.rounded(place) < high:
-            return integral(function, start, place, numbers, breaks) + integral(function, place, end, numbers, breaks)
+            return integral(function, start, place, numbers, breaks) + integral(
+                function, place, end, numbers, breaks
+            )
     try:
         line = _on_the_line(function, start, end, numbers)
         try:
@@ -83,7 +87,9 @@ def _hyperbolic(u: Number, context: MPContext, precision: int) -> tuple[Number, 
     return context.sinh(u), context.cosh(u)
 
 
-def _trapezoid(integrand: Callable[[Number], Number], numbers: Arithmetic, farthest: int = FARTHEST_REACH) -> Number:
+def _trapezoid(
+    integrand: Callable[[Number], Number], numbers: Arithmetic, farthest: int = FARTHEST_REACH
+) -> Number:
     context = numbers.context
     negligible = context.mpf(10) ** -(numbers.digits + 3)
     step = context.mpf(1) / 2

@@ -46,7 +46,11 @@ def admit(point: Point, givens: Givens, digits: int, boundary: Basic | None) -> 
     parts = [part for condition in conditions for part in evaluation.instances(condition)]
     equations = [_Equation(*part) for part in parts if isinstance(part[1], sympy.Eq)]
     settled: set[Key] = set()
-    uses = Counter(key for equation in equations for key in equation.names(Evaluation(givens, point, digits))) if len(equations) > 1 else Counter()
+    uses = (
+        Counter(key for equation in equations for key in equation.names(Evaluation(givens, point, digits)))
+        if len(equations) > 1
+        else Counter()
+    )
     for equation in equations:
         settled |= _settle(equation, Evaluation(givens, point, digits), settled, uses)
     if len(equations) > 1:
@@ -58,7 +62,9 @@ def admit(point: Point, givens: Givens, digits: int, boundary: Basic | None) -> 
 
 
 def fits(values: Values, evaluation: Evaluation) -> bool:
-    return all(evaluation.lies_in(value, evaluation.givens.domain(key_name(key))) for key, value in values.items())
+    return all(
+        evaluation.lies_in(value, evaluation.givens.domain(key_name(key))) for key, value in values.items()
+    )
 
 
 def _movable(evaluation: Evaluation) -> list[Key]:
@@ -73,7 +79,9 @@ def _settle(equation: _Equation, evaluation: Evaluation, settled: set[Key], uses
     movable = sorted(_movable(evaluation), key=lambda key: (key in settled, uses[key], bool(key[1])))
     groups = [[key] for key in movable[:12]] + ([movable] if len(movable) > 1 else [])
     # First look for a value in which the equation is linear: that root is exact, and costs three evaluations.
-    attempts = [(group, 2) for group in groups] + [(group, MOST_STEPS) for group in groups[:2] + groups[2:][-1:]]
+    attempts = [(group, 2) for group in groups] + [
+        (group, MOST_STEPS) for group in groups[:2] + groups[2:][-1:]
+    ]
     for group, secants in attempts:
         with evaluation.numbers.finer(evaluation.numbers.digits + 10):
             moved = _root(equation, evaluation, group, secants)

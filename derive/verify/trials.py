@@ -50,7 +50,9 @@ class Trials:
         return not self.premises_met.issuperset(_premises(claim))
 
 
-def try_out(claim: Basic, givens: Givens, wanted: int, digits: int, patience: int = ATTEMPTS_PER_POINT) -> Trials:
+def try_out(
+    claim: Basic, givens: Givens, wanted: int, digits: int, patience: int = ATTEMPTS_PER_POINT
+) -> Trials:
     """Go on until the claim has held at `wanted` points, or failed at one."""
     trials = Trials()
     # A quadrature could step over a very narrow peak, and a large matrix is slow to invert.
@@ -82,7 +84,9 @@ def hunt(claim: Basic, givens: Givens) -> Counterexample | None:
 
     def margin(point: Point) -> float:
         with suppress(NoValue, Inconclusive):
-            if admit(point, givens, HUNTING_DIGITS, None) and fits(point.values, evaluation := Evaluation(givens, point, HUNTING_DIGITS)):
+            if admit(point, givens, HUNTING_DIGITS, None) and fits(
+                point.values, evaluation := Evaluation(givens, point, HUNTING_DIGITS)
+            ):
                 return float(evaluation.numbers.rounded(evaluation.value(claim.gts - claim.lts)))
         return math.inf
 
@@ -93,11 +97,17 @@ def hunt(claim: Basic, givens: Givens) -> Counterexample | None:
         for _ in range(STEPS_OF_A_HUNT if keys else 0):
             key = random.choice(keys)
             step = Fraction(random.randint(-20, 20), random.choice([10, 50, 500]))
-            moved = replace(best, values=best.values | {key: best.values[key] + step}) if isinstance(best.values[key], Fraction) else best
+            moved = (
+                replace(best, values=best.values | {key: best.values[key] + step})
+                if isinstance(best.values[key], Fraction)
+                else best
+            )
             if (found := margin(moved)) < least:
                 best, least = moved, found
             with suppress(NoValue, Inconclusive):
-                if found == least < 0 and (failure := _failure(claim, Evaluation(givens, best, HUNTING_DIGITS))):
+                if found == least < 0 and (
+                    failure := _failure(claim, Evaluation(givens, best, HUNTING_DIGITS))
+                ):
                     return failure
     return None
 
@@ -114,7 +124,9 @@ def _try_at(claim: Basic, evaluation: Evaluation, trials: Trials) -> None:
 
 
 def _premises(claim: Basic) -> tuple[Basic, ...]:
-    return claim.args if isinstance(claim, Iff) else claim.args[:1] if isinstance(claim, sympy.Implies) else ()
+    return (
+        claim.args if isinstance(claim, Iff) else claim.args[:1] if isinstance(claim, sympy.Implies) else ()
+    )
 
 
 def _points(tame: bool) -> Iterator[Point]:

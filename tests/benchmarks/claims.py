@@ -1,7 +1,7 @@
 """How `derive.check` decides the labelled claims, beside SymPy's own parser with `simplify`.
 
-    python tests/benchmarks/claims.py [FILE.jsonl ...]     the claims of tests/derive/claims by default
-    python tests/benchmarks/claims.py --book               every line of the book, and wrong versions of it
+python tests/benchmarks/claims.py [FILE.jsonl ...]     the claims of tests/derive/claims by default
+python tests/benchmarks/claims.py --book               every line of the book, and wrong versions of it
 """
 
 import json
@@ -25,7 +25,9 @@ def by_sympy(case):
     """True, False or None. It is helped by writing in the definitions that it can parse."""
     try:
         relation = parse_latex(case["claim"], backend="lark")
-        gap = relation if isinstance(relation, sympy.logic.boolalg.BooleanAtom) else relation.lhs - relation.rhs
+        gap = (
+            relation if isinstance(relation, sympy.logic.boolalg.BooleanAtom) else relation.lhs - relation.rhs
+        )
     except Exception:
         return None
     if isinstance(gap, sympy.logic.boolalg.BooleanAtom):
@@ -33,7 +35,9 @@ def by_sympy(case):
     for given in reversed(case["given"]):
         try:
             name, value = (parse_latex(side, backend="lark") for side in given.split(":="))
-            gap = gap.replace(name.func, sympy.Lambda(name.args, value)) if name.args else gap.subs(name, value)
+            gap = (
+                gap.replace(name.func, sympy.Lambda(name.args, value)) if name.args else gap.subs(name, value)
+            )
         except Exception:
             continue
     try:
@@ -72,7 +76,8 @@ def score(path):
     true = sum(case["truth"] for case in cases)
     print(
         f"| {path.stem} | {len(cases)} | {ours['right']} | {ours['wrong']} | {ours['proved']} of {true} "
-        f"| {ours['named']} of {len(cases) - true} | {statistics.median(times):.2f} s | {theirs['right']} | {theirs['wrong']} |",
+        f"| {ours['named']} of {len(cases) - true} | {statistics.median(times):.2f} s "
+        f"| {theirs['right']} | {theirs['wrong']} |",
         flush=True,
     )
 
@@ -82,7 +87,9 @@ def score_book():
     import book_claims
 
     right, wrong = Counter(), Counter()
-    found = {book_claims.printed(line)[0]: line for name in derive.names() for line in book_claims.lines(name)}
+    found = {
+        book_claims.printed(line)[0]: line for name in derive.names() for line in derive.formula(name).steps
+    }
     for claim, line in found.items():
         givens = book_claims.printed(line)[1]
         for counts, each in [(right, claim), *((wrong, each) for each in book_claims.mutations(line))]:

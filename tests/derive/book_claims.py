@@ -2,14 +2,8 @@
 
 import re
 
-import derive
 from derive import notation
 from derive.checking.sympy_claims import written
-
-
-def lines(name, only_results=False):
-    stated = derive.formula(name)
-    return stated.results if only_results else stated.steps
 
 
 def printed(line):

@@ -11,7 +11,10 @@ from hypothesis import strategies as st
 
 from derive import check
 
-CLAIMS = [json.loads(line) for line in (Path(__file__).parent / "claims" / "course_notes.jsonl").read_text().splitlines()]
+CLAIMS = [
+    json.loads(line)
+    for line in (Path(__file__).parent / "claims" / "course_notes.jsonl").read_text().splitlines()
+]
 # This one keeps a quadrature inside a quadrature busy for minutes.
 ENDLESS = r"\int_0^1 \int_0^1 \int_0^1 \sin(x y z + t) \, dx \, dy \, dz = t"
 
@@ -75,10 +78,13 @@ def test_the_same_input_gets_the_same_verdict():
         assert list(pool.map(lambda each: check(each["claim"], each["given"], budget=60), claims)) == first
 
 
-_ATOMS = st.sampled_from(r"x y n i 0 1 2 0.5 \pi e x_i \mathbf{w} A \hat\theta \infty P(A|B) \mathbb{E}[X] f(x) \dots".split())
+_ATOMS = st.sampled_from(
+    r"x y n i 0 1 2 0.5 \pi e x_i \mathbf{w} A \hat\theta \infty P(A|B) \mathbb{E}[X] f(x) \dots".split()
+)
 _FORMS = r"""#+# #-# #\,# #/# \frac{#}{#} {#}^{#} {#}_{#} (#) |#| \|#\| \log{#} \exp(#) \sqrt{#} {#}! {#}^\top {#}'
     \sum_{i=1}^{#}# \prod_i# \int_{#}^{#}#\,dx \frac{d}{dx}# \nabla_{\mathbf{w}}# \max(#,#) \binom{#}{#} \mathbb{1}[#=#]
-    \lim_{x\to#}# \arg\max_x# \mathrm{Var}(#) \begin{cases}#&#>#\\#\end{cases} \begin{pmatrix}#\\#\end{pmatrix}""".split()
+    \lim_{x\to#}# \arg\max_x# \mathrm{Var}(#)
+    \begin{cases}#&#>#\\#\end{cases} \begin{pmatrix}#\\#\end{pmatrix}""".split()
 
 
 def _filled(form, parts):
@@ -86,7 +92,11 @@ def _filled(form, parts):
     return first + "".join(f" {part} {text}" for part, text in zip(parts, others, strict=False))
 
 
-_EXPRESSIONS = st.recursive(_ATOMS, lambda inner: st.builds(_filled, st.sampled_from(_FORMS), st.lists(inner, min_size=4, max_size=4)), max_leaves=16)
+_EXPRESSIONS = st.recursive(
+    _ATOMS,
+    lambda inner: st.builds(_filled, st.sampled_from(_FORMS), st.lists(inner, min_size=4, max_size=4)),
+    max_leaves=16,
+)
 _SIGNS = st.sampled_from(r"= = = < \ge \approx \propto \neq \in".split())
 
 
@@ -109,7 +119,12 @@ def test_nothing_differs_from_itself(side):
 
 
 @settings(max_examples=80)
-@given(st.sampled_from(CLAIMS), st.integers(0, 300), st.integers(0, 4), st.text(r"{}()[]|^_\&,.=' 1xé∑", max_size=3) | st.text(max_size=2))
+@given(
+    st.sampled_from(CLAIMS),
+    st.integers(0, 300),
+    st.integers(0, 4),
+    st.text(r"{}()[]|^_\&,.=' 1xé∑", max_size=3) | st.text(max_size=2),
+)
 def test_no_damaged_claim_crashes(case, place, lost, gained):
     claim, place = case["claim"], place % len(case["claim"])
     assert _is_sound(check(claim[:place] + gained + claim[place + lost :], case["given"], budget=0.3))

@@ -13,7 +13,9 @@ def expit(z):
 
 def test_a_failure_shows_the_claim_the_counterexample_and_the_hint():
     assert assert_holds(r"\sigma(-z) = 1 - \sigma(z)", SIGMOID).status == "proved"
-    with pytest.raises(AssertionError, match=r"(?s)refuted.*at z = .*slip: sign.*1 - \\sigma\(z\).*claim: .*given: "):
+    with pytest.raises(
+        AssertionError, match=r"(?s)refuted.*at z = .*slip: sign.*1 - \\sigma\(z\).*claim: .*given: "
+    ):
         assert_holds(r"\sigma(-z) = 1 + \sigma(z)", [SIGMOID])
 
 
@@ -43,7 +45,11 @@ def test_gradient():
     ("written", "name", "given"),
     [
         (r"-\sum_i (y_i - p_i) \boldsymbol{\phi}_i", "logistic.gradient", []),
-        (r"\nabla J = \sum_i (\sigma(z_i) - y_i) \mathbf{x}_i", "logistic.gradient", [r"\mathbf{x}_i := \boldsymbol{\phi}_i"]),
+        (
+            r"\nabla J = \sum_i (\sigma(z_i) - y_i) \mathbf{x}_i",
+            "logistic.gradient",
+            [r"\mathbf{x}_i := \boldsymbol{\phi}_i"],
+        ),
         (r"\frac{1}{n} \sum_{i=1}^n x_i", "bernoulli.mle", []),
         (r"\frac{P(E|H) P(H)}{P(E)}", "bayes.rule", []),
         (r"2z > 0", "logistic.decision", []),
