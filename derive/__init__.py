@@ -14,9 +14,11 @@ from derive.verify import Counterexample, Verdict
 
 if TYPE_CHECKING:
     from derive.checking import check, check_gradient
+    from derive.proofreading import Finding, check_file
 
 __all__ = [
     "Counterexample",
+    "Finding",
     "Formula",
     "Givens",
     "Model",
@@ -24,6 +26,7 @@ __all__ = [
     "Unsupported",
     "Verdict",
     "check",
+    "check_file",
     "check_gradient",
     "declare",
     "define",
@@ -34,7 +37,8 @@ __all__ = [
     "sigmoid",
     "softplus",
 ]
-_LATE = {"check": "derive.checking", "check_gradient": "derive.checking"}
+_LATE = dict.fromkeys(("check", "check_gradient"), "derive.checking")
+_LATE |= dict.fromkeys(("Finding", "check_file"), "derive.proofreading")
 
 
 def __getattr__(name: str) -> object:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from derive.documents import BadDocument
+from derive.documents import BadDocument, Document
 from derive.formulas import UnknownFormula, formula, names
 from derive.formulas.errata import errata
 from derive.formulas.registry import REGISTRY
@@ -90,6 +90,49 @@ def book(out: Path, language: str) -> None:
     verdicts |= {f"correction {number}": each.right.verify() for number, each in enumerate(errata(), 1)}
     if failures := [f"{name} failed verification: {each}" for name, each in verdicts.items() if not each]:
         raise click.ClickException("\n".join(failures))
+
+
+@main.command("check")
+@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--given", "givens", multiple=True, type=click.Path(path_type=Path), help="A file of macros, and of givens, one on each line.")
+@click.option("--format", "form", type=click.Choice(["text", "json"], case_sensitive=False), default="text", show_default=True)
+@click.option("--strict", is_flag=True, help="Also exit with 1 if a claim is unchecked.")
+@click.option("--report", type=click.Path(dir_okay=False, path_type=Path), help="Write an HTML page of the verdicts.")
+def check_files(paths: tuple[Path, ...], givens: tuple[Path, ...], form: str, strict: bool, report: Path | None) -> None:
+    """Proofread the formulas in Markdown, TeX, notebooks, or folders of them.
+
+    Where a document leaves something out, add a comment `derive: given LATEX` or `derive: skip`.
+    """
+    from derive.proofreading import findings, output, page, passages
+
+    try:
+        known, files = [Document.read(each) for each in givens], passages.files_in(paths)
+    except BadDocument as error:
+        raise _Unusable(str(error)) from None
+    if report and report.resolve() in [each.resolve() for each in (*files, *givens)]:
+        raise _Unusable(f"{report}: the report would overwrite a file that is being checked")
+    proofs, status = [], 0
+    for path in files:
+        try:
+            proofs.append(findings.Proof.read(path, known))
+        except BadDocument as error:
+            click.echo(f"Error: {output.printable(str(error))}", err=True)
+            status = UNUSABLE
+    for note in (note for proof in proofs for note in proof.reader.notes):
+        click.echo(f"Note: {output.printable(note)}", err=True)
+    tasks = [task for proof in proofs for task in proof.meaning.tasks]
+    results = findings.judged(tasks, may_spawn=True)
+    with click.progressbar(results, len(tasks), "Checking", hidden=not sys.stderr.isatty(), file=sys.stderr) as progress:
+        found = findings.findings(proofs, progress)
+    if proofs or form == "json":
+        click.echo(output.as_json(found) if form == "json" else output.as_text(found))
+    try:
+        if report and proofs:
+            write_atomically(report, page.report(found))
+    except OSError as error:
+        raise _Unusable(f"cannot write {report}: {error.strerror}") from None
+    failing = ("refuted", "unchecked") if strict else ("refuted",)
+    sys.exit(status or FAILED * any(each.status in failing for each in found))
 
 
 @main.command("sync")

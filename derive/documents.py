@@ -32,6 +32,7 @@ class Document:
     text: str
     encoding: str
     mark: bytes  # of the byte order
+    cell: int | None = None  # in a notebook, whose cells are documents of their own
 
     @classmethod
     def read(cls, path: Path) -> Document:
@@ -72,9 +73,13 @@ class Document:
     def start_of_line(self, offset: int) -> int:
         return self._line_starts[self.line(offset) - 1]
 
+    def line_text(self, line: int) -> str:
+        return self.text[self._line_starts[line - 1] : self._line_starts[line]].rstrip("\r\n")
+
     def error(self, offset: int, message: str) -> BadDocument:
         return BadDocument(
-            f"{self.path}:{self.line(offset)}:{offset - self.start_of_line(offset) + 1}: {message}"
+            f"{self.path}{f':cell {self.cell}' if self.cell else ''}:"
+            f"{self.line(offset)}:{offset - self.start_of_line(offset) + 1}: {message}"
         )
 
     # Code and comments
@@ -83,21 +88,21 @@ class Document:
     def without_code(self) -> str:
         """The text with code and verbatim blanked, so that every offset stays."""
         if self.is_tex:
-            return _TEX_PIECES.sub(lambda found: _blank(found[0]) if found["code"] else found[0], self.text)
+            return _TEX_PIECES.sub(lambda found: blank(found[0]) if found["code"] else found[0], self.text)
         from markdown_it import MarkdownIt
 
         parts, done = [], 0
         for token in MarkdownIt("commonmark").disable("inline").parse(self.text):
             if token.type in ("fence", "code_block") and token.map:
                 start, end = (self._line_starts[line] for line in token.map)
-                parts += [self.text[done:start], _blank(self.text[start:end])]
+                parts += [self.text[done:start], blank(self.text[start:end])]
                 done = end
-        return _CODE_SPAN.sub(lambda found: _blank(found[0]), "".join([*parts, self.text[done:]]))
+        return _CODE_SPAN.sub(lambda found: blank(found[0]), "".join([*parts, self.text[done:]]))
 
     def comments(self) -> Iterator[re.Match[str]]:
         """The comments that begin with `derive:`. What follows is the group `words`."""
         return (_TEX_COMMENT if self.is_tex else _MARKDOWN_COMMENT).finditer(self.without_code)
 
 
-def _blank(text: str) -> str:
+def blank(text: str) -> str:
     return re.sub(r"[^\r\n]", " ", text)

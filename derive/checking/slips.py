@@ -22,15 +22,14 @@ LONGEST = 1500  # in characters, of a step that is searched
 
 
 def named(
-    verdict: Verdict, statement: Statement, taken: readings.Taken, written: Written, budget: Budget
-) -> Verdict:
+    verdict: Verdict, statement: Statement, taken: readings.Taken, written: Written, budget: Budget, is_thorough: bool = True) -> Verdict:
     step = statement.step
     own = replace(written, text=" ".join(written.of(part) for part in (step.left, step.sign, step.right)))
     original = _restated(statement, own.text, own) if len(own.text) <= LONGEST else None
     if original is None:
         return verdict
     tried = {own.edited([])}
-    for slip, edit in _edits(verdict, own, original, taken):
+    for slip, edit in _edits(verdict, own, original, taken, is_thorough):
         if (text := own.edited(edit)) not in tried and _holds(_restated(statement, text, own), taken, budget):
             return replace(verdict, slip=verdict.slip or slip, hint=text)
         tried.add(text)
@@ -38,8 +37,7 @@ def named(
 
 
 def _edits(
-    verdict: Verdict, written: Written, statement: Statement, taken: readings.Taken
-) -> Iterator[tuple[Slip | None, Edit]]:
+    verdict: Verdict, written: Written, statement: Statement, taken: readings.Taken, is_thorough: bool) -> Iterator[tuple[Slip | None, Edit]]:
     """The right side is tried before the left, and plain slips before far-fetched ones."""
     left, sign, right = statement.step.left, statement.step.sign, statement.step.right
     editors = Editor(written, right, sign, left), Editor(written, left, sign, right)
@@ -70,6 +68,8 @@ def _edits(
         yield from of_kind(
             None, editor.functions(), editor.transposes() if statement.survey.ranks else iter(())
         )
+        if not is_thorough:
+            continue
         yield from of_kind("swap", editor.names(False))
         yield from of_kind(
             "factor",
@@ -84,7 +84,7 @@ def _edits(
                 (None, [editor.put(editor.side, each)])
                 for each in omissions.values(exact, written.of(editor.side))
             )
-    for each in omitted:
+    for each in omitted if is_thorough else ():
         yield from each.blind()
 
 

@@ -331,15 +331,9 @@ def at_parameters(
             and formal != actual
         ):
             bindings |= scope.binding(formal, scope.value(actual))
-            inside = _replaced(inside, actual, formal)
+            inside = inside.with_part(actual, formal)
     bracket = replace(operand[1].base, parts=(inside,))
     return [operand[0], joined("piece", [bracket, *operand[1].scripts])], bindings
-
-
-def _replaced(node: Node, old: Node, new: Node) -> Node:
-    return (
-        new if node is old else replace(node, parts=tuple(_replaced(part, old, new) for part in node.parts))
-    )
 
 
 # The usual functions

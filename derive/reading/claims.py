@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 
 import sympy
 from sympy import Basic, Expr, Indexed, IndexedBase, S, Symbol
@@ -12,8 +11,17 @@ from sympy import Basic, Expr, Indexed, IndexedBase, S, Symbol
 from derive.algebra.binding import substitute
 from derive.algebra.domains import REALS, integers
 from derive.algebra.givens import Declaration, Givens, declare, free_names, head
-from derive.algebra.operators import ArgMin, Iff, Near, equation
-from derive.reading import calculus, chances, conditions, elementary, expressions, probability
+from derive.algebra.operators import ArgMin, Iff, equation
+from derive.reading import (
+    calculus,
+    chances,
+    conditions,
+    doubts,
+    elementary,
+    expressions,
+    probability,
+    rounding,
+)
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.facts import Facts, call_parts, is_condition, pieces, statements
 from derive.reading.names import letters, stem
@@ -27,7 +35,6 @@ from derive.reading.tensors import Tensor
 _USUAL_VARIABLES = ("theta", "mu", "lambda", "q", "p", "w", "beta", "x", "tau", "sigma")
 _PLACES = [[Symbol(name, real=True) for name in names] for names in ([], ["entry"], ["row", "column"])]
 Source = tuple[str, Node]  # a given, with the text that its places refer to
-MOST_ROUNDED_DIGITS = 12  # a longer decimal after = is meant exactly
 
 
 @dataclass(frozen=True)
@@ -122,8 +129,9 @@ def _quantified(statement: Node) -> set[str]:
 class Statement:
     """A step with its givens. It can be read in several ways."""
 
-    def __init__(self, step: Step, sources: Sequence[Source], is_prose: bool = False) -> None:
-        self.step, self.sources, self.is_prose = step, sources, is_prose
+    def __init__(self, step: Step, sources: Sequence[Source], is_prose: bool = False, rounded: Container[str] = ()) -> None:
+        """In prose, conditions may be left unsaid, and the numbers in `rounded` are not exact."""
+        self.step, self.sources, self.is_prose, self.rounded = step, sources, is_prose, rounded
         facts = Facts()
         for _, given in sources:
             facts.add(given)
@@ -133,26 +141,17 @@ class Statement:
         )
 
     def about(self, step: Step) -> Statement:
-        return Statement(step, self.sources, self.is_prose)
+        return Statement(step, self.sources, self.is_prose, self.rounded)
 
     def read(self, choices: Choices, extras: Sequence[Node] = ()) -> Goal:
         scope = Scope(self.survey, choices, expressions.evaluate)
         scope.is_prose = self.is_prose
         premises = Premises(scope)
         try:
-            relation = _Reader(scope, self.step).relation()
+            relation = _Reader(scope, self.step, self.rounded).relation()
         except ShapeMismatch as mismatch:
-            doubts = [
-                *scope.doubts,
-                *scope.undefined.values(),
-                *(
-                    f"the shape of {name} is not declared"
-                    for name, _ in self.survey.guessed
-                    if name in self.survey.names
-                ),
-            ]
-            if doubts:
-                raise Unreadable(f"{mismatch}, but {doubts[0]}") from None
+            if doubt := next(doubts.about_shapes(mismatch, scope), None):
+                raise Unreadable(f"{mismatch}, but {doubt}") from None
             raise
         places = dict(zip(_PLACES[len(relation.axes)], relation.axes, strict=True))
         scope.helpers += [declare(place, integers(*axis.span)) for place, axis in places.items()]
@@ -220,6 +219,7 @@ def _twin(expression: Basic, twins: Mapping[Basic, Basic]) -> Basic:
 class _Reader:
     scope: Scope
     step: Step
+    rounded: Container[str]
 
     def relation(self) -> Tensor:
         scope, (left, sign, right) = self.scope, (self.step.left, self.step.sign.text, self.step.right)
@@ -230,7 +230,7 @@ class _Reader:
         if sign == "propto":
             return self._proportional(left, right)
         if sign == "approx":
-            return self._rounded(left, right)
+            return rounding.approximately(left, right, scope, self.rounded)
         if sign in ("succ", "succeq", "prec", "preceq"):
             return Tensor(
                 self._definite(*((left, right) if sign[0] == "s" else (right, left)), strict=len(sign) == 4)
@@ -239,12 +239,8 @@ class _Reader:
             if sign == "in" and conditions.read_set(right, scope).domain == REALS:
                 raise Unreadable("it declares a shape, and claims nothing")
             return Tensor(conditions.link(left, sign, right, scope))
-        if (
-            sign == "="
-            and self._is_decimal(left, right)
-            and scope.choose.excuse("rounded", "= stands for ≈", passes=scope.is_prose)
-        ):
-            return self._rounded(left, right)
+        if sign == "=" and (near := rounding.equal(left, right, scope, self.rounded)):
+            return near
         if sign == "=" and (constant := self._added_constant(left, right)):
             return self._proportional(left, constant, is_additive=True)
         if sign == "=" and (slopes := calculus.antiderivative(left, right, scope)) is not None:
@@ -277,62 +273,6 @@ class _Reader:
         if sign == "iff":
             return Iff(first, second)
         return sympy.Implies(*((first, second) if sign == "implies" else (second, first)), evaluate=False)
-
-    # Numbers that are rounded
-
-    def _is_decimal(self, *sides: Node) -> bool:
-        lengths = [
-            len(node.text)
-            for side in sides
-            for node in _rounded_numbers(side)
-            if _decimals(node) and not letters(side)
-        ]
-        return bool(lengths) and max(lengths) <= MOST_ROUNDED_DIGITS
-
-    def _rounded(self, left: Node, right: Node) -> Tensor:
-        """The sides differ by no more than half a unit in the last place of each number that is shown."""
-        scope = self.scope
-        shown = next((side for side in (right, left) if not letters(side) and _rounded_numbers(side)), None)
-        if shown is None:
-            scope.doubts.append("nothing says how close ≈ means, since neither side is a rounded number")
-            return conditions.compare(scope.value(left), "=", scope.value(right), scope)
-        exact, value = scope.value(left if shown is right else right), scope.value(shown)
-        if (
-            any(
-                isinstance(name, Symbol | Indexed) and not str(name).startswith("P(")
-                for name in exact.entry.free_symbols
-            )
-            and not exact.axes
-        ):
-            scope.doubts.append("≈ is checked only between numbers")
-        numbers = _rounded_numbers(shown)
-        slack = (
-            2
-            if scope.choose.excuse(
-                "cut", "the last digit is cut off rather than rounded", passes=scope.is_prose
-            )
-            else 1
-        )
-        bumped = [scope.value(_replaced(shown, each, _bumped(each, slack))) for each in numbers]
-        if (
-            scope.is_prose and shown is right and not letters(left)
-        ):  # what was rounded before is carried along
-            bumped += [
-                scope.shapes.elementwise(
-                    lambda a, b, c: a + b - c,
-                    [value, scope.value(_replaced(left, each, _bumped(each, 1))), exact],
-                )
-                for each in left.walk()
-                if _decimals(each) > 1
-            ]
-        conditions.compare(exact, "=", value, scope)
-        scope.notes.append("≈ means right to the digits shown")
-
-        def close(actual: Expr, centre: Expr, *others: Expr) -> Basic:
-            sides = (actual, centre) if shown is right else (centre, actual)
-            return Near(*sides, sum(elementary.absolute(each - centre) for each in others))
-
-        return scope.shapes.elementwise(close, [exact, value, *bumped])
 
     # Proportionality
 
@@ -500,39 +440,3 @@ class _Reader:
         scope.assumed.append(sympy.Gt(shapes.summed(vector.map(lambda entry: entry**2)), 0, evaluate=False))
         form = shapes.multiply(shapes.multiply(vector.transposed, matrix), vector).entry
         return sympy.Rel(form, 0, ">" if strict else ">=", evaluate=False)
-
-
-def _decimals(node: Node) -> int:
-    return len(node.text.replace(",", ".").partition(".")[2]) if node.kind == "number" else 0
-
-
-def _rounded_numbers(side: Node) -> list[Node]:
-    """A number that stands alone or before a power of ten; in a longer expression, the decimals with many digits."""
-    numbers = [node for node in side.walk() if node.kind == "number"]
-    first, *others = side.items("sum")[-1].items("term")
-    if (
-        len(side.operands("sum")) == 1
-        and first.base.kind == "number"
-        and not first.script("^")
-        and all(each.kind == "mark" or each.base.text == "10" for each in others)
-    ):
-        return [first.base]
-    if any(node.kind in ("table", "list") for node in side.walk()):
-        return [node for node in numbers if _decimals(node)]
-    return [
-        node
-        for node in numbers
-        if _decimals(node) and len(node.text.replace(",", ".").replace(".", "").lstrip("0")) > 2
-    ]
-
-
-def _bumped(number: Node, halves: int) -> Node:
-    zeros = 0 if _decimals(number) else len(number.text) - len(number.text.rstrip("0") or "0")
-    value = Fraction(number.text.replace(",", ".")) + halves * Fraction(10) ** (zeros - _decimals(number)) / 2
-    return replace(number, text=str(value))
-
-
-def _replaced(node: Node, old: Node, new: Node) -> Node:
-    return (
-        new if node is old else replace(node, parts=tuple(_replaced(part, old, new) for part in node.parts))
-    )

@@ -5,10 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
+from derive.reading.errors import ShapeMismatch
 from derive.reading.names import ACCENTS, LABELS, RAISED, Name, letters, stem
 from derive.reading.survey import Survey
 from derive.reading.syntax import Node
+
+if TYPE_CHECKING:
+    from derive.reading.scope import Scope
 
 
 def about_name(name: Name, survey: Survey, random: set[str]) -> str | None:
@@ -43,3 +48,22 @@ def about_letters(survey: Survey) -> Iterator[str]:
     exponents = [power for node in survey.claim.walk() if node.word == "e" and (power := node.script("^"))]
     if "i" not in known | survey.subscript_letters and any("i" in letters(each) for each in exponents):
         yield "i may be the imaginary unit, and only real numbers are known"
+
+
+def about_shapes(mismatch: ShapeMismatch, scope: Scope) -> Iterator[str]:
+    """Why shapes that do not fit may only have been misunderstood."""
+    survey = scope.survey
+    yield from scope.doubts
+    yield from (why for name, why in scope.undefined.items() if "(" not in str(name))  # a density is surely a number
+    yield from (f"the shape of {name} is not declared" for name, _ in survey.guessed if name in survey.names)
+    if not scope.is_prose:
+        return
+    said = str(mismatch)
+    if "scalar" in said and any(survey.rank(name) == 1 and not name.bold for name in survey.names):
+        yield "a plain letter may be a vector that is not declared"
+    if "scalar" in said and "matrix" in said and any(name.is_capital and not name.bold and not survey.rank(name) and name.letter not in survey.size_letters for name in survey.names - survey.defined - survey.functions):
+        yield "a capital may be a matrix that is not declared"
+    if "row" in said and "column" in said and "multiply" not in said:
+        yield "authors differ on rows and columns"
+    if "cannot add" in said and "matrix" in said and survey.rank_of_letter("b") == 1:
+        yield "a bias may be added to each row or column"

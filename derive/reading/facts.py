@@ -218,7 +218,7 @@ class Facts:
             if sign == "=:":
                 left, sign, right = right, ":=", left
             if sign == "in":
-                self.memberships += _memberships(subject if self._defines(subject) else left, right)
+                self.memberships += memberships(subject if self._defines(subject) else left, right)
             elif sign == "perp":
                 self.independences.append(relation(left, sign, right))
             elif sign == "to":
@@ -227,7 +227,7 @@ class Facts:
                 self.definitions.append(named)
             elif sign == "sim":
                 self.distributions.append((left, right))
-            elif sign in (":=", "=") and left is subject and _is_phrase(left, sign):
+            elif sign == "stands" or (sign in (":=", "=") and left is subject and _is_phrase(left, sign)):
                 self.phrases.append((left, right))
             elif sign in (":=", "=") and self._is_definition(left, sign, right, left is subject):
                 self.definitions.append((left, right))
@@ -293,7 +293,7 @@ def _is_phrase(left: Node, sign: str) -> bool:
     )
 
 
-def _memberships(target: Node, within: Node) -> list[tuple[Node, Node]]:
+def memberships(target: Node, within: Node) -> list[tuple[Node, Node]]:
     """(x, y) ∈ A × B is two."""
     members, parts = target.bare.operands("list"), within.items("term")
     if len(members) == 1 or target.kind != "brackets":

@@ -1,0 +1,153 @@
+"""What the mere form of a side or a relation says of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from derive.proofreading import cues
+from derive.proofreading.knowledge import spelt
+from derive.reading import calculus, facts, vocabulary
+from derive.reading.chances import atoms, is_event
+from derive.reading.errors import Unreadable
+from derive.reading.facts import EXPECTATIONS, PROBABILITIES, arguments, call_parts, calls, pieces
+from derive.reading.names import is_small_latin, letters, stem, superscript_index, superscript_label
+from derive.reading.syntax import Node, joined
+
+_DENSITIES = (*PROBABILITIES, "p")
+_NOT_NAMES = {*vocabulary.PREFIXES, *vocabulary.EXTREMES, *(each for each in EXPECTATIONS if len(each) > 1), "Gamma", "continued"}
+
+
+def key(side: Node) -> object | None:
+    """What a side would define: a name or a function, whatever letters it has for indices and arguments."""
+    parts = call_parts(side)
+    if parts is None or parts[0].word in _NOT_NAMES or is_chance(side):
+        return None
+    head, bracket = parts
+    power = head.script("^")
+    if power and not (superscript_label(power) or superscript_index(power) or (power.text == "2" and head.word in ("sigma", "s", "tau", "") and not bracket)):
+        return None
+    if any(script.text == "!" for script in head.scripts) or (bracket and is_derivative(side)):
+        return None
+    scripts = tuple((script.text, _pattern(script)) for script in head.scripts if script.spelling != "^2")
+    if bracket is None:
+        return stem(head), scripts
+    inside = [(mark, each.items("relation")) for mark, each in arguments(bracket)]
+    if not all(stem(each[0]) or each[0].is_dots or each[0].kind == "brackets" for _, each in inside) or bracket.script("^"):
+        return None
+    if head.word in EXPECTATIONS and any(is_event(each[0]) and len(each[0].word) == 1 for _, each in inside):
+        return None
+    if head.word in _DENSITIES:
+        return "p", tuple((mark, stem(each[0]), each[-1].text if each[-1].kind == "number" else "") for mark, each in inside)
+    if any(name.marks for _, each in inside if (name := stem(each[0]))):  # ℓ(θ̂) is a value of ℓ
+        return None
+    return (stem(head), scripts) + (("entry",) if bracket.scripts else ())
+
+
+def _pattern(script: Node) -> str:
+    return "".join("*" if node.word in tuple("ijklcr") and node.kind == "name" else node.text for node in script.walk())
+
+
+def subjects(side: Node) -> frozenset[str]:
+    """The letter whose use calls for a definition."""
+    name = stem(side.items("term")[0])
+    return frozenset([name.letter.lower()]) if name else spelt(side)
+
+
+def is_chance(side: Node) -> bool:
+    """The probability of some events, or of variables taking numbers."""
+    parts = call_parts(side)
+    if parts is None or parts[1] is None or parts[0].word not in _DENSITIES:
+        return False
+    found = list(atoms(parts[1].base.parts[0]))
+    return all(is_event(each) or each.word.startswith("mark") or (each.kind == "relation" and not letters(each.parts[-1])) for each in found)
+
+
+def has_chance(side: Node) -> bool:
+    return any(head.word in _DENSITIES for head, _ in calls(side))
+
+
+def is_density_identity(left: Node, right: Node) -> bool:
+    """Bayes' rule, rather than a model: nothing but densities of single variables stand on the right."""
+    inside = [bracket for head, bracket in calls(right) if head.word in _DENSITIES]
+    is_factorised = any(piece.script("_") for bracket in inside for piece in pieces(bracket.base) if not is_event(piece)) and r"\prod" in letters(right) | {r"\prod" for each in letters(right) if each == "Pi"}
+    return left.items("term")[0].word in _DENSITIES and bool(inside) and not is_factorised
+
+
+def is_derivative(side: Node) -> bool:
+    first = side.items("sum")[-1].items("term")[0]
+    try:
+        is_primed = side.kind == "term" and len(side.parts) == 2 and any(each.text == "'" for each in first.scripts) and side.parts[1].base.kind == "brackets"
+        return len(side.operands("sum")) == 1 and (is_primed or calculus.as_derivative(first) is not None)
+    except Unreadable:
+        return False
+
+
+def is_update(left: Node, right: Node) -> bool:
+    """The name stands on the right too, perhaps at an earlier time."""
+    if stem(left) is None:
+        return False
+    timed = left.script("^") or left.script("_")
+    is_later = timed is not None and (timed.bare.spelling.endswith(("+1", "new")) or timed.bare.spelling == "t")
+    first = right.items("sum")[0].items("term")
+    return any(stem(each) == stem(left) and (is_later or each == left) for each in (pieces(right) if is_later else first[-1:]))
+
+
+def is_general(name: Node) -> bool:
+    """yᵢ = 1 is a case, and not the value of every entry."""
+    return any(node.kind == "name" and node.text in ("i", "j", "k") for script in name.scripts for node in script.walk())
+
+
+def is_explicit(side: Node) -> bool:
+    return not has_chance(side) and not any(each.startswith("arg") for each in letters(side))
+
+
+def is_supposed(sentence: str, chain: Node) -> bool:
+    """Whether it is the condition of its sentence, rather than the conclusion."""
+    clause = sentence.rpartition(",")[2]
+    found = list(cues.SUPPOSES.finditer(clause))
+    return bool(found) and not cues.CONCLUDES.search(clause, found[-1].end()) and len(chain.parts) <= 5 and (is_condition_like(chain))
+
+
+def is_condition_like(chain: Node) -> bool:
+    return len(chain.parts) == 3 or facts.is_condition(chain) or all(map(stem, chain.parts[:-1:2]))
+
+
+def without_minimum(side: Node) -> Node:
+    """In "min J(β) = …", the right side is J."""
+    first, *rest = side.items("term")
+    return joined("term", rest) if first.word in ("min", "max") and len(rest) == 2 and key(joined("term", rest)) else side
+
+
+def solves_for(left: Node, other: Node) -> bool:
+    """Whether the next equation isolates another name, as when a function is inverted."""
+    subject = other.items("relation")[0]
+    return left.kind != "term" and stem(subject) is not None and stem(subject) != stem(left) and left in pieces(other)
+
+
+def leading(marks: Sequence[Node], signs: Sequence[str]) -> list[Node]:
+    return list(takewhile(lambda mark: mark.text in signs, marks))
+
+
+def leads_back(left: Node, right: Node, definitions: Sequence[Node]) -> bool:
+    own, seen, waiting = key(left), set(), [right]
+    for body in waiting:
+        for piece in pieces(body):
+            if (found := key(piece)) == own and left.kind != "term":
+                return True
+            if found not in seen:
+                seen.add(found)
+                waiting += [each.parts[2] for each in definitions if each.kind == "relation" and each.parts[0].kind != "term" and key(each.parts[0]) == found]
+    return False
+
+
+def conditions(node: Node, subject: Node) -> Iterator[tuple[Node, frozenset[str], object]]:
+    """Each condition, the letters that it is about, and a key under which a later one takes its place."""
+    signs = [mark.text for mark in node.parts[1::2]]
+    if signs == ["in"]:
+        for target, within in facts.memberships(subject, node.parts[2]):
+            is_shape = within.script("^") is not None and bool(letters(within.script("^") or within) or (within.script("^") or within).kind == "number") and not (within.script("^") or within).word.startswith("mark")
+            if stem(target) and not any(each.startswith("arg") for each in letters(within)):
+                yield facts.relation(target, "in", within), subjects(target), ("shape" if is_shape else "range", key(target))
+    elif stem(subject) and not (is_small_latin(subject) and signs == ["!="] and letters(node.parts[-1])):
+        yield node, subjects(subject) | (spelt(node) if "perp" in signs else frozenset()), ("law" if "sim" in signs else "range", key(subject))

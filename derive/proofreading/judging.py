@@ -1,0 +1,231 @@
+"""Judging a chain. An alarm needs more than a counterexample, since notes leave much unsaid."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import sympy
+
+from derive.algebra.operators import Iff, Near
+from derive.checking import readings, slips
+from derive.checking.budget import Budget
+from derive.checking.claims import SECONDS, guarded
+from derive.checking.edits import Written
+from derive.proofreading import excuses
+from derive.proofreading.knowledge import Fact, Mention, Setting
+from derive.proofreading.tasks import Link, Task
+from derive.reading.claims import Goal, Source, Statement, Step, split
+from derive.reading.errors import ShapeMismatch, Unreadable
+from derive.reading.facts import pieces
+from derive.reading.names import letters
+from derive.reading.scope import Choices
+from derive.reading.series import free_letters
+from derive.reading.survey import is_series
+from derive.reading.syntax import Node, parse
+from derive.verify import Verdict
+
+_NO_CLAIM = Verdict("unchecked", "no claim")
+_ADVICE = "declare it with `derive: given`"
+
+
+@dataclass(frozen=True)
+class Judgement:
+    mention: Mention
+    verdict: Verdict
+    uses: tuple[Mention, ...] = ()
+
+
+def judge(task: Task) -> list[Judgement]:
+    found, sound = [], None  # the last side before a link that failed
+    for link in task.links:
+        trial = _Trial(task, link, sound)
+        verdict = guarded(trial.verdict, SECONDS)
+        is_silent = verdict is _NO_CLAIM or (link.role in ("assumption", "restated") and verdict.status == "unchecked" and not link.is_concluded) or (link.role == "assumption" and verdict.status != "refuted")
+        found += [Judgement(link.mention, verdict, trial.uses)] * (not is_silent)
+        sound = (sound or link.left) if trial.has_failed or (sound and not trial.has_recovered) else None
+    return found
+
+
+@lru_cache(maxsize=1000)
+def is_determined(side: Node, sources: tuple[Source, ...]) -> bool:
+    """Whether the givens leave a side only one value."""
+
+    def work(budget: Budget, found: list[Verdict]) -> Verdict:
+        goal = Statement(Step(side, Node("mark", "="), Node("number", "0"), side), sources, is_prose=True).read(Choices())
+        return Verdict("tested" if excuses.is_constant(goal.relation.lhs, goal) and not goal.unknowns else "unchecked")
+
+    return bool(guarded(work, SECONDS))
+
+
+@dataclass
+class _Attempt:
+    setting: Setting
+    statement: Statement
+    outcome: readings.Outcome
+
+
+class _Trial:
+    def __init__(self, task: Task, link: Link, sound: str | None) -> None:
+        self.task, self.link, self.sound = task, link, sound
+        self.uses: tuple[Mention, ...] = ()
+        self.has_failed = self.has_recovered = False
+
+    def parse(self, text: str) -> Node:
+        return parse(text, self.task.words)
+
+    def statement(self, link: Link, setting: Setting) -> Statement:
+        steps, _ = split(self.parse(link.text))
+        if len(steps) != 1:
+            raise Unreadable("it cannot be read as one step")
+        step = steps[0] if steps[0].is_logic else replace(steps[0], first=self.parse(self.task.first))
+        return Statement(step, [fact.source for fact in setting], is_prose=True, rounded=self.task.rounded)
+
+    def attempts(self, link: Link, budget: Budget) -> Iterator[_Attempt]:
+        for setting in self.task.settings:
+            statement = self.statement(link, setting)
+            yield _Attempt(setting, statement, readings.decide(statement, budget))
+
+    def verdict(self, budget: Budget, found: list[Verdict]) -> Verdict:
+        if self.link.role == "assumption":
+            return self._well_formed()
+        failed = []
+        for attempt in self.attempts(self.link, budget):
+            if attempt.outcome.verdict:
+                return self._passed(attempt, bool(failed))
+            failed.append(attempt)
+        refuted = [each for each in failed if each.outcome.verdict.status == "refuted"]
+        self.has_failed = bool(refuted)
+        if not refuted:
+            return _with_advice(failed[0].outcome.verdict)
+        for attempt in self.attempts(replace(self.link, left=self.sound), budget) if self.sound else ():
+            if verdict := attempt.outcome.verdict:
+                self.has_failed, self.has_recovered = False, True
+                return replace(self._passed(attempt, False), reason=f"against the last sound expression, {verdict.reason}")
+        # If the definitions in force cannot tell, leaving some of them out proves nothing.
+        refuted = [each for each in refuted if each is failed[0] or not _is_thinner(each, failed[0])]
+        verdicts = []
+        for attempt in refuted[:2]:
+            self.uses = _used(attempt)
+            verdicts.append(self._alarm(attempt, budget, found))
+            if verdicts[-1].status == "refuted":
+                return verdicts[-1]
+        self.uses = ()
+        return verdicts[0] if verdicts else _with_advice(failed[0].outcome.verdict)
+
+    def _passed(self, attempt: _Attempt, is_second_best: bool) -> Verdict:
+        self.uses = _used(attempt) if is_second_best else ()
+        return attempt.outcome.verdict
+
+    # Whether a failure is an alarm
+
+    def _alarm(self, attempt: _Attempt, budget: Budget, found: list[Verdict]) -> Verdict:
+        link, verdict, statement = self.link, attempt.outcome.verdict, attempt.statement
+        if verdict.slip == "shape":
+            return self._with_slip(attempt, budget, found, is_sure=True) if link.role != "restated" or link.is_concluded else _NO_CLAIM
+        goal = statement.read(Choices(attempt.outcome.choices.taken))
+        relation = goal.relation
+        if isinstance(relation, Iff | sympy.Implies):
+            sides = [excuses.quantities(side, goal) for side in relation.args]
+            return self._if_named(attempt, goal, sides, budget, found)
+        if not isinstance(relation, sympy.Eq | Near):
+            is_numeric = not goal.givens.dependencies(relation) and link.role == "step"
+            return self._with_slip(attempt, budget, found, is_sure=True) if is_numeric else Verdict("unchecked", f"it does not hold for every value, and may be a condition: if it is a claim, {_ADVICE.replace(' it', ' the domains')}")
+        is_constant = [excuses.is_constant(side, goal) for side in relation.args[:2]]
+        if all(is_constant) and statement.step.sign.text != "propto":
+            is_sure = link.role == "step" or (link.role == "identity" and not link.is_doubtful and self._is_fresh(attempt))
+            return self._with_slip(attempt, budget, found, is_sure=True) if is_sure else Verdict("unchecked", "it disagrees with values that were given before, and may belong to another case")
+        if statement.step.right.text == "0" or statement.step.left.text == "0":
+            return _NO_CLAIM  # an equation to be solved
+        if not letters(statement.step.right) or not letters(statement.step.left) or (is_constant[1] and not is_constant[0] and self._has_values(attempt)):
+            return Verdict("unchecked", f"it holds only for some values, which the formulas do not give: {_ADVICE.replace(' it', ' them')}")
+        return self._if_named(attempt, goal, [excuses.quantities(side, goal) for side in relation.args[:2]], budget, found)
+
+    def _has_values(self, attempt: _Attempt) -> bool:
+        return any(fact.kind in ("value", "chance") for fact in attempt.setting)
+
+    def _is_fresh(self, attempt: _Attempt) -> bool:
+        used = _used(attempt)
+        return all(fact.section == self.task.section or fact.is_pinned or fact.kind == "condition" for fact in attempt.setting if fact.mention in used)
+
+    def _if_named(self, attempt: _Attempt, goal: Goal, sides: Sequence[set[str]], budget: Budget, found: list[Verdict]) -> Verdict:
+        """Between letters, a failure is an alarm if nothing unsaid could explain it, and a small edit does."""
+        link, (left, right) = self.link, sides
+        if link.role == "restated" and (link.is_doubtful or not link.is_fresh) and not link.is_concluded:
+            return _NO_CLAIM
+        if new := sorted(right - left):
+            return Verdict("unchecked", f"no formula says how {new[0]} is related to the left side: {_ADVICE}")
+        if excuse := excuses.find(goal):
+            return Verdict("unchecked", f"it holds if {excuse}, which no formula says: {_ADVICE}")
+        is_sure = link.role == "step" and left == right and self._is_fresh(attempt) and not attempt.statement.step.is_logic
+        verdict = self._with_slip(attempt, budget, found, is_sure)
+        is_scaled = link.role == "restated" and verdict.slip in ("sign", "factor", "term") and (link.is_doubtful or not link.is_concluded)
+        is_equation = link.role == "identity" and link.is_doubtful and not attempt.statement.step.is_logic and verdict.slip not in ("index", "bracket")
+        if is_sure or (verdict.hint and not is_scaled and not is_equation and not excuses.is_disjoint_union(attempt.statement.step, verdict)):
+            return verdict
+        return Verdict("unchecked", f"it does not hold for every value, and may be an equation or a new definition: if a relation between its letters is meant, {_ADVICE}")
+
+    def _with_slip(self, attempt: _Attempt, budget: Budget, found: list[Verdict], is_sure: bool) -> Verdict:
+        found += [attempt.outcome.verdict] * is_sure
+        written = Written(self.link.text, self.parse)
+        return slips.named(attempt.outcome.verdict, attempt.statement, attempt.outcome.choices.taken, written, budget, is_thorough=self.link.role == "step")
+
+    # What is no claim
+
+    def _well_formed(self) -> Verdict:
+        """Shapes must fit, however the document is taken, and an index on the left may not become another."""
+        mismatches = []
+        for setting in self.task.settings:
+            statement = self.statement(self.link, setting)
+            if index := _stray_index(statement.step.left, statement.step.right):
+                return Verdict("refuted", f"the left side has the index {index[0]}, and the right side has {index[1]} instead", slip="index")
+            try:
+                statement.read(Choices())
+            except ShapeMismatch as mismatch:
+                mismatches.append(Verdict("refuted", str(mismatch), slip="shape"))
+            else:
+                return _NO_CLAIM
+        return mismatches[0]
+
+
+def _stray_index(left: Node, right: Node) -> tuple[str, str] | None:
+    def indices(side: Node) -> set[str]:
+        below = (piece.script("_") for piece in pieces(side) if not is_series(piece))
+        return {letter for each in below if each for letter in letters(each) if letter in tuple("ijkl")} & free_letters(side)
+
+    own, other = indices(left), indices(right)
+    is_stray = left.kind == "piece" and len(own) == len(other) == 1 and not own & letters(right) - _bound(right) and own != other
+    return (min(own), min(other)) if is_stray and not own & free_letters(right) else None
+
+
+def _bound(side: Node) -> set[str]:
+    return letters(side) - free_letters(side)
+
+
+def _is_thinner(attempt: _Attempt, fullest: _Attempt) -> bool:
+    return not {fact.key for fact in fullest.setting if fact.kind == "definition"} <= {fact.key for fact in attempt.setting}
+
+
+def _used(attempt: _Attempt) -> tuple[Mention, ...]:
+    """The facts that the step reaches, by way of the letters that they define."""
+    step, waiting = attempt.statement.step, list(attempt.setting)
+    names, used = {_name(each) for side in (step.left, step.right) for each in pieces(side)}, list[Fact]()
+    while ready := [fact for fact in waiting if names & {_name(each) for each in pieces(fact.source[1].parts[0] if fact.kind in ("definition", "value") else fact.source[1])} - _arguments(fact)]:
+        waiting = [fact for fact in waiting if fact not in ready]
+        used += ready
+        names |= {_name(each) for fact in ready if fact.kind != "condition" for each in pieces(fact.source[1])}
+    return tuple(fact.mention for fact in attempt.setting if fact in used)
+
+
+def _name(piece: Node) -> str:
+    return piece.base.spelling
+
+
+def _arguments(fact: Fact) -> set[str]:
+    left = fact.source[1].parts[0]
+    return {_name(each) for each in list(pieces(left))[1:]} if fact.kind in ("definition", "value") else set()
+
+
+def _with_advice(verdict: Verdict) -> Verdict:
+    return replace(verdict, reason=f"{verdict.reason}: define it with `derive: given`") if verdict.reason.endswith("has no definition") else verdict

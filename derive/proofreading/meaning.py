@@ -1,0 +1,283 @@
+"""Reading a document from top to bottom: which formulas define, which suppose, and which claim."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+from derive.proofreading import cues, forms, formulas
+from derive.proofreading.formulas import CONTINUED, Parsed
+from derive.proofreading.judging import is_determined
+from derive.proofreading.knowledge import Fact, Kind, Knowledge, Mention, spelt
+from derive.proofreading.macros import Expanded
+from derive.proofreading.passages import Given, Heading, Maths, Passage
+from derive.proofreading.tasks import Link, Role, Task
+from derive.reading.errors import BadSyntax
+from derive.reading.facts import is_condition, relation, statements
+from derive.reading.names import letters
+from derive.reading.syntax import Node, parse
+
+_CLAIMING = ("=", "approx", "propto", "<", ">", "<=", ">=", "succ", "succeq")
+_EQUAL = ("=", ":=")
+MOST_EXPLAINING = 12
+
+
+@dataclass
+class Meaning:
+    tasks: list[Task] = field(default_factory=list)
+    unreadable: list[tuple[Mention, str]] = field(default_factory=list)
+    knowledge: Knowledge = field(default_factory=Knowledge)
+    _words: frozenset[str] = frozenset()
+    _rounded: frozenset[str] = frozenset()
+    _chain: tuple[str, str] | None = None  # the first and the last side of the latest chain
+    _equation: str | None = None  # the latest equation, which a later ⇔ may go on from
+
+    def read(self, passages: Iterable[Passage]) -> None:
+        for passage in _explanations_first(list(passages)):
+            if isinstance(passage, Heading):
+                self.knowledge.begin(passage.level)
+                self._rounded, self._chain, self._equation = frozenset(), None, None
+            elif isinstance(passage, Given):
+                self._given(passage)
+            elif not passage.is_skipped:
+                self._maths(passage)
+
+    def _given(self, given: Given) -> None:
+        source = Expanded(given.text, [given.place.offset] * (len(given.text) + 1))
+        self._words |= formulas.words_defined(source)
+        for parsed in formulas.parts_of(Maths(given.place, 0, source, False), source, self._words):
+            if isinstance(parsed.node, BadSyntax):
+                raise given.place.document.error(given.place.offset, f"this given cannot be read: {parsed.node}")
+            subject, *rest = parsed.node.items("relation")
+            key = forms.key(subject) if rest and rest[0].text in _EQUAL else None
+            about = forms.subjects(subject) if key else spelt(parsed.node)
+            kind: Kind = "definition" if key else "condition"
+            self.knowledge.add(Fact(kind, key or parsed.node, about, (source.text, parsed.node), parsed.mention(parsed.node), is_pinned=True))
+
+    def _maths(self, maths: Maths) -> None:
+        if maths.starts_sentence:
+            self.knowledge.end_sentence()
+        if isinstance(maths.source, BadSyntax):
+            text = maths.place.document.text[maths.place.offset : maths.end]
+            self.unreadable.append((formulas.mention(formulas.tidy(text[:200]), maths.place), str(maths.source)))
+            return
+        self._words |= formulas.words_defined(maths.source)
+        for parsed in formulas.parts_of(maths, maths.source, self._words):
+            if isinstance(parsed.node, BadSyntax):
+                self._unreadable(parsed, parsed.node)
+            elif parsed.node.bare.kind == "logic":
+                self._logic(parsed, parsed.node.bare)
+            else:
+                self._statements(parsed, parsed.node)
+
+    def _unreadable(self, parsed: Parsed, error: BadSyntax) -> None:
+        """What it may have defined is no longer known."""
+        self._chain = self._equation = None
+        if (sign := parsed.first_sign) is None:
+            return
+        text = formulas.tidy(parsed.source.text.removeprefix(CONTINUED))
+        self.unreadable.append((formulas.mention(text, parsed.place(sign)), parsed.place(error.offset).described(str(error))))
+        try:
+            left = parse(parsed.source.text[:sign].rstrip(": &"), self._words)
+        except BadSyntax:
+            return
+        if key := forms.key(left):
+            self._add("definition", key, parsed, left, Node("name", "unreadable"))
+
+    def _statements(self, parsed: Parsed, node: Node) -> None:
+        if node.kind == "condition":
+            if any(part.text in ("sim", "perp") for part in node.walk()):
+                self._condition(parsed, node, node.items("condition")[0].items("relation")[0], False)
+            return
+        found, lead = [], ""
+        for word, statement in statements(node):
+            lead = word if word not in ("", ",", "and") else lead
+            found += [(lead, statement)] * (statement.kind == "relation")
+            lead *= lead != "for" or any(each for each, _ in found[:1]) and len(found) > 1 and not found[0][0]
+        is_alone = len(found) == 1
+        beside = [each for each in found if not is_alone and (each[0] in ("where", "for", "if") or is_condition(each[1]))]
+        for word, statement in (*beside, *(each for each in found if each not in beside)):
+            self._relation(parsed, statement, word if not is_alone else "")
+        if any(word in ("for", "if") for word, _ in beside):
+            self.knowledge.end_sentence()
+
+    # Implications
+
+    def _logic(self, parsed: Parsed, node: Node) -> None:
+        sides = [next((each for _, each in statements(side) if each.kind == "relation"), side) for side in node.parts[::2]]
+        first = sides[0].items("relation")
+        if forms.key(first[0]) and len(first) > 2 and first[1].text in _EQUAL and letters(first[-1]) and not forms.solves_for(first[0], sides[1]):
+            for side in node.parts[::2]:  # the arrow only says "therefore"
+                self._statements(parsed, side)
+            return
+        premise = self._equation if sides[0].word == "continued" else None
+        for mark, side in zip((None, *node.parts[1::2]), sides, strict=True):
+            parts = side.items("relation")
+            if mark and premise and len(parts) > 2 and not self._is_claim_by_itself(parts[0]):
+                link = Link(premise, parsed.of(mark), parsed.of(parts[0], parts[2]), "identity", self._at(parsed, mark))
+                self._judge(premise, [link], spelt(parse(link.text, self._words)))
+                self._relation(parsed, side, "solved")
+            elif len(parts) > 2:
+                self._relation(parsed, side, "solved" if len(parts) == 3 and not self._is_claim_by_itself(parts[0]) else "")
+            is_whole = side is node.parts[2 * sides.index(side)] or len(parts) > 2
+            premise = parsed.of(parts[-3], parts[-1]) if len(parts) > 2 and is_whole else premise if side.word == "continued" else None
+        self._equation = premise
+
+    def _is_claim_by_itself(self, left: Node) -> bool:
+        return forms.is_chance(left) or forms.is_derivative(left)
+
+    # Chains
+
+    def _relation(self, parsed: Parsed, chain: Node, word: str) -> None:
+        """`word` leads to it inside its formula."""
+        sides, marks = list(chain.parts[::2]), chain.parts[1::2]
+        sides[0] = forms.without_minimum(sides[0])
+        is_supposed = word in ("if", "for") or (not parsed.maths.is_display and forms.is_supposed(parsed.maths.sentence, chain))
+        if is_condition(chain) or marks[0].text in ("in", "sim", "perp"):
+            self._condition(parsed, chain, next((each for each in sides if letters(each)), sides[0]), is_supposed)
+            if is_condition(chain) or marks[0].text != "in" or len(marks) == 1:
+                return
+        first, texts = parsed.of(sides[0]), [parsed.of(side) for side in sides]
+        role: Role | None = "step"
+        if sides[0].word == "continued":
+            if self._chain is None:
+                self.unreadable.append((self._at(parsed, marks[0]), "it goes on from a formula that could not be read"))
+            first, texts[0] = self._chain or ("", "")
+            role = "step" if self._chain else None
+        elif marks[0].text == "=:":
+            role = None
+        else:
+            role = self._opening(parsed, sides, marks, word, is_supposed)
+        sentence = parsed.maths.sentence
+        earlier = (key := forms.key(sides[0])) and self.knowledge.find("definition", key, forms.subjects(sides[0]))
+        links = [
+            Link(
+                *(left, "=" if mark.text in (":=", "gets") else parsed.of(mark).strip("& "), right, own, parsed.mention_at("", mark, sides[0])),
+                is_doubtful=place == 0 and (is_supposed or bool((cues.DEFINES if own == "restated" else cues.SOLVES).search(sentence))),
+                is_concluded=bool(cues.CONCLUDES.search(sentence)),
+                is_fresh=not earlier or earlier.section == self.knowledge.section,
+            )
+            for place, ((left, right), mark) in enumerate(zip(pairwise(texts), marks, strict=True))
+            if (own := role if place == 0 else "step") and (mark.text in _CLAIMING or own == "assumption")
+        ]
+        about = frozenset().union(*map(spelt, sides), spelt(parse(first or "0", self._words)), spelt(parse(texts[0] or "0", self._words)))
+        remembered = self._remembered(parsed, sides, marks, role, word, is_supposed)
+        for fact in (each for each in remembered if role == "assumption" and each.kind == "definition"):
+            self.knowledge.add(fact)
+        self._judge(first, links, about)
+        for fact in (each for each in remembered if role != "assumption" or each.kind != "definition"):
+            self.knowledge.add(fact)
+        if len(sides) > 2 or marks[0].text == "approx":
+            self._rounded |= {node.text for node in sides[-1].walk() if node.kind == "number" and "." in node.text}
+        if parsed.maths.is_display or len(sides) > 2:
+            self._chain = (first, texts[-1]) if first else None
+        self._equation = f"{texts[-2]} = {texts[-1]}" if marks[-1].text in ("=", "wanted") and texts[-2] else None
+
+    def _opening(self, parsed: Parsed, sides: Sequence[Node], marks: Sequence[Node], word: str, is_supposed: bool) -> Role | None:
+        """The role of a chain's first link."""
+        left, right, sign = sides[0], sides[1], marks[0].text
+        key = forms.key(left)
+        if sign == "gets" or (sign in _EQUAL and forms.is_update(left, right)):
+            return "assumption"
+        if sign not in (*_EQUAL, "approx"):
+            return None if word == "solved" else "identity"
+        if forms.is_derivative(left):
+            return "step"
+        if word == "solved" and key is None:
+            return None
+        if key is None and not forms.is_chance(left):
+            return "identity"
+        if sign == ":=" or (word in ("where", "solved") and key):
+            return "assumption"
+        if not letters(sides[-1]) and not is_supposed and not self._was_a_number(left) and self._is_determined(parsed, left):
+            return "step"
+        if key is None:
+            return "identity" if forms.has_chance(right) or (len(sides) > 2 and self._is_determined(parsed, left)) else None
+        if not letters(right) or sign == "approx":
+            return None
+        if forms.is_density_identity(left, right) or self._is_circular(left, right):
+            return "identity"
+        known = [self.knowledge.find("definition", key, forms.subjects(left), is_pinned) for is_pinned in (False, True)]
+        return "restated" if any(known) else "assumption"
+
+    def _was_a_number(self, left: Node) -> bool:
+        return any(self.knowledge.find(kind, forms.key(left) or left, spelt(left)) for kind in ("value", "chance"))
+
+    def _is_determined(self, parsed: Parsed, side: Node) -> bool:
+        setting = self.knowledge.settings(spelt(side))[0]
+        return any(fact.kind != "condition" for fact in setting) and is_determined(side, tuple(fact.source for fact in setting))
+
+    def _is_circular(self, left: Node, right: Node) -> bool:
+        """With p = σ(z), z = ln(p/(1 − p)) cannot define z."""
+        key = forms.key(left)
+        definitions = self.knowledge.reached(spelt(right), lambda fact: fact if fact.kind == "definition" and fact.key != key else None)
+        return forms.leads_back(left, right, [fact.source[1] for fact in definitions])
+
+    def _remembered(self, parsed: Parsed, sides: Sequence[Node], marks: Sequence[Node], role: Role | None, word: str, is_supposed: bool) -> list[Fact]:
+        """What a chain adds to what is known."""
+        left, sign = sides[0], marks[0].text
+        if marks[-1].text == "=:" and (key := forms.key(sides[-1])):
+            return [self._fact("definition", key, parsed, sides[-1], sides[-2])]
+        equal = [side for side, _ in zip(sides[1:], forms.leading(marks, (*_EQUAL, "approx")), strict=False)]
+        if not equal or left.word == "continued" or forms.is_update(left, sides[1]):
+            return []
+        key, explicit = forms.key(left), next((side for side in equal if forms.is_explicit(side)), equal[0])
+        is_number = not letters(equal[-1])
+        if forms.is_derivative(left) and equal[-1].text == "0":
+            found = [self._fact("constraint", left, parsed, left, equal[-1], sign="=")]
+            return found + [self._fact("result", left, parsed, left, equal[-2], sign="stands")] if len(equal) > 1 else found
+        if role == "step":
+            return [self._fact("result", key or left, parsed, left, equal[-1], sign=":=" if key and left.kind != "term" else "stands")]
+        if key is None and forms.is_chance(left) and (is_number or not forms.has_chance(equal[0])):
+            return [replace(self._fact("chance", left, parsed, left, equal[-1 if is_number else 0], sign="="), is_supposed=is_supposed)]
+        if key is None or role == "identity":
+            return [self._fact("constraint", left, parsed, left, equal[0], sign="=")] if sign == "=" and len(equal) == 1 else []
+        if not letters(equal[0]) or word == "solved" or is_supposed:
+            is_passing = is_supposed or forms.is_general(left)
+            return [replace(self._fact("value", key, parsed, left, equal[0]), is_supposed=is_passing)] if left.kind != "term" else []
+        fact = self._fact("definition", key, parsed, left, explicit)
+        last = next(side for side in reversed(equal) if letters(side))
+        found = [replace(fact, last=(parsed.source.text, relation(left, ":=", last)))]
+        return found + [self._fact("result", key, parsed, left, equal[-1])] * (is_number and left.kind != "term")
+
+    def _fact(self, kind: Kind, key: object, parsed: Parsed, left: Node, right: Node, sign: str = ":=") -> Fact:
+        about = forms.subjects(left) if kind in ("definition", "value") else spelt(left)
+        text = f"{parsed.of(left)} = {parsed.of(right) if right.end else '…'}"
+        return Fact(kind, key, about, (parsed.source.text, relation(left, sign, right)), parsed.mention_at(text, left, left))
+
+    def _add(self, kind: Kind, key: object, parsed: Parsed, left: Node, right: Node) -> None:
+        self.knowledge.add(self._fact(kind, key, parsed, left, right))
+
+    def _condition(self, parsed: Parsed, node: Node, subject: Node, is_supposed: bool) -> None:
+        for each, about, sort in forms.conditions(node, subject):
+            fact = Fact("condition", sort, about, (parsed.source.text, each), parsed.mention(node), is_supposed=is_supposed)
+            self.knowledge.add(fact)
+
+    def _at(self, parsed: Parsed, mark: Node) -> Mention:
+        return formulas.mention("", parsed.place(mark))
+
+    def _judge(self, first: str, links: Sequence[Link], about: frozenset[str]) -> None:
+        if links:
+            links = [replace(link, mention=replace(link.mention, text=link.text)) for link in links]
+            settings = tuple(tuple(replace(fact, earlier=None, last=None) for fact in each) for each in self.knowledge.settings(about))
+            self.tasks.append(Task(first, tuple(links), settings, self.knowledge.section, self._words, self._rounded))
+
+
+def _explanations_first(passages: list[Passage]) -> Iterator[Passage]:
+    """A definition just after a formula, as in "where p = σ(z)", applies to it."""
+    place = 0
+    while place < len(passages):
+        first, end = passages[place], place + 1
+        while isinstance(first, Maths) and end < min(len(passages), place + MOST_EXPLAINING) and isinstance(later := passages[end], Maths):
+            if later.place.document is not first.place.document or (not cues.EXPLAINS.match(later.before) if end == place + 1 else later.starts_sentence or (later.is_display and len(later.before.split()) > 2)):
+                break
+            end += 1
+        explaining = [each for each in passages[place + 1 : end] if isinstance(each, Maths)]
+        if isinstance(first, Maths) and explaining and (first.is_display or not explaining[0].is_display):
+            yield from (replace(each, starts_sentence=first.starts_sentence and each is explaining[0], sentence="let") for each in explaining)
+            yield replace(first, starts_sentence=False)
+        else:
+            yield first
+            end = place + 1
+        place = end
