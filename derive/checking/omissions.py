@@ -72,6 +72,7 @@ class Omissions:
         places: list[Place] = [("factor", term) for term in self.terms]
         places += [("term", whole) for whole in editor.sums[:MOST_PLACES] if letters(whole)]
         self.is_solved = _gap(goal) is not None
+        self.is_numeric = not letters(editor.side) or (self.is_solved and _is_constant(goal))
         self.found = (
             list(_solved(editor, places, goal, list(self.quantities), taken, restate))
             if self.is_solved
@@ -96,9 +97,8 @@ class Omissions:
                     or any(len(each) > 8 for each in cancelled)
                     or (bool(cancelled) and len(guess.above + guess.below) > 1)
                 )
-            is_chance = (
-                not letters(self.editor.side) and abs(guess.number) not in _ROUND_FACTORS
-            )  # any two numbers have a ratio
+            is_compound = len(guess.above + guess.below) + (abs(guess.number) != 1) > 1
+            is_chance = self.is_numeric and (is_compound or abs(guess.number) not in _ROUND_FACTORS)  # any two numbers have a ratio
             if (
                 not undoes
                 and not is_chance
@@ -150,6 +150,11 @@ def integrated(goal: Goal) -> Goal:
         except Unsupported:
             sides.append(side)
     return replace(goal, relation=rebuild(goal.relation, sides))
+
+
+def _is_constant(goal: Goal) -> bool:
+    gaps = [_value(Evaluation(goal.givens, point, DIGITS), _gap(goal)) for point in islice(_points(goal), 2)]
+    return len(gaps) == 2 and math.isclose(*gaps) and all(str(name).startswith("P(") for name in goal.givens.dependencies(goal.relation))
 
 
 def _gap(goal: Goal) -> sympy.Expr | None:

@@ -29,6 +29,7 @@ class Outcome:
     verdict: Verdict
     choices: Choices
     has_failed: bool = False  # whether this reading is ruled out, even if it cannot be called wrong
+    literal: Outcome | None = None  # that of the text as it stands, if only an excuse makes it hold
 
 
 def decide(statement: Statement, budget: Budget) -> Outcome:
@@ -44,7 +45,7 @@ def decide(statement: Statement, budget: Budget) -> Outcome:
             outcome.choices.met[key][way] for key, way in taken.items() if key in outcome.choices.excuses
         ]
         if not outcome.has_failed and outcome.verdict.reason in excused:
-            return outcome
+            return replace(outcome, literal=outcomes[0])
         for key, ways in outcome.choices.met.items():
             others = ({**taken, key: way} for way in range(1, len(ways)) if key not in taken)
             waiting += [each for each in others if each not in waiting]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import Literal
 
 from derive.checking import omissions, readings
 from derive.checking.budget import Budget
@@ -17,19 +18,20 @@ from derive.verify import Verdict
 from derive.verify.trials import try_out
 from derive.verify.verdict import Slip
 
+Depth = Literal["index", "plain", "all"]  # which edits are tried
 MOST_OF_A_KIND = 50
 LONGEST = 1500  # in characters, of a step that is searched
 
 
 def named(
-    verdict: Verdict, statement: Statement, taken: readings.Taken, written: Written, budget: Budget, is_thorough: bool = True) -> Verdict:
+    verdict: Verdict, statement: Statement, taken: readings.Taken, written: Written, budget: Budget, depth: Depth = "all") -> Verdict:
     step = statement.step
     own = replace(written, text=" ".join(written.of(part) for part in (step.left, step.sign, step.right)))
     original = _restated(statement, own.text, own) if len(own.text) <= LONGEST else None
     if original is None:
         return verdict
     tried = {own.edited([])}
-    for slip, edit in _edits(verdict, own, original, taken, is_thorough):
+    for slip, edit in _edits(verdict, own, original, taken, depth):
         if (text := own.edited(edit)) not in tried and _holds(_restated(statement, text, own), taken, budget):
             return replace(verdict, slip=verdict.slip or slip, hint=text)
         tried.add(text)
@@ -37,7 +39,7 @@ def named(
 
 
 def _edits(
-    verdict: Verdict, written: Written, statement: Statement, taken: readings.Taken, is_thorough: bool) -> Iterator[tuple[Slip | None, Edit]]:
+    verdict: Verdict, written: Written, statement: Statement, taken: readings.Taken, depth: Depth) -> Iterator[tuple[Slip | None, Edit]]:
     """The right side is tried before the left, and plain slips before far-fetched ones."""
     left, sign, right = statement.step.left, statement.step.sign, statement.step.right
     editors = Editor(written, right, sign, left), Editor(written, left, sign, right)
@@ -50,6 +52,9 @@ def _edits(
             yield from of_kind(
                 "shape", editor.transposes(), editor.swaps(), editor.names(False), editor.spare_factors()
             )
+        return
+    if depth == "index":
+        yield from of_kind("index", *(editor.indices() for editor in editors))
         return
     omitted = []
     for editor in editors:
@@ -68,7 +73,7 @@ def _edits(
         yield from of_kind(
             None, editor.functions(), editor.transposes() if statement.survey.ranks else iter(())
         )
-        if not is_thorough:
+        if depth == "plain":
             continue
         yield from of_kind("swap", editor.names(False))
         yield from of_kind(
@@ -84,7 +89,7 @@ def _edits(
                 (None, [editor.put(editor.side, each)])
                 for each in omissions.values(exact, written.of(editor.side))
             )
-    for each in omitted if is_thorough else ():
+    for each in omitted if depth == "all" else ():
         yield from each.blind()
 
 

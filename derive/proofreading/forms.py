@@ -21,7 +21,7 @@ _NOT_NAMES = {*vocabulary.PREFIXES, *vocabulary.EXTREMES, *(each for each in EXP
 def key(side: Node) -> object | None:
     """What a side would define: a name or a function, whatever letters it has for indices and arguments."""
     parts = call_parts(side)
-    if parts is None or parts[0].word in _NOT_NAMES or is_chance(side):
+    if parts is None or (parts[0].word in _NOT_NAMES and parts[0].word != "bold E") or is_chance(side):
         return None
     head, bracket = parts
     power = head.script("^")
@@ -71,7 +71,7 @@ def is_density_identity(left: Node, right: Node) -> bool:
     """Bayes' rule, rather than a model: nothing but densities of single variables stand on the right."""
     inside = [bracket for head, bracket in calls(right) if head.word in _DENSITIES]
     is_factorised = any(piece.script("_") for bracket in inside for piece in pieces(bracket.base) if not is_event(piece)) and r"\prod" in letters(right) | {r"\prod" for each in letters(right) if each == "Pi"}
-    return left.items("term")[0].word in _DENSITIES and bool(inside) and not is_factorised
+    return left.kind == "term" and left.parts[0].word in _DENSITIES and bool(inside) and not is_factorised
 
 
 def is_derivative(side: Node) -> bool:
@@ -91,6 +91,12 @@ def is_update(left: Node, right: Node) -> bool:
     is_later = timed is not None and (timed.bare.spelling.endswith(("+1", "new")) or timed.bare.spelling == "t")
     first = right.items("sum")[0].items("term")
     return any(stem(each) == stem(left) and (is_later or each == left) for each in (pieces(right) if is_later else first[-1:]))
+
+
+def is_alias(left: Node, right: Node) -> bool:
+    """A = H or W = θ only says which letter plays which part."""
+    first, second = stem(left), stem(right)
+    return bool(first and second and (first.bold != second.bold or first.is_capital or second.is_capital) and not right.scripts)
 
 
 def is_general(name: Node) -> bool:

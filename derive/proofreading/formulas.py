@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from derive.proofreading import cues
 from derive.proofreading.knowledge import Mention
 from derive.proofreading.macros import Expanded
 from derive.proofreading.passages import Maths, Place
@@ -16,9 +17,10 @@ from derive.reading.tokens import split
 
 _LAYOUT = re.compile(r"\\(?:begin|end)\s*\{(?:equation|align|aligned|alignat|flalign|eqnarray|gather|gathered|multline|split|displaymath|math|dmath)\*?\}(?:\{\d\})?")
 _NUMBERING = re.compile(r"(?:\\q?quad|\\hspace\*?\{[^}]*\}|\\hfill)[\s\\,;]*\((?:\d+(?:\.\d+)?[a-z]?|\*+|\\star|\\ast)\)")
-_LEADING = re.compile(r"(?:[\s&{}]|\\[,;! ]|\\q?quad|\\(?:tag|label|phantom)\{[^}]*\})*")
+_LEADING = re.compile(r"(?:[\s&{}]|\[-?[\d.]+ *[a-z]{2}\]|\\[,;! ]|\\q?quad|\\(?:tag|label|phantom)\{[^}]*\})*")
 _CLUTTER = re.compile(r"\\(?:tag|label)\*?\{[^}]*\}|\\no(?:number|tag)\b")
 _DEFINED_WORD = re.compile(r"\s*([A-Z]{2,5})\s*(?:\([^()=]{0,20}\))?\s*&?\s*:?=")
+_GOING_ON = ("+", "-", r"\times", r"\cdot", r"\left.")
 CONTINUED = r"\mathrm{continued}"
 _CLAIMING = {spelling for spelling, sign in vocabulary.RELATIONS.items() if sign in ("=", "approx", "propto", "<", ">", "<=", ">=")}
 
@@ -75,29 +77,34 @@ def words_defined(source: Expanded) -> set[str]:
 
 
 def parts_of(maths: Maths, source: Expanded, words: frozenset[str]) -> Iterator[Parsed]:
-    """The whole formula if it can be read, and otherwise each of its rows."""
+    """Each run of rows that belong together; or, if it cannot be read, each of its rows."""
     text = source.text
     for pattern in (_LAYOUT, _NUMBERING):
         text = pattern.sub(lambda found: " " * len(found[0]), text)
-    whole = _parsed(maths, source._replace(text=text), words)
-    rows = list(_rows(text))
-    if not isinstance(whole.node, BadSyntax) or len(rows) == 1:
-        yield whole
-        return
-    for start, end in rows:
-        if text[start:end].strip():
-            yield _parsed(maths, Expanded(text[start:end], source.offsets[start : end + 1]), words)
+
+    def part(start: int, end: int) -> Parsed:
+        return _parsed(maths, Expanded(text[start:end], source.offsets[start : end + 1]), words)
+
+    runs: list[list[tuple[int, int]]] = []
+    for start, end in _rows(text):
+        lead = _lead(text, start)
+        goes_on = _has_sign_at(text, lead) or cues.EXPLAINS.match(re.sub(r"^\\\w+\{", "", text[lead : lead + 30]))
+        runs += [] if runs and goes_on else [[]]
+        runs[-1].append((start, end))
+    for rows in runs:
+        whole = part(rows[0][0], rows[-1][1])
+        yield from (part(*row) for row in rows) if isinstance(whole.node, BadSyntax) else [whole]
 
 
-def _rows(text: str) -> Iterator[tuple[int, int]]:
-    """A row that goes on with a term belongs to the one before."""
-    start = depth = 0
+def _rows(text: str) -> list[tuple[int, int]]:
+    """A row without a relation belongs with its neighbour, and so does one that goes on with a term."""
+    rows, depth, is_related = [(0, len(text))], 0, False
     for token in split(text):
         depth += (token.text in (r"\begin", "{")) - (token.text in (r"\end", "}"))
-        if token.text == "\\\\" and depth <= 0 and not text.startswith(("+", "-", r"\times", r"\cdot", r"\left."), _lead(text, token.end)):
-            yield start, token.start
-            start = token.end
-    yield start, len(text)
+        is_related |= token.text in vocabulary.RELATIONS and depth <= 0
+        if token.text == "\\\\" and depth <= 0 and is_related and not text.startswith(_GOING_ON, _lead(text, token.end)) and not text[rows[-1][0] : token.start].rstrip("& ").endswith(_GOING_ON):
+            rows[-1:], is_related = [(rows[-1][0], token.start), (token.end, len(text))], False
+    return rows if is_related or len(rows) == 1 else [*rows[:-2], (rows[-2][0], len(text))]
 
 
 def _lead(text: str, start: int = 0) -> int:
@@ -105,10 +112,13 @@ def _lead(text: str, start: int = 0) -> int:
     return found.end() if found else start
 
 
+def _has_sign_at(text: str, place: int) -> bool:
+    first = "".join(each.text for each in split(text[place : place + 30])[:1])
+    return first in _CLAIMING or first in vocabulary.LOGIC or first in (r"\overset", r"\stackrel")
+
+
 def _parsed(maths: Maths, source: Expanded, words: frozenset[str]) -> Parsed:
-    lead = _lead(source.text)
-    first = "".join(each.text for each in split(source.text[lead : lead + 30])[:1])
-    if first in _CLAIMING or first in vocabulary.LOGIC:
+    if _has_sign_at(source.text, _lead(source.text)):
         source = Expanded(f"{CONTINUED} {source.text}", [source.offsets[0]] * (len(CONTINUED) + 1) + list(source.offsets))
     try:
         return Parsed(maths, source, parse(source.text, words))

@@ -19,7 +19,7 @@ from derive.proofreading.tasks import Link, Task
 from derive.reading.claims import Goal, Source, Statement, Step, split
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.facts import pieces
-from derive.reading.names import letters
+from derive.reading.names import letters, stem
 from derive.reading.scope import Choices
 from derive.reading.series import free_letters
 from derive.reading.survey import is_series
@@ -43,7 +43,7 @@ def judge(task: Task) -> list[Judgement]:
         trial = _Trial(task, link, sound)
         verdict = guarded(trial.verdict, SECONDS)
         is_silent = verdict is _NO_CLAIM or (link.role in ("assumption", "restated") and verdict.status == "unchecked" and not link.is_concluded) or (link.role == "assumption" and verdict.status != "refuted")
-        found += [Judgement(link.mention, verdict, trial.uses)] * (not is_silent)
+        found += [Judgement(link.mention, verdict, trial.uses if verdict.status != "unchecked" else ())] * (not is_silent)
         sound = (sound or link.left) if trial.has_failed or (sound and not trial.has_recovered) else None
     return found
 
@@ -55,6 +55,18 @@ def is_determined(side: Node, sources: tuple[Source, ...]) -> bool:
     def work(budget: Budget, found: list[Verdict]) -> Verdict:
         goal = Statement(Step(side, Node("mark", "="), Node("number", "0"), side), sources, is_prose=True).read(Choices())
         return Verdict("tested" if excuses.is_constant(goal.relation.lhs, goal) and not goal.unknowns else "unchecked")
+
+    return bool(guarded(work, SECONDS))
+
+
+@lru_cache(maxsize=1000)
+def is_usable(source: Source) -> bool:
+    """Whether a condition says something that the checker understands."""
+
+    def work(budget: Budget, found: list[Verdict]) -> Verdict:
+        zero = Node("number", "0")
+        goal = Statement(Step(zero, Node("mark", "="), zero, zero), [source], is_prose=True).read(Choices())
+        return Verdict("unchecked" if goal.doubts else "tested")
 
     return bool(guarded(work, SECONDS))
 
@@ -98,7 +110,7 @@ class _Trial:
         refuted = [each for each in failed if each.outcome.verdict.status == "refuted"]
         self.has_failed = bool(refuted)
         if not refuted:
-            return _with_advice(failed[0].outcome.verdict)
+            return self._or_wrong_index(failed, budget)
         for attempt in self.attempts(replace(self.link, left=self.sound), budget) if self.sound else ():
             if verdict := attempt.outcome.verdict:
                 self.has_failed, self.has_recovered = False, True
@@ -114,6 +126,17 @@ class _Trial:
         self.uses = ()
         return verdicts[0] if verdicts else _with_advice(failed[0].outcome.verdict)
 
+    def _or_wrong_index(self, failed: Sequence[_Attempt], budget: Budget) -> Verdict:
+        """Independence would hide any wrong index, and is no excuse for one."""
+        for attempt in failed:
+            if (literal := attempt.outcome.literal) and literal.verdict.status == "refuted":
+                verdict = slips.named(literal.verdict, attempt.statement, {}, Written(self.link.text, self.parse), budget, "index")
+                if verdict.hint:
+                    self.has_failed, self.uses = True, _used(attempt)
+                    return verdict
+                break
+        return _with_advice(failed[0].outcome.verdict)
+
     def _passed(self, attempt: _Attempt, is_second_best: bool) -> Verdict:
         self.uses = _used(attempt) if is_second_best else ()
         return attempt.outcome.verdict
@@ -123,7 +146,7 @@ class _Trial:
     def _alarm(self, attempt: _Attempt, budget: Budget, found: list[Verdict]) -> Verdict:
         link, verdict, statement = self.link, attempt.outcome.verdict, attempt.statement
         if verdict.slip == "shape":
-            return self._with_slip(attempt, budget, found, is_sure=True) if link.role != "restated" or link.is_concluded else _NO_CLAIM
+            return self._with_slip(attempt, budget, found, is_sure=True) if (link.role != "restated" or link.is_concluded) and not (link.role == "identity" and stem(statement.step.left)) else _NO_CLAIM
         goal = statement.read(Choices(attempt.outcome.choices.taken))
         relation = goal.relation
         if isinstance(relation, Iff | sympy.Implies):
@@ -169,7 +192,7 @@ class _Trial:
     def _with_slip(self, attempt: _Attempt, budget: Budget, found: list[Verdict], is_sure: bool) -> Verdict:
         found += [attempt.outcome.verdict] * is_sure
         written = Written(self.link.text, self.parse)
-        return slips.named(attempt.outcome.verdict, attempt.statement, attempt.outcome.choices.taken, written, budget, is_thorough=self.link.role == "step")
+        return slips.named(attempt.outcome.verdict, attempt.statement, attempt.outcome.choices.taken, written, budget, "all" if self.link.role == "step" or is_sure else "plain")
 
     # What is no claim
 

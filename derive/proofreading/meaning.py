@@ -8,13 +8,13 @@ from itertools import pairwise
 
 from derive.proofreading import cues, forms, formulas
 from derive.proofreading.formulas import CONTINUED, Parsed
-from derive.proofreading.judging import is_determined
+from derive.proofreading.judging import is_determined, is_usable
 from derive.proofreading.knowledge import Fact, Kind, Knowledge, Mention, spelt
 from derive.proofreading.macros import Expanded
 from derive.proofreading.passages import Given, Heading, Maths, Passage
 from derive.proofreading.tasks import Link, Role, Task
 from derive.reading.errors import BadSyntax
-from derive.reading.facts import is_condition, relation, statements
+from derive.reading.facts import is_condition, pieces, relation, statements
 from derive.reading.names import letters
 from derive.reading.syntax import Node, parse
 
@@ -149,6 +149,7 @@ class Meaning:
             role = None
         else:
             role = self._opening(parsed, sides, marks, word, is_supposed)
+        naming = self._named_within(parsed, sides, marks)
         sentence = parsed.maths.sentence
         earlier = (key := forms.key(sides[0])) and self.knowledge.find("definition", key, forms.subjects(sides[0]))
         links = [
@@ -159,7 +160,7 @@ class Meaning:
                 is_fresh=not earlier or earlier.section == self.knowledge.section,
             )
             for place, ((left, right), mark) in enumerate(zip(pairwise(texts), marks, strict=True))
-            if (own := role if place == 0 else "step") and (mark.text in _CLAIMING or own == "assumption")
+            if (own := role if place == 0 else "step") and place not in naming and (mark.text in _CLAIMING or own == "assumption")
         ]
         about = frozenset().union(*map(spelt, sides), spelt(parse(first or "0", self._words)), spelt(parse(texts[0] or "0", self._words)))
         remembered = self._remembered(parsed, sides, marks, role, word, is_supposed)
@@ -173,6 +174,20 @@ class Meaning:
         if parsed.maths.is_display or len(sides) > 2:
             self._chain = (first, texts[-1]) if first else None
         self._equation = f"{texts[-2]} = {texts[-1]}" if marks[-1].text in ("=", "wanted") and texts[-2] else None
+
+    def _named_within(self, parsed: Parsed, sides: Sequence[Node], marks: Sequence[Node]) -> set[int]:
+        """The later links that give a new name a meaning, as in ŷ = g(x) = …, or in … = x̄."""
+        found = set()
+        for place, side in enumerate(sides[1:], 1):
+            key, link = forms.key(side), min(place, len(marks) - 1)
+            other = sides[place + 1] if place < len(marks) else sides[place - 1]
+            elsewhere = {forms.key(piece) for each in sides if each is not side for piece in pieces(each)}
+            if not key or not link or marks[link].text not in _EQUAL or key in elsewhere or not letters(other) or forms.has_chance(side):
+                continue
+            if not self.knowledge.reached(forms.subjects(side), lambda fact: fact if fact.kind in ("definition", "value") and fact.about == forms.subjects(side) else None):  # noqa: B023
+                self._add("definition", key, parsed, side, other)
+                found.add(link)
+        return found
 
     def _opening(self, parsed: Parsed, sides: Sequence[Node], marks: Sequence[Node], word: str, is_supposed: bool) -> Role | None:
         """The role of a chain's first link."""
@@ -220,7 +235,7 @@ class Meaning:
         if marks[-1].text == "=:" and (key := forms.key(sides[-1])):
             return [self._fact("definition", key, parsed, sides[-1], sides[-2])]
         equal = [side for side, _ in zip(sides[1:], forms.leading(marks, (*_EQUAL, "approx")), strict=False)]
-        if not equal or left.word == "continued" or forms.is_update(left, sides[1]):
+        if not equal or left.word == "continued" or forms.is_update(left, sides[1]) or forms.is_alias(left, equal[-1]):
             return []
         key, explicit = forms.key(left), next((side for side in equal if forms.is_explicit(side)), equal[0])
         is_number = not letters(equal[-1])
@@ -252,7 +267,8 @@ class Meaning:
     def _condition(self, parsed: Parsed, node: Node, subject: Node, is_supposed: bool) -> None:
         for each, about, sort in forms.conditions(node, subject):
             fact = Fact("condition", sort, about, (parsed.source.text, each), parsed.mention(node), is_supposed=is_supposed)
-            self.knowledge.add(fact)
+            if is_usable(fact.source):
+                self.knowledge.add(fact)
 
     def _at(self, parsed: Parsed, mark: Node) -> Mention:
         return formulas.mention("", parsed.place(mark))

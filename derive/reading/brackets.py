@@ -107,8 +107,16 @@ def vector(items: Sequence[Node], scope: Scope) -> Tensor:
     if any(len(block.axes) == 2 for block in blocks):
         raise Unreadable("a matrix in blocks is not known")
     spans = [scope.shapes.root(block.axes[0].span) if block.axes else (S.One, S.One) for block in blocks]
+    unknown = [span for span in spans if scope.shapes.is_unknown(span)]
+    axis = scope.shapes.axis()
+    if len(unknown) == 1:  # its length is what the others leave
+        left = axis.span[1] - axis.span[0] + 1 - sum(last - first + 1 for first, last in spans if (first, last) != unknown[0])
+        scope.shapes.unify(unknown[0], (S.One, left))
+        spans = list(map(scope.shapes.root, spans))
     size = sympy.Add(*(last - first + 1 for first, last in spans))
-    axis = scope.shapes.axis(span_of_size(size, scope))
+    if len(unknown) != 1:
+        scope.shapes.unify(axis.span, span_of_size(size, scope))
+        axis = axis._replace(span=scope.shapes.root(axis.span))
     cases, start = [], axis.span[0]
     for block, (first, last) in zip(blocks, spans, strict=True):
         cases.append((block.at(axis.symbol - start + first), axis.symbol <= start + last - first))

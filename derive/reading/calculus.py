@@ -113,6 +113,9 @@ def _derivative(written: Written, head: Node, rest: Parts, scope: Scope) -> tupl
         last = operand[-1]
         if head.word == r"\nabla" and last.scripts and last.scripts[-1].spelling in ("^T", r"^\top"):
             operand, after = [*operand[:-1], joined("piece", last.parts[:-1])], [last.scripts[-1]]
+    if stated := _stated_slope(operand, written, scope):
+        body, remaining = stated
+        return expressions.scripted(differentiate(lambda: scope.value(body), remaining, scope), after, scope), rest
     variables = written.variables or calls.variables_of(operand, scope) * written.order
     operand, place = calls.at_parameters(operand, variables, scope)
     scope.has_free_layout |= head.base.kind == "fraction"
@@ -121,6 +124,21 @@ def _derivative(written: Written, head: Node, rest: Parts, scope: Scope) -> tupl
     if written.side:
         result = result.map(lambda entry: _one_sided(entry, written.side))
     return expressions.scripted(result, after, scope), rest
+
+
+def _stated_slope(operand: Parts, written: Written, scope: Scope) -> tuple[Node, Sequence[Node]] | None:
+    """A given derivative of the same function, however it was spelt, and the variables that are left."""
+    for phrase, body in scope.survey.facts.phrases:
+        first, *others = phrase.items("term")
+        known = as_derivative(first)
+        own = known and (known.operand.items("term") if known.operand else others)
+        if known and own and len(known.variables) == 1 and known.variables[0] in written.variables:
+            is_same = list(own) == list(operand) or (own[0] == operand[0] and {len(own), len(operand)} == {1, 2})
+            remaining = list(written.variables)
+            remaining.remove(known.variables[0])
+            if is_same and not written.side:
+                return body, remaining
+    return None
 
 
 def _one_sided(slope: Expr, side: int) -> Expr:

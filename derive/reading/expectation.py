@@ -138,6 +138,8 @@ def _mean(expression: Expr, given: Sequence[Node], scope: Scope) -> Expr:
 
 
 def _law(name: Expr, scope: Scope) -> Law:
+    if _letter(name) not in scope.laws:
+        raise Unreadable(f"the law of {_letter(name)} is not given")
     left, right = scope.laws[_letter(name)]
     parameters = scope.reference(left.operands("condition")[0]).indices
     if len(parameters) != len(name.indices if isinstance(name, Indexed) else ()):

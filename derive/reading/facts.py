@@ -82,8 +82,7 @@ def statements(node: Node) -> Iterator[tuple[str, Node]]:
                 item, place = relation(item.parts[0], "in", listed), more
             shared = (
                 []
-                if word in (":", "gap")
-                or any(each.startswith("text") for each in (word, *(each for each, _ in waiting[1:])))
+                if word in (":", "gap") or (waiting and waiting[0][0] == "for" and not is_condition(item)) or any(each.startswith("text") for each in (word, *(each for each, _ in waiting[1:])))
                 else waiting
             )
             for lead, subject in waiting:

@@ -156,6 +156,7 @@ class _Levels:
     def resolve(self, level: _Level, closing: int) -> None:
         self.bars(level)
         self.decimal_commas(level, closing)
+        self.remarks(level)
         self.gaps(level)
         caller = self.caller(level.opening)
         if caller.text in _PROBABILITIES and all(self.at(place).kind != "MID" for place in level.places):
@@ -222,6 +223,28 @@ class _Levels:
                 whole.text, whole.end = f"{whole.text}{',' if maybe_thousands else '.'}{part.text}", part.end
                 self.dropped |= {place, place + 1}
 
+    def remarks(self, level: _Level) -> None:
+        """Drop what is said beside a row of a chain, as in "= … (by the chain rule)"."""
+        places, aside, related = level.places, None, False
+        for number, place in enumerate(places):
+            token, following = self.at(place), [self.at(each) for each in places[number + 1 : number + 6]]
+            is_words = (token.kind, self.at(place + 1).kind, self.at(place + 2).kind) == ("OPEN", "COMMA", "CLOSE")
+            if is_words and self.at(place + 1).text not in ",;:":
+                self.dropped |= {place, place + 1, place + 2}
+            if token.kind == "GAP" and token.text == "row":
+                goes_on = next((each.kind for each in following if each.kind != "GAP"), "") in ("RELATION", "LOGIC")
+                self.dropped |= set(range(aside, place)) if goes_on and aside else set()
+                aside, related = None, related and not goes_on
+            is_wide = token.kind == "GAP" and self.at(place + 1).kind not in ("SIGN", "OPERATOR", "RELATION", "LOGIC", "GAP") and _ends_operand(self.before(place))
+            is_wide = is_wide and token.text != "row" and (self.has_relation(places[number + 1 : number + 400]) or self.at(place + 1).kind == "COMMA")
+            aside = aside or (place if related and (token.kind == "COMMA" or is_wide) and place not in self.dropped else None)
+            related |= token.kind == "RELATION"
+        level.places = [place for place in places if place not in self.dropped]
+
+    def before(self, place: int) -> Token:
+        earlier = (each for each in range(place - 1, -1, -1) if each not in self.dropped and self.at(each).kind != "GAP")
+        return self.at(next(earlier, -1))
+
     def gaps(self, level: _Level) -> None:
         """A wide gap separates two formulas if each has a relation of its own. A full stop may be a product."""
         places = level.places
@@ -232,10 +255,7 @@ class _Levels:
                 inner = _ends_operand(self.at(place - 1)) and self.at(place + 1).kind in _STARTS
                 token.kind = "OPERATOR" if inner else "GAP"
             if token.kind == "GAP":
-                before = next(
-                    (self.at(each) for each in range(place - 1, -1, -1) if each not in self.dropped), _NOTHING
-                )
-                if related and _ends_operand(before) and self.has_relation(places[number + 1 : number + 400]):
+                if related and _ends_operand(self.before(place)) and self.has_relation(places[number + 1 : number + 400]):
                     token.kind, token.text = "COMMA", "gap"
                 else:
                     self.dropped.add(place)

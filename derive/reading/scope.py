@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import sympy
@@ -51,6 +51,10 @@ class Choices:
         """A way that the text does not allow, but that the author may mean. If only it holds, nothing is decided."""
         self.excuses |= set() if passes else {key}
         return bool(self(key, "", way if passes else f"it holds only if {way}"))
+
+
+def _constant(value: Tensor, indices: Sequence[Expr]) -> Tensor:
+    return value
 
 
 class Scope:
@@ -175,10 +179,27 @@ class Scope:
         return slot in self.bindings or slot in self.definitions or name.kin()[1] in self.survey.declared
 
     def look_up(self, name: Name, indices: Sequence[Expr]) -> Tensor:
+        if self.is_prose and len(indices) == 1 and (instance := self._for_one_observation(name, indices)):
+            return instance
         slot = self.provider(name, indices)
         if (name, len(indices)) in self.entries and slot not in self.bindings:
             return self._with_entries(name, indices, self._looked_up(name, indices, slot))
         return self._looked_up(name, indices, slot)
+
+    def _for_one_observation(self, name: Name, indices: Sequence[Expr]) -> Tensor | None:
+        """After z = wᵀx, notes go on to write zᵢ for wᵀxᵢ."""
+        definition = self.definitions.get((name, 0))
+        if definition is None or definition in self._open or self._provides((name, 1)) or (name, 0) in self.bindings:
+            return None
+        data = [each for each in self.survey.names if each.letter in ("x", "y", "t") and each.letter in self.mentions(definition.body) and not each.marks]
+        data = [each for each in data if each not in self.survey.functions and (each.bold or not self.survey.rank(each.emboldened))]
+        if not data or (not name.bold and self.fetch((name, 0), []).axes) or (name.bold and not any(each.bold for each in data)):
+            return None
+        if name.bold and self.choose(("observation", name), f"{name} with an index is {name} for that observation", f"{name} with an index is an entry"):
+            return None
+        values = {each: self.look_up(each, indices) for each in data}
+        with self.bound({(each, 0): partial(_constant, value) for each, value in values.items()}):
+            return self.fetch((name, 0), [])
 
     def _with_entries(self, name: Name, indices: Sequence[Expr], general: Tensor) -> Tensor:
         for definition in self.entries[name, len(indices)]:

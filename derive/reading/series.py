@@ -35,6 +35,9 @@ def terms(node: Node, scope: Scope) -> list[Term]:
             raise Unreadable("± stands for two claims: write them apart")
         if part.kind == "mark":
             negative ^= part.text == "-"
+        elif found and is_series(found[-1][1][-1]):  # Σ −x
+            found[-1] = (found[-1][0], [*found[-1][1], *[Node("mark", "-")] * negative, *part.items("term")])
+            negative = False
         else:
             found.append((negative, part.items("term")))
             negative = False

@@ -77,13 +77,24 @@ class Shapes:
             span = found
         return span
 
+    def is_unknown(self, span: Span) -> bool:
+        return self.root(span) in self._unknown
+
+    def _known(self, span: Span) -> Span:
+        """With what has been found of the unknown ends that it is written in."""
+        span = self.root(span)
+        if span in self._unknown or not any("#" in each.name for end in span for each in end.atoms(Symbol)):
+            return span
+        ends = {old: new for each in self._unknown for old, new in zip(each, self.root(each), strict=True)}
+        return span[0].xreplace(ends), span[1].xreplace(ends)
+
     def unify(self, first: Span, second: Span) -> bool:
-        first, second = self.root(first), self.root(second)
+        first, second = self._known(first), self._known(second)
         if first != second and first in self._unknown:
             self._unknown[first] = second
         elif first != second and second in self._unknown:
             self._unknown[second] = first
-        return self.root(first) == self.root(second)
+        return self._known(first) == self._known(second)
 
     def suggest(self, index: Expr, span: Span) -> None:
         """An index is used along a span, so the two are probably the same."""
@@ -117,7 +128,7 @@ class Shapes:
 
     def describe(self, tensor: Tensor) -> str:
         sizes = [
-            "?" if (span := self.root(axis.span)) in self._unknown else str(span[1] - span[0] + 1)
+            "?" if "#" in str(span := self._known(axis.span)) else str(span[1] - span[0] + 1)
             for axis in tensor.axes
         ]
         if len(sizes) == 1:
