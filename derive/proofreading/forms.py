@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from derive.notation.names import GREEK
 from derive.proofreading import cues
-from derive.proofreading.knowledge import spelt
 from derive.reading import calculus, facts, vocabulary
 from derive.reading.chances import atoms, is_event
 from derive.reading.errors import Unreadable
@@ -48,10 +48,29 @@ def _pattern(script: Node) -> str:
     return "".join("*" if node.word in tuple("ijklcr") and node.kind == "name" else node.text for node in script.walk())
 
 
+def spelt(node: Node) -> frozenset[str]:
+    """What a formula mentions: letters whatever their case, since X may hold the xᵢ; labelled names; and densities."""
+    found = {letter.lower() for letter in letters(node) if letter[0] != "\\"} | set(map(_subject, pieces(node)))
+    return frozenset(found | {_density(bracket) for head, bracket in calls(node) if head.word in _DENSITIES})
+
+
 def subjects(side: Node) -> frozenset[str]:
-    """The letter whose use calls for a definition."""
-    name = stem(side.items("term")[0])
-    return frozenset([name.letter.lower()]) if name else spelt(side)
+    """What must be mentioned for a definition of this side to matter."""
+    head, *rest = side.items("term")
+    if head.word in _DENSITIES and len(rest) == 1 and rest[0].base.kind == "brackets":
+        return frozenset([_density(rest[0])])
+    return frozenset([_subject(head)]) if stem(head) else spelt(side)
+
+
+def _subject(piece: Node) -> str:
+    name, below = stem(piece), piece.script("_")
+    is_label = below is not None and below.spelling.isalpha() and len(below.spelling) > 1 and (below.spelling.isupper() or below.kind == "name") and below.spelling not in GREEK
+    return (name.letter.lower() if name else "") + (f" {below.spelling}" if below and is_label else "")
+
+
+def _density(bracket: Node) -> str:
+    subjects = [(mark, stem(each.items("relation")[0])) for mark, each in arguments(bracket)]
+    return "p" + "".join(f"{mark} {name.letter.lower() if name else ''}" for mark, name in subjects)
 
 
 def is_chance(side: Node) -> bool:

@@ -117,6 +117,8 @@ class _Trial:
                 return replace(self._passed(attempt, False), reason=f"against the last sound expression, {verdict.reason}")
         # If the definitions in force cannot tell, leaving some of them out proves nothing.
         refuted = [each for each in refuted if each is failed[0] or not _is_thinner(each, failed[0])]
+        if any(each.outcome.verdict.slip != "shape" and not _is_thinner(each, failed[0]) and not _has_values(each) and "cannot" not in each.outcome.verdict.reason for each in failed):
+            refuted = [each for each in refuted if each.outcome.verdict.slip != "shape" or not _has_values(each)]
         verdicts = []
         for attempt in refuted[:2]:
             self.uses = _used(attempt)
@@ -124,7 +126,8 @@ class _Trial:
             if verdicts[-1].status == "refuted":
                 return verdicts[-1]
         self.uses = ()
-        return verdicts[0] if verdicts else _with_advice(failed[0].outcome.verdict)
+        unchecked = [each.outcome.verdict for each in failed if each.outcome.verdict.status == "unchecked"]
+        return _with_advice([*verdicts, *unchecked, Verdict("unchecked", "it disagrees with values that may belong to another case")][0])
 
     def _or_wrong_index(self, failed: Sequence[_Attempt], budget: Budget) -> Verdict:
         """Independence would hide any wrong index, and is no excuse for one."""
@@ -161,12 +164,11 @@ class _Trial:
             return self._with_slip(attempt, budget, found, is_sure=True) if is_sure else Verdict("unchecked", "it disagrees with values that were given before, and may belong to another case")
         if statement.step.right.text == "0" or statement.step.left.text == "0":
             return _NO_CLAIM  # an equation to be solved
-        if not letters(statement.step.right) or not letters(statement.step.left) or (is_constant[1] and not is_constant[0] and self._has_values(attempt)):
+        if not letters(statement.step.right) or not letters(statement.step.left) or (is_constant[1] and not is_constant[0] and _has_values(attempt)):
             return Verdict("unchecked", f"it holds only for some values, which the formulas do not give: {_ADVICE.replace(' it', ' them')}")
         return self._if_named(attempt, goal, [excuses.quantities(side, goal) for side in relation.args[:2]], budget, found)
 
-    def _has_values(self, attempt: _Attempt) -> bool:
-        return any(fact.kind in ("value", "chance") for fact in attempt.setting)
+    
 
     def _is_fresh(self, attempt: _Attempt) -> bool:
         used = _used(attempt)
@@ -226,28 +228,26 @@ def _bound(side: Node) -> set[str]:
     return letters(side) - free_letters(side)
 
 
+def _has_values(attempt: _Attempt) -> bool:
+    return any(fact.kind in ("value", "chance") for fact in attempt.setting)
+
+
 def _is_thinner(attempt: _Attempt, fullest: _Attempt) -> bool:
     return not {fact.key for fact in fullest.setting if fact.kind == "definition"} <= {fact.key for fact in attempt.setting}
 
 
 def _used(attempt: _Attempt) -> tuple[Mention, ...]:
-    """The facts that the step reaches, by way of the letters that they define."""
-    step, waiting = attempt.statement.step, list(attempt.setting)
-    names, used = {_name(each) for side in (step.left, step.right) for each in pieces(side)}, list[Fact]()
-    while ready := [fact for fact in waiting if names & {_name(each) for each in pieces(fact.source[1].parts[0] if fact.kind in ("definition", "value") else fact.source[1])} - _arguments(fact)]:
-        waiting = [fact for fact in waiting if fact not in ready]
-        used += ready
-        names |= {_name(each) for fact in ready if fact.kind != "condition" for each in pieces(fact.source[1])}
-    return tuple(fact.mention for fact in attempt.setting if fact in used)
+    """The definitions that were written out, and the other facts about the letters that then occur."""
+    step, bodies = attempt.statement.step, attempt.outcome.choices.used
+    reached = {letter for node in (step.left, step.right, *bodies) for letter in letters(node)}
 
+    def is_used(fact: Fact) -> bool:
+        given = fact.source[1]
+        if fact.kind in ("definition", "value", "result"):
+            return any(node in bodies for node in given.walk())
+        return bool(letters(given.parts[0] if fact.kind == "condition" and given.parts else given) & reached - {"P", "p", "bb P"})
 
-def _name(piece: Node) -> str:
-    return piece.base.spelling
-
-
-def _arguments(fact: Fact) -> set[str]:
-    left = fact.source[1].parts[0]
-    return {_name(each) for each in list(pieces(left))[1:]} if fact.kind in ("definition", "value") else set()
+    return tuple(fact.mention for fact in attempt.setting if is_used(fact))
 
 
 def _with_advice(verdict: Verdict) -> Verdict:

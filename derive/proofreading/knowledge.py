@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from derive.proofreading.forms import spelt
 from derive.proofreading.markup import EXAMPLE_LEVEL
 from derive.reading.claims import Source
 from derive.reading.names import letters
@@ -46,11 +47,6 @@ class Fact:
 
 
 Setting = tuple[Fact, ...]
-
-
-def spelt(node: Node) -> frozenset[str]:
-    """The letters of a formula, whatever their case: X may be the matrix of the xᵢ."""
-    return frozenset(letter.lower() for letter in letters(node) if letter[0] != "\\")
 
 
 class Knowledge:

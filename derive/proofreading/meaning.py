@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from derive.proofreading import cues, forms, formulas
+from derive.proofreading.forms import spelt
 from derive.proofreading.formulas import CONTINUED, Parsed
 from derive.proofreading.judging import is_determined, is_usable
-from derive.proofreading.knowledge import Fact, Kind, Knowledge, Mention, spelt
+from derive.proofreading.knowledge import Fact, Kind, Knowledge, Mention, Setting
 from derive.proofreading.macros import Expanded
 from derive.proofreading.passages import Given, Heading, Maths, Passage
 from derive.proofreading.tasks import Link, Role, Task
@@ -20,7 +21,8 @@ from derive.reading.syntax import Node, parse
 
 _CLAIMING = ("=", "approx", "propto", "<", ">", "<=", ">=", "succ", "succeq")
 _EQUAL = ("=", ":=")
-MOST_EXPLAINING = 12
+MOST_EXPLAINING, MOST_WAITING = 12, 6
+NEAR = 500  # in characters
 
 
 @dataclass
@@ -151,7 +153,7 @@ class Meaning:
             role = self._opening(parsed, sides, marks, word, is_supposed)
         naming = self._named_within(parsed, sides, marks)
         sentence = parsed.maths.sentence
-        earlier = (key := forms.key(sides[0])) and self.knowledge.find("definition", key, forms.subjects(sides[0]))
+        earlier = self.knowledge.find("definition", forms.key(sides[0]), forms.subjects(sides[0]))
         links = [
             Link(
                 *(left, "=" if mark.text in (":=", "gets") else parsed.of(mark).strip("& "), right, own, parsed.mention_at("", mark, sides[0])),
@@ -169,11 +171,21 @@ class Meaning:
         self._judge(first, links, about)
         for fact in (each for each in remembered if role != "assumption" or each.kind != "definition"):
             self.knowledge.add(fact)
+        if not earlier or not forms.is_explicit(earlier.source[1].parts[-1]):
+            self._look_back([each for each in remembered if each.kind == "definition" and forms.is_explicit(each.source[1].parts[-1])], parsed)
         if len(sides) > 2 or marks[0].text == "approx":
             self._rounded |= {node.text for node in sides[-1].walk() if node.kind == "number" and "." in node.text}
         if parsed.maths.is_display or len(sides) > 2:
             self._chain = (first, texts[-1]) if first else None
         self._equation = f"{texts[-2]} = {texts[-1]}" if marks[-1].text in ("=", "wanted") and texts[-2] else None
+
+    def _look_back(self, definitions: Sequence[Fact], parsed: Parsed) -> None:
+        """A name that had no formula may get one in the sentence after it is used."""
+        for number in range(max(len(self.tasks) - MOST_WAITING, 0), len(self.tasks)) if definitions and not parsed.maths.is_display else ():
+            task, since = self.tasks[number], parsed.maths.place.offset - self.tasks[number].links[-1].mention.offset
+            is_near = task.section == self.knowledge.section and 0 < since < NEAR and task.links[0].role == "step"
+            if is_near and any(each.about & task.about for each in definitions):
+                self.tasks[number] = replace(task, settings=(*task.settings, *self._settings(task.about)[:1]))
 
     def _named_within(self, parsed: Parsed, sides: Sequence[Node], marks: Sequence[Node]) -> set[int]:
         """The later links that give a new name a meaning, as in ŷ = g(x) = …, or in … = x̄."""
@@ -276,8 +288,10 @@ class Meaning:
     def _judge(self, first: str, links: Sequence[Link], about: frozenset[str]) -> None:
         if links:
             links = [replace(link, mention=replace(link.mention, text=link.text)) for link in links]
-            settings = tuple(tuple(replace(fact, earlier=None, last=None) for fact in each) for each in self.knowledge.settings(about))
-            self.tasks.append(Task(first, tuple(links), settings, self.knowledge.section, self._words, self._rounded))
+            self.tasks.append(Task(first, tuple(links), about, self._settings(about), self.knowledge.section, self._words, self._rounded))
+
+    def _settings(self, about: frozenset[str]) -> tuple[Setting, ...]:
+        return tuple(tuple(replace(fact, earlier=None, last=None) for fact in each) for each in self.knowledge.settings(about))
 
 
 def _explanations_first(passages: list[Passage]) -> Iterator[Passage]:

@@ -37,6 +37,7 @@ class Task:
 
     first: str
     links: tuple[Link, ...]
+    about: frozenset[str]
     settings: tuple[Setting, ...]
     section: int
     words: frozenset[str]

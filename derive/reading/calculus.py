@@ -137,6 +137,7 @@ def _stated_slope(operand: Parts, written: Written, scope: Scope) -> tuple[Node,
             remaining = list(written.variables)
             remaining.remove(known.variables[0])
             if is_same and not written.side:
+                scope.choose.used.add(body)
                 return body, remaining
     return None
 

@@ -42,6 +42,7 @@ class Choices:
     taken: Mapping[object, int] = field(default_factory=dict)
     met: dict[object, Sequence[str]] = field(default_factory=dict)
     excuses: set[object] = field(default_factory=set)
+    used: set[Node] = field(default_factory=set)  # the bodies of the definitions that were written out
 
     def __call__(self, key: object, *ways: str) -> int:
         self.met[key] = ways
@@ -192,7 +193,7 @@ class Scope:
         if definition is None or definition in self._open or self._provides((name, 1)) or (name, 0) in self.bindings:
             return None
         data = [each for each in self.survey.names if each.letter in ("x", "y", "t") and each.letter in self.mentions(definition.body) and not each.marks]
-        data = [each for each in data if each not in self.survey.functions and (each.bold or not self.survey.rank(each.emboldened))]
+        data = [each for each in data if each.letter != name.letter and each not in self.survey.functions and (each.bold or not self.survey.rank(each.emboldened))]
         if not data or (not name.bold and self.fetch((name, 0), []).axes) or (name.bold and not any(each.bold for each in data)):
             return None
         if name.bold and self.choose(("observation", name), f"{name} with an index is {name} for that observation", f"{name} with an index is an entry"):
@@ -232,6 +233,9 @@ class Scope:
         count = len(indices)
         if self._provides((name, count)):
             return name, count
+        own = self.definitions.get((name, 0))
+        if name.bold and not name.is_capital and count == 1 and own and own not in self._open and (name, 0) not in self.bindings and not self.choose(("part", name), f"{name} with an index is another of its kind", f"{name} with an index is a part of it"):
+            return None
         rank = count + len(self._spans(name, count))
         kin = [name, name.emboldened, name.plain]
         kin += [name.other_case.plain, name.other_case.emboldened] if rank == 2 else []
@@ -252,6 +256,7 @@ class Scope:
         return self.written_out(self.definitions[slot], indices)
 
     def written_out(self, definition: Definition, indices: Sequence[Expr]) -> Tensor:
+        self.choose.used.add(definition.body)
         mentioned = self.mentions(definition.body)
         relevant = [each for slot, each in self.bindings.items() if slot[0].letter.lower() in mentioned]
         key = (definition, *indices, *relevant)

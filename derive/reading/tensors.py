@@ -116,7 +116,9 @@ class Shapes:
         for span in [span for span, found in self._unknown.items() if found is None]:
             self._unknown[span] = (S.One, size_for(span))
         ends = {old: new for span in self._unknown for old, new in zip(span, self.root(span), strict=True)}
-        return {old: new.xreplace(ends) for old, new in ends.items()}
+        for _ in range(4):  # a length may be written in the ends of another
+            ends = {old: new.xreplace(ends) for old, new in ends.items()}
+        return ends
 
     def is_contested(self, span: Span) -> bool:
         """Whether a span was guessed from an array that is used over different ranges."""

@@ -62,13 +62,14 @@ class Point:
     style: Style = "generic"
     size: int | None = None  # the value of every unbounded integer, if they are not drawn
     values: dict[Key, Number] = field(default_factory=dict)
+    reach: int | None = None  # how far above its least value an integer may be drawn
 
     def random(self, key: Key) -> Random:
         return Random(f"{self.seed} {label(key)}")
 
     def integer(self, key: Key, lower: int | None, upper: int | None) -> Fraction:
         random = self.random(key)
-        reach = 9 if self.style == "wide" else 4
+        reach = self.reach or (9 if self.style == "wide" else 4)
         if lower is not None and upper is not None:
             if lower > upper:
                 raise NoValue(f"{label(key)} has an empty range")

@@ -57,9 +57,11 @@ def try_out(
     trials = Trials()
     # A quadrature could step over a very narrow peak, and a large matrix is slow to invert.
     tame = any(givens.reaches(claim, kind) for kind in (sympy.Integral, Inverse, InverseEntry))
+    # A joint law has as many weights as the product of its sizes.
+    reach = 2 if sum(str(each).startswith("_P(") for each in givens.dependencies(claim)) > 1 else None
     boundaries: list[Basic | None] = [None, *_boundaries(claim)]
     boundaries += [None] * (len(boundaries) % len(_ROUND) == 0)  # so that each meets every style of point
-    for number, point in enumerate(islice(_points(tame), wanted * patience)):
+    for number, point in enumerate(islice(_points(tame, reach), wanted * patience)):
         try:
             if not admit(point, givens, digits, boundaries[number % len(boundaries)]):
                 continue
@@ -129,10 +131,10 @@ def _premises(claim: Basic) -> tuple[Basic, ...]:
     )
 
 
-def _points(tame: bool) -> Iterator[Point]:
+def _points(tame: bool, reach: int | None) -> Iterator[Point]:
     for seed in count():
         style, size = _OPENING[seed] if seed < len(_OPENING) else (_ROUND[seed % len(_ROUND)], None)
-        yield Point(seed, "generic" if tame and style == "wide" else style, size)
+        yield Point(seed, "generic" if tame and style == "wide" else style, size, reach=reach)
 
 
 def _boundaries(claim: Basic) -> list[Basic]:
