@@ -10,7 +10,7 @@ import sympy
 from sympy.core.function import AppliedUndef
 
 from derive.algebra.normal import normal_form
-from derive.algebra.operators import Approach, ArgMin, Iff, Unsupported
+from derive.algebra.operators import Approach, ArgMin, Unsupported
 from derive.checking.budget import Budget, OutOfTime
 from derive.reading.claims import Goal, Statement
 from derive.reading.errors import ShapeMismatch, Unreadable
@@ -32,10 +32,13 @@ class Outcome:
     literal: Outcome | None = None  # that of the text as it stands, if only an excuse makes it hold
 
 
-def decide(statement: Statement, budget: Budget) -> Outcome:
+def decide(statement: Statement, budget: Budget, is_brief: bool = False) -> Outcome:
+    """A brief look changes one reading at a time."""
     outcomes: list[Outcome] = []
     waiting: list[Taken] = [{}]
     for taken in waiting:
+        if len(outcomes) == MOST_READINGS // 4 and outcomes[0].verdict.status == "unchecked":
+            break
         if len(outcomes) == MOST_READINGS:
             return Outcome(Verdict("unchecked", "it can be read in too many ways: add brackets"), Choices())
         outcomes.append(outcome := under(statement, taken, budget))
@@ -47,7 +50,7 @@ def decide(statement: Statement, budget: Budget) -> Outcome:
         if not outcome.has_failed and outcome.verdict.reason in excused:
             return replace(outcome, literal=outcomes[0])
         for key, ways in outcome.choices.met.items():
-            others = ({**taken, key: way} for way in range(1, len(ways)) if key not in taken)
+            others = ({**taken, key: way} for way in range(1, len(ways)) if key not in taken and not (is_brief and taken))
             waiting += [each for each in others if each not in waiting]
     first = outcomes[0]
     if first.verdict.status != "refuted":
@@ -85,14 +88,14 @@ def settle(goal: Goal, budget: Budget, is_prose: bool = False) -> tuple[Verdict,
     trials, proved = cross_check(goal.relation, goal.givens), False
     if trials.passed and not trials.counterexample:
         proved = goal.is_provable and _proves(goal, budget)
+        if not proved and (why := _beyond_testing(goal)):
+            return Verdict("unchecked", why), False
         trials = trials if proved else test(goal.relation, goal.givens)
     verdict = conclude(goal.relation, goal.givens, proved, trials)
     if verdict.counterexample:
         verdict = replace(verdict, counterexample=_readable(verdict.counterexample))
         doubts = [*_unknowns_that_matter(goal, budget), *goal.doubts]
         return Verdict("unchecked", doubts[0]) if doubts else verdict, True
-    if verdict.status == "tested" and (why := _beyond_testing(goal)):
-        return Verdict("unchecked", why), False
     if verdict and trials.loses_domain and not is_prose:
         reason = "the givens allow a point where the left side is real and the right side is not"
         return Verdict("unchecked", f"{reason}, though it holds elsewhere: declare the domain"), False
@@ -123,7 +126,7 @@ def _beyond_testing(goal: Goal) -> str | None:
         for call in goal.relation.atoms(AppliedUndef)
         if not goal.givens.is_defined(call)
     )
-    is_identity = isinstance(goal.relation, sympy.Eq | Iff) and not goal.relation.has(
+    is_identity = isinstance(goal.relation, sympy.Eq) and not goal.relation.has(
         Approach, sympy.Integral, ArgMin
     )
     return f"the function {unknown[0]} has no definition" if unknown and not is_identity else None

@@ -49,8 +49,9 @@ def _pattern(script: Node) -> str:
 
 
 def spelt(node: Node) -> frozenset[str]:
-    """What a formula mentions: letters whatever their case, since X may hold the xᵢ; labelled names; and densities."""
-    found = {letter.lower() for letter in letters(node) if letter[0] != "\\"} | set(map(_subject, pieces(node)))
+    """What a formula mentions: letters, labelled names and densities. A matrix such as X goes with its rows."""
+    found = {letter for letter in letters(node) if letter[0] != "\\"} | set(map(_subject, pieces(node)))
+    found |= {letter.swapcase() for letter in found & set("xXwW")} | ({"Phi", "phi"} if found & {"Phi", "phi"} else set())
     return frozenset(found | {_density(bracket) for head, bracket in calls(node) if head.word in _DENSITIES})
 
 
@@ -62,10 +63,13 @@ def subjects(side: Node) -> frozenset[str]:
     return frozenset([_subject(head)]) if stem(head) else spelt(side)
 
 
+
+
+
 def _subject(piece: Node) -> str:
     name, below = stem(piece), piece.script("_")
     is_label = below is not None and below.spelling.isalpha() and len(below.spelling) > 1 and (below.spelling.isupper() or below.kind == "name") and below.spelling not in GREEK
-    return (name.letter.lower() if name else "") + (f" {below.spelling}" if below and is_label else "")
+    return (name.letter if name else "") + (f" {below.spelling}" if below and is_label else "")
 
 
 def _density(bracket: Node) -> str:
@@ -84,6 +88,16 @@ def is_chance(side: Node) -> bool:
 
 def has_chance(side: Node) -> bool:
     return any(head.word in _DENSITIES for head, _ in calls(side))
+
+
+def has_densities(side: Node) -> bool:
+    return any(head.word in _DENSITIES and not is_chance(joined("term", [head, bracket])) for head, bracket in calls(side))
+
+
+def is_marked(side: Node) -> bool:
+    """θ̂ or θ*, as opposed to the variable θ."""
+    name = stem(side)
+    return name is not None and (bool(name.marks) or side.script("^") is not None or _subject(side) != name.letter)
 
 
 def is_density_identity(left: Node, right: Node) -> bool:

@@ -14,6 +14,7 @@ from derive.checking.budget import Budget
 from derive.checking.claims import SECONDS, guarded
 from derive.checking.edits import Written
 from derive.proofreading import excuses
+from derive.proofreading.forms import has_densities
 from derive.proofreading.knowledge import Fact, Mention, Setting
 from derive.proofreading.tasks import Link, Task
 from derive.reading.claims import Goal, Source, Statement, Step, split
@@ -43,7 +44,7 @@ def judge(task: Task) -> list[Judgement]:
         trial = _Trial(task, link, sound)
         verdict = guarded(trial.verdict, SECONDS)
         is_silent = verdict is _NO_CLAIM or (link.role in ("assumption", "restated") and verdict.status == "unchecked" and not link.is_concluded) or (link.role == "assumption" and verdict.status != "refuted")
-        found += [Judgement(link.mention, verdict, trial.uses if verdict.status != "unchecked" else ())] * (not is_silent)
+        found += [Judgement(link.mention, verdict, tuple(fact.mention for fact in trial.uses if verdict.status != "unchecked"))] * (not is_silent)
         sound = (sound or link.left) if trial.has_failed or (sound and not trial.has_recovered) else None
     return found
 
@@ -81,7 +82,7 @@ class _Attempt:
 class _Trial:
     def __init__(self, task: Task, link: Link, sound: str | None) -> None:
         self.task, self.link, self.sound = task, link, sound
-        self.uses: tuple[Mention, ...] = ()
+        self.uses: tuple[Fact, ...] = ()
         self.has_failed = self.has_recovered = False
 
     def parse(self, text: str) -> Node:
@@ -95,9 +96,19 @@ class _Trial:
         return Statement(step, [fact.source for fact in setting], is_prose=True, rounded=self.task.rounded)
 
     def attempts(self, link: Link, budget: Budget) -> Iterator[_Attempt]:
+        made: list[_Attempt] = []
         for setting in self.task.settings:
+            is_excuse = any(fact.kind == "constraint" for fact in setting)
+            if is_excuse and not any(each.outcome.verdict.status == "refuted" for each in made):
+                continue
+            # Leaving out what was not used changes nothing.
+            sources = {fact.source for fact in setting}
+            left_out = ({fact for fact in each.setting if fact.source not in sources} for each in made)
+            if any(sources <= {fact.source for fact in each.setting} and not any(fact in _used(each) or has_densities(fact.source[1]) for fact in gone) for each, gone in zip(made, left_out, strict=True)):
+                continue
             statement = self.statement(link, setting)
-            yield _Attempt(setting, statement, readings.decide(statement, budget))
+            made.append(_Attempt(setting, statement, readings.decide(statement, budget, is_brief=bool(made))))
+            yield made[-1]
 
     def verdict(self, budget: Budget, found: list[Verdict]) -> Verdict:
         if self.link.role == "assumption":
@@ -171,8 +182,7 @@ class _Trial:
     
 
     def _is_fresh(self, attempt: _Attempt) -> bool:
-        used = _used(attempt)
-        return all(fact.section == self.task.section or fact.is_pinned or fact.kind == "condition" for fact in attempt.setting if fact.mention in used)
+        return all(fact.section == self.task.section or fact.is_pinned or fact.kind == "condition" for fact in _used(attempt))
 
     def _if_named(self, attempt: _Attempt, goal: Goal, sides: Sequence[set[str]], budget: Budget, found: list[Verdict]) -> Verdict:
         """Between letters, a failure is an alarm if nothing unsaid could explain it, and a small edit does."""
@@ -236,7 +246,7 @@ def _is_thinner(attempt: _Attempt, fullest: _Attempt) -> bool:
     return not {fact.key for fact in fullest.setting if fact.kind == "definition"} <= {fact.key for fact in attempt.setting}
 
 
-def _used(attempt: _Attempt) -> tuple[Mention, ...]:
+def _used(attempt: _Attempt) -> tuple[Fact, ...]:
     """The definitions that were written out, and the other facts about the letters that then occur."""
     step, bodies = attempt.statement.step, attempt.outcome.choices.used
     reached = {letter for node in (step.left, step.right, *bodies) for letter in letters(node)}
@@ -247,7 +257,7 @@ def _used(attempt: _Attempt) -> tuple[Mention, ...]:
             return any(node in bodies for node in given.walk())
         return bool(letters(given.parts[0] if fact.kind == "condition" and given.parts else given) & reached - {"P", "p", "bb P"})
 
-    return tuple(fact.mention for fact in attempt.setting if is_used(fact))
+    return tuple(filter(is_used, attempt.setting))
 
 
 def _with_advice(verdict: Verdict) -> Verdict:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from derive.proofreading.forms import spelt
+from derive.proofreading.forms import has_densities, spelt
 from derive.proofreading.markup import EXAMPLE_LEVEL
 from derive.reading.claims import Source
 from derive.reading.names import letters
@@ -123,10 +123,13 @@ class Knowledge:
         def earlier(fact: Fact) -> Fact | None:
             return defined(fact.earlier if fact.earlier and fact.kind == "definition" else fact)
 
+        def unmodelled(fact: Fact) -> Fact | None:
+            return general(fact) if not has_densities(fact.source[1]) else None
+
         def constrained(fact: Fact) -> Fact | None:
             return fact if fact.kind != "result" else None
 
-        found = [self.reached(about, way) for way in (defined, stated, general, local, earlier, constrained)]
+        found = [self.reached(about, way) for way in (defined, stated, general, local, earlier, unmodelled, constrained)]
         return _distinct(found)
 
     def reached(self, about: frozenset[str], way: Callable[[Fact], Fact | None]) -> Setting:

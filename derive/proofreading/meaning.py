@@ -140,6 +140,8 @@ class Meaning:
             self._condition(parsed, chain, next((each for each in sides if letters(each)), sides[0]), is_supposed)
             if is_condition(chain) or marks[0].text != "in" or len(marks) == 1:
                 return
+        if len(marks) > 1 and marks[-1].text == "in":
+            self._condition(parsed, relation(sides[0], "in", sides[-1]), sides[0], is_supposed)
         first, texts = parsed.of(sides[0]), [parsed.of(side) for side in sides]
         role: Role | None = "step"
         if sides[0].word == "continued":
@@ -259,7 +261,9 @@ class Meaning:
         if key is None and forms.is_chance(left) and (is_number or not forms.has_chance(equal[0])):
             return [replace(self._fact("chance", left, parsed, left, equal[-1 if is_number else 0], sign="="), is_supposed=is_supposed)]
         if key is None or role == "identity":
-            return [self._fact("constraint", left, parsed, left, equal[0], sign="=")] if sign == "=" and len(equal) == 1 else []
+            return [self._fact("constraint", left, parsed, left, equal[0], sign="=")] if sign == "=" and len(equal) == 1 and not forms.has_densities(left) else []
+        if word == "solved" and letters(equal[0]) and not forms.is_marked(left):
+            return [self._fact("constraint", left, parsed, left, equal[0], sign="=")]
         if not letters(equal[0]) or word == "solved" or is_supposed:
             is_passing = is_supposed or forms.is_general(left)
             return [replace(self._fact("value", key, parsed, left, equal[0]), is_supposed=is_passing)] if left.kind != "term" else []

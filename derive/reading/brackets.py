@@ -71,7 +71,7 @@ def _magnitude(value: Tensor, scope: Scope) -> Tensor:
 def _norm(value: Tensor, kind: Node | None, scope: Scope) -> Tensor:
     shapes = scope.shapes
     if len(value.axes) == 2 and (kind is None or kind.spelling not in ("F", "Fro", "fro")):
-        scope.doubts.append("a matrix has several norms, and this one was read entry by entry")
+        scope.minor_doubts.append("a matrix has several norms, and this one was read entry by entry")
     if kind is None or kind.spelling in ("2", "F", "Fro", "fro"):
         return Tensor(sympy.sqrt(shapes.summed(value.map(lambda entry: entry**2))))
     sizes = shapes.fresh(value).map(elementary.absolute)
@@ -117,12 +117,14 @@ def vector(items: Sequence[Node], scope: Scope) -> Tensor:
     if len(unknown) != 1:
         scope.shapes.unify(axis.span, span_of_size(size, scope))
         axis = axis._replace(span=scope.shapes.root(axis.span))
-    cases, start = [], axis.span[0]
+    cases, places, start = [], [], axis.span[0]
     for block, (first, last) in zip(blocks, spans, strict=True):
         cases.append((block.at(axis.symbol - start + first), axis.symbol <= start + last - first))
+        places.append(S.Zero if block.axes else KroneckerDelta(axis.symbol, start))
         start += last - first + 1
-    if size.is_Integer and not any(block.axes for block in blocks):
-        return Tensor(_listed([block.entry for block in blocks], axis), axis)
+    if places.count(0) < 2:  # deltas are easier to prove with than cases
+        weights = [1 - sum(places) if block.axes else place for block, place in zip(blocks, places, strict=True)]
+        return Tensor(sum(weight * entry for weight, (entry, _) in zip(weights, cases, strict=True)), axis)
     return Tensor(sympy.Piecewise(*cases[:-1], (cases[-1][0], True)), axis)
 
 
@@ -163,6 +165,7 @@ def _cases(node: Node, scope: Scope) -> Tensor:
         raise Unreadable("there is no case")
     if len({len(value.axes) for value in values if value.entry != 0}) > 1:
         raise ShapeMismatch("the cases differ in shape")
-    return scope.shapes.elementwise(
-        lambda *entries: sympy.Piecewise(*zip(entries, tests, strict=True)), values, "choose between"
+    if tests[-1] is not sympy.true:  # SymPy cannot nest cases that may leave a point out
+        values, tests = [*values, Tensor(S.NaN)], [*tests, sympy.true]
+    return scope.shapes.elementwise(lambda *entries: sympy.Piecewise(*zip(entries, tests, strict=True)), values, "choose between"
     )

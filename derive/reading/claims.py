@@ -178,7 +178,7 @@ class Statement:
         return Goal(
             claim,
             givens,
-            tuple(scope.doubts),
+            (*scope.doubts, *scope.minor_doubts),
             tuple(dict.fromkeys(scope.notes)),
             scope.is_provable,
             undefined,
@@ -427,9 +427,16 @@ class _Reader:
         scope = self.scope
         if other != variable:
             raise Unreadable("two optima are compared only over the same variable")
-        values = first(), second()
+        values = [first(), second()]
         twins = self._twins([self._moving(variable)])
+        # It is enough that they differ by a constant, perhaps after the logarithm of one, and that can be proved.
+        way = scope.choose("order", *[""] * 6)
+        if way in (1, 2, 3, 4):
+            place, side = divmod(way - 1, 2)
+            values[place] = (-1) ** (side + 1) * sympy.log((-1) ** (side + 1) * values[place])
         scope.doubts.append("the two functions rank values differently, but may have the same optimum")
+        if way < 5:
+            return equation(*(value - _twin(value, twins) for value in values))
         return Iff(*(sympy.Lt(value, _twin(value, twins), evaluate=False) for value in values))
 
     def _definite(self, large: Node, small: Node, strict: bool) -> Basic:

@@ -76,9 +76,8 @@ class Scope:
         self.helpers: list[Declaration] = []
         self.assumed: list[Basic] = []
         self.doubts = list(doubts.about_letters(survey))  # why a failure would not be a refutation
-        self.undefined: dict[
-            Basic, str
-        ] = {}  # the same, for as long as a name is in the claim and not declared
+        self.minor_doubts: list[str] = []  # the same, where no shape depends on it
+        self.undefined: dict[Basic, str] = {}  # the same, for as long as a name is in the claim and not declared
         self.notes: list[str] = []
         self.inferred: list[tuple[Span, str]] = []
         self.domains: dict[Basic, Domain] = {}

@@ -316,7 +316,7 @@ def _span(
         return scope.whole(first, "size"), S.Infinity
     if first is None and last is None:
         if scope.survey.letter(variable) not in scope.survey.subscript_letters:
-            scope.doubts.append(f"the range of {variable.spelling} is not clear: write the limits of its sum")
+            scope.minor_doubts.append(f"the range of {variable.spelling} is not clear: write the limits of its sum")
         return span
     scope.shapes.spans[symbol] = span
     return (scope.whole(first, "size") if first else S.One, scope.whole(last, "size") if last else span[1])

@@ -162,7 +162,7 @@ class Survey:
                 if all(map(self._may_index, run)) and any(letters(each) & self.index_letters for each in run):
                     yield self.letter(piece)
         for node in self.nodes:
-            if any(part.is_dots for part in node.parts):
+            if any(part.is_dots or (part.kind == "row" and part.parts[0].is_dots) for part in node.parts):
                 seen = defaultdict(set)
                 for piece in pieces(node):
                     seen[self.letter(piece)].add(piece.script("_"))
