@@ -32,6 +32,7 @@ def _interrupt(thread: int) -> None:
 class Budget:
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
+        self._deadlines = threading.local()  # work within work ends with it
         self._deadline = monotonic() + seconds
 
     def run(self, work: Callable[[], Result], share: float = 1.0) -> Result:
@@ -39,7 +40,11 @@ class Budget:
         results: list[Result] = []
         errors: list[Exception] = []
 
+        left = getattr(self._deadlines, "own", self._deadline) - monotonic()
+        seconds = min(max(left, 0) * share, threading.TIMEOUT_MAX)
+
         def attempt() -> None:
+            self._deadlines.own = monotonic() + seconds
             with suppress(_Stop):
                 try:
                     results.append(work())
@@ -49,7 +54,7 @@ class Budget:
         worker = threading.Thread(target=attempt, daemon=True)
         try:
             worker.start()
-            worker.join(min(max(self._deadline - monotonic(), 0) * share, threading.TIMEOUT_MAX))
+            worker.join(seconds)
         finally:
             while worker.is_alive() and not (results or errors):
                 _interrupt(worker.ident or 0)

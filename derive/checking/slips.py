@@ -111,7 +111,7 @@ def _holds(statement: Statement | None, taken: readings.Taken, budget: Budget) -
         return False
     try:
         goal = omissions.integrated(statement.read(Choices(taken)))
-        trials = try_out(goal.relation, goal.givens, 2, 10, patience=4)
+        trials = try_out(goal.relation, goal.givens, 2, 10, patience=15)
     except Exception:  # an edit may make nonsense of any kind, which must not end the search
         return False
     return (

@@ -51,16 +51,16 @@ def quantities(side: Basic, goal: Goal) -> set[str]:
     return {str(each).split("#")[0] for each in names if each not in counted}
 
 
-def find(goal: Goal) -> str | None:
-    """A usual assumption under which the goal holds."""
-    for words, givens in islice(_assumptions(goal), MOST_EXCUSES):
+def find(goal: Goal, loses_letters: bool) -> str | None:
+    """A usual assumption under which the goal holds. A relation between letters is used to be rid of one."""
+    for words, givens in islice(_assumptions(goal, loses_letters), MOST_EXCUSES):
         trials = try_out(goal.relation, givens, POINTS, DIGITS, patience=4)
         if not trials.counterexample and trials.passed > 2 and not trials.is_vacuous(goal.relation):
             return words
     return None
 
 
-def _assumptions(goal: Goal) -> Iterator[tuple[str, Givens]]:
+def _assumptions(goal: Goal, loses_letters: bool) -> Iterator[tuple[str, Givens]]:
     givens, relation = goal.givens, goal.relation
     entries = {name.base: name for name in sorted(free_names(relation), key=str) if isinstance(name, Indexed)}
     arrays = [base[dummies(entry.rank)] for base, entry in entries.items() if not str(base).startswith(("P(", "_")) and not givens.is_defined(entry)]
@@ -72,11 +72,12 @@ def _assumptions(goal: Goal) -> Iterator[tuple[str, Givens]]:
 
     yield "its letters are positive", within(POSITIVE, *loose)
     yield "its letters lie between 0 and 1", within(UNIT, *loose)
-    for name in (each for each in loose if _label(each)[0] in "xytzsdcYXZ"):
+    for name in (each for each in loose if _label(each) in tuple("xytzsYXZ")):
         yield f"{_label(name)} is 0 or 1", within(as_domain({0, 1}), name)
         yield f"{_label(name)} is −1 or 1", within(as_domain({-1, 1}), name)
     for array in arrays:
         yield from _of_array(array, relation, givens, numbers)
+    numbers = numbers if loses_letters else [each for each in numbers if each.name[0] in "nN"]
     for first, second in combinations([each for each in numbers if not givens.domain(each).integer], 2):
         yield f"{first} + {second} = 1", givens.assuming(equation(first + second, 1))
     for total in (each for each in numbers if each.name[0] in "nNm"):

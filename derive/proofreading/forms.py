@@ -59,7 +59,7 @@ def subjects(side: Node) -> frozenset[str]:
     """What must be mentioned for a definition of this side to matter."""
     head, *rest = side.items("term")
     if head.word in _DENSITIES and len(rest) == 1 and rest[0].base.kind == "brackets":
-        return frozenset([_density(rest[0])])
+        return frozenset([_density(rest[0]), *["p "] * (len(arguments(rest[0])) == 1)])  # p(2) names no variable
     return frozenset([_subject(head)]) if stem(head) else spelt(side)
 
 
@@ -130,6 +130,13 @@ def is_alias(left: Node, right: Node) -> bool:
     """A = H or W = θ only says which letter plays which part."""
     first, second = stem(left), stem(right)
     return bool(first and second and (first.bold != second.bold or first.is_capital or second.is_capital) and not right.scripts)
+
+
+def general_key(side: Node) -> object | None:
+    """That of pₖ, for p₁."""
+    below = side.script("_")
+    is_entry = side.kind == "piece" and below is not None and below.kind == "number"
+    return key(side.with_part(below, Node("name", "k"))) if below and is_entry else None
 
 
 def is_general(name: Node) -> bool:

@@ -10,7 +10,7 @@ import sympy
 
 from derive.algebra.operators import Iff, Near
 from derive.checking import readings, slips
-from derive.checking.budget import Budget
+from derive.checking.budget import Budget, OutOfTime
 from derive.checking.claims import SECONDS, guarded
 from derive.checking.edits import Written
 from derive.proofreading import excuses
@@ -28,6 +28,7 @@ from derive.reading.syntax import Node, parse
 from derive.verify import Verdict
 
 _NO_CLAIM = Verdict("unchecked", "no claim")
+SHARE_FOR_A_SECOND_LOOK = 0.3
 _ADVICE = "declare it with `derive: given`"
 
 
@@ -107,7 +108,7 @@ class _Trial:
             if any(sources <= {fact.source for fact in each.setting} and not any(fact in _used(each) or has_densities(fact.source[1]) for fact in gone) for each, gone in zip(made, left_out, strict=True)):
                 continue
             statement = self.statement(link, setting)
-            made.append(_Attempt(setting, statement, readings.decide(statement, budget, is_brief=bool(made))))
+            made.append(_Attempt(setting, statement, _second_look(statement, budget) if made else readings.decide(statement, budget)))
             yield made[-1]
 
     def verdict(self, budget: Budget, found: list[Verdict]) -> Verdict:
@@ -167,6 +168,8 @@ class _Trial:
             sides = [excuses.quantities(side, goal) for side in relation.args]
             return self._if_named(attempt, goal, sides, budget, found)
         if not isinstance(relation, sympy.Eq | Near):
+            if link.is_inline and link.role != "step":
+                return _NO_CLAIM  # a condition
             is_numeric = not goal.givens.dependencies(relation) and link.role == "step"
             return self._with_slip(attempt, budget, found, is_sure=True) if is_numeric else Verdict("unchecked", f"it does not hold for every value, and may be a condition: if it is a claim, {_ADVICE.replace(' it', ' the domains')}")
         is_constant = [excuses.is_constant(side, goal) for side in relation.args[:2]]
@@ -191,7 +194,7 @@ class _Trial:
             return _NO_CLAIM
         if new := sorted(right - left):
             return Verdict("unchecked", f"no formula says how {new[0]} is related to the left side: {_ADVICE}")
-        if excuse := excuses.find(goal):
+        if excuse := excuses.find(goal, left != right):
             return Verdict("unchecked", f"it holds if {excuse}, which no formula says: {_ADVICE}")
         is_sure = link.role == "step" and left == right and self._is_fresh(attempt) and not attempt.statement.step.is_logic
         verdict = self._with_slip(attempt, budget, found, is_sure)
@@ -236,6 +239,13 @@ def _stray_index(left: Node, right: Node) -> tuple[str, str] | None:
 
 def _bound(side: Node) -> set[str]:
     return letters(side) - free_letters(side)
+
+
+def _second_look(statement: Statement, budget: Budget) -> readings.Outcome:
+    try:
+        return budget.run(lambda: readings.decide(statement, budget, is_brief=True), SHARE_FOR_A_SECOND_LOOK)
+    except OutOfTime:
+        return readings.Outcome(Verdict("unchecked", "it was not decided within its budget"), Choices())
 
 
 def _has_values(attempt: _Attempt) -> bool:

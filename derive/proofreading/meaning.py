@@ -16,7 +16,7 @@ from derive.proofreading.passages import Given, Heading, Maths, Passage
 from derive.proofreading.tasks import Link, Role, Task
 from derive.reading.errors import BadSyntax
 from derive.reading.facts import is_condition, pieces, relation, statements
-from derive.reading.names import letters
+from derive.reading.names import letters, stem
 from derive.reading.syntax import Node, parse
 
 _CLAIMING = ("=", "approx", "propto", "<", ">", "<=", ">=", "succ", "succeq")
@@ -142,6 +142,10 @@ class Meaning:
                 return
         if len(marks) > 1 and marks[-1].text == "in":
             self._condition(parsed, relation(sides[0], "in", sides[-1]), sides[0], is_supposed)
+        if len(sides) > 2 and not letters(sides[-1]) and all(stem(each) and forms.key(each) for each in sides[:-1]) and not any(self._is_determined(parsed, each) for each in sides[:-1]):
+            for name in sides[:-1]:  # a = b = 1
+                self._relation(parsed, Node("relation", "", (name, marks[-1], sides[-1])), "if" if is_supposed else word)
+            return
         first, texts = parsed.of(sides[0]), [parsed.of(side) for side in sides]
         role: Role | None = "step"
         if sides[0].word == "continued":
@@ -161,6 +165,7 @@ class Meaning:
                 *(left, "=" if mark.text in (":=", "gets") else parsed.of(mark).strip("& "), right, own, parsed.mention_at("", mark, sides[0])),
                 is_doubtful=place == 0 and (is_supposed or bool((cues.DEFINES if own == "restated" else cues.SOLVES).search(sentence))),
                 is_concluded=bool(cues.CONCLUDES.search(sentence)),
+                is_inline=not parsed.maths.is_display,
                 is_fresh=not earlier or earlier.section == self.knowledge.section,
             )
             for place, ((left, right), mark) in enumerate(zip(pairwise(texts), marks, strict=True))
@@ -225,10 +230,17 @@ class Meaning:
             return "identity" if forms.has_chance(right) or (len(sides) > 2 and self._is_determined(parsed, left)) else None
         if not letters(right) or sign == "approx":
             return None
+        if self._is_an_entry(left):
+            return "identity"
+        if forms.is_chance(right):
+            return None
         if forms.is_density_identity(left, right) or self._is_circular(left, right):
             return "identity"
         known = [self.knowledge.find("definition", key, forms.subjects(left), is_pinned) for is_pinned in (False, True)]
         return "restated" if any(known) else "assumption"
+
+    def _is_an_entry(self, left: Node) -> bool:
+        return self.knowledge.find("definition", forms.general_key(left), forms.subjects(left)) is not None
 
     def _was_a_number(self, left: Node) -> bool:
         return any(self.knowledge.find(kind, forms.key(left) or left, spelt(left)) for kind in ("value", "chance"))
@@ -256,6 +268,10 @@ class Meaning:
         if forms.is_derivative(left) and equal[-1].text == "0":
             found = [self._fact("constraint", left, parsed, left, equal[-1], sign="=")]
             return found + [self._fact("result", left, parsed, left, equal[-2], sign="stands")] if len(equal) > 1 else found
+        if key and left.kind != "term" and forms.is_chance(equal[0]) and role != "step":  # p = P(M)
+            return [self._fact("chance", equal[0], parsed, equal[0], equal[-1] if is_number else left, sign="=")] + [self._fact("value", key, parsed, left, equal[-1])] * is_number
+        if self._is_an_entry(left):
+            return [self._fact("result", key, parsed, left, equal[-1])] * is_number
         if role == "step":
             return [self._fact("result", key or left, parsed, left, equal[-1], sign=":=" if key and left.kind != "term" else "stands")]
         if key is None and forms.is_chance(left) and (is_number or not forms.has_chance(equal[0])):

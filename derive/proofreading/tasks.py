@@ -24,6 +24,7 @@ class Link:
     mention: Mention  # at the sign
     is_doubtful: bool = False  # whether the prose suggests that it is no claim
     is_concluded: bool = False  # whether the prose suggests that it is one
+    is_inline: bool = False
     is_fresh: bool = True  # whether what it restates was said in the same section
 
     @property

@@ -59,7 +59,7 @@ def read(parts: Parts, scope: Scope) -> Factor | None:
         else None
     )
     name = reference.name
-    if bracket and _definition(reference, bracket, scope) and not _is_product(reference, bracket, scope):
+    if bracket and definition_of(reference, bracket, scope) and not _is_product(reference, bracket, scope):
         return expressions.scripted(call(reference, bracket, scope), bracket.scripts, scope), rest[1:]
     if scope.knows(name, len(reference.indices)) and head.word not in (*PROBABILITIES, "p", "Gamma"):
         return _with_idle_arguments(reference, head, bracket, rest, scope)
@@ -115,7 +115,7 @@ def _with_idle_arguments(
 # The author's functions
 
 
-def _definition(reference: Reference, bracket: Node | None, scope: Scope) -> Definition | None:
+def definition_of(reference: Reference, bracket: Node | None, scope: Scope) -> Definition | None:
     name, options = reference.name, scope.functions.get(reference.name, [])
     options = [each for each in options if len(each.head.indices) == len(reference.indices)] or options
     if bracket is None:
@@ -156,7 +156,7 @@ def _likeness(formal: Node, actual: Node) -> int:
 
 def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
     """Without a bracket, a function is taken at its own parameters."""
-    definition = _definition(reference, bracket, scope)
+    definition = definition_of(reference, bracket, scope)
     if definition is None or definition.bracket is None:
         raise Unreadable(f"{reference.name} needs its arguments")
     formal = [each for _, each in arguments(definition.bracket)]
@@ -307,7 +307,7 @@ def at_parameters(
     found = scope.survey.reference(operand[0])
     if len(operand) != 2 or found is None or operand[1].base.kind != "brackets":
         return operand, {}
-    definition = _definition(found, operand[1], scope)
+    definition = definition_of(found, operand[1], scope)
     if definition is None or definition.bracket is None:
         return operand, {}
     moving = {

@@ -291,6 +291,7 @@ class _Reader:
 
     def _proportional(self, left: Node, right: Node, is_additive: bool = False) -> Tensor:
         scope = self.scope
+        scope.is_unnormalised = True
         first, second = scope.scalar(left), scope.scalar(right)
         twins = self._twins(self._arguments(left, first, second))
         is_logarithm = self.step.first.items("sum")[-1].items("term")[0].word in (

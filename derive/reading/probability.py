@@ -28,6 +28,8 @@ def read(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
     asked, given = chances.sides(head, bracket)
     if (value := expectation.probability(asked, given, scope)) is not None:
         return Tensor(value)
+    if scope.is_unnormalised and (posterior := _by_bayes(head, asked, given, scope)):
+        return posterior
     found = [atom for node in (*asked, *given) for atom in atoms(node)]
     if stem(head) in scope.survey.functions or not _is_in_space(found, scope):
         return Tensor(_opaque(head, asked, given, scope))
@@ -36,6 +38,17 @@ def read(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
     if scope.space.is_closed and known.free_symbols:
         scope.assume(sympy.Gt(known, 0, evaluate=False))
     return Tensor(elementary.divide(joint, known))
+
+
+def _by_bayes(head: Node, asked: Sequence[Node], given: Sequence[Node], scope: Scope) -> Tensor | None:
+    """Up to a factor, a posterior is the likelihood times the prior, if both are defined."""
+    if len(asked) != 1 or len(given) != 1:
+        return None
+    contents = (Node("condition", "", (given[0], Node("mark", "|"), asked[0])), asked[0])
+    brackets, reference = [Node("brackets", "((", (each,)) for each in contents], scope.reference(head)
+    if not all(calls.definition_of(reference, each, scope) for each in brackets):
+        return None
+    return scope.shapes.multiply(calls.call(reference, brackets[0], scope), calls.call(reference, brackets[1], scope))
 
 
 def _variable(atom: Node, scope: Scope) -> Variable | None:

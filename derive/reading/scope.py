@@ -86,6 +86,7 @@ class Scope:
         self.twins: dict[Basic, Basic] = {}  # a second value for a variable
         self.has_free_layout = False  # whether a gradient may be a row
         self.is_provable = True
+        self.is_unnormalised = False  # whether a constant factor may be left out
         self.is_prose = False  # whether conditions may be left unsaid, as in lecture notes
         # Of random variables:
         self.random: set[str] = set()

@@ -81,7 +81,7 @@ class Arithmetic:
             return Fraction(exponent == 0)
         if base < 0 and not whole:
             if type(exponent) is Fraction and exponent.denominator % 2:
-                raise Inconclusive("an odd root of a negative number has two meanings")
+                raise NoValue("an odd root of a negative number has two meanings")
             raise NotReal("a root or a real power of a negative number")
         if type(base) is Fraction and (base == 1 or (whole and _bits(base) * abs(exponent) <= MOST_BITS)):
             return base if base == 1 else base**exponent.numerator
