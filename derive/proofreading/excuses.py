@@ -24,12 +24,12 @@ from derive.verify.trials import try_out
 MOST_EXCUSES, POINTS, DIGITS = 60, 8, 15
 
 
-def is_constant(side: Expr, goal: Goal) -> bool:
+def is_constant(side: Expr, goal: Goal, size: int | None = None) -> bool:
     """Whether a side has one value wherever the givens hold. A vector has one for each entry."""
     values = []
     for seed in range(40 if goal.givens.dependencies(side) - _PLACES else 1):
         try:
-            if admit(point := Point(seed), goal.givens, DIGITS, None):
+            if admit(point := Point(seed, size=size), goal.givens, DIGITS, None):
                 evaluation = Evaluation(goal.givens, point, DIGITS)
                 with evaluation.binding({evaluation.key(place): evaluation.value(sympy.S.One) for place in _PLACES}):
                     values.append(float(evaluation.numbers.rounded(evaluation.value(side))))
@@ -41,6 +41,12 @@ def is_constant(side: Expr, goal: Goal) -> bool:
 
 
 _PLACES = {Symbol(name, real=True) for name in ("entry", "row", "column")}
+
+
+def is_rescaled(goal: Goal) -> bool:
+    """Whether the sides differ by a factor or a term that depends on nothing but sizes, as a sum and a mean do."""
+    left, right = goal.relation.args[:2]
+    return any(is_constant(each, goal, size=2) for each in (left / right, left - right))
 
 
 def quantities(side: Basic, goal: Goal) -> set[str]:

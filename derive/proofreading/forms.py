@@ -52,7 +52,10 @@ def spelt(node: Node) -> frozenset[str]:
     """What a formula mentions: letters, labelled names and densities. A matrix such as X goes with its rows."""
     found = {letter for letter in letters(node) if letter[0] != "\\"} | set(map(_subject, pieces(node)))
     found |= {letter.swapcase() for letter in found & set("xXwW")} | ({"Phi", "phi"} if found & {"Phi", "phi"} else set())
-    return frozenset(found | {_density(bracket) for head, bracket in calls(node) if head.word in _DENSITIES})
+    for bracket in (bracket for head, bracket in calls(node) if head.word in _DENSITIES):
+        asked, bar, given = (pattern := _density(bracket)).partition("|")
+        found |= {pattern, f"p{given}|{asked[1:]}", asked} if bar else {pattern}  # a posterior calls for its two factors
+    return frozenset(found)
 
 
 def subjects(side: Node) -> frozenset[str]:
@@ -78,8 +81,10 @@ def _density(bracket: Node) -> str:
 
 
 def is_chance(side: Node) -> bool:
-    """The probability of some events, or of variables taking numbers."""
+    """The probability of some events or of variables taking numbers, or a moment of a random variable."""
     parts = call_parts(side)
+    if parts and parts[1] and parts[0].word in EXPECTATIONS and not parts[1].scripts:
+        return any(len(each) == 1 and each.isupper() for each in letters(parts[1]))
     if parts is None or parts[1] is None or parts[0].word not in _DENSITIES:
         return False
     found = list(atoms(parts[1].base.parts[0]))
@@ -87,7 +92,7 @@ def is_chance(side: Node) -> bool:
 
 
 def has_chance(side: Node) -> bool:
-    return any(head.word in _DENSITIES for head, _ in calls(side))
+    return any(head.word in _DENSITIES or is_chance(joined("term", [head, bracket])) for head, bracket in calls(side))
 
 
 def has_densities(side: Node) -> bool:

@@ -198,7 +198,7 @@ class _Trial:
             return Verdict("unchecked", f"it holds if {excuse}, which no formula says: {_ADVICE}")
         is_sure = link.role == "step" and left == right and self._is_fresh(attempt) and not attempt.statement.step.is_logic
         verdict = self._with_slip(attempt, budget, found, is_sure)
-        is_scaled = link.role == "restated" and verdict.slip in ("sign", "factor", "term") and (link.is_doubtful or not link.is_concluded)
+        is_scaled = link.role == "restated" and (link.is_doubtful or not link.is_concluded) and excuses.is_rescaled(goal)
         is_equation = link.role == "identity" and link.is_doubtful and not attempt.statement.step.is_logic and verdict.slip not in ("index", "bracket")
         if is_sure or (verdict.hint and not is_scaled and not is_equation and not excuses.is_disjoint_union(attempt.statement.step, verdict)):
             return verdict

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from derive.reading.errors import ShapeMismatch
+from derive.reading.facts import EXPECTATIONS, PROBABILITIES, calls
 from derive.reading.names import ACCENTS, LABELS, RAISED, Name, letters, stem
 from derive.reading.survey import Survey
 from derive.reading.syntax import Node
@@ -48,6 +49,17 @@ def about_letters(survey: Survey) -> Iterator[str]:
     exponents = [power for node in survey.claim.walk() if node.word == "e" and (power := node.script("^"))]
     if "i" not in known | survey.subscript_letters and any("i" in letters(each) for each in exponents):
         yield "i may be the imaginary unit, and only real numbers are known"
+
+
+def about_laws(left: Node, right: Node, scope: Scope) -> Iterator[str]:
+    """A relation between any law at all and a formula in other terms says what the law is."""
+    heads = (*PROBABILITIES, *EXPECTATIONS, "p")
+    is_general = [any(head.word in heads and stem(head) not in scope.survey.functions for head, _ in calls(side)) for side in (left, right)]
+    other = right if is_general[0] else left
+    defines = any(head.word in heads for _, body in scope.survey.facts.definitions for head, _ in calls(body))
+    is_free = any(not each.outcomes for each in scope.space.variables.values()) and not any(head.word in heads for each in scope.survey.facts.constraints for head, _ in calls(each))
+    if sum(is_general) == 1 and is_free and letters(other) and not defines:
+        yield "no distribution is given for its random variables"
 
 
 def about_shapes(mismatch: ShapeMismatch, scope: Scope) -> Iterator[str]:
