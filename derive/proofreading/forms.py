@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import takewhile
 
 from derive.notation.names import GREEK
@@ -48,6 +49,7 @@ def _pattern(script: Node) -> str:
     return "".join("*" if node.word in tuple("ijklcr") and node.kind == "name" else node.text for node in script.walk())
 
 
+@lru_cache(maxsize=10_000)
 def spelt(node: Node) -> frozenset[str]:
     """What a formula mentions: letters, labelled names and densities. A matrix such as X goes with its rows."""
     found = {letter for letter in letters(node) if letter[0] != "\\"} | set(map(_subject, pieces(node)))
@@ -55,7 +57,13 @@ def spelt(node: Node) -> frozenset[str]:
     for bracket in (bracket for head, bracket in calls(node) if head.word in _DENSITIES):
         asked, bar, given = (pattern := _density(bracket)).partition("|")
         found |= {pattern, f"p{given}|{asked[1:]}", asked} if bar else {pattern}  # a posterior calls for its two factors
-    return frozenset(found)
+    return frozenset(found) | uncertain(node)
+
+
+def uncertain(node: Node) -> frozenset[str]:
+    """The events and variables whose probability or moments a formula mentions."""
+    heads = [(head, bracket) for head, bracket in calls(node) if head.word in (*_DENSITIES, *EXPECTATIONS)]
+    return frozenset(f"chance {letter}" for head, bracket in heads for letter in letters(bracket.base))
 
 
 def subjects(side: Node) -> frozenset[str]:
@@ -142,6 +150,25 @@ def general_key(side: Node) -> object | None:
     below = side.script("_")
     is_entry = side.kind == "piece" and below is not None and below.kind == "number"
     return key(side.with_part(below, Node("name", "k"))) if below and is_entry else None
+
+
+def is_noisy(side: Node) -> bool:
+    """y = βx + ε is a model of the data, which stay what they are when β moves."""
+    return len(side.operands("sum")) > 1 and side.items("sum")[-1].word.split(" ")[-1] in ("epsilon", "varepsilon")
+
+
+def slope_variable(side: Node) -> str | None:
+    """The letter that a first derivative is taken in."""
+    first, *rest = side.items("term")
+    if not is_derivative(side):
+        return None
+    written = calculus.as_derivative(first)
+    if written is None:
+        variables = [each for _, each in arguments(rest[0])] if [each.text for each in first.scripts].count("'") == 1 else []
+    else:
+        variables = list(written.variables) if written.order == 1 else []
+    name = stem(variables[0]) if len(variables) == 1 else None
+    return name.letter if name and not name.marks else None
 
 
 def is_general(name: Node) -> bool:

@@ -14,8 +14,8 @@ from derive.checking.budget import Budget, OutOfTime
 from derive.checking.claims import SECONDS, guarded
 from derive.checking.edits import Written
 from derive.proofreading import excuses
-from derive.proofreading.forms import has_densities
-from derive.proofreading.knowledge import Fact, Mention, Setting
+from derive.proofreading.forms import has_densities, spelt
+from derive.proofreading.knowledge import Fact, Mention, Setting, narrowed
 from derive.proofreading.tasks import Link, Task
 from derive.reading.claims import Goal, Source, Statement, Step, split
 from derive.reading.errors import ShapeMismatch, Unreadable
@@ -28,7 +28,10 @@ from derive.reading.syntax import Node, parse
 from derive.verify import Verdict
 
 _NO_CLAIM = Verdict("unchecked", "no claim")
-SHARE_FOR_A_SECOND_LOOK = 0.3
+# A link is looked at in several settings, each time as a claim of its own, and then searched for its slip.
+SECONDS_FOR_A_LINK = 3 * SECONDS
+SHARE_FOR_A_FIRST_LOOK, SHARE_FOR_A_SECOND_LOOK = 1 / 3, 1 / 10
+_DATA = frozenset("xytXY")
 _ADVICE = "declare it with `derive: given`"
 
 
@@ -43,7 +46,7 @@ def judge(task: Task) -> list[Judgement]:
     found, sound = [], None  # the last side before a link that failed
     for link in task.links:
         trial = _Trial(task, link, sound)
-        verdict = guarded(trial.verdict, SECONDS)
+        verdict = guarded(trial.verdict, SECONDS_FOR_A_LINK)
         is_silent = verdict is _NO_CLAIM or (link.role in ("assumption", "restated") and verdict.status == "unchecked" and not link.is_concluded) or (link.role == "assumption" and verdict.status != "refuted")
         found += [Judgement(link.mention, verdict, tuple(fact.mention for fact in trial.uses if verdict.status != "unchecked"))] * (not is_silent)
         sound = (sound or link.left) if trial.has_failed or (sound and not trial.has_recovered) else None
@@ -98,7 +101,9 @@ class _Trial:
 
     def attempts(self, link: Link, budget: Budget) -> Iterator[_Attempt]:
         made: list[_Attempt] = []
-        for setting in self.task.settings:
+        about = spelt(self.parse(link.text)) | (spelt(self.parse(self.task.first)) if "propto" in link.sign else frozenset())
+        settings = list(dict.fromkeys(narrowed(each, about) for each in self.task.settings))
+        for setting in settings:
             is_excuse = any(fact.kind == "constraint" for fact in setting)
             if is_excuse and not any(each.outcome.verdict.status == "refuted" for each in made):
                 continue
@@ -108,8 +113,12 @@ class _Trial:
             if any(sources <= {fact.source for fact in each.setting} and not any(fact in _used(each) or has_densities(fact.source[1]) for fact in gone) for each, gone in zip(made, left_out, strict=True)):
                 continue
             statement = self.statement(link, setting)
-            made.append(_Attempt(setting, statement, _second_look(statement, budget) if made else readings.decide(statement, budget)))
+            made.append(_Attempt(setting, statement, _look(statement, budget, is_second=bool(made))))
             yield made[-1]
+            if len(made) == 1 and made[0].outcome.verdict.status == "refuted":
+                # A letter may have been defined for another purpose, such as a model of the data.
+                definitions = [fact for fact in _used(made[0]) if fact.kind == "definition" and not fact.is_pinned]
+                settings += [tuple(fact for fact in setting if fact is not each) for each in definitions if each.about & _DATA]
 
     def verdict(self, budget: Budget, found: list[Verdict]) -> Verdict:
         if self.link.role == "assumption":
@@ -241,9 +250,10 @@ def _bound(side: Node) -> set[str]:
     return letters(side) - free_letters(side)
 
 
-def _second_look(statement: Statement, budget: Budget) -> readings.Outcome:
+def _look(statement: Statement, budget: Budget, is_second: bool) -> readings.Outcome:
     try:
-        return budget.run(lambda: readings.decide(statement, budget, is_brief=True), SHARE_FOR_A_SECOND_LOOK)
+        share = SHARE_FOR_A_SECOND_LOOK if is_second else SHARE_FOR_A_FIRST_LOOK
+        return budget.run(lambda: readings.decide(statement, budget, is_brief=is_second), share)
     except OutOfTime:
         return readings.Outcome(Verdict("unchecked", "it was not decided within its budget"), Choices())
 

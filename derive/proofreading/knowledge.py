@@ -145,6 +145,15 @@ class Knowledge:
         return tuple(sorted(found.values(), key=lambda fact: (not fact.is_pinned, fact.section, fact.mention.offset)))
 
 
+def narrowed(setting: Setting, about: frozenset[str]) -> Setting:
+    """The facts that one link of a chain can reach."""
+    kept: set[Fact] = set()
+    while ready := [fact for fact in setting if fact not in kept and fact.about & about]:
+        kept.update(ready)
+        about = about.union(*(spelt(fact.source[1]) for fact in ready))
+    return tuple(fact for fact in setting if fact in kept)
+
+
 def _distinct(settings: list[Setting]) -> list[Setting]:
     found: dict[object, Setting] = {}
     for setting in settings:

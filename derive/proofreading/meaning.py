@@ -33,13 +33,15 @@ class Meaning:
     _words: frozenset[str] = frozenset()
     _rounded: frozenset[str] = frozenset()
     _chain: tuple[str, str] | None = None  # the first and the last side of the latest chain
+    _slopes: dict[str, str] = field(default_factory=dict)  # the latest derivative in each letter
+    _is_solving: bool = False  # whether it was set to 0
     _equation: str | None = None  # the latest equation, which a later ⇔ may go on from
 
     def read(self, passages: Iterable[Passage]) -> None:
         for passage in _explanations_first(list(passages)):
             if isinstance(passage, Heading):
                 self.knowledge.begin(passage.level)
-                self._rounded, self._chain, self._equation = frozenset(), None, None
+                self._rounded, self._chain, self._equation, self._slopes = frozenset(), None, None, {}
             elif isinstance(passage, Given):
                 self._given(passage)
             elif not passage.is_skipped:
@@ -171,6 +173,7 @@ class Meaning:
             for place, ((left, right), mark) in enumerate(zip(pairwise(texts), marks, strict=True))
             if (own := role if place == 0 else "step") and place not in naming and (mark.text in _CLAIMING or own == "assumption")
         ]
+        self._optimum(parsed, sides, marks, word)
         about = frozenset().union(*map(spelt, sides), spelt(parse(first or "0", self._words)), spelt(parse(texts[0] or "0", self._words)))
         remembered = self._remembered(parsed, sides, marks, role, word, is_supposed)
         for fact in (each for each in remembered if role == "assumption" and each.kind == "definition"):
@@ -185,6 +188,19 @@ class Meaning:
         if parsed.maths.is_display or len(sides) > 2:
             self._chain = (first, texts[-1]) if first else None
         self._equation = f"{texts[-2]} = {texts[-1]}" if marks[-1].text in ("=", "wanted") and texts[-2] else None
+
+    def _optimum(self, parsed: Parsed, sides: Sequence[Node], marks: Sequence[Node], word: str) -> None:
+        """In "setting it to zero gives θ̂ = …", the estimate must solve the latest derivative in θ."""
+        if variable := forms.slope_variable(sides[0]):
+            self._slopes[variable] = parsed.of(sides[0])
+            self._is_solving = sides[-1].text == "0"
+        name = stem(sides[0])
+        if name is None or not forms.is_marked(sides[0]) or marks[0].text != "=" or not letters(sides[1]) or not forms.is_explicit(sides[1]):
+            return
+        slope = self._slopes.pop(name.letter, None)
+        if slope and word != "solved" and (self._is_solving or cues.FINDS_OPTIMUM.search(parsed.maths.sentence)):
+            link = Link(f"{slope} = 0", r"\implies", parsed.of(sides[0], sides[1]), "identity", parsed.mention_at("", marks[0], sides[0]))
+            self._judge(link.left, [link], spelt(parse(link.text, self._words)) )
 
     def _look_back(self, definitions: Sequence[Fact], parsed: Parsed) -> None:
         """A name that had no formula may get one in the sentence after it is used."""
@@ -261,7 +277,7 @@ class Meaning:
         if marks[-1].text == "=:" and (key := forms.key(sides[-1])):
             return [self._fact("definition", key, parsed, sides[-1], sides[-2])]
         equal = [side for side, _ in zip(sides[1:], forms.leading(marks, (*_EQUAL, "approx")), strict=False)]
-        if not equal or left.word == "continued" or forms.is_update(left, sides[1]) or forms.is_alias(left, equal[-1]):
+        if not equal or left.word == "continued" or forms.is_update(left, sides[1]) or forms.is_alias(left, equal[-1]) or forms.is_noisy(equal[0]):
             return []
         key, explicit = forms.key(left), next((side for side in equal if forms.is_explicit(side)), equal[0])
         is_number = not letters(equal[-1])
@@ -289,7 +305,7 @@ class Meaning:
         return found + [self._fact("result", key, parsed, left, equal[-1])] * (is_number and left.kind != "term")
 
     def _fact(self, kind: Kind, key: object, parsed: Parsed, left: Node, right: Node, sign: str = ":=") -> Fact:
-        about = forms.subjects(left) if kind in ("definition", "value") else spelt(left)
+        about = forms.subjects(left) if kind in ("definition", "value") else forms.uncertain(left) if kind == "chance" else spelt(left)
         text = f"{parsed.of(left)} = {parsed.of(right) if right.end else '…'}"
         return Fact(kind, key, about, (parsed.source.text, relation(left, sign, right)), parsed.mention_at(text, left, left))
 

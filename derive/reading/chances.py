@@ -173,7 +173,7 @@ class Census:
         variables = list(space.variables.values())
         # A model's densities come with independences that are rarely written down.
         is_model = len(variables) > 2 and not all(each.outcomes for each in variables)
-        if (is_model or (self.scope.is_prose and len(variables) > 1)) and self.scope.choose.excuse(
+        if (is_model or (self.scope.is_prose and len(variables) > 1 and not stated)) and self.scope.choose.excuse(
             "independent", "some of its variables are independent, which is not given"
         ):
             for variable in variables:

@@ -31,6 +31,7 @@ _OPENING: tuple[tuple[Style, int | None], ...] = (
 )
 _ROUND: tuple[Style, ...] = ("plain", "generic", "edge", "wide", "generic")
 ATTEMPTS_PER_POINT = 25
+MOST_FAILED_SOLUTIONS = 60  # solving for a point costs far more than drawing one
 HUNTS, STEPS_OF_A_HUNT, HUNTING_DIGITS = 4, 50, 20
 
 
@@ -61,7 +62,10 @@ def try_out(
     reach = 2 if sum(str(each).startswith("_P(") for each in givens.dependencies(claim)) > 1 else None
     boundaries: list[Basic | None] = [None, *_boundaries(claim)]
     boundaries += [None] * (len(boundaries) % len(_ROUND) == 0)  # so that each meets every style of point
+    has_equations = any(each.has(sympy.Eq) for each in givens.constraints)
     for number, point in enumerate(islice(_points(tame, reach), wanted * patience)):
+        if has_equations and number == MOST_FAILED_SOLUTIONS and not trials.passed:
+            break
         try:
             if not admit(point, givens, digits, boundaries[number % len(boundaries)]):
                 continue
