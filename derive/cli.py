@@ -94,11 +94,27 @@ def book(out: Path, language: str) -> None:
 
 @main.command("check")
 @click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--given", "givens", multiple=True, type=click.Path(path_type=Path), help="A file of macros, and of givens, one on each line.")
-@click.option("--format", "form", type=click.Choice(["text", "json"], case_sensitive=False), default="text", show_default=True)
+@click.option(
+    "--given",
+    "givens",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="A file of macros, and of givens, one on each line.",
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json"], case_sensitive=False),
+    default="text",
+    show_default=True,
+)
 @click.option("--strict", is_flag=True, help="Also exit with 1 if a claim is unchecked.")
-@click.option("--report", type=click.Path(dir_okay=False, path_type=Path), help="Write an HTML page of the verdicts.")
-def check_files(paths: tuple[Path, ...], givens: tuple[Path, ...], form: str, strict: bool, report: Path | None) -> None:
+@click.option(
+    "--report", type=click.Path(dir_okay=False, path_type=Path), help="Write an HTML page of the verdicts."
+)
+def check_files(
+    paths: tuple[Path, ...], givens: tuple[Path, ...], form: str, strict: bool, report: Path | None
+) -> None:
     """Proofread the formulas in Markdown, TeX, notebooks, or folders of them.
 
     Where a document leaves something out, add a comment `derive: given LATEX` or `derive: skip`.
@@ -122,7 +138,9 @@ def check_files(paths: tuple[Path, ...], givens: tuple[Path, ...], form: str, st
         click.echo(f"Note: {output.printable(note)}", err=True)
     tasks = [task for proof in proofs for task in proof.meaning.tasks]
     results = findings.judged(tasks, may_spawn=True)
-    with click.progressbar(results, len(tasks), "Checking", hidden=not sys.stderr.isatty(), file=sys.stderr) as progress:
+    with click.progressbar(
+        results, len(tasks), "Checking", hidden=not sys.stderr.isatty(), file=sys.stderr
+    ) as progress:
         found = findings.findings(proofs, progress)
     if proofs or form == "json":
         click.echo(output.as_json(found) if form == "json" else output.as_text(found))

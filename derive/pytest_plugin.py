@@ -11,7 +11,9 @@ import pytest
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("derive", "proofreading formulas")
-    group.addoption("--derive-docs", action="store_true", help="check the formulas in Markdown, TeX and notebooks")
+    group.addoption(
+        "--derive-docs", action="store_true", help="check the formulas in Markdown, TeX and notebooks"
+    )
     group.addoption("--derive-given", type=Path, metavar="FILE", help="a file of macros and givens for them")
     group.addoption("--derive-strict", action="store_true", help="also fail on a claim that is unchecked")
 

@@ -98,7 +98,9 @@ class Omissions:
                     or (bool(cancelled) and len(guess.above + guess.below) > 1)
                 )
             is_compound = len(guess.above + guess.below) + (abs(guess.number) != 1) > 1
-            is_chance = self.is_numeric and (is_compound or abs(guess.number) not in _ROUND_FACTORS)  # any two numbers have a ratio
+            is_chance = self.is_numeric and (
+                is_compound or abs(guess.number) not in _ROUND_FACTORS
+            )  # any two numbers have a ratio
             if (
                 not undoes
                 and not is_chance
@@ -122,6 +124,8 @@ class Omissions:
 
     def compound(self) -> Iterator[tuple[Slip, Edit]]:
         yield from self._edits(self.found)
+
+    def indexed(self) -> Iterator[tuple[Slip, Edit]]:
         yield from islice(
             (("factor", edit) for edit in _indexed_factors(self.editor, self.statement)), MOST_TRIES
         )
@@ -154,7 +158,11 @@ def integrated(goal: Goal) -> Goal:
 
 def _is_constant(goal: Goal) -> bool:
     gaps = [_value(Evaluation(goal.givens, point, DIGITS), _gap(goal)) for point in islice(_points(goal), 2)]
-    return len(gaps) == 2 and math.isclose(*gaps) and all(str(name).startswith("P(") for name in goal.givens.dependencies(goal.relation))
+    return (
+        len(gaps) == 2
+        and math.isclose(*gaps)
+        and all(str(name).startswith("P(") for name in goal.givens.dependencies(goal.relation))
+    )
 
 
 def _gap(goal: Goal) -> sympy.Expr | None:

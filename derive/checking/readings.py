@@ -50,7 +50,11 @@ def decide(statement: Statement, budget: Budget, is_brief: bool = False) -> Outc
         if not outcome.has_failed and outcome.verdict.reason in excused:
             return replace(outcome, literal=outcomes[0])
         for key, ways in outcome.choices.met.items():
-            others = ({**taken, key: way} for way in range(1, len(ways)) if key not in taken and not (is_brief and taken))
+            others = (
+                {**taken, key: way}
+                for way in range(1, len(ways))
+                if key not in taken and not (is_brief and taken)
+            )
             waiting += [each for each in others if each not in waiting]
     first = outcomes[0]
     if first.verdict.status != "refuted":

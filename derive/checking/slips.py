@@ -24,7 +24,13 @@ LONGEST = 1500  # in characters, of a step that is searched
 
 
 def named(
-    verdict: Verdict, statement: Statement, taken: readings.Taken, written: Written, budget: Budget, depth: Depth = "all") -> Verdict:
+    verdict: Verdict,
+    statement: Statement,
+    taken: readings.Taken,
+    written: Written,
+    budget: Budget,
+    depth: Depth = "all",
+) -> Verdict:
     step = statement.step
     own = replace(written, text=" ".join(written.of(part) for part in (step.left, step.sign, step.right)))
     original = _restated(statement, own.text, own) if len(own.text) <= LONGEST else None
@@ -39,7 +45,8 @@ def named(
 
 
 def _edits(
-    verdict: Verdict, written: Written, statement: Statement, taken: readings.Taken, depth: Depth) -> Iterator[tuple[Slip | None, Edit]]:
+    verdict: Verdict, written: Written, statement: Statement, taken: readings.Taken, depth: Depth
+) -> Iterator[tuple[Slip | None, Edit]]:
     """The right side is tried before the left, and plain slips before far-fetched ones."""
     left, sign, right = statement.step.left, statement.step.sign, statement.step.right
     editors = Editor(written, right, sign, left), Editor(written, left, sign, right)
@@ -68,6 +75,7 @@ def _edits(
             omissions.Omissions(editor, statement, taken, lambda text: _restated(statement, text, written))
         )
         yield from omitted[-1].plain()
+        yield from omitted[-1].indexed()
         yield from of_kind("bracket", editor.powers())
         yield from of_kind("swap", editor.swaps())
         yield from of_kind(

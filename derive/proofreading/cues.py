@@ -10,7 +10,12 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 
 # It explains the formula before it.
-EXPLAINS = re.compile(r"[\s,;:(]*(?:\\noindent\s*)?(?:where|with|here|in which|avec|où|o\\`\{?u\}?|en notant|en posant)(?!\w)", re.IGNORECASE)
+EXPLAINS = re.compile(
+    r"[\s,;:(]*(?:\\noindent\s*)?(?:where|with|here|in which|avec|où|o\\`\{?u\}?|en notant|en posant)(?!\w)",
+    re.IGNORECASE,
+)
+# It restricts the formula before it.
+RESTRICTS = re.compile(r"[\s,(]*(?:if|when|for|provided|si|pour|lorsque|quand)\s*", re.IGNORECASE)
 # It is supposed for one sentence.
 SUPPOSES = _any_of("if when whenever unless at si lorsque lorsqu quand")
 DEFINES = _any_of(

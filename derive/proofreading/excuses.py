@@ -31,7 +31,9 @@ def is_constant(side: Expr, goal: Goal, size: int | None = None) -> bool:
         try:
             if admit(point := Point(seed, size=size), goal.givens, DIGITS, None):
                 evaluation = Evaluation(goal.givens, point, DIGITS)
-                with evaluation.binding({evaluation.key(place): evaluation.value(sympy.S.One) for place in _PLACES}):
+                with evaluation.binding(
+                    {evaluation.key(place): evaluation.value(sympy.S.One) for place in _PLACES}
+                ):
                     values.append(float(evaluation.numbers.rounded(evaluation.value(side))))
         except (NoValue, Inconclusive):
             continue
@@ -52,25 +54,46 @@ def is_rescaled(goal: Goal) -> bool:
 def quantities(side: Basic, goal: Goal) -> set[str]:
     """The letters that a side depends on, without indices and probabilities."""
     givens = goal.givens
-    names = [each for each in givens.dependencies(side) if not str(each).startswith(("P(", "_", "other ", "outcome "))]
-    counted = [each for each in names if isinstance(each, Symbol) and givens.domain(each).integer and not givens.domain(each).upper.is_number]
+    names = [
+        each
+        for each in givens.dependencies(side)
+        if not str(each).startswith(("P(", "_", "other ", "outcome "))
+    ]
+    counted = [
+        each
+        for each in names
+        if isinstance(each, Symbol)
+        and givens.domain(each).integer
+        and not givens.domain(each).upper.is_number
+    ]
     return {str(each).split("#")[0] for each in names if each not in counted}
 
 
-def find(goal: Goal, loses_letters: bool) -> str | None:
-    """A usual assumption under which the goal holds. A relation between letters is used to be rid of one."""
-    for words, givens in islice(_assumptions(goal, loses_letters), MOST_EXCUSES):
+def find(goal: Goal) -> str | None:
+    """A usual assumption under which the goal holds."""
+    for words, givens in islice(_assumptions(goal), MOST_EXCUSES):
         trials = try_out(goal.relation, givens, POINTS, DIGITS, patience=4)
         if not trials.counterexample and trials.passed > 2 and not trials.is_vacuous(goal.relation):
             return words
     return None
 
 
-def _assumptions(goal: Goal, loses_letters: bool) -> Iterator[tuple[str, Givens]]:
+def _assumptions(goal: Goal) -> Iterator[tuple[str, Givens]]:
     givens, relation = goal.givens, goal.relation
     entries = {name.base: name for name in sorted(free_names(relation), key=str) if isinstance(name, Indexed)}
-    arrays = [base[dummies(entry.rank)] for base, entry in entries.items() if not str(base).startswith(("P(", "_")) and not givens.is_defined(entry)]
-    numbers = sorted((name for name in givens.dependencies(relation) - _PLACES if type(name) is Symbol and not name.name.startswith(("P(", "other ", "outcome "))), key=str)
+    arrays = [
+        base[dummies(entry.rank)]
+        for base, entry in entries.items()
+        if not str(base).startswith(("P(", "_")) and not givens.is_defined(entry)
+    ]
+    numbers = sorted(
+        (
+            name
+            for name in givens.dependencies(relation) - _PLACES
+            if type(name) is Symbol and not name.name.startswith(("P(", "other ", "outcome "))
+        ),
+        key=str,
+    )
     loose = [name for name in (*numbers, *arrays) if givens.domain(name) == REALS]
 
     def within(domain: Domain, *names: Expr) -> Givens:
@@ -83,7 +106,9 @@ def _assumptions(goal: Goal, loses_letters: bool) -> Iterator[tuple[str, Givens]
         yield f"{_label(name)} is −1 or 1", within(as_domain({-1, 1}), name)
     for array in arrays:
         yield from _of_array(array, relation, givens, numbers)
-    numbers = numbers if loses_letters else [each for each in numbers if each.name[0] in "nN"]
+    indices = [each for each in numbers if givens.domain(each).integer and not givens.domain(each).upper.is_number]
+    for first, second in combinations(indices, 2):
+        yield f"{first} ≠ {second}", givens.assuming(sympy.Ne(first, second, evaluate=False))
     for first, second in combinations([each for each in numbers if not givens.domain(each).integer], 2):
         yield f"{first} + {second} = 1", givens.assuming(equation(first + second, 1))
     for total in (each for each in numbers if each.name[0] in "nNm"):
@@ -91,20 +116,45 @@ def _assumptions(goal: Goal, loses_letters: bool) -> Iterator[tuple[str, Givens]
             yield f"{first} + {second} = {total}", givens.assuming(equation(first + second, total))
 
 
-def _of_array(array: Indexed, relation: Basic, givens: Givens, numbers: list[Symbol]) -> Iterator[tuple[str, Givens]]:
+def _of_array(
+    array: Indexed, relation: Basic, givens: Givens, numbers: list[Symbol]
+) -> Iterator[tuple[str, Givens]]:
     name, (*rows, last) = _label(array), array.indices
     if len(rows) == 1:
         free = IndexedBase(f"_{array.base}", real=True)
         yield f"{name} is symmetric", givens.plus(define(array, free[rows[0], last] + free[last, rows[0]]))
     limits = [(total.function, each) for total in relation.atoms(Sum, sympy.Product) for each in total.limits]
-    ranges = {place: {each[1:] for body, each in limits for entry in body.atoms(Indexed) if entry.base == array.base and entry.indices[place] == each[0]} for place in range(array.rank)}
+    ranges = {
+        place: {
+            each[1:]
+            for body, each in limits
+            for entry in body.atoms(Indexed)
+            if entry.base == array.base and entry.indices[place] == each[0]
+        }
+        for place in range(array.rank)
+    }
     for ends in sorted(ranges[array.rank - 1], key=str):
-        for total in (1, 0, *(each for each in numbers if not rows and not givens.domain(each).upper.is_finite and each.name[0] in "nNkSsm")):
+        for total in (
+            1,
+            0,
+            *(
+                each
+                for each in numbers
+                if not rows and not givens.domain(each).upper.is_finite and each.name[0] in "nNkSsm"
+            ),
+        ):
             condition = equation(Sum(array, (last, *ends)), total)
             for place, row in enumerate(rows):
                 condition = Every(condition, (row, *min(ranges[place], key=str, default=(1, 5))))
-            domain = replace(givens.domain(array), integer=False, values=()) if not givens.domain(array).values else givens.domain(array)
-            yield f"the entries of {name} add up to {total}", givens.plus(declare(array, domain)).assuming(condition)
+            domain = (
+                replace(givens.domain(array), integer=False, values=())
+                if not givens.domain(array).values
+                else givens.domain(array)
+            )
+            yield (
+                f"the entries of {name} add up to {total}",
+                givens.plus(declare(array, domain)).assuming(condition),
+            )
 
 
 def _label(name: Expr) -> str:

@@ -45,7 +45,9 @@ class Finding:
         return f"{self.file}{f':cell {self.cell}' if self.cell else ''}:{self.line}:{self.column}"
 
 
-def check_file(path: str | os.PathLike[str], given: str | os.PathLike[str] | Iterable[str] = ()) -> list[Finding]:
+def check_file(
+    path: str | os.PathLike[str], given: str | os.PathLike[str] | Iterable[str] = ()
+) -> list[Finding]:
     """Proofread Markdown, TeX, a notebook or a folder of them. `given` is LaTeX, or the `Path` of a file of givens.
 
     A file that cannot be used raises a ValueError that begins with its place.
@@ -54,7 +56,9 @@ def check_file(path: str | os.PathLike[str], given: str | os.PathLike[str] | Ite
         givens = Document.read(Path(given))
     else:
         lines = [given] if isinstance(given, str) else given
-        givens = Document(Path("given"), "\n".join(" ".join(each.splitlines()) for each in lines), "utf_8", b"")
+        givens = Document(
+            Path("given"), "\n".join(" ".join(each.splitlines()) for each in lines), "utf_8", b""
+        )
     proofs = [Proof.read(each, [givens]) for each in files_in([Path(path)])]
     return findings(proofs, judged([task for proof in proofs for task in proof.meaning.tasks]))
 
@@ -77,12 +81,21 @@ def judged(tasks: Sequence[Task], may_spawn: bool = False) -> Iterator[list[Judg
     """A fresh process would import the caller's script again, so a library call only ever forks."""
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    if cores == 1 or len(tasks) < FEWEST_FOR_A_POOL or not (can_fork or may_spawn) or multiprocessing.current_process().daemon:
+    if (
+        cores == 1
+        or len(tasks) < FEWEST_FOR_A_POOL
+        or not (can_fork or may_spawn)
+        or multiprocessing.current_process().daemon
+    ):
         yield from map(judge, tasks)
         return
-    pool = ProcessPoolExecutor(min(cores, len(tasks), 32), multiprocessing.get_context("fork" if can_fork else "spawn"))
+    pool = ProcessPoolExecutor(
+        min(cores, len(tasks), 32), multiprocessing.get_context("fork" if can_fork else "spawn")
+    )
     try:
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # about the idle threads of BLAS
+        with warnings.catch_warnings(
+            action="ignore", category=DeprecationWarning
+        ):  # about the idle threads of BLAS
             results = pool.map(judge, tasks)
         yield from results
     finally:
@@ -93,26 +106,46 @@ def findings(proofs: Sequence[Proof], results: Iterable[list[Judgement]]) -> lis
     remaining, found = iter(results), []
     for proof in proofs:
         judgements = [each for _ in proof.meaning.tasks for each in next(remaining)]
-        judgements += [Judgement(mention, Verdict("unchecked", why)) for mention, why in proof.meaning.unreadable]
+        judgements += [
+            Judgement(mention, Verdict("unchecked", why)) for mention, why in proof.meaning.unreadable
+        ]
         documents = proof.reader.documents
         order = {key: number for number, key in enumerate(documents)}
         judgements.sort(key=lambda each: (order[each.mention.file, each.mention.cell], each.mention.offset))
-        wrong = {each.mention.formula: each.mention for each in reversed(judgements) if each.verdict.status == "refuted"}
-        found += [_finding(each, documents[each.mention.file, each.mention.cell], wrong) for each in judgements]
+        wrong = {
+            each.mention.formula: each.mention
+            for each in reversed(judgements)
+            if each.verdict.status == "refuted"
+        }
+        found += [
+            _finding(each, documents[each.mention.file, each.mention.cell], wrong) for each in judgements
+        ]
     next(remaining, None)  # so that a progress bar ends, and a pool closes
     return found
 
 
 def _finding(judgement: Judgement, document: Document, wrong: dict[object, Mention]) -> Finding:
     mention, verdict = judgement.mention, judgement.verdict
-    carried = [wrong[each.formula] for each in judgement.uses if each.formula in wrong and each.formula != mention.formula]
+    carried = [
+        wrong[each.formula]
+        for each in judgement.uses
+        if each.formula in wrong and each.formula != mention.formula
+    ]
     if verdict and carried:
         verdict = Verdict("unchecked", f"it follows from {_where(carried[0], mention)}, which is refuted")
     elif judgement.uses:
         used = "; ".join(f"{each.text} ({_where(each, mention)})" for each in judgement.uses)
         verdict = replace(verdict, reason=f"{verdict.reason}{USING}{used}")
     start = document.start_of_line(mention.offset)
-    return Finding(mention.file, mention.line, mention.offset - start + 1, mention.cell, mention.text, verdict, document.line_text(mention.line))
+    return Finding(
+        mention.file,
+        mention.line,
+        mention.offset - start + 1,
+        mention.cell,
+        mention.text,
+        verdict,
+        document.line_text(mention.line),
+    )
 
 
 USING = ", using: "

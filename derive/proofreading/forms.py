@@ -12,11 +12,17 @@ from derive.reading import calculus, facts, vocabulary
 from derive.reading.chances import atoms, is_event
 from derive.reading.errors import Unreadable
 from derive.reading.facts import EXPECTATIONS, PROBABILITIES, arguments, call_parts, calls, pieces
-from derive.reading.names import is_small_latin, letters, stem, superscript_index, superscript_label
+from derive.reading.names import  letters, stem, superscript_index, superscript_label
 from derive.reading.syntax import Node, joined
 
 _DENSITIES = (*PROBABILITIES, "p")
-_NOT_NAMES = {*vocabulary.PREFIXES, *vocabulary.EXTREMES, *(each for each in EXPECTATIONS if len(each) > 1), "Gamma", "continued"}
+_NOT_NAMES = {
+    *vocabulary.PREFIXES,
+    *vocabulary.EXTREMES,
+    *(each for each in EXPECTATIONS if len(each) > 1),
+    "Gamma",
+    "continued",
+}
 
 
 def key(side: Node) -> object | None:
@@ -26,7 +32,11 @@ def key(side: Node) -> object | None:
         return None
     head, bracket = parts
     power = head.script("^")
-    if power and not (superscript_label(power) or superscript_index(power) or (power.text == "2" and head.word in ("sigma", "s", "tau", "") and not bracket)):
+    if power and not (
+        superscript_label(power)
+        or superscript_index(power)
+        or (power.text == "2" and head.word in ("sigma", "s", "tau", "") and not bracket)
+    ):
         return None
     if any(script.text == "!" for script in head.scripts) or (bracket and is_derivative(side)):
         return None
@@ -34,29 +44,39 @@ def key(side: Node) -> object | None:
     if bracket is None:
         return stem(head), scripts
     inside = [(mark, each.items("relation")) for mark, each in arguments(bracket)]
-    if not all(stem(each[0]) or each[0].is_dots or each[0].kind == "brackets" for _, each in inside) or bracket.script("^"):
+    if not all(
+        stem(each[0]) or each[0].is_dots or each[0].kind == "brackets" for _, each in inside
+    ) or bracket.script("^"):
         return None
     if head.word in EXPECTATIONS and any(is_event(each[0]) and len(each[0].word) == 1 for _, each in inside):
         return None
     if head.word in _DENSITIES:
-        return "p", tuple((mark, stem(each[0]), each[-1].text if each[-1].kind == "number" else "") for mark, each in inside)
+        return "p", tuple(
+            (mark, stem(each[0]), each[-1].text if each[-1].kind == "number" else "") for mark, each in inside
+        )
     if any(name.marks for _, each in inside if (name := stem(each[0]))):  # ℓ(θ̂) is a value of ℓ
         return None
     return (stem(head), scripts) + (("entry",) if bracket.scripts else ())
 
 
 def _pattern(script: Node) -> str:
-    return "".join("*" if node.word in tuple("ijklcr") and node.kind == "name" else node.text for node in script.walk())
+    return "".join(
+        "*" if node.word in tuple("ijklcr") and node.kind == "name" else node.text for node in script.walk()
+    )
 
 
 @lru_cache(maxsize=10_000)
 def spelt(node: Node) -> frozenset[str]:
     """What a formula mentions: letters, labelled names and densities. A matrix such as X goes with its rows."""
     found = {letter for letter in letters(node) if letter[0] != "\\"} | set(map(_subject, pieces(node)))
-    found |= {letter.swapcase() for letter in found & set("xXwW")} | ({"Phi", "phi"} if found & {"Phi", "phi"} else set())
+    found |= {letter.swapcase() for letter in found & set("xXwW")} | (
+        {"Phi", "phi"} if found & {"Phi", "phi"} else set()
+    )
     for bracket in (bracket for head, bracket in calls(node) if head.word in _DENSITIES):
         asked, bar, given = (pattern := _density(bracket)).partition("|")
-        found |= {pattern, f"p{given}|{asked[1:]}", asked} if bar else {pattern}  # a posterior calls for its two factors
+        found |= (
+            {pattern, f"p{given}|{asked[1:]}", asked} if bar else {pattern}
+        )  # a posterior calls for its two factors
     return frozenset(found) | uncertain(node)
 
 
@@ -70,16 +90,21 @@ def subjects(side: Node) -> frozenset[str]:
     """What must be mentioned for a definition of this side to matter."""
     head, *rest = side.items("term")
     if head.word in _DENSITIES and len(rest) == 1 and rest[0].base.kind == "brackets":
-        return frozenset([_density(rest[0]), *["p "] * (len(arguments(rest[0])) == 1)])  # p(2) names no variable
+        return frozenset(
+            [_density(rest[0]), *["p "] * (len(arguments(rest[0])) == 1)]
+        )  # p(2) names no variable
     return frozenset([_subject(head)]) if stem(head) else spelt(side)
-
-
-
 
 
 def _subject(piece: Node) -> str:
     name, below = stem(piece), piece.script("_")
-    is_label = below is not None and below.spelling.isalpha() and len(below.spelling) > 1 and (below.spelling.isupper() or below.kind == "name") and below.spelling not in GREEK
+    is_label = (
+        below is not None
+        and below.spelling.isalpha()
+        and len(below.spelling) > 1
+        and (below.spelling.isupper() or below.kind == "name")
+        and below.spelling not in GREEK
+    )
     return (name.letter if name else "") + (f" {below.spelling}" if below and is_label else "")
 
 
@@ -96,34 +121,53 @@ def is_chance(side: Node) -> bool:
     if parts is None or parts[1] is None or parts[0].word not in _DENSITIES:
         return False
     found = list(atoms(parts[1].base.parts[0]))
-    return all(is_event(each) or each.word.startswith("mark") or (each.kind == "relation" and not letters(each.parts[-1])) for each in found)
+    return all(
+        is_event(each)
+        or each.word.startswith("mark")
+        or (each.kind == "relation" and not letters(each.parts[-1]))
+        for each in found
+    )
 
 
 def has_chance(side: Node) -> bool:
-    return any(head.word in _DENSITIES or is_chance(joined("term", [head, bracket])) for head, bracket in calls(side))
+    return any(
+        head.word in _DENSITIES or is_chance(joined("term", [head, bracket])) for head, bracket in calls(side)
+    )
 
 
 def has_densities(side: Node) -> bool:
-    return any(head.word in _DENSITIES and not is_chance(joined("term", [head, bracket])) for head, bracket in calls(side))
+    return any(
+        head.word in _DENSITIES and not is_chance(joined("term", [head, bracket]))
+        for head, bracket in calls(side)
+    )
 
 
 def is_marked(side: Node) -> bool:
     """θ̂ or θ*, as opposed to the variable θ."""
     name = stem(side)
-    return name is not None and (bool(name.marks) or side.script("^") is not None or _subject(side) != name.letter)
+    return name is not None and (
+        bool(name.marks) or side.script("^") is not None or _subject(side) != name.letter
+    )
 
 
 def is_density_identity(left: Node, right: Node) -> bool:
     """Bayes' rule, rather than a model: nothing but densities of single variables stand on the right."""
     inside = [bracket for head, bracket in calls(right) if head.word in _DENSITIES]
-    is_factorised = any(piece.script("_") for bracket in inside for piece in pieces(bracket.base) if not is_event(piece)) and r"\prod" in letters(right) | {r"\prod" for each in letters(right) if each == "Pi"}
+    is_factorised = any(
+        piece.script("_") for bracket in inside for piece in pieces(bracket.base) if not is_event(piece)
+    ) and r"\prod" in letters(right) | {r"\prod" for each in letters(right) if each == "Pi"}
     return left.kind == "term" and left.parts[0].word in _DENSITIES and bool(inside) and not is_factorised
 
 
 def is_derivative(side: Node) -> bool:
     first = side.items("sum")[-1].items("term")[0]
     try:
-        is_primed = side.kind == "term" and len(side.parts) == 2 and any(each.text == "'" for each in first.scripts) and side.parts[1].base.kind == "brackets"
+        is_primed = (
+            side.kind == "term"
+            and len(side.parts) == 2
+            and any(each.text == "'" for each in first.scripts)
+            and side.parts[1].base.kind == "brackets"
+        )
         return len(side.operands("sum")) == 1 and (is_primed or calculus.as_derivative(first) is not None)
     except Unreadable:
         return False
@@ -134,15 +178,25 @@ def is_update(left: Node, right: Node) -> bool:
     if stem(left) is None:
         return False
     timed = left.script("^") or left.script("_")
-    is_later = timed is not None and (timed.bare.spelling.endswith(("+1", "new")) or timed.bare.spelling == "t")
+    is_later = timed is not None and (
+        timed.bare.spelling.endswith(("+1", "new")) or timed.bare.spelling == "t"
+    )
     first = right.items("sum")[0].items("term")
-    return any(stem(each) == stem(left) and (is_later or each == left) for each in (pieces(right) if is_later else first[-1:]))
+    return any(
+        stem(each) == stem(left) and (is_later or each == left)
+        for each in (pieces(right) if is_later else first[-1:])
+    )
 
 
 def is_alias(left: Node, right: Node) -> bool:
     """A = H or W = θ only says which letter plays which part."""
     first, second = stem(left), stem(right)
-    return bool(first and second and (first.bold != second.bold or first.is_capital or second.is_capital) and not right.scripts)
+    return bool(
+        first
+        and second
+        and (first.bold != second.bold or first.is_capital or second.is_capital)
+        and not right.scripts
+    )
 
 
 def general_key(side: Node) -> object | None:
@@ -152,9 +206,19 @@ def general_key(side: Node) -> object | None:
     return key(side.with_part(below, Node("name", "k"))) if below and is_entry else None
 
 
+def is_number(side: Node) -> bool:
+    """Such as 0.3, ln 10 or σ(−2): nothing in it varies."""
+    called = {id(head) for head, _ in calls(side) if head.word not in (*_DENSITIES, *EXPECTATIONS)}
+    constant = (*vocabulary.PREFIXES, "pi", "Gamma")
+    return all(id(each) in called or each.word in constant or (each.word == "e" and each.script("^")) for each in pieces(side))
+
+
 def is_noisy(side: Node) -> bool:
     """y = βx + ε is a model of the data, which stay what they are when β moves."""
-    return len(side.operands("sum")) > 1 and side.items("sum")[-1].word.split(" ")[-1] in ("epsilon", "varepsilon")
+    return len(side.operands("sum")) > 1 and side.items("sum")[-1].word.split(" ")[-1] in (
+        "epsilon",
+        "varepsilon",
+    )
 
 
 def slope_variable(side: Node) -> str | None:
@@ -164,7 +228,11 @@ def slope_variable(side: Node) -> str | None:
         return None
     written = calculus.as_derivative(first)
     if written is None:
-        variables = [each for _, each in arguments(rest[0])] if [each.text for each in first.scripts].count("'") == 1 else []
+        variables = (
+            [each for _, each in arguments(rest[0])]
+            if [each.text for each in first.scripts].count("'") == 1
+            else []
+        )
     else:
         variables = list(written.variables) if written.order == 1 else []
     name = stem(variables[0]) if len(variables) == 1 else None
@@ -173,7 +241,11 @@ def slope_variable(side: Node) -> str | None:
 
 def is_general(name: Node) -> bool:
     """yᵢ = 1 is a case, and not the value of every entry."""
-    return any(node.kind == "name" and node.text in ("i", "j", "k") for script in name.scripts for node in script.walk())
+    return any(
+        node.kind == "name" and node.text in ("i", "j", "k")
+        for script in name.scripts
+        for node in script.walk()
+    )
 
 
 def is_explicit(side: Node) -> bool:
@@ -184,7 +256,12 @@ def is_supposed(sentence: str, chain: Node) -> bool:
     """Whether it is the condition of its sentence, rather than the conclusion."""
     clause = sentence.rpartition(",")[2]
     found = list(cues.SUPPOSES.finditer(clause))
-    return bool(found) and not cues.CONCLUDES.search(clause, found[-1].end()) and len(chain.parts) <= 5 and (is_condition_like(chain))
+    return (
+        bool(found)
+        and not cues.CONCLUDES.search(clause, found[-1].end())
+        and len(chain.parts) <= 5
+        and (is_condition_like(chain))
+    )
 
 
 def is_condition_like(chain: Node) -> bool:
@@ -194,13 +271,22 @@ def is_condition_like(chain: Node) -> bool:
 def without_minimum(side: Node) -> Node:
     """In "min J(β) = …", the right side is J."""
     first, *rest = side.items("term")
-    return joined("term", rest) if first.word in ("min", "max") and len(rest) == 2 and key(joined("term", rest)) else side
+    return (
+        joined("term", rest)
+        if first.word in ("min", "max") and len(rest) == 2 and key(joined("term", rest))
+        else side
+    )
 
 
 def solves_for(left: Node, other: Node) -> bool:
     """Whether the next equation isolates another name, as when a function is inverted."""
     subject = other.items("relation")[0]
-    return left.kind != "term" and stem(subject) is not None and stem(subject) != stem(left) and left in pieces(other)
+    return (
+        left.kind != "term"
+        and stem(subject) is not None
+        and stem(subject) != stem(left)
+        and left in pieces(other)
+    )
 
 
 def leading(marks: Sequence[Node], signs: Sequence[str]) -> list[Node]:
@@ -215,7 +301,13 @@ def leads_back(left: Node, right: Node, definitions: Sequence[Node]) -> bool:
                 return True
             if found not in seen:
                 seen.add(found)
-                waiting += [each.parts[2] for each in definitions if each.kind == "relation" and each.parts[0].kind != "term" and key(each.parts[0]) == found]
+                waiting += [
+                    each.parts[2]
+                    for each in definitions
+                    if each.kind == "relation"
+                    and each.parts[0].kind != "term"
+                    and key(each.parts[0]) == found
+                ]
     return False
 
 
@@ -224,8 +316,22 @@ def conditions(node: Node, subject: Node) -> Iterator[tuple[Node, frozenset[str]
     signs = [mark.text for mark in node.parts[1::2]]
     if signs == ["in"]:
         for target, within in facts.memberships(subject, node.parts[2]):
-            is_shape = within.script("^") is not None and bool(letters(within.script("^") or within) or (within.script("^") or within).kind == "number") and not (within.script("^") or within).word.startswith("mark")
+            is_shape = (
+                within.script("^") is not None
+                and bool(
+                    letters(within.script("^") or within) or (within.script("^") or within).kind == "number"
+                )
+                and not (within.script("^") or within).word.startswith("mark")
+            )
             if stem(target) and not any(each.startswith("arg") for each in letters(within)):
-                yield facts.relation(target, "in", within), subjects(target), ("shape" if is_shape else "range", key(target))
-    elif stem(subject) and not (is_small_latin(subject) and signs == ["!="] and letters(node.parts[-1])):
-        yield node, subjects(subject) | (spelt(node) if "perp" in signs else frozenset()), ("law" if "sim" in signs else "range", key(subject))
+                yield (
+                    facts.relation(target, "in", within),
+                    subjects(target),
+                    ("shape" if is_shape else "range", key(target)),
+                )
+    elif stem(subject):
+        yield (
+            node,
+            subjects(subject) | (spelt(node) if "perp" in signs else frozenset()),
+            ("law" if "sim" in signs else "range", key(subject)),
+        )

@@ -15,14 +15,24 @@ from derive.reading.errors import BadSyntax
 from derive.reading.syntax import Node, parse
 from derive.reading.tokens import split
 
-_LAYOUT = re.compile(r"\\(?:begin|end)\s*\{(?:equation|align|aligned|alignat|flalign|eqnarray|gather|gathered|multline|split|displaymath|math|dmath)\*?\}(?:\{\d\})?")
-_NUMBERING = re.compile(r"(?:\\q?quad|\\hspace\*?\{[^}]*\}|\\hfill)[\s\\,;]*\((?:\d+(?:\.\d+)?[a-z]?|\*+|\\star|\\ast)\)")
-_LEADING = re.compile(r"(?:[\s&{}]|\[-?[\d.]+ *[a-z]{2}\]|\\[,;! ]|\\q?quad|\\(?:tag|label|phantom)\{[^}]*\})*")
+_LAYOUT = re.compile(
+    r"\\(?:begin|end)\s*\{(?:equation|align|aligned|alignat|flalign|eqnarray|gather|gathered|multline|split|displaymath|math|dmath)\*?\}(?:\{\d\})?"
+)
+_NUMBERING = re.compile(
+    r"(?:\\q?quad|\\hspace\*?\{[^}]*\}|\\hfill)[\s\\,;]*\((?:\d+(?:\.\d+)?[a-z]?|\*+|\\star|\\ast)\)"
+)
+_LEADING = re.compile(
+    r"(?:[\s&{}]|\[-?[\d.]+ *[a-z]{2}\]|\\[,;! ]|\\q?quad|\\(?:tag|label|phantom)\{[^}]*\})*"
+)
 _CLUTTER = re.compile(r"\\(?:tag|label)\*?\{[^}]*\}|\\no(?:number|tag)\b")
 _DEFINED_WORD = re.compile(r"\s*([A-Z]{2,5})\s*(?:\([^()=]{0,20}\))?\s*&?\s*:?=")
 _GOING_ON = ("+", "-", r"\times", r"\cdot", r"\left.")
 CONTINUED = r"\mathrm{continued}"
-_CLAIMING = {spelling for spelling, sign in vocabulary.RELATIONS.items() if sign in ("=", "approx", "propto", "<", ">", "<=", ">=")}
+_CLAIMING = {
+    spelling
+    for spelling, sign in vocabulary.RELATIONS.items()
+    if sign in ("=", "approx", "propto", "<", ">", "<=", ">=")
+}
 
 
 @dataclass(frozen=True)
@@ -88,7 +98,9 @@ def parts_of(maths: Maths, source: Expanded, words: frozenset[str]) -> Iterator[
     runs: list[list[tuple[int, int]]] = []
     for start, end in _rows(text):
         lead = _lead(text, start)
-        goes_on = _has_sign_at(text, lead) or cues.EXPLAINS.match(re.sub(r"^\\\w+\{", "", text[lead : lead + 30]))
+        goes_on = _has_sign_at(text, lead) or cues.EXPLAINS.match(
+            re.sub(r"^\\\w+\{", "", text[lead : lead + 30])
+        )
         runs += [] if runs and goes_on else [[]]
         runs[-1].append((start, end))
     for rows in runs:
@@ -102,7 +114,13 @@ def _rows(text: str) -> list[tuple[int, int]]:
     for token in split(text):
         depth += (token.text in (r"\begin", "{")) - (token.text in (r"\end", "}"))
         is_related |= token.text in vocabulary.RELATIONS and depth <= 0
-        if token.text == "\\\\" and depth <= 0 and is_related and not text.startswith(_GOING_ON, _lead(text, token.end)) and not text[rows[-1][0] : token.start].rstrip("& ").endswith(_GOING_ON):
+        if (
+            token.text == "\\\\"
+            and depth <= 0
+            and is_related
+            and not text.startswith(_GOING_ON, _lead(text, token.end))
+            and not text[rows[-1][0] : token.start].rstrip("& ").endswith(_GOING_ON)
+        ):
             rows[-1:], is_related = [(rows[-1][0], token.start), (token.end, len(text))], False
     return rows if is_related or len(rows) == 1 else [*rows[:-2], (rows[-2][0], len(text))]
 
@@ -119,7 +137,9 @@ def _has_sign_at(text: str, place: int) -> bool:
 
 def _parsed(maths: Maths, source: Expanded, words: frozenset[str]) -> Parsed:
     if _has_sign_at(source.text, _lead(source.text)):
-        source = Expanded(f"{CONTINUED} {source.text}", [source.offsets[0]] * (len(CONTINUED) + 1) + list(source.offsets))
+        source = Expanded(
+            f"{CONTINUED} {source.text}", [source.offsets[0]] * (len(CONTINUED) + 1) + list(source.offsets)
+        )
     try:
         return Parsed(maths, source, parse(source.text, words))
     except BadSyntax as error:

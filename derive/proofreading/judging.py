@@ -14,7 +14,7 @@ from derive.checking.budget import Budget, OutOfTime
 from derive.checking.claims import SECONDS, guarded
 from derive.checking.edits import Written
 from derive.proofreading import excuses
-from derive.proofreading.forms import has_densities, spelt
+from derive.proofreading.forms import has_densities, is_derivative, spelt
 from derive.proofreading.knowledge import Fact, Mention, Setting, narrowed
 from derive.proofreading.tasks import Link, Task
 from derive.reading.claims import Goal, Source, Statement, Step, split
@@ -30,7 +30,7 @@ from derive.verify import Verdict
 _NO_CLAIM = Verdict("unchecked", "no claim")
 # A link is looked at in several settings, each time as a claim of its own, and then searched for its slip.
 SECONDS_FOR_A_LINK = 3 * SECONDS
-SHARE_FOR_A_FIRST_LOOK, SHARE_FOR_A_SECOND_LOOK = 1 / 3, 1 / 10
+SHARE_FOR_A_FIRST_LOOK, SHARE_FOR_A_SECOND_LOOK, SHARE_FOR_THE_SLIP = 1 / 3, 1 / 10, 1 / 2
 _DATA = frozenset("xytXY")
 _ADVICE = "declare it with `derive: given`"
 
@@ -47,8 +47,22 @@ def judge(task: Task) -> list[Judgement]:
     for link in task.links:
         trial = _Trial(task, link, sound)
         verdict = guarded(trial.verdict, SECONDS_FOR_A_LINK)
-        is_silent = verdict is _NO_CLAIM or (link.role in ("assumption", "restated") and verdict.status == "unchecked" and not link.is_concluded) or (link.role == "assumption" and verdict.status != "refuted")
-        found += [Judgement(link.mention, verdict, tuple(fact.mention for fact in trial.uses if verdict.status != "unchecked"))] * (not is_silent)
+        is_silent = (
+            verdict is _NO_CLAIM
+            or (
+                link.role in ("assumption", "restated")
+                and verdict.status == "unchecked"
+                and not link.is_concluded
+            )
+            or (link.role == "assumption" and verdict.status != "refuted")
+        )
+        found += [
+            Judgement(
+                link.mention,
+                verdict,
+                tuple(fact.mention for fact in trial.uses if verdict.status != "unchecked"),
+            )
+        ] * (not is_silent)
         sound = (sound or link.left) if trial.has_failed or (sound and not trial.has_recovered) else None
     return found
 
@@ -58,8 +72,12 @@ def is_determined(side: Node, sources: tuple[Source, ...]) -> bool:
     """Whether the givens leave a side only one value."""
 
     def work(budget: Budget, found: list[Verdict]) -> Verdict:
-        goal = Statement(Step(side, Node("mark", "="), Node("number", "0"), side), sources, is_prose=True).read(Choices())
-        return Verdict("tested" if excuses.is_constant(goal.relation.lhs, goal) and not goal.unknowns else "unchecked")
+        goal = Statement(
+            Step(side, Node("mark", "="), Node("number", "0"), side), sources, is_prose=True
+        ).read(Choices())
+        return Verdict(
+            "tested" if excuses.is_constant(goal.relation.lhs, goal) and not goal.unknowns else "unchecked"
+        )
 
     return bool(guarded(work, SECONDS))
 
@@ -101,7 +119,9 @@ class _Trial:
 
     def attempts(self, link: Link, budget: Budget) -> Iterator[_Attempt]:
         made: list[_Attempt] = []
-        about = spelt(self.parse(link.text)) | (spelt(self.parse(self.task.first)) if "propto" in link.sign else frozenset())
+        about = spelt(self.parse(link.text)) | (
+            spelt(self.parse(self.task.first)) if "propto" in link.sign else frozenset()
+        )
         settings = list(dict.fromkeys(narrowed(each, about) for each in self.task.settings))
         for setting in settings:
             is_excuse = any(fact.kind == "constraint" for fact in setting)
@@ -110,15 +130,25 @@ class _Trial:
             # Leaving out what was not used changes nothing.
             sources = {fact.source for fact in setting}
             left_out = ({fact for fact in each.setting if fact.source not in sources} for each in made)
-            if any(sources <= {fact.source for fact in each.setting} and not any(fact in _used(each) or has_densities(fact.source[1]) for fact in gone) for each, gone in zip(made, left_out, strict=True)):
+            if any(
+                sources <= {fact.source for fact in each.setting}
+                and not any(fact in _used(each) or has_densities(fact.source[1]) for fact in gone)
+                for each, gone in zip(made, left_out, strict=True)
+            ):
                 continue
             statement = self.statement(link, setting)
             made.append(_Attempt(setting, statement, _look(statement, budget, is_second=bool(made))))
             yield made[-1]
             if len(made) == 1 and made[0].outcome.verdict.status == "refuted":
                 # A letter may have been defined for another purpose, such as a model of the data.
-                definitions = [fact for fact in _used(made[0]) if fact.kind == "definition" and not fact.is_pinned]
-                settings += [tuple(fact for fact in setting if fact is not each) for each in definitions if each.about & _DATA]
+                definitions = [
+                    fact for fact in _used(made[0]) if fact.kind == "definition" and not fact.is_pinned
+                ]
+                settings += [
+                    tuple(fact for fact in setting if fact is not each)
+                    for each in definitions
+                    if each.about & _DATA
+                ]
 
     def verdict(self, budget: Budget, found: list[Verdict]) -> Verdict:
         if self.link.role == "assumption":
@@ -135,11 +165,22 @@ class _Trial:
         for attempt in self.attempts(replace(self.link, left=self.sound), budget) if self.sound else ():
             if verdict := attempt.outcome.verdict:
                 self.has_failed, self.has_recovered = False, True
-                return replace(self._passed(attempt, False), reason=f"against the last sound expression, {verdict.reason}")
+                return replace(
+                    self._passed(attempt, False),
+                    reason=f"against the last sound expression, {verdict.reason}",
+                )
         # If the definitions in force cannot tell, leaving some of them out proves nothing.
         refuted = [each for each in refuted if each is failed[0] or not _is_thinner(each, failed[0])]
-        if any(each.outcome.verdict.slip != "shape" and not _is_thinner(each, failed[0]) and not _has_values(each) and "cannot" not in each.outcome.verdict.reason for each in failed):
-            refuted = [each for each in refuted if each.outcome.verdict.slip != "shape" or not _has_values(each)]
+        if any(
+            each.outcome.verdict.slip != "shape"
+            and not _is_thinner(each, failed[0])
+            and not _has_values(each)
+            and "cannot" not in each.outcome.verdict.reason
+            for each in failed
+        ):
+            refuted = [
+                each for each in refuted if each.outcome.verdict.slip != "shape" or not _has_values(each)
+            ]
         verdicts = []
         for attempt in refuted[:2]:
             self.uses = _used(attempt)
@@ -148,13 +189,26 @@ class _Trial:
                 return verdicts[-1]
         self.uses = ()
         unchecked = [each.outcome.verdict for each in failed if each.outcome.verdict.status == "unchecked"]
-        return _with_advice([*verdicts, *unchecked, Verdict("unchecked", "it disagrees with values that may belong to another case")][0])
+        return _with_advice(
+            [
+                *verdicts,
+                *unchecked,
+                Verdict("unchecked", "it disagrees with values that may belong to another case"),
+            ][0]
+        )
 
     def _or_wrong_index(self, failed: Sequence[_Attempt], budget: Budget) -> Verdict:
         """Independence would hide any wrong index, and is no excuse for one."""
         for attempt in failed:
             if (literal := attempt.outcome.literal) and literal.verdict.status == "refuted":
-                verdict = slips.named(literal.verdict, attempt.statement, {}, Written(self.link.text, self.parse), budget, "index")
+                verdict = slips.named(
+                    literal.verdict,
+                    attempt.statement,
+                    {},
+                    Written(self.link.text, self.parse),
+                    budget,
+                    "index",
+                )
                 if verdict.hint:
                     self.has_failed, self.uses = True, _used(attempt)
                     return verdict
@@ -170,7 +224,12 @@ class _Trial:
     def _alarm(self, attempt: _Attempt, budget: Budget, found: list[Verdict]) -> Verdict:
         link, verdict, statement = self.link, attempt.outcome.verdict, attempt.statement
         if verdict.slip == "shape":
-            return self._with_slip(attempt, budget, found, is_sure=True) if (link.role != "restated" or link.is_concluded) and not (link.role == "identity" and stem(statement.step.left)) else _NO_CLAIM
+            return (
+                self._with_slip(attempt, budget, found, is_sure=True)
+                if (link.role != "restated" or link.is_concluded)
+                and not (link.role == "identity" and stem(statement.step.left))
+                else _NO_CLAIM
+            )
         goal = statement.read(Choices(attempt.outcome.choices.taken))
         relation = goal.relation
         if isinstance(relation, Iff | sympy.Implies):
@@ -180,43 +239,106 @@ class _Trial:
             if link.is_inline and link.role != "step":
                 return _NO_CLAIM  # a condition
             is_numeric = not goal.givens.dependencies(relation) and link.role == "step"
-            return self._with_slip(attempt, budget, found, is_sure=True) if is_numeric else Verdict("unchecked", f"it does not hold for every value, and may be a condition: if it is a claim, {_ADVICE.replace(' it', ' the domains')}")
+            return (
+                self._with_slip(attempt, budget, found, is_sure=True)
+                if is_numeric
+                else Verdict(
+                    "unchecked",
+                    f"it does not hold for every value, and may be a condition: if it is a claim, {_ADVICE.replace(' it', ' the domains')}",
+                )
+            )
         is_constant = [excuses.is_constant(side, goal) for side in relation.args[:2]]
+        if is_constant[0] and is_derivative(statement.step.left) and verdict.counterexample and verdict.counterexample.left == "0":
+            return Verdict("unchecked", f"no formula says how the function depends on this variable: {_ADVICE}")
         if all(is_constant) and statement.step.sign.text != "propto":
-            is_sure = link.role == "step" or (link.role == "identity" and not link.is_doubtful and self._is_fresh(attempt))
-            return self._with_slip(attempt, budget, found, is_sure=True) if is_sure else Verdict("unchecked", "it disagrees with values that were given before, and may belong to another case")
+            is_sure = link.role == "step" or (
+                link.role == "identity" and not link.is_doubtful and self._is_fresh(attempt)
+            )
+            return (
+                self._with_slip(attempt, budget, found, is_sure=True)
+                if is_sure
+                else Verdict(
+                    "unchecked",
+                    "it disagrees with values that were given before, and may belong to another case",
+                )
+            )
         if statement.step.right.text == "0" or statement.step.left.text == "0":
             return _NO_CLAIM  # an equation to be solved
-        if not letters(statement.step.right) or not letters(statement.step.left) or (is_constant[1] and not is_constant[0] and _has_values(attempt)):
-            return Verdict("unchecked", f"it holds only for some values, which the formulas do not give: {_ADVICE.replace(' it', ' them')}")
-        return self._if_named(attempt, goal, [excuses.quantities(side, goal) for side in relation.args[:2]], budget, found)
-
-    
+        if (
+            not letters(statement.step.right)
+            or not letters(statement.step.left)
+            or (is_constant[1] and not is_constant[0] and _has_values(attempt))
+        ):
+            return Verdict(
+                "unchecked",
+                f"it holds only for some values, which the formulas do not give: {_ADVICE.replace(' it', ' them')}",
+            )
+        return self._if_named(
+            attempt, goal, [excuses.quantities(side, goal) for side in relation.args[:2]], budget, found
+        )
 
     def _is_fresh(self, attempt: _Attempt) -> bool:
-        return all(fact.section == self.task.section or fact.is_pinned or fact.kind == "condition" for fact in _used(attempt))
+        return all(
+            fact.section == self.task.section or fact.is_pinned or fact.kind == "condition"
+            for fact in _used(attempt)
+        )
 
-    def _if_named(self, attempt: _Attempt, goal: Goal, sides: Sequence[set[str]], budget: Budget, found: list[Verdict]) -> Verdict:
+    def _if_named(
+        self, attempt: _Attempt, goal: Goal, sides: Sequence[set[str]], budget: Budget, found: list[Verdict]
+    ) -> Verdict:
         """Between letters, a failure is an alarm if nothing unsaid could explain it, and a small edit does."""
         link, (left, right) = self.link, sides
         if link.role == "restated" and (link.is_doubtful or not link.is_fresh) and not link.is_concluded:
             return _NO_CLAIM
         if new := sorted(right - left):
-            return Verdict("unchecked", f"no formula says how {new[0]} is related to the left side: {_ADVICE}")
-        if excuse := excuses.find(goal, left != right):
+            return Verdict(
+                "unchecked", f"no formula says how {new[0]} is related to the left side: {_ADVICE}"
+            )
+        if excuse := excuses.find(goal):
+            # Two weights that are exchanged are right when they are equal, which excuses nothing.
+            may_be_swap = left == right and " + " in excuse
+            if may_be_swap and (verdict := self._with_slip(attempt, budget, found, False)).slip == "swap":
+                return verdict
             return Verdict("unchecked", f"it holds if {excuse}, which no formula says: {_ADVICE}")
-        is_sure = link.role == "step" and left == right and self._is_fresh(attempt) and not attempt.statement.step.is_logic
+        is_sure = (
+            link.role == "step"
+            and left == right
+            and self._is_fresh(attempt)
+            and not attempt.statement.step.is_logic
+        )
         verdict = self._with_slip(attempt, budget, found, is_sure)
-        is_scaled = link.role == "restated" and (link.is_doubtful or not link.is_concluded) and excuses.is_rescaled(goal)
-        is_equation = link.role == "identity" and link.is_doubtful and not attempt.statement.step.is_logic and verdict.slip not in ("index", "bracket")
-        if is_sure or (verdict.hint and not is_scaled and not is_equation and not excuses.is_disjoint_union(attempt.statement.step, verdict)):
+        is_scaled = (
+            link.role == "restated"
+            and (link.is_doubtful or not link.is_concluded)
+            and excuses.is_rescaled(goal)
+        )
+        is_equation = (
+            link.role == "identity"
+            and link.is_doubtful
+            and not attempt.statement.step.is_logic
+            and verdict.slip not in ("index", "bracket")
+        )
+        if is_sure or (
+            verdict.hint
+            and not is_scaled
+            and not is_equation
+            and not excuses.is_disjoint_union(attempt.statement.step, verdict)
+        ):
             return verdict
-        return Verdict("unchecked", f"it does not hold for every value, and may be an equation or a new definition: if a relation between its letters is meant, {_ADVICE}")
+        return Verdict(
+            "unchecked",
+            f"it does not hold for every value, and may be an equation or a new definition: if a relation between its letters is meant, {_ADVICE}",
+        )
 
     def _with_slip(self, attempt: _Attempt, budget: Budget, found: list[Verdict], is_sure: bool) -> Verdict:
         found += [attempt.outcome.verdict] * is_sure
         written = Written(self.link.text, self.parse)
-        return slips.named(attempt.outcome.verdict, attempt.statement, attempt.outcome.choices.taken, written, budget, "all" if self.link.role == "step" or is_sure else "plain")
+        verdict, taken = attempt.outcome.verdict, attempt.outcome.choices.taken
+        depth: slips.Depth = "all" if self.link.role == "step" or is_sure else "plain"
+        try:
+            return budget.run(lambda: slips.named(verdict, attempt.statement, taken, written, budget, depth), SHARE_FOR_THE_SLIP)
+        except OutOfTime:
+            return verdict
 
     # What is no claim
 
@@ -226,7 +348,11 @@ class _Trial:
         for setting in self.task.settings:
             statement = self.statement(self.link, setting)
             if index := _stray_index(statement.step.left, statement.step.right):
-                return Verdict("refuted", f"the left side has the index {index[0]}, and the right side has {index[1]} instead", slip="index")
+                return Verdict(
+                    "refuted",
+                    f"the left side has the index {index[0]}, and the right side has {index[1]} instead",
+                    slip="index",
+                )
             try:
                 statement.read(Choices())
             except ShapeMismatch as mismatch:
@@ -239,10 +365,17 @@ class _Trial:
 def _stray_index(left: Node, right: Node) -> tuple[str, str] | None:
     def indices(side: Node) -> set[str]:
         below = (piece.script("_") for piece in pieces(side) if not is_series(piece))
-        return {letter for each in below if each for letter in letters(each) if letter in tuple("ijkl")} & free_letters(side)
+        return {
+            letter for each in below if each for letter in letters(each) if letter in tuple("ijkl")
+        } & free_letters(side)
 
     own, other = indices(left), indices(right)
-    is_stray = left.kind == "piece" and len(own) == len(other) == 1 and not own & letters(right) - _bound(right) and own != other
+    is_stray = (
+        left.kind == "piece"
+        and len(own) == len(other) == 1
+        and not own & letters(right) - _bound(right)
+        and own != other
+    )
     return (min(own), min(other)) if is_stray and not own & free_letters(right) else None
 
 
@@ -263,7 +396,9 @@ def _has_values(attempt: _Attempt) -> bool:
 
 
 def _is_thinner(attempt: _Attempt, fullest: _Attempt) -> bool:
-    return not {fact.key for fact in fullest.setting if fact.kind == "definition"} <= {fact.key for fact in attempt.setting}
+    return not {fact.key for fact in _used(fullest) if fact.kind == "definition"} <= {
+        fact.key for fact in attempt.setting
+    }
 
 
 def _used(attempt: _Attempt) -> tuple[Fact, ...]:
@@ -275,10 +410,17 @@ def _used(attempt: _Attempt) -> tuple[Fact, ...]:
         given = fact.source[1]
         if fact.kind in ("definition", "value", "result"):
             return any(node in bodies for node in given.walk())
-        return bool(letters(given.parts[0] if fact.kind == "condition" and given.parts else given) & reached - {"P", "p", "bb P"})
+        return bool(
+            letters(given.parts[0] if fact.kind == "condition" and given.parts else given)
+            & reached - {"P", "p", "bb P"}
+        )
 
     return tuple(filter(is_used, attempt.setting))
 
 
 def _with_advice(verdict: Verdict) -> Verdict:
-    return replace(verdict, reason=f"{verdict.reason}: define it with `derive: given`") if verdict.reason.endswith("has no definition") else verdict
+    return (
+        replace(verdict, reason=f"{verdict.reason}: define it with `derive: given`")
+        if verdict.reason.endswith("has no definition")
+        else verdict
+    )

@@ -58,12 +58,25 @@ class Knowledge:
         self._passing: list[Fact] = []
 
     def add(self, fact: Fact) -> None:
-        is_local = fact.kind in ("value", "chance", "constraint") or (fact.kind == "result" and not letters(fact.source[1].parts[-1]))
+        is_local = fact.kind in ("value", "chance", "constraint") or (
+            fact.kind == "result" and not letters(fact.source[1].parts[-1])
+        )
         level = 0 if fact.is_pinned else EXAMPLE_LEVEL if self._in_example else self._level * is_local
         earlier = self.find(fact.kind, fact.key, fact.about)
-        fact = replace(fact, section=self.section, level=level, earlier=earlier and replace(earlier, earlier=earlier.earlier and replace(earlier.earlier, earlier=None)))
+        fact = replace(
+            fact,
+            section=self.section,
+            level=level,
+            earlier=earlier
+            and replace(earlier, earlier=earlier.earlier and replace(earlier.earlier, earlier=None)),
+        )
         if fact.kind == "definition":
-            self._forget(each for letter in fact.about for each in self._facts[letter].values() if self._is_outdated(each, fact))
+            self._forget(
+                each
+                for letter in fact.about
+                for each in self._facts[letter].values()
+                if self._is_outdated(each, fact)
+            )
         for letter in fact.about:
             own = self._facts[letter]
             own.pop(_slot(fact), None)
@@ -74,7 +87,10 @@ class Knowledge:
 
     def _is_outdated(self, old: Fact, new: Fact) -> bool:
         """A new definition of a name voids its value, and what was found about it."""
-        return not old.is_pinned and ((old.kind == "value" and old.key == new.key) or (old.kind == "result" and old.section != new.section))
+        return not old.is_pinned and (
+            (old.kind == "value" and old.key == new.key)
+            or (old.kind == "result" and old.section != new.section)
+        )
 
     def find(self, kind: Kind, key: object, about: Iterable[str], is_pinned: bool = False) -> Fact | None:
         return next(filter(None, (self._facts[letter].get((kind, key, is_pinned)) for letter in about)), None)
@@ -84,7 +100,11 @@ class Knowledge:
             for letter in fact.about:
                 if self._facts[letter].get(_slot(fact)) is fact:
                     del self._facts[letter][_slot(fact)]
-                    if restoring and (earlier := fact.earlier) and (not earlier.level or (fact.is_supposed and not earlier.is_supposed)):
+                    if (
+                        restoring
+                        and (earlier := fact.earlier)
+                        and (not earlier.level or (fact.is_supposed and not earlier.is_supposed))
+                    ):
                         self._facts[letter][_slot(fact)] = earlier
                         self._passing += [earlier] * bool(earlier.level)
 
@@ -98,7 +118,11 @@ class Knowledge:
 
     def begin(self, level: int) -> None:
         """A section, or an example."""
-        self._end(lambda fact: fact.is_supposed or fact.level >= level or (level == EXAMPLE_LEVEL and fact.level > 0))
+        self._end(
+            lambda fact: (
+                fact.is_supposed or fact.level >= level or (level == EXAMPLE_LEVEL and fact.level > 0)
+            )
+        )
         self._in_example = level == EXAMPLE_LEVEL
         self._level = self._level if self._in_example else level
         self.section += 1
@@ -129,7 +153,10 @@ class Knowledge:
         def constrained(fact: Fact) -> Fact | None:
             return fact if fact.kind != "result" else None
 
-        found = [self.reached(about, way) for way in (defined, stated, general, local, earlier, unmodelled, constrained)]
+        found = [
+            self.reached(about, way)
+            for way in (defined, stated, general, local, earlier, unmodelled, constrained)
+        ]
         return _distinct(found)
 
     def reached(self, about: frozenset[str], way: Callable[[Fact], Fact | None]) -> Setting:
@@ -139,10 +166,15 @@ class Knowledge:
         for letter in waiting:
             for fact in filter(None, map(way, self._facts[letter].values())):
                 slot = (fact.kind == "condition", fact.key)
-                if len(found) < MOST_GIVENS and (slot not in found or _strength(fact) > _strength(found[slot])):
+                if len(found) < MOST_GIVENS and (
+                    slot not in found or _strength(fact) > _strength(found[slot])
+                ):
                     found[slot] = fact
                     waiting += sorted(spelt(fact.source[1]) - set(waiting))
-        return tuple(sorted(found.values(), key=lambda fact: (not fact.is_pinned, fact.section, fact.mention.offset)))
+        valued = {fact.about for fact in found.values() if fact.kind == "value" and not any(map(str.isdigit, fact.mention.text.partition("=")[0]))}
+        kept = [fact for fact in found.values() if fact.kind != "definition" or fact.about not in valued]  # 𝐳 = (2, 1) hides zₖ = …
+        return tuple(sorted(kept, key=lambda fact: (not fact.is_pinned, fact.section, fact.mention.offset))
+        )
 
 
 def narrowed(setting: Setting, about: frozenset[str]) -> Setting:

@@ -9,17 +9,32 @@ from typing import NamedTuple
 
 from derive.documents import Document, blank
 
-_ENVIRONMENTS = "equation|align|aligned|alignat|flalign|eqnarray|gather|gathered|multline|split|displaymath|math|dmath"
-_OPENING = re.compile(rf"\$\$|\$(?=\\[(\[])|\$|\\[(\[]|\\begin\s*\{{(?P<name>(?:{_ENVIRONMENTS})\*?)\}}|\\.", re.DOTALL)
+_ENVIRONMENTS = (
+    "equation|align|aligned|alignat|flalign|eqnarray|gather|gathered|multline|split|displaymath|math|dmath"
+)
+_OPENING = re.compile(
+    rf"\$\$|\$(?=\\[(\[])|\$|\\[(\[]|\\begin\s*\{{(?P<name>(?:{_ENVIRONMENTS})\*?)\}}|\\.", re.DOTALL
+)
 _IN_DOLLARS = re.compile(r"\\.|[{}$]|\n[^\S\n]*\n", re.DOTALL)
 _WRAPPED = re.compile(r"\s*\\[(\[](.*)\\[)\]]\s*", re.DOTALL)
 LONGEST_INLINE = 2000
 
-_MATH_FENCE = re.compile(r"^(?P<indent>[ >]*)(?P<fence>`{3,}|~{3,}|:{3,}) *(?P<info>math|\{math\}[^\r\n]*)\s*?$(?P<options>(?:\s*^ *:\w+:[^\r\n]*)*)", re.MULTILINE)
-_PROSE_FENCE = re.compile(r"^ *(?P<fence>`{3,})\{(?:admonition|note|tip|hint|important|warning|caution|attention|danger|error|seealso|dropdown|margin|sidebar|exercise|solution|prf:\w+)\}", re.MULTILINE)
+_MATH_FENCE = re.compile(
+    r"^(?P<indent>[ >]*)(?P<fence>`{3,}|~{3,}|:{3,}) *(?P<info>math|\{math\}[^\r\n]*)\s*?$(?P<options>(?:\s*^ *:\w+:[^\r\n]*)*)",
+    re.MULTILINE,
+)
+_PROSE_FENCE = re.compile(
+    r"^ *(?P<fence>`{3,})\{(?:admonition|note|tip|hint|important|warning|caution|attention|danger|error|seealso|dropdown|margin|sidebar|exercise|solution|prf:\w+)\}",
+    re.MULTILINE,
+)
 _QUOTED_MATH = re.compile(r"\$`([^`\r\n]+)`\$|\{math\}`([^`]{1,2000})`")
-_MARKDOWN_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(?P<tag>code|pre|script|style)\b.*?(?:</(?P=tag)>|\Z)|\]\([^\s()]*\)|https?://[^\s)$]+", re.DOTALL)
-_TEX_HIDDEN = re.compile(r"\\iffalse\b.*?(?:\\fi\b|\Z)|\\end\s*\{document\}.*|\\url\{[^}]*\}|(?P<kept>\\.)|%[^\r\n]*", re.DOTALL)
+_MARKDOWN_HIDDEN = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(?P<tag>code|pre|script|style)\b.*?(?:</(?P=tag)>|\Z)|\]\([^\s()]*\)|https?://[^\s)$]+",
+    re.DOTALL,
+)
+_TEX_HIDDEN = re.compile(
+    r"\\iffalse\b.*?(?:\\fi\b|\Z)|\\end\s*\{document\}.*|\\url\{[^}]*\}|(?P<kept>\\.)|%[^\r\n]*", re.DOTALL
+)
 _QUOTE_MARKS = re.compile(r"^ {0,3}(?:> ?)+", re.MULTILINE)
 
 _EXAMPLE = r"(?:(?:another|a second|second|worked|numerical|un autre|autre|deuxième) )?(?:ex[ae]mple|exerci[sc]e|probl[eè]me?|application numérique)\b"
@@ -46,8 +61,13 @@ class Span(NamedTuple):
 def visible(document: Document) -> tuple[Document, str]:
     """The document with all its maths between dollars, and its text without code and comments."""
     if document.is_tex:
-        return document, _TEX_HIDDEN.sub(lambda found: found["kept"] or blank(found[0]), document.without_code)
-    text = _QUOTED_MATH.sub(lambda found: f"${found[1] or found[2]}$".rjust(len(found[0]) - bool(found[1])).ljust(len(found[0])), document.text)
+        return document, _TEX_HIDDEN.sub(
+            lambda found: found["kept"] or blank(found[0]), document.without_code
+        )
+    text = _QUOTED_MATH.sub(
+        lambda found: f"${found[1] or found[2]}$".rjust(len(found[0]) - bool(found[1])).ljust(len(found[0])),
+        document.text,
+    )
     document = replace(document, text=_opened(_opened(text, _MATH_FENCE, "$$"), _PROSE_FENCE, ""))
     text = _MARKDOWN_HIDDEN.sub(lambda found: blank(found[0]), document.without_code)
     return document, _QUOTE_MARKS.sub(lambda found: blank(found[0]), text)
@@ -57,7 +77,9 @@ def _opened(text: str, opening: re.Pattern[str], mark: str) -> str:
     """Fenced blocks that hold no code, with a mark in place of each fence."""
     changes = {}
     for found in opening.finditer(text):
-        closing = re.compile(rf"^[ >]*{re.escape(found['fence'])}\s*?$", re.MULTILINE).search(text, found.end(), found.end() + 50_000)
+        closing = re.compile(rf"^[ >]*{re.escape(found['fence'])}\s*?$", re.MULTILINE).search(
+            text, found.end(), found.end() + 50_000
+        )
         for part in (found, closing) if closing else ():
             changes[part.start()] = (mark + blank(part[0])[len(mark) :], part.end())
     parts, done = [], 0
@@ -72,7 +94,11 @@ def formulas(text: str, is_tex: bool) -> Iterator[Span]:
     place, unclosed = 0, set()
     while found := _OPENING.search(text, place):
         opening, place = found[0], found.end()
-        closing = rf"\end{{{found['name']}}}" if found["name"] else {"$$": "$$", r"\(": r"\)", r"\[": r"\]"}.get(opening)
+        closing = (
+            rf"\end{{{found['name']}}}"
+            if found["name"]
+            else {"$$": "$$", r"\(": r"\)", r"\[": r"\]"}.get(opening)
+        )
         if opening == "$":
             closing, end = "$", _closing_dollar(text, place, is_tex)
         elif closing is None or closing in unclosed:
@@ -96,8 +122,16 @@ def _closing_dollar(text: str, start: int, is_tex: bool) -> int:
         if found[0][0] == "\n" and not _WRAPPED.match(text[start : start + 2] + r"\)"):
             break
         if found[0] == "$" and depth <= 0:
-            content, before, after = text[start : found.start()], text[max(start - 3, 0) : start - 1], text[found.end() :][:1]
-            is_amount = content[:1].isdigit() and (after.isdigit() or content[-1].isspace() or content[-1] in "([") and "\\" not in content
+            content, before, after = (
+                text[start : found.start()],
+                text[max(start - 3, 0) : start - 1],
+                text[found.end() :][:1],
+            )
+            is_amount = (
+                content[:1].isdigit()
+                and (after.isdigit() or content[-1].isspace() or content[-1] in "([")
+                and "\\" not in content
+            )
             follows_amount = before.rstrip()[-1:].isdigit() and not re.match(r"[\w\\{^]", content)
             return -1 if (is_amount or follows_amount) and not is_tex else found.start()
     return -1
@@ -109,4 +143,7 @@ def headings(prose: str, is_tex: bool) -> Iterator[tuple[int, int]]:
         if found["command"] or found["example"] is not None:
             yield found.start(), _LEVELS.get(found["command"], EXAMPLE_LEVEL)
         elif not is_tex:
-            yield found.start(), len(found["hashes"] or "") or int(found["tag"] or 0) or 1 + (found["underline"][0] == "-")
+            yield (
+                found.start(),
+                len(found["hashes"] or "") or int(found["tag"] or 0) or 1 + (found["underline"][0] == "-"),
+            )

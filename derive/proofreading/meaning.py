@@ -34,6 +34,7 @@ class Meaning:
     _rounded: frozenset[str] = frozenset()
     _chain: tuple[str, str] | None = None  # the first and the last side of the latest chain
     _slopes: dict[str, str] = field(default_factory=dict)  # the latest derivative in each letter
+    _computed: set[object] = field(default_factory=set)  # since the last value was given
     _is_solving: bool = False  # whether it was set to 0
     _equation: str | None = None  # the latest equation, which a later ⇔ may go on from
 
@@ -52,19 +53,32 @@ class Meaning:
         self._words |= formulas.words_defined(source)
         for parsed in formulas.parts_of(Maths(given.place, 0, source, False), source, self._words):
             if isinstance(parsed.node, BadSyntax):
-                raise given.place.document.error(given.place.offset, f"this given cannot be read: {parsed.node}")
+                raise given.place.document.error(
+                    given.place.offset, f"this given cannot be read: {parsed.node}"
+                )
             subject, *rest = parsed.node.items("relation")
             key = forms.key(subject) if rest and rest[0].text in _EQUAL else None
             about = forms.subjects(subject) if key else spelt(parsed.node)
             kind: Kind = "definition" if key else "condition"
-            self.knowledge.add(Fact(kind, key or parsed.node, about, (source.text, parsed.node), parsed.mention(parsed.node), is_pinned=True))
+            self.knowledge.add(
+                Fact(
+                    kind,
+                    key or parsed.node,
+                    about,
+                    (source.text, parsed.node),
+                    parsed.mention(parsed.node),
+                    is_pinned=True,
+                )
+            )
 
     def _maths(self, maths: Maths) -> None:
         if maths.starts_sentence:
             self.knowledge.end_sentence()
         if isinstance(maths.source, BadSyntax):
             text = maths.place.document.text[maths.place.offset : maths.end]
-            self.unreadable.append((formulas.mention(formulas.tidy(text[:200]), maths.place), str(maths.source)))
+            self.unreadable.append(
+                (formulas.mention(formulas.tidy(text[:200]), maths.place), str(maths.source))
+            )
             return
         self._words |= formulas.words_defined(maths.source)
         for parsed in formulas.parts_of(maths, maths.source, self._words):
@@ -81,7 +95,9 @@ class Meaning:
         if (sign := parsed.first_sign) is None:
             return
         text = formulas.tidy(parsed.source.text.removeprefix(CONTINUED))
-        self.unreadable.append((formulas.mention(text, parsed.place(sign)), parsed.place(error.offset).described(str(error))))
+        self.unreadable.append(
+            (formulas.mention(text, parsed.place(sign)), parsed.place(error.offset).described(str(error)))
+        )
         try:
             left = parse(parsed.source.text[:sign].rstrip(": &"), self._words)
         except BadSyntax:
@@ -100,7 +116,11 @@ class Meaning:
             found += [(lead, statement)] * (statement.kind == "relation")
             lead *= lead != "for" or any(each for each, _ in found[:1]) and len(found) > 1 and not found[0][0]
         is_alone = len(found) == 1
-        beside = [each for each in found if not is_alone and (each[0] in ("where", "for", "if") or is_condition(each[1]))]
+        beside = [
+            each
+            for each in found
+            if not is_alone and (each[0] in ("where", "for", "if") or is_condition(each[1]))
+        ]
         for word, statement in (*beside, *(each for each in found if each not in beside)):
             self._relation(parsed, statement, word if not is_alone else "")
         if any(word in ("for", "if") for word, _ in beside):
@@ -109,9 +129,18 @@ class Meaning:
     # Implications
 
     def _logic(self, parsed: Parsed, node: Node) -> None:
-        sides = [next((each for _, each in statements(side) if each.kind == "relation"), side) for side in node.parts[::2]]
+        sides = [
+            next((each for _, each in statements(side) if each.kind == "relation"), side)
+            for side in node.parts[::2]
+        ]
         first = sides[0].items("relation")
-        if forms.key(first[0]) and len(first) > 2 and first[1].text in _EQUAL and letters(first[-1]) and not forms.solves_for(first[0], sides[1]):
+        if (
+            forms.key(first[0])
+            and len(first) > 2
+            and first[1].text in _EQUAL
+            and letters(first[-1])
+            and not forms.solves_for(first[0], sides[1])
+        ):
             for side in node.parts[::2]:  # the arrow only says "therefore"
                 self._statements(parsed, side)
             return
@@ -119,13 +148,29 @@ class Meaning:
         for mark, side in zip((None, *node.parts[1::2]), sides, strict=True):
             parts = side.items("relation")
             if mark and premise and len(parts) > 2 and not self._is_claim_by_itself(parts[0]):
-                link = Link(premise, parsed.of(mark), parsed.of(parts[0], parts[2]), "identity", self._at(parsed, mark))
+                link = Link(
+                    premise,
+                    parsed.of(mark),
+                    parsed.of(parts[0], parts[2]),
+                    "identity",
+                    self._at(parsed, mark),
+                )
                 self._judge(premise, [link], spelt(parse(link.text, self._words)))
                 self._relation(parsed, side, "solved")
             elif len(parts) > 2:
-                self._relation(parsed, side, "solved" if len(parts) == 3 and not self._is_claim_by_itself(parts[0]) else "")
+                self._relation(
+                    parsed,
+                    side,
+                    "solved" if len(parts) == 3 and not self._is_claim_by_itself(parts[0]) else "",
+                )
             is_whole = side is node.parts[2 * sides.index(side)] or len(parts) > 2
-            premise = parsed.of(parts[-3], parts[-1]) if len(parts) > 2 and is_whole else premise if side.word == "continued" else None
+            premise = (
+                parsed.of(parts[-3], parts[-1])
+                if len(parts) > 2 and is_whole
+                else premise
+                if side.word == "continued"
+                else None
+            )
         self._equation = premise
 
     def _is_claim_by_itself(self, left: Node) -> bool:
@@ -137,22 +182,35 @@ class Meaning:
         """`word` leads to it inside its formula."""
         sides, marks = list(chain.parts[::2]), chain.parts[1::2]
         sides[0] = forms.without_minimum(sides[0])
-        is_supposed = word in ("if", "for") or (not parsed.maths.is_display and forms.is_supposed(parsed.maths.sentence, chain))
+        is_supposed = word in ("if", "for") or (
+            not parsed.maths.is_display and forms.is_supposed(parsed.maths.sentence, chain)
+        )
         if is_condition(chain) or marks[0].text in ("in", "sim", "perp"):
-            self._condition(parsed, chain, next((each for each in sides if letters(each)), sides[0]), is_supposed)
+            self._condition(
+                parsed, chain, next((each for each in sides if letters(each)), sides[0]), is_supposed
+            )
             if is_condition(chain) or marks[0].text != "in" or len(marks) == 1:
                 return
         if len(marks) > 1 and marks[-1].text == "in":
             self._condition(parsed, relation(sides[0], "in", sides[-1]), sides[0], is_supposed)
-        if len(sides) > 2 and not letters(sides[-1]) and all(stem(each) and forms.key(each) for each in sides[:-1]) and not any(self._is_determined(parsed, each) for each in sides[:-1]):
+        if (
+            len(sides) > 2
+            and not letters(sides[-1])
+            and all(stem(each) and forms.key(each) for each in sides[:-1])
+            and not any(self._is_determined(parsed, each) for each in sides[:-1])
+        ):
             for name in sides[:-1]:  # a = b = 1
-                self._relation(parsed, Node("relation", "", (name, marks[-1], sides[-1])), "if" if is_supposed else word)
+                self._relation(
+                    parsed, Node("relation", "", (name, marks[-1], sides[-1])), "if" if is_supposed else word
+                )
             return
         first, texts = parsed.of(sides[0]), [parsed.of(side) for side in sides]
         role: Role | None = "step"
         if sides[0].word == "continued":
             if self._chain is None:
-                self.unreadable.append((self._at(parsed, marks[0]), "it goes on from a formula that could not be read"))
+                self.unreadable.append(
+                    (self._at(parsed, marks[0]), "it goes on from a formula that could not be read")
+                )
             first, texts[0] = self._chain or ("", "")
             role = "step" if self._chain else None
         elif marks[0].text == "=:":
@@ -164,30 +222,60 @@ class Meaning:
         earlier = self.knowledge.find("definition", forms.key(sides[0]), forms.subjects(sides[0]))
         links = [
             Link(
-                *(left, "=" if mark.text in (":=", "gets") else parsed.of(mark).strip("& "), right, own, parsed.mention_at("", mark, sides[0])),
-                is_doubtful=place == 0 and (is_supposed or bool((cues.DEFINES if own == "restated" else cues.SOLVES).search(sentence))),
+                *(
+                    left,
+                    "=" if mark.text in (":=", "gets") else parsed.of(mark).strip("& "),
+                    right,
+                    own,
+                    parsed.mention_at("", mark, sides[0]),
+                ),
+                is_doubtful=place == 0
+                and (
+                    is_supposed or bool((cues.DEFINES if own == "restated" else cues.SOLVES).search(sentence))
+                ),
                 is_concluded=bool(cues.CONCLUDES.search(sentence)),
                 is_inline=not parsed.maths.is_display,
                 is_fresh=not earlier or earlier.section == self.knowledge.section,
             )
             for place, ((left, right), mark) in enumerate(zip(pairwise(texts), marks, strict=True))
-            if (own := role if place == 0 else "step") and place not in naming and (mark.text in _CLAIMING or own == "assumption")
+            if (own := role if place == 0 else "step")
+            and place not in naming
+            and (mark.text in _CLAIMING or own == "assumption")
         ]
         self._optimum(parsed, sides, marks, word)
-        about = frozenset().union(*map(spelt, sides), spelt(parse(first or "0", self._words)), spelt(parse(texts[0] or "0", self._words)))
+        about = frozenset().union(
+            *map(spelt, sides),
+            spelt(parse(first or "0", self._words)),
+            spelt(parse(texts[0] or "0", self._words)),
+        )
         remembered = self._remembered(parsed, sides, marks, role, word, is_supposed)
         for fact in (each for each in remembered if role == "assumption" and each.kind == "definition"):
             self.knowledge.add(fact)
-        self._judge(first, links, about)
+        self._judge(first or "0", [link for link in links if link.left], about)
         for fact in (each for each in remembered if role != "assumption" or each.kind != "definition"):
             self.knowledge.add(fact)
         if not earlier or not forms.is_explicit(earlier.source[1].parts[-1]):
-            self._look_back([each for each in remembered if each.kind == "definition" and forms.is_explicit(each.source[1].parts[-1])], parsed)
+            self._look_back(
+                [
+                    each
+                    for each in remembered
+                    if each.kind == "definition" and forms.is_explicit(each.source[1].parts[-1])
+                ],
+                parsed,
+            )
+        if role == "step" and forms.is_number(sides[-1]):
+            self._computed.add(forms.key(sides[0]) or sides[0])
+        elif any(each.kind in ("value", "chance", "definition") and each.key not in self._computed for each in remembered):
+            self._computed.clear()
         if len(sides) > 2 or marks[0].text == "approx":
-            self._rounded |= {node.text for node in sides[-1].walk() if node.kind == "number" and "." in node.text}
+            self._rounded |= {
+                node.text for node in sides[-1].walk() if node.kind == "number" and "." in node.text
+            }
         if parsed.maths.is_display or len(sides) > 2:
             self._chain = (first, texts[-1]) if first else None
-        self._equation = f"{texts[-2]} = {texts[-1]}" if marks[-1].text in ("=", "wanted") and texts[-2] else None
+        self._equation = (
+            f"{texts[-2]} = {texts[-1]}" if marks[-1].text in ("=", "wanted") and texts[-2] else None
+        )
 
     def _optimum(self, parsed: Parsed, sides: Sequence[Node], marks: Sequence[Node], word: str) -> None:
         """In "setting it to zero gives θ̂ = …", the estimate must solve the latest derivative in θ."""
@@ -195,18 +283,43 @@ class Meaning:
             self._slopes[variable] = parsed.of(sides[0])
             self._is_solving = sides[-1].text == "0"
         name = stem(sides[0])
-        if name is None or not forms.is_marked(sides[0]) or marks[0].text != "=" or not letters(sides[1]) or not forms.is_explicit(sides[1]):
+        if (
+            name is None
+            or not forms.is_marked(sides[0])
+            or marks[0].text != "="
+            or not letters(sides[1])
+            or not forms.is_explicit(sides[1])
+        ):
             return
         slope = self._slopes.pop(name.letter, None)
-        if slope and word != "solved" and (self._is_solving or cues.FINDS_OPTIMUM.search(parsed.maths.sentence)):
-            link = Link(f"{slope} = 0", r"\implies", parsed.of(sides[0], sides[1]), "identity", parsed.mention_at("", marks[0], sides[0]))
-            self._judge(link.left, [link], spelt(parse(link.text, self._words)) )
+        if (
+            slope
+            and word != "solved"
+            and (self._is_solving or cues.FINDS_OPTIMUM.search(parsed.maths.sentence))
+        ):
+            link = Link(
+                f"{slope} = 0",
+                r"\implies",
+                parsed.of(sides[0], sides[1]),
+                "identity",
+                parsed.mention_at("", marks[0], sides[0]),
+            )
+            self._judge(link.left, [link], spelt(parse(link.text, self._words)))
 
     def _look_back(self, definitions: Sequence[Fact], parsed: Parsed) -> None:
         """A name that had no formula may get one in the sentence after it is used."""
-        for number in range(max(len(self.tasks) - MOST_WAITING, 0), len(self.tasks)) if definitions and not parsed.maths.is_display else ():
-            task, since = self.tasks[number], parsed.maths.place.offset - self.tasks[number].links[-1].mention.offset
-            is_near = task.section == self.knowledge.section and 0 < since < NEAR and task.links[0].role == "step"
+        for number in (
+            range(max(len(self.tasks) - MOST_WAITING, 0), len(self.tasks))
+            if definitions and not parsed.maths.is_display
+            else ()
+        ):
+            task, since = (
+                self.tasks[number],
+                parsed.maths.place.offset - self.tasks[number].links[-1].mention.offset,
+            )
+            is_near = (
+                task.section == self.knowledge.section and 0 < since < NEAR and task.links[0].role == "step"
+            )
             if is_near and any(each.about & task.about for each in definitions):
                 self.tasks[number] = replace(task, settings=(*task.settings, *self._settings(task.about)[:1]))
 
@@ -217,14 +330,30 @@ class Meaning:
             key, link = forms.key(side), min(place, len(marks) - 1)
             other = sides[place + 1] if place < len(marks) else sides[place - 1]
             elsewhere = {forms.key(piece) for each in sides if each is not side for piece in pieces(each)}
-            if not key or not link or marks[link].text not in _EQUAL or key in elsewhere or not letters(other) or forms.has_chance(side):
+            if (
+                not key
+                or not link
+                or marks[link].text not in _EQUAL
+                or key in elsewhere
+                or not letters(other)
+                or forms.has_chance(side)
+            ):
                 continue
-            if not self.knowledge.reached(forms.subjects(side), lambda fact: fact if fact.kind in ("definition", "value") and fact.about == forms.subjects(side) else None):  # noqa: B023
+            if not self.knowledge.reached(
+                forms.subjects(side),
+                lambda fact: (
+                    fact
+                    if fact.kind in ("definition", "value") and fact.about == forms.subjects(side)
+                    else None
+                ),
+            ):  # noqa: B023
                 self._add("definition", key, parsed, side, other)
                 found.add(link)
         return found
 
-    def _opening(self, parsed: Parsed, sides: Sequence[Node], marks: Sequence[Node], word: str, is_supposed: bool) -> Role | None:
+    def _opening(
+        self, parsed: Parsed, sides: Sequence[Node], marks: Sequence[Node], word: str, is_supposed: bool
+    ) -> Role | None:
         """The role of a chain's first link."""
         left, right, sign = sides[0], sides[1], marks[0].text
         key = forms.key(left)
@@ -233,18 +362,27 @@ class Meaning:
         if sign not in (*_EQUAL, "approx"):
             return None if word == "solved" else "identity"
         if forms.is_derivative(left):
-            return "step"
+            return None if forms.is_number(right) and self._was_a_number(left) else "step"
         if word == "solved" and key is None:
             return None
         if key is None and not forms.is_chance(left):
             return "identity"
         if sign == ":=" or (word in ("where", "solved") and key):
             return "assumption"
-        if not letters(sides[-1]) and not is_supposed and not self._was_a_number(left) and self._is_determined(parsed, left):
+        if (
+            forms.is_number(sides[-1])
+            and not is_supposed
+            and not self._was_a_number(left)
+            and self._is_determined(parsed, left)
+        ):
             return "step"
         if key is None:
-            return "identity" if forms.has_chance(right) or (len(sides) > 2 and self._is_determined(parsed, left)) else None
-        if not letters(right) or sign == "approx":
+            return (
+                "identity"
+                if forms.has_chance(right) or (len(sides) > 2 and self._is_determined(parsed, left))
+                else None
+            )
+        if forms.is_number(right) or sign == "approx":
             return None
         if self._is_an_entry(left):
             return "identity"
@@ -252,69 +390,143 @@ class Meaning:
             return None
         if forms.is_density_identity(left, right) or self._is_circular(left, right):
             return "identity"
-        known = [self.knowledge.find("definition", key, forms.subjects(left), is_pinned) for is_pinned in (False, True)]
+        known = [
+            self.knowledge.find("definition", key, forms.subjects(left), is_pinned)
+            for is_pinned in (False, True)
+        ]
         return "restated" if any(known) else "assumption"
 
     def _is_an_entry(self, left: Node) -> bool:
         return self.knowledge.find("definition", forms.general_key(left), forms.subjects(left)) is not None
 
     def _was_a_number(self, left: Node) -> bool:
-        return any(self.knowledge.find(kind, forms.key(left) or left, spelt(left)) for kind in ("value", "chance"))
+        """Whether it was given a value, or computed since the last one was given. Another number is another case."""
+        key = forms.key(left) or left
+        return key in self._computed or any(self.knowledge.find(kind, key, spelt(left)) for kind in ("value", "chance"))
 
     def _is_determined(self, parsed: Parsed, side: Node) -> bool:
         setting = self.knowledge.settings(spelt(side))[0]
-        return any(fact.kind != "condition" for fact in setting) and is_determined(side, tuple(fact.source for fact in setting))
+        return any(fact.kind != "condition" for fact in setting) and is_determined(
+            side, tuple(fact.source for fact in setting)
+        )
 
     def _is_circular(self, left: Node, right: Node) -> bool:
         """With p = σ(z), z = ln(p/(1 − p)) cannot define z."""
         key = forms.key(left)
-        definitions = self.knowledge.reached(spelt(right), lambda fact: fact if fact.kind == "definition" and fact.key != key else None)
+        definitions = self.knowledge.reached(
+            spelt(right), lambda fact: fact if fact.kind == "definition" and fact.key != key else None
+        )
         return forms.leads_back(left, right, [fact.source[1] for fact in definitions])
 
-    def _remembered(self, parsed: Parsed, sides: Sequence[Node], marks: Sequence[Node], role: Role | None, word: str, is_supposed: bool) -> list[Fact]:
+    def _remembered(
+        self,
+        parsed: Parsed,
+        sides: Sequence[Node],
+        marks: Sequence[Node],
+        role: Role | None,
+        word: str,
+        is_supposed: bool,
+    ) -> list[Fact]:
         """What a chain adds to what is known."""
         left, sign = sides[0], marks[0].text
         if marks[-1].text == "=:" and (key := forms.key(sides[-1])):
             return [self._fact("definition", key, parsed, sides[-1], sides[-2])]
         equal = [side for side, _ in zip(sides[1:], forms.leading(marks, (*_EQUAL, "approx")), strict=False)]
-        if not equal or left.word == "continued" or forms.is_update(left, sides[1]) or forms.is_alias(left, equal[-1]) or forms.is_noisy(equal[0]):
+        if (
+            not equal
+            or left.word == "continued"
+            or forms.is_update(left, sides[1])
+            or forms.is_alias(left, equal[-1])
+            or forms.is_noisy(equal[0])
+        ):
             return []
         key, explicit = forms.key(left), next((side for side in equal if forms.is_explicit(side)), equal[0])
         is_number = not letters(equal[-1])
         if forms.is_derivative(left) and equal[-1].text == "0":
             found = [self._fact("constraint", left, parsed, left, equal[-1], sign="=")]
-            return found + [self._fact("result", left, parsed, left, equal[-2], sign="stands")] if len(equal) > 1 else found
+            return (
+                found + [self._fact("result", left, parsed, left, equal[-2], sign="stands")]
+                if len(equal) > 1
+                else found
+            )
         if key and left.kind != "term" and forms.is_chance(equal[0]) and role != "step":  # p = P(M)
-            return [self._fact("chance", equal[0], parsed, equal[0], equal[-1] if is_number else left, sign="=")] + [self._fact("value", key, parsed, left, equal[-1])] * is_number
+            return [
+                self._fact("chance", equal[0], parsed, equal[0], equal[-1] if is_number else left, sign="=")
+            ] + [self._fact("value", key, parsed, left, equal[-1])] * is_number
         if self._is_an_entry(left):
             return [self._fact("result", key, parsed, left, equal[-1])] * is_number
         if role == "step":
-            return [self._fact("result", key or left, parsed, left, equal[-1], sign=":=" if key and left.kind != "term" else "stands")]
+            return [
+                self._fact(
+                    "result",
+                    key or left,
+                    parsed,
+                    left,
+                    equal[-1],
+                    sign=":=" if key and left.kind != "term" else "stands",
+                )
+            ]
         if key is None and forms.is_chance(left) and (is_number or not forms.has_chance(equal[0])):
-            return [replace(self._fact("chance", left, parsed, left, equal[-1 if is_number else 0], sign="="), is_supposed=is_supposed)]
+            return [
+                replace(
+                    self._fact("chance", left, parsed, left, equal[-1 if is_number else 0], sign="="),
+                    is_supposed=is_supposed,
+                )
+            ]
         if key is None or role == "identity":
-            return [self._fact("constraint", left, parsed, left, equal[0], sign="=")] if sign == "=" and len(equal) == 1 and not forms.has_densities(left) else []
+            return (
+                [self._fact("constraint", left, parsed, left, equal[0], sign="=")]
+                if sign == "=" and len(equal) == 1 and not forms.has_densities(left)
+                else []
+            )
         if word == "solved" and letters(equal[0]) and not forms.is_marked(left):
             return [self._fact("constraint", left, parsed, left, equal[0], sign="=")]
-        if not letters(equal[0]) or word == "solved" or is_supposed:
+        if forms.is_number(equal[0]) or word == "solved" or is_supposed:
             is_passing = is_supposed or forms.is_general(left)
-            return [replace(self._fact("value", key, parsed, left, equal[0]), is_supposed=is_passing)] if left.kind != "term" else []
+            return (
+                [replace(self._fact("value", key, parsed, left, equal[0]), is_supposed=is_passing)]
+                if left.kind != "term"
+                else []
+            )
         fact = self._fact("definition", key, parsed, left, explicit)
         last = next(side for side in reversed(equal) if letters(side))
         found = [replace(fact, last=(parsed.source.text, relation(left, ":=", last)))]
-        return found + [self._fact("result", key, parsed, left, equal[-1])] * (is_number and left.kind != "term")
+        return found + [self._fact("result", key, parsed, left, equal[-1])] * (
+            is_number and left.kind != "term"
+        )
 
-    def _fact(self, kind: Kind, key: object, parsed: Parsed, left: Node, right: Node, sign: str = ":=") -> Fact:
-        about = forms.subjects(left) if kind in ("definition", "value") else forms.uncertain(left) if kind == "chance" else spelt(left)
+    def _fact(
+        self, kind: Kind, key: object, parsed: Parsed, left: Node, right: Node, sign: str = ":="
+    ) -> Fact:
+        about = (
+            forms.subjects(left)
+            if kind in ("definition", "value")
+            else forms.uncertain(left)
+            if kind == "chance"
+            else spelt(left)
+        )
         text = f"{parsed.of(left)} = {parsed.of(right) if right.end else '…'}"
-        return Fact(kind, key, about, (parsed.source.text, relation(left, sign, right)), parsed.mention_at(text, left, left))
+        return Fact(
+            kind,
+            key,
+            about,
+            (parsed.source.text, relation(left, sign, right)),
+            parsed.mention_at(text, left, left),
+        )
 
     def _add(self, kind: Kind, key: object, parsed: Parsed, left: Node, right: Node) -> None:
         self.knowledge.add(self._fact(kind, key, parsed, left, right))
 
     def _condition(self, parsed: Parsed, node: Node, subject: Node, is_supposed: bool) -> None:
         for each, about, sort in forms.conditions(node, subject):
-            fact = Fact("condition", sort, about, (parsed.source.text, each), parsed.mention(node), is_supposed=is_supposed)
+            fact = Fact(
+                "condition",
+                sort,
+                about,
+                (parsed.source.text, each),
+                parsed.mention(node),
+                is_supposed=is_supposed,
+            )
             if is_usable(fact.source):
                 self.knowledge.add(fact)
 
@@ -324,10 +536,23 @@ class Meaning:
     def _judge(self, first: str, links: Sequence[Link], about: frozenset[str]) -> None:
         if links:
             links = [replace(link, mention=replace(link.mention, text=link.text)) for link in links]
-            self.tasks.append(Task(first, tuple(links), about, self._settings(about), self.knowledge.section, self._words, self._rounded))
+            self.tasks.append(
+                Task(
+                    first,
+                    tuple(links),
+                    about,
+                    self._settings(about),
+                    self.knowledge.section,
+                    self._words,
+                    self._rounded,
+                )
+            )
 
     def _settings(self, about: frozenset[str]) -> tuple[Setting, ...]:
-        return tuple(tuple(replace(fact, earlier=None, last=None) for fact in each) for each in self.knowledge.settings(about))
+        return tuple(
+            tuple(replace(fact, earlier=None, last=None) for fact in each)
+            for each in self.knowledge.settings(about)
+        )
 
 
 def _explanations_first(passages: list[Passage]) -> Iterator[Passage]:
@@ -335,13 +560,24 @@ def _explanations_first(passages: list[Passage]) -> Iterator[Passage]:
     place = 0
     while place < len(passages):
         first, end = passages[place], place + 1
-        while isinstance(first, Maths) and end < min(len(passages), place + MOST_EXPLAINING) and isinstance(later := passages[end], Maths):
-            if later.place.document is not first.place.document or (not cues.EXPLAINS.match(later.before) if end == place + 1 else later.starts_sentence or (later.is_display and len(later.before.split()) > 2)):
+        while (
+            isinstance(first, Maths)
+            and end < min(len(passages), place + MOST_EXPLAINING)
+            and isinstance(later := passages[end], Maths)
+        ):
+            if later.place.document is not first.place.document or (
+                not (cues.EXPLAINS.match(later.before) or cues.RESTRICTS.fullmatch(later.before))
+                if end == place + 1
+                else later.starts_sentence or (later.is_display and len(later.before.split()) > 2)
+            ):
                 break
             end += 1
         explaining = [each for each in passages[place + 1 : end] if isinstance(each, Maths)]
         if isinstance(first, Maths) and explaining and (first.is_display or not explaining[0].is_display):
-            yield from (replace(each, starts_sentence=first.starts_sentence and each is explaining[0], sentence="let") for each in explaining)
+            yield from (
+                replace(each, starts_sentence=first.starts_sentence and each is explaining[0], sentence="if" if cues.RESTRICTS.match(explaining[0].before) else "let")
+                for each in explaining
+            )
             yield replace(first, starts_sentence=False)
         else:
             yield first

@@ -25,12 +25,19 @@ def _record(finding: Finding) -> dict[str, object]:
     verdict, found = finding.verdict, finding.verdict.counterexample
     record = {name: getattr(finding, name) for name in ("file", "line", "column", "cell", "claim", "status")}
     counterexample = {"point": dict(found), "left": found.left, "right": found.right} if found else None
-    return record | {"slip": verdict.slip, "hint": verdict.hint, "counterexample": counterexample, "reason": verdict.reason}
+    return record | {
+        "slip": verdict.slip,
+        "hint": verdict.hint,
+        "counterexample": counterexample,
+        "reason": verdict.reason,
+    }
 
 
 def counts(findings: Sequence[Finding]) -> str:
     found = Counter(finding.status for finding in findings)
-    return f"{len(findings)} claim{'s' * (len(findings) != 1)}: " + ", ".join(f"{found[each]} {each}" for each in STATUSES)
+    return f"{len(findings)} claim{'s' * (len(findings) != 1)}: " + ", ".join(
+        f"{found[each]} {each}" for each in STATUSES
+    )
 
 
 def as_text(findings: Sequence[Finding]) -> str:
@@ -53,15 +60,25 @@ def used(finding: Finding) -> list[str]:
 def excerpt(finding: Finding) -> list[str]:
     """The source line, or the part of it around the sign, and a caret."""
     start = max(finding.column - 1 - WIDTH // 2, 0) if len(finding.source_line) > WIDTH else 0
-    before, after = finding.source_line[start : finding.column - 1], finding.source_line[finding.column - 1 : start + WIDTH]
+    before, after = (
+        finding.source_line[start : finding.column - 1],
+        finding.source_line[finding.column - 1 : start + WIDTH],
+    )
     before = "…" * bool(start) + before
-    width = sum(0 if unicodedata.category(each) in ("Mn", "Cf") else 1 + (unicodedata.east_asian_width(each) in "WF") for each in before)
+    width = sum(
+        0 if unicodedata.category(each) in ("Mn", "Cf") else 1 + (unicodedata.east_asian_width(each) in "WF")
+        for each in before
+    )
     return [printable(before + after) + "…" * (start + WIDTH < len(finding.source_line)), " " * width + "^"]
 
 
 def described(finding: Finding) -> str:
     verdict = finding.verdict
-    details = [("counterexample", verdict.counterexample), ("slip", verdict.slip), ("corrected", verdict.hint)]
+    details = [
+        ("counterexample", verdict.counterexample),
+        ("slip", verdict.slip),
+        ("corrected", verdict.hint),
+    ]
     details += [("using", each) for each in used(finding)]
     lines = [*excerpt(finding), *(f"{label}: {detail}" for label, detail in details if detail)]
     return "\n    ".join([_heading(finding), *map(printable, lines)])

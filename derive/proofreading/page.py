@@ -34,7 +34,11 @@ def report(findings: Sequence[Finding]) -> str:
     font = f"data:font/woff2;base64,{b64encode((assets / _FONT).read_bytes()).decode()}"
     style = (assets / "book.css").read_text(encoding="utf-8").replace(_FONT, font) + _STYLE
     numbered = list(enumerate(findings, 1))
-    links = [f'<li><a href="#claim-{number}">{escape(each.place)}</a></li>' for number, each in numbered if each.status == "refuted"]
+    links = [
+        f'<li><a href="#claim-{number}">{escape(each.place)}</a></li>'
+        for number, each in numbered
+        if each.status == "refuted"
+    ]
     sections = (
         f"<h2>{escape(file)}</h2>\n" + "\n".join(_finding(*each) for each in own)
         for file, own in groupby(numbered, lambda each: each[1].file)
@@ -72,7 +76,10 @@ def _finding(number: int, finding: Finding) -> str:
     verdict = finding.verdict
     place = f"{f'cell {finding.cell}, ' if finding.cell else ''}line {finding.line}, column {finding.column}"
     slip = f" ({verdict.slip})" if verdict.slip else ""
-    parts = [f"<p><strong>{verdict.status}{slip}</strong> <small>{place}</small></p>", _typeset(finding.claim)]
+    parts = [
+        f"<p><strong>{verdict.status}{slip}</strong> <small>{place}</small></p>",
+        _typeset(finding.claim),
+    ]
     if not verdict or "(reading:" in verdict.reason:
         parts.append(f"<p>{escape(verdict.reason.partition(USING)[0])}</p>")
     if verdict.counterexample:

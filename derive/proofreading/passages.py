@@ -68,25 +68,35 @@ def files_in(paths: Sequence[Path]) -> list[Path]:
         if not path.is_dir():
             found.append(path)
             continue
-        inner = [each for each in sorted(path.rglob("*")) if each.suffix.lower() in SUFFIXES and each.is_file()]
-        inner = [each for each in inner if not any(part.startswith(".") for part in each.relative_to(path).parts)]
+        inner = [
+            each for each in sorted(path.rglob("*")) if each.suffix.lower() in SUFFIXES and each.is_file()
+        ]
+        inner = [
+            each for each in inner if not any(part.startswith(".") for part in each.relative_to(path).parts)
+        ]
         if not inner:
             raise BadDocument(f"{path}: it holds no Markdown, TeX or notebook")
-        included = {target for each in inner if each.suffix.lower() in TEX_SUFFIXES for target in _inputs_of(each)}
+        included = {
+            target for each in inner if each.suffix.lower() in TEX_SUFFIXES for target in _inputs_of(each)
+        }
         found += [each for each in inner if each.resolve() not in included] or inner[:1]
     return list(dict.fromkeys(found))
 
 
 def _inputs_of(path: Path) -> list[Path]:
     try:
-        return [_target(found, path.parent) for found in _INPUT.finditer(markup.visible(Document.read(path))[1])]
+        return [
+            _target(found, path.parent) for found in _INPUT.finditer(markup.visible(Document.read(path))[1])
+        ]
     except BadDocument:
         return []  # it is reported when it is read in its turn
 
 
 def _target(found: re.Match[str], folder: Path) -> Path:
     path = folder / (found[1] or found[2]).strip()
-    return (path if path.suffix.lower() in (*TEX_SUFFIXES, ".sty") else path.with_name(path.name + ".tex")).resolve()
+    return (
+        path if path.suffix.lower() in (*TEX_SUFFIXES, ".sty") else path.with_name(path.name + ".tex")
+    ).resolve()
 
 
 @dataclass
@@ -108,7 +118,9 @@ class Reader:
 
     def givens(self, document: Document) -> Iterator[Given]:
         """A file of givens has macros, and one formula on each line."""
-        text = self._without_definitions(re.sub(r"(?m)(?<!\\)%.*|^\s*#(?!\d).*", lambda found: blank(found[0]), document.text), define=True)
+        text = self._without_definitions(
+            re.sub(r"(?m)(?<!\\)%.*|^\s*#(?!\d).*", lambda found: blank(found[0]), document.text), define=True
+        )
         for found in re.finditer(r"[^\s][^\r\n]*", text):
             if not re.match(r"\\(usepackage|documentclass)", found[0]):
                 yield self._given(Place(document, found.start()), found[0])
@@ -134,9 +146,18 @@ class Reader:
         events: list[tuple[int, object]] = [(start, macro) for start, _, macro in macros.definitions(text)]
         text = self._without_definitions(text)
         spans = list(markup.formulas(text, document.is_tex))
-        prose = "".join(text[start:end] + blank(text[end:after]).replace(" ", "\0") for start, end, after in _gaps(spans, len(text)))
-        directions = [(found.start(), said) for found in marked.comments() if (said := _DIRECTION.fullmatch(found["words"]))]
-        skipped = _skipped(spans, [place for place, said in directions if said[1].lower() == "skip"], document)
+        prose = "".join(
+            text[start:end] + blank(text[end:after]).replace(" ", "\0")
+            for start, end, after in _gaps(spans, len(text))
+        )
+        directions = [
+            (found.start(), said)
+            for found in marked.comments()
+            if (said := _DIRECTION.fullmatch(found["words"]))
+        ]
+        skipped = _skipped(
+            spans, [place for place, said in directions if said[1].lower() == "skip"], document
+        )
         # A macro or a given inside a formula comes before it.
         events += [(span.end - 1, span) for span in spans]
         events += [(place, said[2]) for place, said in directions if said[1].lower() == "given"]
@@ -157,7 +178,16 @@ class Reader:
                 *ended, rest = _SENTENCE_END.split(before[-4 * LONGEST_CUE :].rstrip())
                 sentence = ((sentence if not ended and last else "") + " " + rest)[-LONGEST_CUE:]
                 source = self._source(text, event)
-                yield Maths(Place(document, event.start), event.end, source, event.is_display, before[:LONGEST_CUE], sentence, bool(ended), event in skipped)
+                yield Maths(
+                    Place(document, event.start),
+                    event.end,
+                    source,
+                    event.is_display,
+                    before[:LONGEST_CUE],
+                    sentence,
+                    bool(ended),
+                    event in skipped,
+                )
                 last = event.end
                 sentence *= not text[event.inner_start : event.inner_end].rstrip().endswith(".")
 
@@ -173,13 +203,21 @@ class Reader:
         target = target if target.exists() else _target(found, document.path.parent)
         self._inputs += 1
         if target in [each.resolve() for each in self._open]:
-            raise document.error(found.start(), f"the inputs are circular: {target.name} is already being read")
+            raise document.error(
+                found.start(), f"the inputs are circular: {target.name} is already being read"
+            )
         if self._inputs > MOST_INPUTS or len(self._open) > 50:
-            raise document.error(found.start(), f"there are more than {MOST_INPUTS} inputs, or they nest more than 50 deep")
+            raise document.error(
+                found.start(), f"there are more than {MOST_INPUTS} inputs, or they nest more than 50 deep"
+            )
         if target.is_relative_to(folder.resolve()) and target.is_file():
             yield from self.read(folder / target.relative_to(folder.resolve()))
         else:
-            why = "it is missing" if target.is_relative_to(folder.resolve()) else "it is outside the document's folder"
+            why = (
+                "it is missing"
+                if target.is_relative_to(folder.resolve())
+                else "it is outside the document's folder"
+            )
             self.notes.append(str(document.error(found.start(), f"{found[0]} is not read: {why}")))
 
 
@@ -195,8 +233,16 @@ def _skipped(spans: Sequence[markup.Span], places: Sequence[int], document: Docu
     for place in places:
         number = bisect_right(ends, place)
         is_inside = number < len(spans) and spans[number].start <= place
-        is_before = number < len(spans) and document.line(spans[number].start) == document.line(place) and not re.search(r"\w", document.text[place : spans[number].start].partition("-->")[2])
-        trails = number > 0 and document.line(ends[number - 1] - 1) == document.line(place) and not (is_inside or is_before)
+        is_before = (
+            number < len(spans)
+            and document.line(spans[number].start) == document.line(place)
+            and not re.search(r"\w", document.text[place : spans[number].start].partition("-->")[2])
+        )
+        trails = (
+            number > 0
+            and document.line(ends[number - 1] - 1) == document.line(place)
+            and not (is_inside or is_before)
+        )
         found.update(spans[number - trails : number - trails + 1])
     return found
 
@@ -207,5 +253,11 @@ def _cells(notebook: Document) -> Iterator[Document]:
     except json.JSONDecodeError as error:
         raise notebook.error(error.pos, f"it is not a notebook: {error.msg}") from None
     except (KeyError, TypeError, RecursionError):
-        raise BadDocument(f"{notebook.path}: it is not a notebook of version 4, with a list of cells") from None
-    return (replace(notebook, text=text, cell=number) for number, (kind, text) in enumerate(cells, 1) if kind == "markdown")
+        raise BadDocument(
+            f"{notebook.path}: it is not a notebook of version 4, with a list of cells"
+        ) from None
+    return (
+        replace(notebook, text=text, cell=number)
+        for number, (kind, text) in enumerate(cells, 1)
+        if kind == "markdown"
+    )

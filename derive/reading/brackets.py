@@ -110,7 +110,12 @@ def vector(items: Sequence[Node], scope: Scope) -> Tensor:
     unknown = [span for span in spans if scope.shapes.is_unknown(span)]
     axis = scope.shapes.axis()
     if len(unknown) == 1:  # its length is what the others leave
-        left = axis.span[1] - axis.span[0] + 1 - sum(last - first + 1 for first, last in spans if (first, last) != unknown[0])
+        left = (
+            axis.span[1]
+            - axis.span[0]
+            + 1
+            - sum(last - first + 1 for first, last in spans if (first, last) != unknown[0])
+        )
         scope.shapes.unify(unknown[0], (S.One, left))
         spans = list(map(scope.shapes.root, spans))
     size = sympy.Add(*(last - first + 1 for first, last in spans))
@@ -123,7 +128,9 @@ def vector(items: Sequence[Node], scope: Scope) -> Tensor:
         places.append(S.Zero if block.axes else KroneckerDelta(axis.symbol, start))
         start += last - first + 1
     if places.count(0) < 2:  # deltas are easier to prove with than cases
-        weights = [1 - sum(places) if block.axes else place for block, place in zip(blocks, places, strict=True)]
+        weights = [
+            1 - sum(places) if block.axes else place for block, place in zip(blocks, places, strict=True)
+        ]
         return Tensor(sum(weight * entry for weight, (entry, _) in zip(weights, cases, strict=True)), axis)
     return Tensor(sympy.Piecewise(*cases[:-1], (cases[-1][0], True)), axis)
 
@@ -167,5 +174,6 @@ def _cases(node: Node, scope: Scope) -> Tensor:
         raise ShapeMismatch("the cases differ in shape")
     if tests[-1] is not sympy.true:  # SymPy cannot nest cases that may leave a point out
         values, tests = [*values, Tensor(S.NaN)], [*tests, sympy.true]
-    return scope.shapes.elementwise(lambda *entries: sympy.Piecewise(*zip(entries, tests, strict=True)), values, "choose between"
+    return scope.shapes.elementwise(
+        lambda *entries: sympy.Piecewise(*zip(entries, tests, strict=True)), values, "choose between"
     )

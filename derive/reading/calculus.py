@@ -115,7 +115,9 @@ def _derivative(written: Written, head: Node, rest: Parts, scope: Scope) -> tupl
             operand, after = [*operand[:-1], joined("piece", last.parts[:-1])], [last.scripts[-1]]
     if stated := _stated_slope(operand, written, scope):
         body, remaining = stated
-        return expressions.scripted(differentiate(lambda: scope.value(body), remaining, scope), after, scope), rest
+        return expressions.scripted(
+            differentiate(lambda: scope.value(body), remaining, scope), after, scope
+        ), rest
     variables = written.variables or calls.variables_of(operand, scope) * written.order
     operand, place = calls.at_parameters(operand, variables, scope)
     scope.has_free_layout |= head.base.kind == "fraction"
@@ -133,7 +135,9 @@ def _stated_slope(operand: Parts, written: Written, scope: Scope) -> tuple[Node,
         known = as_derivative(first)
         own = known and (known.operand.items("term") if known.operand else others)
         if known and own and len(known.variables) == 1 and known.variables[0] in written.variables:
-            is_same = list(own) == list(operand) or (own[0] == operand[0] and {len(own), len(operand)} == {1, 2})
+            is_same = list(own) == list(operand) or (
+                own[0] == operand[0] and {len(own), len(operand)} == {1, 2}
+            )
             remaining = list(written.variables)
             remaining.remove(known.variables[0])
             if is_same and not written.side:

@@ -24,6 +24,10 @@ _NOISES = ("epsilon", "varepsilon")
 
 def complement(node: Node) -> Node | None:
     """The event that a node negates, if it does."""
+    if node == Node("name", "test -"):
+        return Node("name", "test +")
+    if node.scripts and node.scripts[-1].spelling in ("^-", "_-") and is_event(node):  # a test is T⁺ or T⁻
+        return node.with_part(node.scripts[-1].parts[0], Node("name", "mark +"))
     if node.kind == "term" and node.parts[0].word == r"\neg":
         return joined("term", node.parts[1:])
     if (
@@ -43,7 +47,7 @@ def complement(node: Node) -> Node | None:
 
 def is_event(node: Node) -> bool:
     name = stem(node)
-    return name is not None and (name.is_capital or name.is_word)
+    return name is not None and (name.is_capital or name.is_word or name.letter.startswith("test "))
 
 
 def atoms(node: Node) -> Iterator[Node]:
@@ -173,7 +177,9 @@ class Census:
         variables = list(space.variables.values())
         # A model's densities come with independences that are rarely written down.
         is_model = len(variables) > 2 and not all(each.outcomes for each in variables)
-        if (is_model or (self.scope.is_prose and len(variables) > 1 and not stated)) and self.scope.choose.excuse(
+        if (
+            is_model or (self.scope.is_prose and len(variables) > 1 and not stated)
+        ) and self.scope.choose.excuse(
             "independent", "some of its variables are independent, which is not given"
         ):
             for variable in variables:

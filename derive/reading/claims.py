@@ -129,7 +129,9 @@ def _quantified(statement: Node) -> set[str]:
 class Statement:
     """A step with its givens. It can be read in several ways."""
 
-    def __init__(self, step: Step, sources: Sequence[Source], is_prose: bool = False, rounded: Container[str] = ()) -> None:
+    def __init__(
+        self, step: Step, sources: Sequence[Source], is_prose: bool = False, rounded: Container[str] = ()
+    ) -> None:
         """In prose, conditions may be left unsaid, and the numbers in `rounded` are not exact."""
         self.step, self.sources, self.is_prose, self.rounded = step, sources, is_prose, rounded
         facts = Facts()

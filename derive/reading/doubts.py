@@ -54,10 +54,15 @@ def about_letters(survey: Survey) -> Iterator[str]:
 def about_laws(left: Node, right: Node, scope: Scope) -> Iterator[str]:
     """A relation between any law at all and a formula in other terms says what the law is."""
     heads = (*PROBABILITIES, *EXPECTATIONS, "p")
-    is_general = [any(head.word in heads and stem(head) not in scope.survey.functions for head, _ in calls(side)) for side in (left, right)]
+    is_general = [
+        any(head.word in heads and stem(head) not in scope.survey.functions for head, _ in calls(side))
+        for side in (left, right)
+    ]
     other = right if is_general[0] else left
     defines = any(head.word in heads for _, body in scope.survey.facts.definitions for head, _ in calls(body))
-    is_free = any(not each.outcomes for each in scope.space.variables.values()) and not any(head.word in heads for each in scope.survey.facts.constraints for head, _ in calls(each))
+    is_free = any(not each.outcomes for each in scope.space.variables.values()) and not any(
+        head.word in heads for each in scope.survey.facts.constraints for head, _ in calls(each)
+    )
     if sum(is_general) == 1 and is_free and letters(other) and not defines:
         yield "no distribution is given for its random variables"
 
@@ -66,14 +71,26 @@ def about_shapes(mismatch: ShapeMismatch, scope: Scope) -> Iterator[str]:
     """Why shapes that do not fit may only have been misunderstood."""
     survey = scope.survey
     yield from scope.doubts
-    yield from (why for name, why in scope.undefined.items() if "(" not in str(name))  # a density is surely a number
+    yield from (
+        why for name, why in scope.undefined.items() if "(" not in str(name)
+    )  # a density is surely a number
     yield from (f"the shape of {name} is not declared" for name, _ in survey.guessed if name in survey.names)
     if not scope.is_prose:
         return
     said = str(mismatch)
     if "scalar" in said and any(survey.rank(name) == 1 and not name.bold for name in survey.names):
         yield "a plain letter may be a vector that is not declared"
-    if "scalar" in said and "matrix" in said and any(name.is_capital and not name.bold and not survey.rank(name) and name.letter not in survey.size_letters for name in survey.names - survey.defined - survey.functions):
+    if (
+        "scalar" in said
+        and "matrix" in said
+        and any(
+            name.is_capital
+            and not name.bold
+            and not survey.rank(name)
+            and name.letter not in survey.size_letters
+            for name in survey.names - survey.defined - survey.functions
+        )
+    ):
         yield "a capital may be a matrix that is not declared"
     if "row" in said and "column" in said and "multiply" not in said:
         yield "authors differ on rows and columns"

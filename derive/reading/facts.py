@@ -82,7 +82,9 @@ def statements(node: Node) -> Iterator[tuple[str, Node]]:
                 item, place = relation(item.parts[0], "in", listed), more
             shared = (
                 []
-                if word in (":", "gap") or (waiting and waiting[0][0] == "for" and not is_condition(item)) or any(each.startswith("text") for each in (word, *(each for each, _ in waiting[1:])))
+                if word in (":", "gap")
+                or (waiting and waiting[0][0] == "for" and not is_condition(item))
+                or any(each.startswith("text") for each in (word, *(each for each, _ in waiting[1:])))
                 else waiting
             )
             for lead, subject in waiting:
@@ -335,6 +337,8 @@ def calls(node: Node) -> Iterator[tuple[Node, Node]]:
         for head, after in pairwise(term.parts if term.kind == "term" else ()):
             if stem(head) and after.base.kind == "brackets" and after.base.text in ("((", "[[", "setset"):
                 yield head, after
+            elif head.word in EXPECTATIONS and len(head.word) > 1 and stem(after):  # Var X
+                yield head, Node("brackets", "((", (after,))
 
 
 def _is_same_name(node: Node, head: Node) -> bool:

@@ -48,7 +48,9 @@ def _by_bayes(head: Node, asked: Sequence[Node], given: Sequence[Node], scope: S
     brackets, reference = [Node("brackets", "((", (each,)) for each in contents], scope.reference(head)
     if not all(calls.definition_of(reference, each, scope) for each in brackets):
         return None
-    return scope.shapes.multiply(calls.call(reference, brackets[0], scope), calls.call(reference, brackets[1], scope))
+    return scope.shapes.multiply(
+        calls.call(reference, brackets[0], scope), calls.call(reference, brackets[1], scope)
+    )
 
 
 def _variable(atom: Node, scope: Scope) -> Variable | None:

@@ -154,6 +154,8 @@ class _Levels:
         return _at(self.tokens, place)
 
     def resolve(self, level: _Level, closing: int) -> None:
+        if self.caller(level.opening).text in _PROBABILITIES:
+            self.test_results(level)
         self.bars(level)
         self.decimal_commas(level, closing)
         self.remarks(level)
@@ -164,6 +166,15 @@ class _Levels:
                 if self.at(place).text == "/" and self.at(place + 1).kind != "NUMBER":
                     self.tokens[place].kind, self.tokens[place].text = "MID", "|"
                     break
+
+    def test_results(self, level: _Level) -> None:
+        """In P(+ | D) and P(− | D), the signs are an event and its complement."""
+        for place in reversed(level.places):
+            token, after = self.at(place), self.at(place + 1)
+            if token.kind == "SIGN" and (after.kind in ("MID", "BAR", "CLOSE", "COMMA") or after.text.startswith("test ")) and not _ends_operand(self.at(place - 1)):
+                others = after.text.removeprefix("test ") * (after.kind == "NAME")
+                self.dropped |= {place + 1} if others else set()
+                token.kind, token.text, token.end = "NAME", f"test {token.text}{others}", after.end if others else token.end
 
     def caller(self, opening: int) -> Token:
         """The name before a visible bracket."""
@@ -228,21 +239,46 @@ class _Levels:
         places, aside, related = level.places, None, False
         for number, place in enumerate(places):
             token, following = self.at(place), [self.at(each) for each in places[number + 1 : number + 6]]
-            is_words = (token.kind, self.at(place + 1).kind, self.at(place + 2).kind) == ("OPEN", "COMMA", "CLOSE")
+            is_words = (token.kind, self.at(place + 1).kind, self.at(place + 2).kind) == (
+                "OPEN",
+                "COMMA",
+                "CLOSE",
+            )
             if is_words and self.at(place + 1).text not in ",;:":
                 self.dropped |= {place, place + 1, place + 2}
             if token.kind == "GAP" and token.text == "row":
-                goes_on = next((each.kind for each in following if each.kind != "GAP"), "") in ("RELATION", "LOGIC")
+                goes_on = next((each.kind for each in following if each.kind != "GAP"), "") in (
+                    "RELATION",
+                    "LOGIC",
+                )
                 self.dropped |= set(range(aside, place)) if goes_on and aside else set()
                 aside, related = None, related and not goes_on
-            is_wide = token.kind == "GAP" and self.at(place + 1).kind not in ("SIGN", "OPERATOR", "RELATION", "LOGIC", "GAP") and _ends_operand(self.before(place))
-            is_wide = is_wide and token.text != "row" and (self.has_relation(places[number + 1 : number + 400]) or self.at(place + 1).kind == "COMMA")
-            aside = aside or (place if related and (token.kind == "COMMA" or is_wide) and place not in self.dropped else None)
+            is_wide = (
+                token.kind == "GAP"
+                and self.at(place + 1).kind not in ("SIGN", "OPERATOR", "RELATION", "LOGIC", "GAP")
+                and _ends_operand(self.before(place))
+            )
+            is_wide = (
+                is_wide
+                and token.text != "row"
+                and (
+                    self.has_relation(places[number + 1 : number + 400]) or self.at(place + 1).kind == "COMMA"
+                )
+            )
+            aside = aside or (
+                place
+                if related and (token.kind == "COMMA" or is_wide) and place not in self.dropped
+                else None
+            )
             related |= token.kind == "RELATION"
         level.places = [place for place in places if place not in self.dropped]
 
     def before(self, place: int) -> Token:
-        earlier = (each for each in range(place - 1, -1, -1) if each not in self.dropped and self.at(each).kind != "GAP")
+        earlier = (
+            each
+            for each in range(place - 1, -1, -1)
+            if each not in self.dropped and self.at(each).kind != "GAP"
+        )
         return self.at(next(earlier, -1))
 
     def gaps(self, level: _Level) -> None:
@@ -255,7 +291,11 @@ class _Levels:
                 inner = _ends_operand(self.at(place - 1)) and self.at(place + 1).kind in _STARTS
                 token.kind = "OPERATOR" if inner else "GAP"
             if token.kind == "GAP":
-                if related and _ends_operand(self.before(place)) and self.has_relation(places[number + 1 : number + 400]):
+                if (
+                    related
+                    and _ends_operand(self.before(place))
+                    and self.has_relation(places[number + 1 : number + 400])
+                ):
                     token.kind, token.text = "COMMA", "gap"
                 else:
                     self.dropped.add(place)

@@ -34,7 +34,9 @@ def approximately(left: Node, right: Node, scope: Scope, earlier: Container[str]
         scope.doubts.append("nothing says how close ≈ means, since neither side is a rounded number")
         return conditions.compare(scope.value(left), "=", scope.value(right), scope)
     sides = [scope.value(left), scope.value(right)]
-    if any(not str(name).startswith("P(") for side in sides if not side.axes for name in side.entry.free_symbols):
+    if any(
+        not str(name).startswith("P(") for side in sides if not side.axes for name in side.entry.free_symbols
+    ):
         scope.doubts.append("≈ is checked only between numbers")
     scope.notes.append("≈ means right to the digits shown")
     return _near(left, right, numbers, scope)
@@ -42,10 +44,16 @@ def approximately(left: Node, right: Node, scope: Scope, earlier: Container[str]
 
 def _near(left: Node, right: Node, numbers: list[Node], scope: Scope) -> Tensor:
     """The sides differ by no more than half a unit in the last place of each number can explain."""
-    is_cut = scope.choose.excuse("cut", "the last digit is cut off rather than rounded", passes=scope.is_prose)
+    is_cut = scope.choose.excuse(
+        "cut", "the last digit is cut off rather than rounded", passes=scope.is_prose
+    )
     sides = [scope.value(left), scope.value(right)]
     conditions.compare(sides[0], "=", sides[1], scope)
-    moved = [scope.value(side.with_part(each, _bumped(each, 1 + is_cut))) for each in numbers for side in (left, right)]
+    moved = [
+        scope.value(side.with_part(each, _bumped(each, 1 + is_cut)))
+        for each in numbers
+        for side in (left, right)
+    ]
 
     def near(first: Expr, second: Expr, *others: Expr) -> Basic:
         shifts = (elementary.absolute(each - (first, second)[place % 2]) for place, each in enumerate(others))
@@ -60,12 +68,18 @@ def _inexact(side: Node, scope: Scope, earlier: Container[str]) -> list[Node]:
         return []
     decimals = [node for node in side.walk() if _decimals(node)]
     first, *others = side.items("sum")[-1].items("term")
-    is_alone = len(side.operands("sum")) == 1 and all(each.kind == "mark" or each.base.text == "10" for each in others)
+    is_alone = len(side.operands("sum")) == 1 and all(
+        each.kind == "mark" or each.base.text == "10" for each in others
+    )
     if is_alone and first.base.kind == "number" and not first.script("^"):
         return [first.base]
     if not letters(side) and any(node.kind in ("table", "list") for node in side.walk()):
         return decimals
-    return [node for node in decimals if node.text in earlier or len(node.text.replace(",", "").replace(".", "").lstrip("0")) > 2]
+    return [
+        node
+        for node in decimals
+        if node.text in earlier or len(node.text.replace(",", "").replace(".", "").lstrip("0")) > 2
+    ]
 
 
 def _decimals(node: Node) -> int:

@@ -77,7 +77,9 @@ class Scope:
         self.assumed: list[Basic] = []
         self.doubts = list(doubts.about_letters(survey))  # why a failure would not be a refutation
         self.minor_doubts: list[str] = []  # the same, where no shape depends on it
-        self.undefined: dict[Basic, str] = {}  # the same, for as long as a name is in the claim and not declared
+        self.undefined: dict[
+            Basic, str
+        ] = {}  # the same, for as long as a name is in the claim and not declared
         self.notes: list[str] = []
         self.inferred: list[tuple[Span, str]] = []
         self.domains: dict[Basic, Domain] = {}
@@ -180,6 +182,8 @@ class Scope:
         return slot in self.bindings or slot in self.definitions or name.kin()[1] in self.survey.declared
 
     def look_up(self, name: Name, indices: Sequence[Expr]) -> Tensor:
+        if self.is_prose and name.marks == ("_bar",) and not indices and not self.knows(name) and not name.bold:
+            return self._mean(name.without("_bar"))
         if self.is_prose and len(indices) == 1 and (instance := self._for_one_observation(name, indices)):
             return instance
         slot = self.provider(name, indices)
@@ -187,16 +191,49 @@ class Scope:
             return self._with_entries(name, indices, self._looked_up(name, indices, slot))
         return self._looked_up(name, indices, slot)
 
+    def _mean(self, name: Name) -> Tensor:
+        """In notes, a bar is the mean of the observations."""
+        if name.letter not in self.survey.arrays or self.survey.rank_of_letter(name.letter):
+            return Tensor(Symbol(f"{name}_bar", real=True))
+        self.notes.append(f"{name} with a bar is their mean")
+        axis = self.shapes.axis()
+        return self.look_up(name, [axis.symbol]).map(lambda entry: sympy.Sum(entry, axis.limits) / (axis.span[1] - axis.span[0] + 1))
+
     def _for_one_observation(self, name: Name, indices: Sequence[Expr]) -> Tensor | None:
         """After z = wᵀx, notes go on to write zᵢ for wᵀxᵢ."""
         definition = self.definitions.get((name, 0))
-        if definition is None or definition in self._open or self._provides((name, 1)) or (name, 0) in self.bindings:
+        if (
+            definition is None
+            or definition in self._open
+            or self._provides((name, 1))
+            or (name, 0) in self.bindings
+        ):
             return None
-        data = [each for each in self.survey.names if each.letter in ("x", "y", "t") and each.letter in self.mentions(definition.body) and not each.marks]
-        data = [each for each in data if each.letter != name.letter and each not in self.survey.functions and (each.bold or not self.survey.rank(each.emboldened))]
-        if not data or (not name.bold and self.fetch((name, 0), []).axes) or (name.bold and not any(each.bold for each in data)):
+        data = [
+            each
+            for each in self.survey.names
+            if each.letter in ("x", "y", "t")
+            and each.letter in self.mentions(definition.body)
+            and not each.marks
+        ]
+        data = [
+            each
+            for each in data
+            if each.letter != name.letter
+            and each not in self.survey.functions
+            and (each.bold or not self.survey.rank(each.emboldened))
+        ]
+        if (
+            not data
+            or (not name.bold and self.fetch((name, 0), []).axes)
+            or (name.bold and not any(each.bold for each in data))
+        ):
             return None
-        if name.bold and self.choose(("observation", name), f"{name} with an index is {name} for that observation", f"{name} with an index is an entry"):
+        if name.bold and self.choose(
+            ("observation", name),
+            f"{name} with an index is {name} for that observation",
+            f"{name} with an index is an entry",
+        ):
             return None
         values = {each: self.look_up(each, indices) for each in data}
         with self.bound({(each, 0): partial(_constant, value) for each, value in values.items()}):
@@ -234,7 +271,19 @@ class Scope:
         if self._provides((name, count)):
             return name, count
         own = self.definitions.get((name, 0))
-        if name.bold and not name.is_capital and count == 1 and own and own not in self._open and (name, 0) not in self.bindings and not self.choose(("part", name), f"{name} with an index is another of its kind", f"{name} with an index is a part of it"):
+        if (
+            name.bold
+            and not name.is_capital
+            and count == 1
+            and own
+            and own not in self._open
+            and (name, 0) not in self.bindings
+            and not self.choose(
+                ("part", name),
+                f"{name} with an index is another of its kind",
+                f"{name} with an index is a part of it",
+            )
+        ):
             return None
         rank = count + len(self._spans(name, count))
         kin = [name, name.emboldened, name.plain]

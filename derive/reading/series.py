@@ -123,7 +123,7 @@ class Ranges:
 
 def read(operator: Node, rest: Parts, scope: Scope) -> tuple[Tensor, Parts]:
     is_sum = operator.word in (r"\sum", "Sigma")
-    variables = bound_by(operator) or [_implicit_index(rest, scope)]
+    variables = bound_by(operator) or [implicit_index(rest, scope)]
     own = {scope.survey.letter(each) for each in variables}
     end = next(
         (
@@ -170,7 +170,7 @@ def _end_of_product(operator: Node, body: Parts, own: set[str], scope: Scope) ->
     return end if end < len(body) and scope.choose(("product", operator.start), *ways) else len(body)
 
 
-def _implicit_index(body: Parts, scope: Scope) -> Node:
+def implicit_index(body: Parts, scope: Scope) -> Node:
     found = [
         index
         for piece in facts.pieces(joined("term", body or [_PLACE]))
@@ -316,7 +316,9 @@ def _span(
         return scope.whole(first, "size"), S.Infinity
     if first is None and last is None:
         if scope.survey.letter(variable) not in scope.survey.subscript_letters:
-            scope.minor_doubts.append(f"the range of {variable.spelling} is not clear: write the limits of its sum")
+            scope.minor_doubts.append(
+                f"the range of {variable.spelling} is not clear: write the limits of its sum"
+            )
         return span
     scope.shapes.spans[symbol] = span
     return (scope.whole(first, "size") if first else S.One, scope.whole(last, "size") if last else span[1])

@@ -47,7 +47,11 @@ class Node:
 
     def with_part(self, old: Node, new: Node) -> Node:
         """With one occurrence of a node replaced, at any depth."""
-        return new if self is old else replace(self, parts=tuple(part.with_part(old, new) for part in self.parts))
+        return (
+            new
+            if self is old
+            else replace(self, parts=tuple(part.with_part(old, new) for part in self.parts))
+        )
 
     def items(self, kind: str) -> tuple[Node, ...]:
         """The parts, if this is a node of that kind; otherwise itself alone."""
