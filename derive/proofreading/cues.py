@@ -31,6 +31,7 @@ CONCLUDES = _any_of(
 # It is an equation to be solved, or a condition.
 SOLVES = _any_of(
     r"""solv\w* equations? conditions? constraints? satisf\w* such_that subject_to vanish\w* zero stationar\w* boundary requir\w*
-    résou\w* résol\w* équations? contraintes? tel(?:le)?s?_que annul\w* zéro nul(?:le)? frontière stationnaire vérifi(?:e|ant)"""
+    résou\w*  résol\w* équations? contraintes? tel(?:le)?s?_que annul\w* zéro nul(?:le)? frontière stationnaire vérifi(?:e|ant)"""
 )
+DROPS_CONSTANTS = _any_of(r"const\w* cste? up_to ignor\w* drop\w* omit\w* discard\w* près néglig\w* independent_of depend\w* dépend\w*")
 FINDS_OPTIMUM = _any_of(r"zero vanish\w* solving maximi[sz]\w* minimi[sz]\w* annul\w* zéro résolvant")

@@ -42,6 +42,7 @@ def is_constant(side: Expr, goal: Goal, size: int | None = None) -> bool:
     return bool(values) and abs(values[-1] - values[0]) <= abs(values[0]) / 10**9
 
 
+_COMPLEMENTS = ({"p", "q"}, {"a", "b"}, {"alpha", "beta"}, {"lambda", "mu"})
 _PLACES = {Symbol(name, real=True) for name in ("entry", "row", "column")}
 
 
@@ -106,11 +107,15 @@ def _assumptions(goal: Goal) -> Iterator[tuple[str, Givens]]:
         yield f"{_label(name)} is −1 or 1", within(as_domain({-1, 1}), name)
     for array in arrays:
         yield from _of_array(array, relation, givens, numbers)
-    indices = [each for each in numbers if givens.domain(each).integer and not givens.domain(each).upper.is_number]
+    indices = [
+        each for each in numbers if givens.domain(each).integer and not givens.domain(each).upper.is_number
+    ]
     for first, second in combinations(indices, 2):
         yield f"{first} ≠ {second}", givens.assuming(sympy.Ne(first, second, evaluate=False))
+    counts = [each for each in numbers if each.name in "nN"]
     for first, second in combinations([each for each in numbers if not givens.domain(each).integer], 2):
-        yield f"{first} + {second} = 1", givens.assuming(equation(first + second, 1))
+        if not counts or first.name[0] == second.name[0] or {first.name, second.name} in _COMPLEMENTS:
+            yield f"{first} + {second} = 1", givens.assuming(equation(first + second, 1))
     for total in (each for each in numbers if each.name[0] in "nNm"):
         for first, second in combinations([each for each in numbers if each != total], 2):
             yield f"{first} + {second} = {total}", givens.assuming(equation(first + second, total))
@@ -134,10 +139,7 @@ def _of_array(
         for place in range(array.rank)
     }
     for ends in sorted(ranges[array.rank - 1], key=str):
-        for total in (
-            1,
-            0,
-            *(
+        for total in (1, *[0] * bool(givens.domain(array).lower.is_extended_negative), *(
                 each
                 for each in numbers
                 if not rows and not givens.domain(each).upper.is_finite and each.name[0] in "nNkSsm"

@@ -12,7 +12,7 @@ from derive.reading import calculus, facts, vocabulary
 from derive.reading.chances import atoms, is_event
 from derive.reading.errors import Unreadable
 from derive.reading.facts import EXPECTATIONS, PROBABILITIES, arguments, call_parts, calls, pieces
-from derive.reading.names import  letters, stem, superscript_index, superscript_label
+from derive.reading.names import letters, stem, superscript_index, superscript_label
 from derive.reading.syntax import Node, joined
 
 _DENSITIES = (*PROBABILITIES, "p")
@@ -210,7 +210,10 @@ def is_number(side: Node) -> bool:
     """Such as 0.3, ln 10 or σ(−2): nothing in it varies."""
     called = {id(head) for head, _ in calls(side) if head.word not in (*_DENSITIES, *EXPECTATIONS)}
     constant = (*vocabulary.PREFIXES, "pi", "Gamma")
-    return all(id(each) in called or each.word in constant or (each.word == "e" and each.script("^")) for each in pieces(side))
+    return all(
+        id(each) in called or each.word in constant or (each.word == "e" and each.script("^"))
+        for each in pieces(side)
+    )
 
 
 def is_noisy(side: Node) -> bool:

@@ -31,7 +31,7 @@ _NO_CLAIM = Verdict("unchecked", "no claim")
 # A link is looked at in several settings, each time as a claim of its own, and then searched for its slip.
 SECONDS_FOR_A_LINK = 3 * SECONDS
 SHARE_FOR_A_FIRST_LOOK, SHARE_FOR_A_SECOND_LOOK, SHARE_FOR_THE_SLIP = 1 / 3, 1 / 10, 1 / 2
-_DATA = frozenset("xytXY")
+MOST_LEFT_OUT = 6
 _ADVICE = "declare it with `derive: given`"
 
 
@@ -140,15 +140,13 @@ class _Trial:
             made.append(_Attempt(setting, statement, _look(statement, budget, is_second=bool(made))))
             yield made[-1]
             if len(made) == 1 and made[0].outcome.verdict.status == "refuted":
-                # A letter may have been defined for another purpose, such as a model of the data.
+                # A letter may have been defined for another purpose, such as a model of the data or a solution.
                 definitions = [
                     fact for fact in _used(made[0]) if fact.kind == "definition" and not fact.is_pinned
                 ]
                 settings += [
                     tuple(fact for fact in setting if fact is not each)
-                    for each in definitions
-                    if each.about & _DATA
-                ]
+                    for each in definitions[-MOST_LEFT_OUT:]]
 
     def verdict(self, budget: Budget, found: list[Verdict]) -> Verdict:
         if self.link.role == "assumption":
@@ -162,6 +160,12 @@ class _Trial:
         self.has_failed = bool(refuted)
         if not refuted:
             return self._or_wrong_index(failed, budget)
+        if self.link.may_drop_constants:
+            for sign, tail in (("=", r" + \text{const}"), (r"\propto", "")):
+                loose = self.statement(replace(self.link, sign=sign, right=self.link.right + tail), refuted[0].setting)
+                if verdict := _look(loose, budget, is_second=True).verdict:
+                    self.has_failed = False
+                    return replace(verdict, reason=f"up to a constant, {verdict.reason}")
         for attempt in self.attempts(replace(self.link, left=self.sound), budget) if self.sound else ():
             if verdict := attempt.outcome.verdict:
                 self.has_failed, self.has_recovered = False, True
@@ -248,10 +252,18 @@ class _Trial:
                 )
             )
         is_constant = [excuses.is_constant(side, goal) for side in relation.args[:2]]
-        if is_constant[0] and is_derivative(statement.step.left) and verdict.counterexample and verdict.counterexample.left == "0":
-            return Verdict("unchecked", f"no formula says how the function depends on this variable: {_ADVICE}")
+        if (
+            is_constant[0]
+            and is_derivative(statement.step.left)
+            and verdict.counterexample
+            and verdict.counterexample.left == "0"
+        ):
+            return Verdict(
+                "unchecked", f"no formula says how the function depends on this variable: {_ADVICE}"
+            )
         if all(is_constant) and statement.step.sign.text != "propto":
-            is_sure = link.role == "step" or (
+            is_repeated = any(fact.kind == "result" and fact.source[1].parts[0] == statement.step.left for fact in _used(attempt))
+            is_sure = (link.role == "step" and not is_repeated) or (
                 link.role == "identity" and not link.is_doubtful and self._is_fresh(attempt)
             )
             return (
@@ -336,7 +348,10 @@ class _Trial:
         verdict, taken = attempt.outcome.verdict, attempt.outcome.choices.taken
         depth: slips.Depth = "all" if self.link.role == "step" or is_sure else "plain"
         try:
-            return budget.run(lambda: slips.named(verdict, attempt.statement, taken, written, budget, depth), SHARE_FOR_THE_SLIP)
+            return budget.run(
+                lambda: slips.named(verdict, attempt.statement, taken, written, budget, depth),
+                SHARE_FOR_THE_SLIP,
+            )
         except OutOfTime:
             return verdict
 

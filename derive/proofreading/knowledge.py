@@ -171,10 +171,15 @@ class Knowledge:
                 ):
                     found[slot] = fact
                     waiting += sorted(spelt(fact.source[1]) - set(waiting))
-        valued = {fact.about for fact in found.values() if fact.kind == "value" and not any(map(str.isdigit, fact.mention.text.partition("=")[0]))}
-        kept = [fact for fact in found.values() if fact.kind != "definition" or fact.about not in valued]  # 𝐳 = (2, 1) hides zₖ = …
-        return tuple(sorted(kept, key=lambda fact: (not fact.is_pinned, fact.section, fact.mention.offset))
-        )
+        valued = {
+            fact.about
+            for fact in found.values()
+            if fact.kind == "value" and not any(map(str.isdigit, fact.mention.text.partition("=")[0]))
+        }
+        kept = [
+            fact for fact in found.values() if fact.kind != "definition" or fact.about not in valued
+        ]  # 𝐳 = (2, 1) hides zₖ = …
+        return tuple(sorted(kept, key=lambda fact: (not fact.is_pinned, fact.section, fact.mention.offset)))
 
 
 def narrowed(setting: Setting, about: frozenset[str]) -> Setting:

@@ -34,7 +34,10 @@ class Meaning:
     _rounded: frozenset[str] = frozenset()
     _chain: tuple[str, str] | None = None  # the first and the last side of the latest chain
     _slopes: dict[str, str] = field(default_factory=dict)  # the latest derivative in each letter
-    _computed: set[object] = field(default_factory=set)  # since the last value was given
+    _computed: dict[object, frozenset[Fact]] = field(default_factory=dict)  # each with the values that it came from
+    _sentence_values: list[Fact] = field(default_factory=list)
+    _last_maths: Maths | None = None
+    _is_rearranging: bool = False  # whether the latest equation is being solved
     _is_solving: bool = False  # whether it was set to 0
     _equation: str | None = None  # the latest equation, which a later ⇔ may go on from
 
@@ -74,6 +77,7 @@ class Meaning:
     def _maths(self, maths: Maths) -> None:
         if maths.starts_sentence:
             self.knowledge.end_sentence()
+            self._sentence_values.clear()
         if isinstance(maths.source, BadSyntax):
             text = maths.place.document.text[maths.place.offset : maths.end]
             self.unreadable.append(
@@ -122,7 +126,7 @@ class Meaning:
             if not is_alone and (each[0] in ("where", "for", "if") or is_condition(each[1]))
         ]
         for word, statement in (*beside, *(each for each in found if each not in beside)):
-            self._relation(parsed, statement, word if not is_alone else "")
+            self._relation(parsed, statement, word if not is_alone else "solved" * self._goes_on_solving(parsed, statement))
         if any(word in ("for", "if") for word, _ in beside):
             self.knowledge.end_sentence()
 
@@ -172,6 +176,22 @@ class Meaning:
                 else None
             )
         self._equation = premise
+
+    def _goes_on_solving(self, parsed: Parsed, chain: Node) -> bool:
+        """A line that follows an equation, in the same letters, is a step in solving it."""
+        left, mark, right = chain.parts[:3]
+        was_solving, self._is_rearranging = self._is_rearranging, mark.text == "=" and chain.parts[-1].text == "0"
+        is_next = parsed.maths.is_display and len(parsed.maths.before.split()) < 8 or parsed.maths is self._last_maths
+        self._last_maths = parsed.maths
+        if not (was_solving and self._equation and is_next and mark.text == "=" and letters(left) and left.word != "continued") or self._is_claim_by_itself(left):
+            return False
+        premise = self._equation
+        if not letters(Node("list", "", (left, right))) - {"log", "ln", "exp", "e"} <= letters(parse(premise, self._words)):
+            return False
+        link = Link(premise, r"\implies", parsed.of(left, right), "identity", parsed.mention_at("", mark, left))
+        self._judge(premise, [link], spelt(parse(link.text, self._words)))
+        self._is_rearranging = len(chain.parts) == 3
+        return True
 
     def _is_claim_by_itself(self, left: Node) -> bool:
         return forms.is_chance(left) or forms.is_derivative(left)
@@ -235,6 +255,7 @@ class Meaning:
                 ),
                 is_concluded=bool(cues.CONCLUDES.search(sentence)),
                 is_inline=not parsed.maths.is_display,
+                may_drop_constants=mark.text == "=" and bool(cues.DROPS_CONSTANTS.search(f"{sentence} {parsed.source.text} {parsed.maths.after}")),
                 is_fresh=not earlier or earlier.section == self.knowledge.section,
             )
             for place, ((left, right), mark) in enumerate(zip(pairwise(texts), marks, strict=True))
@@ -263,14 +284,8 @@ class Meaning:
                 ],
                 parsed,
             )
-        if role == "step" and forms.is_number(sides[-1]):
-            self._computed.add(forms.key(sides[0]) or sides[0])
-        elif any(each.kind in ("value", "chance", "definition") and each.key not in self._computed for each in remembered):
-            self._computed.clear()
-        if len(sides) > 2 or marks[0].text == "approx":
-            self._rounded |= {
-                node.text for node in sides[-1].walk() if node.kind == "number" and "." in node.text
-            }
+        self._after_numbers(parsed, sides, marks, role)
+        self._sentence_values += [each for each in remembered if each.kind == "value" and sides[1].kind == "number"][:MOST_WAITING]
         if parsed.maths.is_display or len(sides) > 2:
             self._chain = (first, texts[-1]) if first else None
         self._equation = (
@@ -362,7 +377,7 @@ class Meaning:
         if sign not in (*_EQUAL, "approx"):
             return None if word == "solved" else "identity"
         if forms.is_derivative(left):
-            return None if forms.is_number(right) and self._was_a_number(left) else "step"
+            return None if forms.is_number(right) and self._is_another_case(parsed, left) else "step"
         if word == "solved" and key is None:
             return None
         if key is None and not forms.is_chance(left):
@@ -372,7 +387,7 @@ class Meaning:
         if (
             forms.is_number(sides[-1])
             and not is_supposed
-            and not self._was_a_number(left)
+            and not self._is_another_case(parsed, left)
             and self._is_determined(parsed, left)
         ):
             return "step"
@@ -399,10 +414,32 @@ class Meaning:
     def _is_an_entry(self, left: Node) -> bool:
         return self.knowledge.find("definition", forms.general_key(left), forms.subjects(left)) is not None
 
-    def _was_a_number(self, left: Node) -> bool:
-        """Whether it was given a value, or computed since the last one was given. Another number is another case."""
-        key = forms.key(left) or left
-        return key in self._computed or any(self.knowledge.find(kind, key, spelt(left)) for kind in ("value", "chance"))
+    def _values_for(self, side: Node) -> frozenset[Fact]:
+        return frozenset(fact for fact in self.knowledge.settings(spelt(side))[0] if fact.kind in ("value", "chance"))
+
+    def _is_another_case(self, parsed: Parsed, left: Node) -> bool:
+        """Whether a number for this side may come from something other than the values in force.
+
+        So it is if the side was given a value, or was computed from the same values before, or is being solved for.
+        So it is too if the sentence gives a value that the side's formula does not have.
+        """
+        key, values = forms.key(left) or left, self._values_for(left)
+        was_given = any(self.knowledge.find(kind, key, spelt(left)) for kind in ("value", "chance"))
+        was_computed = values in (self._computed.get(key), self._computed.get(forms.subjects(left)))
+        is_unexplained = any(fact.mention not in {each.mention for each in values} and fact.key != key for fact in self._sentence_values)
+        is_solved = stem(left) is not None and cues.SOLVES.search(parsed.maths.sentence) and not forms.is_marked(left)
+        return bool(was_given or was_computed or (is_unexplained and not parsed.maths.is_display) or is_solved)
+
+    def _after_numbers(self, parsed: Parsed, sides: Sequence[Node], marks: Sequence[Node], role: Role | None) -> None:
+        left, last, key = sides[0], sides[-1], forms.key(sides[0])
+        if marks[0].text == "gets" and key and self.knowledge.find("value", key, forms.subjects(left)):
+            self._add("value", key, parsed, left, last if forms.is_number(last) else Node("name", "updated"))
+        if role == "step" and forms.is_number(last):
+            is_whole = last.bare.kind in ("list", "table") and stem(left) is not None
+            self._computed[forms.subjects(left) if is_whole else key or left] = self._values_for(left)
+        numbers = [node.text for node in last.walk() if node.kind == "number" and "." in node.text]
+        if marks[-1].text == "approx" or len(sides) > 2:
+            self._rounded |= {each for each in numbers if marks[-1].text == "approx" or len(each.lstrip("0.")) > 1}
 
     def _is_determined(self, parsed: Parsed, side: Node) -> bool:
         setting = self.knowledge.settings(spelt(side))[0]
@@ -575,7 +612,11 @@ def _explanations_first(passages: list[Passage]) -> Iterator[Passage]:
         explaining = [each for each in passages[place + 1 : end] if isinstance(each, Maths)]
         if isinstance(first, Maths) and explaining and (first.is_display or not explaining[0].is_display):
             yield from (
-                replace(each, starts_sentence=first.starts_sentence and each is explaining[0], sentence="if" if cues.RESTRICTS.match(explaining[0].before) else "let")
+                replace(
+                    each,
+                    starts_sentence=first.starts_sentence and each is explaining[0],
+                    sentence="if" if cues.RESTRICTS.match(explaining[0].before) else "let",
+                )
                 for each in explaining
             )
             yield replace(first, starts_sentence=False)

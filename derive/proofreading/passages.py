@@ -45,6 +45,7 @@ class Maths:
     sentence: str = ""  # the prose of the sentence that leads to it
     starts_sentence: bool = True
     is_skipped: bool = False
+    after: str = ""  # the prose that follows
 
 
 @dataclass(frozen=True)
@@ -186,8 +187,7 @@ class Reader:
                     before[:LONGEST_CUE],
                     sentence,
                     bool(ended),
-                    event in skipped,
-                )
+                    event in skipped, text[event.end : event.end + LONGEST_CUE // 2])
                 last = event.end
                 sentence *= not text[event.inner_start : event.inner_end].rstrip().endswith(".")
 

@@ -25,6 +25,7 @@ class Link:
     is_doubtful: bool = False  # whether the prose suggests that it is no claim
     is_concluded: bool = False  # whether the prose suggests that it is one
     is_inline: bool = False
+    may_drop_constants: bool = False
     is_fresh: bool = True  # whether what it restates was said in the same section
 
     @property

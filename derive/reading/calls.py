@@ -64,10 +64,22 @@ def read(parts: Parts, scope: Scope) -> Factor | None:
         return expressions.scripted(call(reference, bracket, scope), bracket.scripts, scope), rest[1:]
     if scope.knows(name, len(reference.indices)) and head.word not in (*PROBABILITIES, "p", "Gamma"):
         return _with_idle_arguments(reference, head, bracket, rest, scope)
-    if scope.is_prose and bracket and head.word == "sigma" and name not in scope.survey.variables | scope.survey.functions and not scope.survey.rank(stem(bracket.base.parts[0]) or name):
+    if (
+        scope.is_prose
+        and bracket
+        and head.word == "sigma"
+        and name not in scope.survey.variables | scope.survey.functions
+        and not scope.survey.rank(stem(bracket.base.parts[0]) or name)
+    ):
         scope.notes.append("σ is the logistic function")
         return _usual(head.with_part(head.base, Node("name", "sigmoid")), bracket, rest, scope)
-    if bracket is None and rest and rest[0].kind != "mark" and head.word in EXPECTATIONS and len(head.word) > 1:
+    if (
+        bracket is None
+        and rest
+        and rest[0].kind != "mark"
+        and head.word in EXPECTATIONS
+        and len(head.word) > 1
+    ):
         bracket = Node("brackets", "((", (rest[0],))
     if head.word in _INDICATORS and (found := _indicator(head, bracket, rest, scope)):
         return found
@@ -377,11 +389,18 @@ def _usual(head: Node, bracket: Node | None, rest: Parts, scope: Scope) -> Facto
         return _usual(Node("name", "sigmoid"), bracket, rest, scope)
     if power and power.kind != "number":
         raise Unreadable(f"{word}^{power.spelling} is not known")
-    if word == "diag" and bracket and bracket.base.parts[0].kind != "list" and not scope.value(bracket.base).axes:
+    if (
+        word == "diag"
+        and bracket
+        and bracket.base.parts[0].kind != "list"
+        and not scope.value(bracket.base).axes
+    ):
         index, axis = series.implicit_index([bracket.base], scope), scope.shapes.axis()  # diag(pᵢ)
         with scope.bound(scope.binding(index, Tensor(axis.symbol))):
             matrix = elementary.diagonal(Tensor(scope.scalar(bracket.base), axis), scope)
-        return expressions.scripted(matrix, [each for each in bracket.scripts if each.text != "_"], scope), rest[1:]
+        return expressions.scripted(
+            matrix, [each for each in bracket.scripts if each.text != "_"], scope
+        ), rest[1:]
     argument, after, rest = _argument(word, bracket, rest, scope)
     if word in elementary.OF_ARRAYS:
         value = elementary.OF_ARRAYS[word](argument, scope)

@@ -171,10 +171,18 @@ class _Levels:
         """In P(+ | D) and P(− | D), the signs are an event and its complement."""
         for place in reversed(level.places):
             token, after = self.at(place), self.at(place + 1)
-            if token.kind == "SIGN" and (after.kind in ("MID", "BAR", "CLOSE", "COMMA") or after.text.startswith("test ")) and not _ends_operand(self.at(place - 1)):
+            if (
+                token.kind == "SIGN"
+                and (after.kind in ("MID", "BAR", "CLOSE", "COMMA") or after.text.startswith("test "))
+                and not _ends_operand(self.at(place - 1))
+            ):
                 others = after.text.removeprefix("test ") * (after.kind == "NAME")
                 self.dropped |= {place + 1} if others else set()
-                token.kind, token.text, token.end = "NAME", f"test {token.text}{others}", after.end if others else token.end
+                token.kind, token.text, token.end = (
+                    "NAME",
+                    f"test {token.text}{others}",
+                    after.end if others else token.end,
+                )
 
     def caller(self, opening: int) -> Token:
         """The name before a visible bracket."""

@@ -182,7 +182,13 @@ class Scope:
         return slot in self.bindings or slot in self.definitions or name.kin()[1] in self.survey.declared
 
     def look_up(self, name: Name, indices: Sequence[Expr]) -> Tensor:
-        if self.is_prose and name.marks == ("_bar",) and not indices and not self.knows(name) and not name.bold:
+        if (
+            self.is_prose
+            and name.marks == ("_bar",)
+            and not indices
+            and not self.knows(name)
+            and not name.bold
+        ):
             return self._mean(name.without("_bar"))
         if self.is_prose and len(indices) == 1 and (instance := self._for_one_observation(name, indices)):
             return instance
@@ -197,7 +203,9 @@ class Scope:
             return Tensor(Symbol(f"{name}_bar", real=True))
         self.notes.append(f"{name} with a bar is their mean")
         axis = self.shapes.axis()
-        return self.look_up(name, [axis.symbol]).map(lambda entry: sympy.Sum(entry, axis.limits) / (axis.span[1] - axis.span[0] + 1))
+        return self.look_up(name, [axis.symbol]).map(
+            lambda entry: sympy.Sum(entry, axis.limits) / (axis.span[1] - axis.span[0] + 1)
+        )
 
     def _for_one_observation(self, name: Name, indices: Sequence[Expr]) -> Tensor | None:
         """After z = wᵀx, notes go on to write zᵢ for wᵀxᵢ."""

@@ -217,6 +217,10 @@ class Survey:
             if node.kind == "piece" and self.is_transposed(node):
                 list(map(guess, operands(node.base) if node.base.kind == "brackets" else [node]))
             for place, part in enumerate(node.parts if node.kind == "term" else ()):
+                after = node.parts[min(place + 1, len(node.parts) - 1)]
+                if Node("mark", "'") in part.scripts and after is not part and not after.scripts and {self.letter(part), self.letter(after)} <= self.arrays:  # xᵢ′β
+                    guess(replace(part, parts=tuple(each for each in part.parts if each.text != "'")) if len(part.parts) > 2 else part.base)
+                    guess(after)
                 if self.is_transposed(part):
                     for after in node.parts[place + 1 :]:
                         list(map(guess, operands(after.base) if after.base.kind == "brackets" else [after]))
