@@ -11,9 +11,7 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 # It explains the formula before it.
 EXPLAINS = re.compile(
-    r"[\s,;:(]*(?:\\noindent\s*)?(?:where|with|here|in which|avec|où|o\\`\{?u\}?|en notant|en posant)(?!\w)",
-    re.IGNORECASE,
-)
+    r"[\s,;:(]*(?:\\noindent\s*)?(?:[Ww]here|with|[Hh]ere|in which|avec|où|o\\`\{?u\}?|en notant|en posant)(?!\w)")
 # It restricts the formula before it.
 RESTRICTS = re.compile(r"[\s,(]*(?:if|when|for|provided|si|pour|lorsque|quand)\s*", re.IGNORECASE)
 # It is supposed for one sentence.
@@ -33,5 +31,7 @@ SOLVES = _any_of(
     r"""solv\w* equations? conditions? constraints? satisf\w* such_that subject_to vanish\w* zero stationar\w* boundary requir\w*
     résou\w*  résol\w* équations? contraintes? tel(?:le)?s?_que annul\w* zéro nul(?:le)? frontière stationnaire vérifi(?:e|ant)"""
 )
-DROPS_CONSTANTS = _any_of(r"const\w* cste? up_to ignor\w* drop\w* omit\w* discard\w* près néglig\w* independent_of depend\w* dépend\w*")
+DROPS_CONSTANTS = _any_of(
+    r"const\w* cste? up_to ignor\w* drop\w* omit\w* discard\w* près néglig\w* independent_of depend\w* dépend\w*"
+)
 FINDS_OPTIMUM = _any_of(r"zero vanish\w* solving maximi[sz]\w* minimi[sz]\w* annul\w* zéro résolvant")

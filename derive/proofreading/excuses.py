@@ -10,7 +10,7 @@ import sympy
 from sympy import Basic, Expr, Indexed, IndexedBase, Sum, Symbol
 
 from derive.algebra.domains import POSITIVE, REALS, UNIT, Domain, as_domain
-from derive.algebra.givens import Givens, declare, define, free_names
+from derive.algebra.givens import Givens, declare, define, free_names, head
 from derive.algebra.operators import Every, equation
 from derive.reading.claims import Goal, Step
 from derive.reading.space import dummies
@@ -101,6 +101,10 @@ def _assumptions(goal: Goal) -> Iterator[tuple[str, Givens]]:
         return givens.plus(*(declare(name, domain) for name in names))
 
     yield "its letters are positive", within(POSITIVE, *loose)
+    # Where few points give the sides a value, chance would meet only the smallest sizes.
+    logged = {head(name) for each in relation.atoms(sympy.log) for name in free_names(each) if each.args[0] in (name, 1 - name)}
+    givens = within(UNIT, *(name for name in loose if head(name) in logged))
+    loose = [name for name in loose if head(name) not in logged]
     yield "its letters lie between 0 and 1", within(UNIT, *loose)
     for name in (each for each in loose if _label(each) in tuple("xytzsYXZ")):
         yield f"{_label(name)} is 0 or 1", within(as_domain({0, 1}), name)
@@ -138,8 +142,10 @@ def _of_array(
         }
         for place in range(array.rank)
     }
+    may_be_centred = bool(givens.domain(array).lower.is_extended_negative)
     for ends in sorted(ranges[array.rank - 1], key=str):
-        for total in (1, *[0] * bool(givens.domain(array).lower.is_extended_negative), *(
+        for total in (1, *[0] * may_be_centred,
+            *(
                 each
                 for each in numbers
                 if not rows and not givens.domain(each).upper.is_finite and each.name[0] in "nNkSsm"

@@ -173,6 +173,10 @@ def is_derivative(side: Node) -> bool:
         return False
 
 
+def is_primed(side: Node) -> bool:
+    return any(script.text == "'" for script in side.scripts)
+
+
 def is_update(left: Node, right: Node) -> bool:
     """The name stands on the right too, perhaps at an earlier time."""
     if stem(left) is None:

@@ -14,7 +14,7 @@ from derive.checking.budget import Budget, OutOfTime
 from derive.checking.claims import SECONDS, guarded
 from derive.checking.edits import Written
 from derive.proofreading import excuses
-from derive.proofreading.forms import has_densities, is_derivative, spelt
+from derive.proofreading.forms import has_densities, is_derivative, spelt, subjects
 from derive.proofreading.knowledge import Fact, Mention, Setting, narrowed
 from derive.proofreading.tasks import Link, Task
 from derive.reading.claims import Goal, Source, Statement, Step, split
@@ -117,12 +117,20 @@ class _Trial:
         step = steps[0] if steps[0].is_logic else replace(steps[0], first=self.parse(self.task.first))
         return Statement(step, [fact.source for fact in setting], is_prose=True, rounded=self.task.rounded)
 
+    def _without_unknown(self, setting: Setting) -> Setting:
+        """What an equation is solved for is free in it, whatever it stood for before."""
+        conclusion = self.parse(self.link.text).items("logic")[-1]
+        if self.parse(self.link.text).kind != "logic":
+            return setting
+        unknown = subjects(conclusion.parts[0]) if conclusion.kind == "relation" and stem(conclusion.parts[0]) else frozenset()
+        return tuple(fact for fact in setting if fact.kind != "constraint" and (fact.about != unknown or fact.kind == "condition" or "arg" in fact.mention.text))
+
     def attempts(self, link: Link, budget: Budget) -> Iterator[_Attempt]:
         made: list[_Attempt] = []
         about = spelt(self.parse(link.text)) | (
             spelt(self.parse(self.task.first)) if "propto" in link.sign else frozenset()
         )
-        settings = list(dict.fromkeys(narrowed(each, about) for each in self.task.settings))
+        settings = list(dict.fromkeys(narrowed(self._without_unknown(each), about) for each in self.task.settings))
         for setting in settings:
             is_excuse = any(fact.kind == "constraint" for fact in setting)
             if is_excuse and not any(each.outcome.verdict.status == "refuted" for each in made):
@@ -146,7 +154,8 @@ class _Trial:
                 ]
                 settings += [
                     tuple(fact for fact in setting if fact is not each)
-                    for each in definitions[-MOST_LEFT_OUT:]]
+                    for each in definitions[-MOST_LEFT_OUT:]
+                ]
 
     def verdict(self, budget: Budget, found: list[Verdict]) -> Verdict:
         if self.link.role == "assumption":
@@ -160,12 +169,9 @@ class _Trial:
         self.has_failed = bool(refuted)
         if not refuted:
             return self._or_wrong_index(failed, budget)
-        if self.link.may_drop_constants:
-            for sign, tail in (("=", r" + \text{const}"), (r"\propto", "")):
-                loose = self.statement(replace(self.link, sign=sign, right=self.link.right + tail), refuted[0].setting)
-                if verdict := _look(loose, budget, is_second=True).verdict:
-                    self.has_failed = False
-                    return replace(verdict, reason=f"up to a constant, {verdict.reason}")
+        if self.link.may_drop_constants and self._holds_up_to_a_constant(refuted[0].setting, budget):
+            self.has_failed = False
+            return Verdict("unchecked", r"it holds only up to a constant: write + \text{const} or \propto")
         for attempt in self.attempts(replace(self.link, left=self.sound), budget) if self.sound else ():
             if verdict := attempt.outcome.verdict:
                 self.has_failed, self.has_recovered = False, True
@@ -200,6 +206,10 @@ class _Trial:
                 Verdict("unchecked", "it disagrees with values that may belong to another case"),
             ][0]
         )
+
+    def _holds_up_to_a_constant(self, setting: Setting, budget: Budget) -> bool:
+        looser = (replace(self.link, right=self.link.right + r" + \text{const}"), replace(self.link, sign=r"\propto"))
+        return any(not _look(self.statement(each, setting), budget, is_second=True).has_failed for each in looser)
 
     def _or_wrong_index(self, failed: Sequence[_Attempt], budget: Budget) -> Verdict:
         """Independence would hide any wrong index, and is no excuse for one."""
@@ -262,7 +272,10 @@ class _Trial:
                 "unchecked", f"no formula says how the function depends on this variable: {_ADVICE}"
             )
         if all(is_constant) and statement.step.sign.text != "propto":
-            is_repeated = any(fact.kind == "result" and fact.source[1].parts[0] == statement.step.left for fact in _used(attempt))
+            is_repeated = any(
+                fact.kind == "result" and fact.source[1].parts[0] == statement.step.left
+                for fact in _used(attempt)
+            )
             is_sure = (link.role == "step" and not is_repeated) or (
                 link.role == "identity" and not link.is_doubtful and self._is_fresh(attempt)
             )

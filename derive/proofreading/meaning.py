@@ -34,7 +34,9 @@ class Meaning:
     _rounded: frozenset[str] = frozenset()
     _chain: tuple[str, str] | None = None  # the first and the last side of the latest chain
     _slopes: dict[str, str] = field(default_factory=dict)  # the latest derivative in each letter
-    _computed: dict[object, frozenset[Fact]] = field(default_factory=dict)  # each with the values that it came from
+    _computed: dict[object, frozenset[Fact]] = field(
+        default_factory=dict
+    )  # each with the values that it came from
     _sentence_values: list[Fact] = field(default_factory=list)
     _last_maths: Maths | None = None
     _is_rearranging: bool = False  # whether the latest equation is being solved
@@ -126,7 +128,11 @@ class Meaning:
             if not is_alone and (each[0] in ("where", "for", "if") or is_condition(each[1]))
         ]
         for word, statement in (*beside, *(each for each in found if each not in beside)):
-            self._relation(parsed, statement, word if not is_alone else "solved" * self._goes_on_solving(parsed, statement))
+            self._relation(
+                parsed,
+                statement,
+                word if not is_alone else "solved" * self._goes_on_solving(parsed, statement),
+            )
         if any(word in ("for", "if") for word, _ in beside):
             self.knowledge.end_sentence()
 
@@ -180,15 +186,33 @@ class Meaning:
     def _goes_on_solving(self, parsed: Parsed, chain: Node) -> bool:
         """A line that follows an equation, in the same letters, is a step in solving it."""
         left, mark, right = chain.parts[:3]
-        was_solving, self._is_rearranging = self._is_rearranging, mark.text == "=" and chain.parts[-1].text == "0"
-        is_next = parsed.maths.is_display and len(parsed.maths.before.split()) < 8 or parsed.maths is self._last_maths
+        was_solving, self._is_rearranging = (
+            self._is_rearranging,
+            mark.text == "=" and chain.parts[-1].text == "0",
+        )
+        is_next = (
+            parsed.maths.is_display
+            and len(parsed.maths.before.split()) < 8
+            or parsed.maths is self._last_maths
+        )
         self._last_maths = parsed.maths
-        if not (was_solving and self._equation and is_next and mark.text == "=" and letters(left) and left.word != "continued") or self._is_claim_by_itself(left):
+        if not (
+            was_solving
+            and self._equation
+            and is_next
+            and mark.text == "="
+            and letters(left)
+            and left.word != "continued"
+        ) or self._is_claim_by_itself(left):
             return False
         premise = self._equation
-        if not letters(Node("list", "", (left, right))) - {"log", "ln", "exp", "e"} <= letters(parse(premise, self._words)):
+        if not letters(Node("list", "", (left, right))) - {"log", "ln", "exp", "e"} <= letters(
+            parse(premise, self._words)
+        ):
             return False
-        link = Link(premise, r"\implies", parsed.of(left, right), "identity", parsed.mention_at("", mark, left))
+        link = Link(
+            premise, r"\implies", parsed.of(left, right), "identity", parsed.mention_at("", mark, left)
+        )
         self._judge(premise, [link], spelt(parse(link.text, self._words)))
         self._is_rearranging = len(chain.parts) == 3
         return True
@@ -255,7 +279,10 @@ class Meaning:
                 ),
                 is_concluded=bool(cues.CONCLUDES.search(sentence)),
                 is_inline=not parsed.maths.is_display,
-                may_drop_constants=mark.text == "=" and bool(cues.DROPS_CONSTANTS.search(f"{sentence} {parsed.source.text} {parsed.maths.after}")),
+                may_drop_constants=mark.text == "="
+                and bool(
+                    cues.DROPS_CONSTANTS.search(f"{sentence} {parsed.source.text} {parsed.maths.after}")
+                ),
                 is_fresh=not earlier or earlier.section == self.knowledge.section,
             )
             for place, ((left, right), mark) in enumerate(zip(pairwise(texts), marks, strict=True))
@@ -285,7 +312,9 @@ class Meaning:
                 parsed,
             )
         self._after_numbers(parsed, sides, marks, role)
-        self._sentence_values += [each for each in remembered if each.kind == "value" and sides[1].kind == "number"][:MOST_WAITING]
+        self._sentence_values += [
+            each for each in remembered if each.kind == "value" and sides[1].kind == "number"
+        ][:MOST_WAITING]
         if parsed.maths.is_display or len(sides) > 2:
             self._chain = (first, texts[-1]) if first else None
         self._equation = (
@@ -378,6 +407,8 @@ class Meaning:
             return None if word == "solved" else "identity"
         if forms.is_derivative(left):
             return None if forms.is_number(right) and self._is_another_case(parsed, left) else "step"
+        if forms.is_primed(left) and any(fact and fact.source[1].parts[0].kind == "term" for fact in [self.knowledge.find("definition", forms.key(left.base), forms.subjects(left))]):
+            return "step"
         if word == "solved" and key is None:
             return None
         if key is None and not forms.is_chance(left):
@@ -415,7 +446,9 @@ class Meaning:
         return self.knowledge.find("definition", forms.general_key(left), forms.subjects(left)) is not None
 
     def _values_for(self, side: Node) -> frozenset[Fact]:
-        return frozenset(fact for fact in self.knowledge.settings(spelt(side))[0] if fact.kind in ("value", "chance"))
+        return frozenset(
+            fact for fact in self.knowledge.settings(spelt(side))[0] if fact.kind in ("value", "chance")
+        )
 
     def _is_another_case(self, parsed: Parsed, left: Node) -> bool:
         """Whether a number for this side may come from something other than the values in force.
@@ -426,11 +459,20 @@ class Meaning:
         key, values = forms.key(left) or left, self._values_for(left)
         was_given = any(self.knowledge.find(kind, key, spelt(left)) for kind in ("value", "chance"))
         was_computed = values in (self._computed.get(key), self._computed.get(forms.subjects(left)))
-        is_unexplained = any(fact.mention not in {each.mention for each in values} and fact.key != key for fact in self._sentence_values)
-        is_solved = stem(left) is not None and cues.SOLVES.search(parsed.maths.sentence) and not forms.is_marked(left)
-        return bool(was_given or was_computed or (is_unexplained and not parsed.maths.is_display) or is_solved)
+        is_unexplained = any(
+            fact.mention not in {each.mention for each in values} and fact.key != key
+            for fact in self._sentence_values
+        )
+        is_solved = (
+            stem(left) is not None and cues.SOLVES.search(parsed.maths.sentence) and not forms.is_marked(left)
+        )
+        return bool(
+            was_given or was_computed or (is_unexplained and not parsed.maths.is_display) or is_solved
+        )
 
-    def _after_numbers(self, parsed: Parsed, sides: Sequence[Node], marks: Sequence[Node], role: Role | None) -> None:
+    def _after_numbers(
+        self, parsed: Parsed, sides: Sequence[Node], marks: Sequence[Node], role: Role | None
+    ) -> None:
         left, last, key = sides[0], sides[-1], forms.key(sides[0])
         if marks[0].text == "gets" and key and self.knowledge.find("value", key, forms.subjects(left)):
             self._add("value", key, parsed, left, last if forms.is_number(last) else Node("name", "updated"))
@@ -439,7 +481,9 @@ class Meaning:
             self._computed[forms.subjects(left) if is_whole else key or left] = self._values_for(left)
         numbers = [node.text for node in last.walk() if node.kind == "number" and "." in node.text]
         if marks[-1].text == "approx" or len(sides) > 2:
-            self._rounded |= {each for each in numbers if marks[-1].text == "approx" or len(each.lstrip("0.")) > 1}
+            self._rounded |= {
+                each for each in numbers if marks[-1].text == "approx" or len(each.lstrip("0.")) > 1
+            }
 
     def _is_determined(self, parsed: Parsed, side: Node) -> bool:
         setting = self.knowledge.settings(spelt(side))[0]
@@ -500,7 +544,7 @@ class Meaning:
                     parsed,
                     left,
                     equal[-1],
-                    sign=":=" if key and left.kind != "term" else "stands",
+                    sign=":=" if key and left.kind != "term" and not forms.is_primed(left) else "stands",
                 )
             ]
         if key is None and forms.is_chance(left) and (is_number or not forms.has_chance(equal[0])):

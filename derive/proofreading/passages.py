@@ -187,7 +187,9 @@ class Reader:
                     before[:LONGEST_CUE],
                     sentence,
                     bool(ended),
-                    event in skipped, text[event.end : event.end + LONGEST_CUE // 2])
+                    event in skipped,
+                    text[event.end : event.end + LONGEST_CUE // 2],
+                )
                 last = event.end
                 sentence *= not text[event.inner_start : event.inner_end].rstrip().endswith(".")
 

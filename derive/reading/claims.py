@@ -317,7 +317,11 @@ class _Reader:
         """What the sides are functions of: the arguments of the function on the left, up to any bar."""
         scope = self.scope
         for side in (left, self.step.first):
-            parts = [part for part in side.items("sum")[-1].items("term") if part.word not in ("log", "ln") and letters(part)]
+            parts = [
+                part
+                for part in side.items("sum")[-1].items("term")
+                if part.word not in ("log", "ln") and letters(part)
+            ]
             if (call := parts and call_parts(joined("term", parts))) and call[1]:
                 asked, _ = chances.sides(call[0].base, call[1])
                 return [self._moving(node) for node in asked if not node.is_dots]

@@ -140,6 +140,9 @@ class Survey:
             )
             if (domain.script("^") or Node("")).spelling.endswith("+1"):
                 self.from_zero.add(target.word.removeprefix("bold "))
+        for run in (run for piece in self.pieces for run in names.subscript_parts(piece.script("_") or Node("number"))):
+            if len(run) == 2 and all(map(is_small_latin, run)) and run[0].word in "ijk" and run[1].word in "lmrsc":
+                self.index_letters.add(run[1].word)  # the r of xᵢᵣ
         for piece in self.pieces:
             if letters(piece.script("_") or Node("")) & self.from_zero & self.index_letters:
                 self.from_zero.add(self.letter(piece))
@@ -218,8 +221,17 @@ class Survey:
                 list(map(guess, operands(node.base) if node.base.kind == "brackets" else [node]))
             for place, part in enumerate(node.parts if node.kind == "term" else ()):
                 after = node.parts[min(place + 1, len(node.parts) - 1)]
-                if Node("mark", "'") in part.scripts and after is not part and not after.scripts and {self.letter(part), self.letter(after)} <= self.arrays:  # xᵢ′β
-                    guess(replace(part, parts=tuple(each for each in part.parts if each.text != "'")) if len(part.parts) > 2 else part.base)
+                if (
+                    Node("mark", "'") in part.scripts
+                    and after is not part
+                    and not after.scripts
+                    and {self.letter(part), self.letter(after)} <= self.arrays
+                ):  # xᵢ′β
+                    guess(
+                        replace(part, parts=tuple(each for each in part.parts if each.text != "'"))
+                        if len(part.parts) > 2
+                        else part.base
+                    )
                     guess(after)
                 if self.is_transposed(part):
                     for after in node.parts[place + 1 :]:
