@@ -11,7 +11,8 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 # It explains the formula before it.
 EXPLAINS = re.compile(
-    r"[\s,;:(]*(?:\\noindent\s*)?(?:[Ww]here|with|[Hh]ere|in which|avec|où|o\\`\{?u\}?|en notant|en posant)(?!\w)")
+    r"[\s,;:(]*(?:\\noindent\s*)?(?:[Ww]here|with|[Hh]ere|in which|avec|où|o\\`\{?u\}?|en notant|en posant)(?!\w)"
+)
 # It restricts the formula before it.
 RESTRICTS = re.compile(r"[\s,(]*(?:if|when|for|provided|si|pour|lorsque|quand)\s*", re.IGNORECASE)
 # It is supposed for one sentence.

@@ -102,7 +102,12 @@ def _assumptions(goal: Goal) -> Iterator[tuple[str, Givens]]:
 
     yield "its letters are positive", within(POSITIVE, *loose)
     # Where few points give the sides a value, chance would meet only the smallest sizes.
-    logged = {head(name) for each in relation.atoms(sympy.log) for name in free_names(each) if each.args[0] in (name, 1 - name)}
+    logged = {
+        head(name)
+        for each in relation.atoms(sympy.log)
+        for name in free_names(each)
+        if each.args[0] in (name, 1 - name)
+    }
     givens = within(UNIT, *(name for name in loose if head(name) in logged))
     loose = [name for name in loose if head(name) not in logged]
     yield "its letters lie between 0 and 1", within(UNIT, *loose)
@@ -144,7 +149,9 @@ def _of_array(
     }
     may_be_centred = bool(givens.domain(array).lower.is_extended_negative)
     for ends in sorted(ranges[array.rank - 1], key=str):
-        for total in (1, *[0] * may_be_centred,
+        for total in (
+            1,
+            *[0] * may_be_centred,
             *(
                 each
                 for each in numbers

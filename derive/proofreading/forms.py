@@ -13,6 +13,7 @@ from derive.reading.chances import atoms, is_event
 from derive.reading.errors import Unreadable
 from derive.reading.facts import EXPECTATIONS, PROBABILITIES, arguments, call_parts, calls, pieces
 from derive.reading.names import letters, stem, superscript_index, superscript_label
+from derive.reading.survey import bound_by, is_series
 from derive.reading.syntax import Node, joined
 
 _DENSITIES = (*PROBABILITIES, "p")
@@ -316,6 +317,26 @@ def leads_back(left: Node, right: Node, definitions: Sequence[Node]) -> bool:
                     and key(each.parts[0]) == found
                 ]
     return False
+
+
+def stray_index(left: Node, right: Node) -> tuple[str, str] | None:
+    """In pₖ = exp(zⱼ)/…, the index that the right side lacks, and the one that it has instead."""
+
+    def indices(side: Node) -> set[str]:
+        below = (piece.script("_") for piece in pieces(side) if not is_series(piece))
+        return {letter for each in below if each for letter in letters(each) if letter in tuple("ijkl")}
+
+    own, other = indices(left), indices(right) & _unbound(right)
+    is_stray = left.kind == "piece" and len(own) == len(other) == 1 and not own & letters(right)
+    return (min(own), min(other)) if is_stray and not is_update(left, right) else None
+
+
+def _unbound(side: Node) -> set[str]:
+    """A sum may reach over any later term, and one without a subscript over any index."""
+    operators = [node for node in side.walk() if is_series(node) or node.word in calculus.SEARCHES]
+    bound = {letter for each in operators for name in bound_by(each) for letter in letters(name)}
+    is_open = any(part.word == r"\sum" and not part.scripts for node in side.walk() if node.kind == "term" for part in node.parts)
+    return set() if is_open else letters(side) - bound
 
 
 def conditions(node: Node, subject: Node) -> Iterator[tuple[Node, frozenset[str], object]]:

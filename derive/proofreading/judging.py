@@ -14,16 +14,14 @@ from derive.checking.budget import Budget, OutOfTime
 from derive.checking.claims import SECONDS, guarded
 from derive.checking.edits import Written
 from derive.proofreading import excuses
-from derive.proofreading.forms import has_densities, is_derivative, spelt, subjects
+from derive.proofreading.forms import has_densities, is_derivative, is_update, spelt, stray_index, subjects
 from derive.proofreading.knowledge import Fact, Mention, Setting, narrowed
 from derive.proofreading.tasks import Link, Task
 from derive.reading.claims import Goal, Source, Statement, Step, split
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.facts import pieces
+from derive.reading.facts import PROBABILITIES, pieces
 from derive.reading.names import letters, stem
 from derive.reading.scope import Choices
-from derive.reading.series import free_letters
-from derive.reading.survey import is_series
 from derive.reading.syntax import Node, parse
 from derive.verify import Verdict
 
@@ -122,15 +120,26 @@ class _Trial:
         conclusion = self.parse(self.link.text).items("logic")[-1]
         if self.parse(self.link.text).kind != "logic":
             return setting
-        unknown = subjects(conclusion.parts[0]) if conclusion.kind == "relation" and stem(conclusion.parts[0]) else frozenset()
-        return tuple(fact for fact in setting if fact.kind != "constraint" and (fact.about != unknown or fact.kind == "condition" or "arg" in fact.mention.text))
+        unknown = (
+            subjects(conclusion.parts[0])
+            if conclusion.kind == "relation" and stem(conclusion.parts[0])
+            else frozenset()
+        )
+        return tuple(
+            fact
+            for fact in setting
+            if fact.kind != "constraint"
+            and (fact.about != unknown or fact.kind == "condition" or "arg" in fact.mention.text)
+        )
 
     def attempts(self, link: Link, budget: Budget) -> Iterator[_Attempt]:
         made: list[_Attempt] = []
         about = spelt(self.parse(link.text)) | (
             spelt(self.parse(self.task.first)) if "propto" in link.sign else frozenset()
         )
-        settings = list(dict.fromkeys(narrowed(self._without_unknown(each), about) for each in self.task.settings))
+        settings = list(
+            dict.fromkeys(narrowed(self._without_unknown(each), about) for each in self.task.settings)
+        )
         for setting in settings:
             is_excuse = any(fact.kind == "constraint" for fact in setting)
             if is_excuse and not any(each.outcome.verdict.status == "refuted" for each in made):
@@ -208,8 +217,13 @@ class _Trial:
         )
 
     def _holds_up_to_a_constant(self, setting: Setting, budget: Budget) -> bool:
-        looser = (replace(self.link, right=self.link.right + r" + \text{const}"), replace(self.link, sign=r"\propto"))
-        return any(not _look(self.statement(each, setting), budget, is_second=True).has_failed for each in looser)
+        looser = (
+            replace(self.link, right=self.link.right + r" + \text{const}"),
+            replace(self.link, sign=r"\propto"),
+        )
+        return any(
+            not _look(self.statement(each, setting), budget, is_second=True).has_failed for each in looser
+        )
 
     def _or_wrong_index(self, failed: Sequence[_Attempt], budget: Budget) -> Verdict:
         """Independence would hide any wrong index, and is no excuse for one."""
@@ -371,44 +385,24 @@ class _Trial:
     # What is no claim
 
     def _well_formed(self) -> Verdict:
-        """Shapes must fit, however the document is taken, and an index on the left may not become another."""
+        """Shapes must fit in some way of taking the document, and an index on the left may not become another."""
+        step = self.statement(self.link, ()).step
+        if index := stray_index(step.left, step.right):
+            return Verdict("refuted", f"the left side has the index {index[0]}, and the right side has {index[1]} instead", slip="index")
         mismatches = []
-        for setting in self.task.settings:
-            statement = self.statement(self.link, setting)
-            if index := _stray_index(statement.step.left, statement.step.right):
-                return Verdict(
-                    "refuted",
-                    f"the left side has the index {index[0]}, and the right side has {index[1]} instead",
-                    slip="index",
-                )
+        for setting in (*self.task.settings, *[()] * is_update(step.left, step.right)):
+            statement, choices = self.statement(self.link, setting), Choices()
             try:
-                statement.read(Choices())
+                statement.read(choices)
             except ShapeMismatch as mismatch:
-                mismatches.append(Verdict("refuted", str(mismatch), slip="shape"))
+                mismatches.append(_Attempt(setting, statement, readings.Outcome(Verdict("refuted", str(mismatch), slip="shape"), choices)))
+            except Unreadable:
+                continue
             else:
-                return _NO_CLAIM
-        return mismatches[0]
-
-
-def _stray_index(left: Node, right: Node) -> tuple[str, str] | None:
-    def indices(side: Node) -> set[str]:
-        below = (piece.script("_") for piece in pieces(side) if not is_series(piece))
-        return {
-            letter for each in below if each for letter in letters(each) if letter in tuple("ijkl")
-        } & free_letters(side)
-
-    own, other = indices(left), indices(right)
-    is_stray = (
-        left.kind == "piece"
-        and len(own) == len(other) == 1
-        and not own & letters(right) - _bound(right)
-        and own != other
-    )
-    return (min(own), min(other)) if is_stray and not own & free_letters(right) else None
-
-
-def _bound(side: Node) -> set[str]:
-    return letters(side) - free_letters(side)
+                if setting or not mismatches:
+                    return _NO_CLAIM
+        self.uses = _used(mismatches[0]) if mismatches else ()
+        return mismatches[0].outcome.verdict if mismatches else _NO_CLAIM
 
 
 def _look(statement: Statement, budget: Budget, is_second: bool) -> readings.Outcome:
@@ -432,16 +426,14 @@ def _is_thinner(attempt: _Attempt, fullest: _Attempt) -> bool:
 def _used(attempt: _Attempt) -> tuple[Fact, ...]:
     """The definitions that were written out, and the other facts about the letters that then occur."""
     step, bodies = attempt.statement.step, attempt.outcome.choices.used
-    reached = {letter for node in (step.left, step.right, *bodies) for letter in letters(node)}
+    reached = {stem(piece) for node in (step.left, step.right, *bodies) for piece in pieces(node)}
 
     def is_used(fact: Fact) -> bool:
         given = fact.source[1]
         if fact.kind in ("definition", "value", "result"):
             return any(node in bodies for node in given.walk())
-        return bool(
-            letters(given.parts[0] if fact.kind == "condition" and given.parts else given)
-            & reached - {"P", "p", "bb P"}
-        )
+        subject = given.parts[0] if fact.kind == "condition" and given.parts else given
+        return any(stem(piece) in reached for piece in ([subject] if stem(subject) else pieces(subject)) if piece.word not in (*PROBABILITIES, "p"))
 
     return tuple(filter(is_used, attempt.setting))
 

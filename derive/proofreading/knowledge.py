@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from derive.proofreading.forms import has_densities, spelt
+from derive.proofreading.forms import has_densities, spelt, subjects
 from derive.proofreading.markup import EXAMPLE_LEVEL
 from derive.reading.claims import Source
 from derive.reading.names import letters
@@ -56,6 +56,7 @@ class Knowledge:
         self._in_example = False
         self._facts: dict[str, dict[object, Fact]] = defaultdict(dict)
         self._passing: list[Fact] = []
+        self._declared: set[str] = set()  # the letters whose shape the author has given us
 
     def add(self, fact: Fact) -> None:
         is_local = fact.kind in ("value", "chance", "constraint") or (
@@ -70,6 +71,8 @@ class Knowledge:
             earlier=earlier
             and replace(earlier, earlier=earlier.earlier and replace(earlier.earlier, earlier=None)),
         )
+        if fact.is_pinned and fact.source[1].items("relation")[1:2] == (Node("mark", "in"),):
+            self._declared |= subjects(fact.source[1].parts[0])
         if fact.kind == "definition":
             self._forget(
                 each
@@ -153,9 +156,11 @@ class Knowledge:
         def constrained(fact: Fact) -> Fact | None:
             return fact if fact.kind != "result" else None
 
-        found = [
-            self.reached(about, way)
-            for way in (defined, stated, general, local, earlier, unmodelled, constrained)
+        def declared(fact: Fact) -> Fact | None:
+            is_overruled = fact.kind == "definition" and not fact.is_pinned and fact.about <= self._declared
+            return None if is_overruled else defined(fact)
+
+        found = [self.reached(about, way) for way in (declared, defined, stated, general, local, earlier, unmodelled, constrained)
         ]
         return _distinct(found)
 

@@ -405,9 +405,14 @@ class Meaning:
             return "assumption"
         if sign not in (*_EQUAL, "approx"):
             return None if word == "solved" else "identity"
+        if forms.is_alias(left, right):
+            return None
         if forms.is_derivative(left):
             return None if forms.is_number(right) and self._is_another_case(parsed, left) else "step"
-        if forms.is_primed(left) and any(fact and fact.source[1].parts[0].kind == "term" for fact in [self.knowledge.find("definition", forms.key(left.base), forms.subjects(left))]):
+        if forms.is_primed(left) and any(
+            fact and fact.source[1].parts[0].kind == "term"
+            for fact in [self.knowledge.find("definition", forms.key(left.base), forms.subjects(left))]
+        ):
             return "step"
         if word == "solved" and key is None:
             return None
@@ -418,7 +423,7 @@ class Meaning:
         if (
             forms.is_number(sides[-1])
             and not is_supposed
-            and not self._is_another_case(parsed, left)
+            and (forms.has_chance(right) or not self._is_another_case(parsed, left))
             and self._is_determined(parsed, left)
         ):
             return "step"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import sympy
 from sympy import Expr, Indexed, KroneckerDelta, S, Symbol
+from sympy.core.function import AppliedUndef
 
 from derive.algebra.binding import substitute
 from derive.algebra.domains import POSITIVE, REALS, UNIT, Domain
@@ -22,6 +23,7 @@ from derive.reading.tensors import Axis, Tensor
 
 Parts = Sequence[Node]
 SEARCHES = ("lim", "max", "min", "sup", "inf", "argmax", "argmin")
+_LOSSES = ("ell", "L", "J", "cal L")
 _DIFFERENTIALS = ("d", r"\partial")
 
 
@@ -177,25 +179,22 @@ def _operand(head: Node, rest: Parts, scope: Scope) -> tuple[Parts, Parts]:
 
 def _differentiable(operand: Parts, variables: Sequence[Node], scope: Scope) -> Tensor:
     """A letter with no definition may depend on the variable in a way that nobody has said."""
-    value = expressions.product(operand, scope)
-    node = joined("term", operand)
-    moving = {
-        each.lower()
-        for variable in variables
-        for each in letters(variable.base if stem(variable) else variable)
-    }
-    if not moving & scope.mentions(node) or (
-        isinstance(value.entry, Symbol | Indexed)
-        and len(operand) == 1
-        and not moving & {each.lower() for each in letters(node.base)}
-        and value.entry.name.count("#") < 2
-    ):
-        if value.entry.free_symbols and (
-            (len(operand) == 1 and stem(node))
-            or isinstance(value.entry.func, sympy.core.function.UndefinedFunction)
-        ):
-            raise Unreadable(f"{node.spelling} has no definition in terms of {variables[0].spelling}")
-        scope.doubts.append(f"nothing says how {node.spelling} depends on {variables[0].spelling}")
+    value, node = expressions.product(operand, scope), joined("term", operand)
+    moving = {each.lower() for variable in variables for each in letters(variable.base if stem(variable) else variable)}
+    is_name = len(operand) == 1 and stem(node) is not None
+    is_free = is_name and isinstance(value.entry, Symbol | Indexed) and not moving & {each.lower() for each in letters(node.base)} and value.entry.name.count("#") < 2
+    if moving & scope.mentions(node) and not is_free:
+        return value
+    missing = f"{node.spelling} has no definition in terms of {variables[0].spelling}"
+    if is_name and node.word in _LOSSES and not value.axes and value.entry.free_symbols:
+        # A loss is a number, so its gradient has a shape, though no value.
+        places = [calls.as_number(scope.value(each.base if each.script("^") else each), scope) for each in dict.fromkeys(variables)]
+        function = sympy.Function(f"{node.base.spelling}()#{len(places) + 1}", real=True)
+        scope.undefined[function] = missing
+        return Tensor(function(*places, value.entry))
+    if value.entry.free_symbols and (is_name or isinstance(value.entry, AppliedUndef)):
+        raise Unreadable(missing)
+    scope.doubts.append(f"nothing says how {node.spelling} depends on {variables[0].spelling}")
     return value
 
 

@@ -229,7 +229,7 @@ class _Reader:
             return Tensor(self._logic(left, sign, right))
         if sign in ("=", "in") and any(map(self._search, (left, right))):
             return Tensor(self._optimum(left, right))
-        scope.doubts += doubts.about_laws(left, right, scope)
+        scope.minor_doubts += doubts.about_laws(left, right, scope)
         if sign == "propto":
             return self._proportional(left, right)
         if sign == "approx":

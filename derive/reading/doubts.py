@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from derive.reading.errors import ShapeMismatch
-from derive.reading.facts import EXPECTATIONS, PROBABILITIES, calls
+from derive.reading.facts import EXPECTATIONS, PROBABILITIES, calls, pieces
 from derive.reading.names import ACCENTS, LABELS, RAISED, Name, letters, stem
 from derive.reading.survey import Survey
 from derive.reading.syntax import Node
@@ -70,11 +70,12 @@ def about_laws(left: Node, right: Node, scope: Scope) -> Iterator[str]:
 def about_shapes(mismatch: ShapeMismatch, scope: Scope) -> Iterator[str]:
     """Why shapes that do not fit may only have been misunderstood."""
     survey = scope.survey
+    written = {stem(piece) for node in (survey.claim, *scope.choose.used) for piece in pieces(node)} - {None}
     yield from scope.doubts
     yield from (
         why for name, why in scope.undefined.items() if "(" not in str(name)
     )  # a density is surely a number
-    yield from (f"the shape of {name} is not declared" for name, _ in survey.guessed if name in survey.names)
+    yield from (f"the shape of {name} is not declared" for name, _ in survey.guessed if name in written)
     if not scope.is_prose:
         return
     said = str(mismatch)

@@ -73,7 +73,8 @@ class Premises:
         try:
             return step(*given)
         except (Unreadable, ShapeMismatch) as error:
-            self.scope.doubts.append(f"a given cannot be used: {error}")
+            doubts = self.scope.doubts if step == self._shape else self.scope.minor_doubts
+            doubts.append(f"a given cannot be used: {error}")
             return None
 
     # Before the claim
@@ -99,6 +100,8 @@ class Premises:
 
     def _domain(self, target: Node, allowed: conditions.Set) -> None:
         scope, domain = self.scope, allowed.domain
+        if allowed.axes and stem(target) and stem(target) not in scope.survey.defined:
+            scope.value(target)  # so that its entries know their ranges, even if it is never written whole
         if domain == REALS and not allowed.excluded and not allowed.structure:
             return None
         value = scope.value(target)
@@ -250,13 +253,13 @@ class Premises:
                 for each in _USUAL_SIZES[letter]
                 if each in present and is_summed and self._may_be_size(present[each])
             ]
-            ways = [
-                f"{f'the sum over {letter}' if letter else 'a sum without limits'} has {each} terms"
+            options += [each + 1 for each in options if f"{each}+1" in {node.spelling for node in scope.survey.nodes}]
+            ways = [f"{f'the sum over {letter}' if letter else 'a sum without limits'} has {each} terms"
                 for each in options
             ]
             way = scope.choose(("size", span), *ways, "") if options else 0
             found = options[way] if way < len(options) else Symbol(next(spare), real=True)
-            scope.roles[found] = "size"
+            scope.needs_whole(found, "size")
             return found
 
         return size

@@ -297,7 +297,8 @@ class Scope:
         kin = [name, name.emboldened, name.plain]
         kin += [name.other_case.plain, name.other_case.emboldened] if rank == 2 else []
         for slot in ((each, written) for each in kin for written in range(rank + 1)):
-            if self._provides(slot) and self.definitions.get(slot) not in self._open:
+            is_other_row = slot[1] == 1 and slot[0].is_capital and not name.is_capital  # Xₖ is seldom a row of X
+            if self._provides(slot) and self.definitions.get(slot) not in self._open and not is_other_row:
                 places = [*indices, *(self.shapes.axis().symbol for _ in range(slot[1] - count))][: slot[1]]
                 held = slot[1] + len(self.fetch(slot, places).axes)
                 if held == rank or (slot[0] == name and slot[1] < count <= held and name.is_capital):

@@ -140,8 +140,15 @@ class Survey:
             )
             if (domain.script("^") or Node("")).spelling.endswith("+1"):
                 self.from_zero.add(target.word.removeprefix("bold "))
-        for run in (run for piece in self.pieces for run in names.subscript_parts(piece.script("_") or Node("number"))):
-            if len(run) == 2 and all(map(is_small_latin, run)) and run[0].word in "ijk" and run[1].word in "lmrsc":
+        for run in (
+            run for piece in self.pieces for run in names.subscript_parts(piece.script("_") or Node("number"))
+        ):
+            if (
+                len(run) == 2
+                and all(map(is_small_latin, run))
+                and run[0].word in "ijk"
+                and run[1].word in "lmrsc"
+            ):
                 self.index_letters.add(run[1].word)  # the r of xᵢᵣ
         for piece in self.pieces:
             if letters(piece.script("_") or Node("")) & self.from_zero & self.index_letters:

@@ -142,7 +142,7 @@ class Shapes:
             if not sizes
             else "a matrix"
             if "?" in sizes
-            else f"a matrix of size {' × '.join(sizes)}"
+            else f"a matrix of size {' × '.join(f'({each})' if ' ' in each else each for each in sizes)}"
         )
 
     def fresh(self, tensor: Tensor) -> Tensor:
