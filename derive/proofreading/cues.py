@@ -35,4 +35,5 @@ SOLVES = _any_of(
 DROPS_CONSTANTS = _any_of(
     r"const\w* cste? up_to ignor\w* drop\w* omit\w* discard\w* près néglig\w* independent_of depend\w* dépend\w*"
 )
+CITES = re.compile(r"\\(?:eq|c|auto)?ref\b|\{eq\}|@eq-|\(\d+(?:\.\d+)?\)")
 FINDS_OPTIMUM = _any_of(r"zero vanish\w* solving maximi[sz]\w* minimi[sz]\w* annul\w* zéro résolvant")

@@ -10,6 +10,7 @@ from derive.notation.names import GREEK
 from derive.proofreading import cues
 from derive.reading import calculus, facts, vocabulary
 from derive.reading.chances import atoms, is_event
+from derive.reading.claims import Step
 from derive.reading.errors import Unreadable
 from derive.reading.facts import EXPECTATIONS, PROBABILITIES, arguments, call_parts, calls, pieces
 from derive.reading.names import letters, stem, superscript_index, superscript_label
@@ -221,6 +222,13 @@ def is_number(side: Node) -> bool:
     )
 
 
+def is_computation(step: Step) -> bool:
+    """Whether a relation between numbers reports a result. An equation to be solved has a round number instead."""
+    digits = step.right.items("sum")[-1].items("term")[0]
+    is_result = digits.kind == "number" and "." in digits.text and len(digits.text.replace(".", "").strip("0")) > 1
+    return is_result or step.sign.text == "approx" or has_chance(step.left) or is_number(step.left)
+
+
 def is_noisy(side: Node) -> bool:
     """y = βx + ε is a model of the data, which stay what they are when β moves."""
     return len(side.operands("sum")) > 1 and side.items("sum")[-1].word.split(" ")[-1] in (
@@ -335,7 +343,12 @@ def _unbound(side: Node) -> set[str]:
     """A sum may reach over any later term, and one without a subscript over any index."""
     operators = [node for node in side.walk() if is_series(node) or node.word in calculus.SEARCHES]
     bound = {letter for each in operators for name in bound_by(each) for letter in letters(name)}
-    is_open = any(part.word == r"\sum" and not part.scripts for node in side.walk() if node.kind == "term" for part in node.parts)
+    is_open = any(
+        part.word == r"\sum" and not part.scripts
+        for node in side.walk()
+        if node.kind == "term"
+        for part in node.parts
+    )
     return set() if is_open else letters(side) - bound
 
 

@@ -14,7 +14,7 @@ from derive.checking.budget import Budget, OutOfTime
 from derive.checking.claims import SECONDS, guarded
 from derive.checking.edits import Written
 from derive.proofreading import excuses
-from derive.proofreading.forms import has_densities, is_derivative, is_update, spelt, stray_index, subjects
+from derive.proofreading.forms import has_densities, is_computation, is_derivative, is_update, spelt, stray_index, subjects
 from derive.proofreading.knowledge import Fact, Mention, Setting, narrowed
 from derive.proofreading.tasks import Link, Task
 from derive.reading.claims import Goal, Source, Statement, Step, split
@@ -252,12 +252,8 @@ class _Trial:
     def _alarm(self, attempt: _Attempt, budget: Budget, found: list[Verdict]) -> Verdict:
         link, verdict, statement = self.link, attempt.outcome.verdict, attempt.statement
         if verdict.slip == "shape":
-            return (
-                self._with_slip(attempt, budget, found, is_sure=True)
-                if (link.role != "restated" or link.is_concluded)
-                and not (link.role == "identity" and stem(statement.step.left))
-                else _NO_CLAIM
-            )
+            may_rename = link.role != "step" and verdict.reason.startswith("the left side") and not (link.role == "restated" and link.is_concluded and link.is_fresh)
+            return _NO_CLAIM if may_rename or _counts_dots(attempt) else self._with_slip(attempt, budget, found, is_sure=True)
         goal = statement.read(Choices(attempt.outcome.choices.taken))
         relation = goal.relation
         if isinstance(relation, Iff | sympy.Implies):
@@ -291,7 +287,7 @@ class _Trial:
                 for fact in _used(attempt)
             )
             is_sure = (link.role == "step" and not is_repeated) or (
-                link.role == "identity" and not link.is_doubtful and self._is_fresh(attempt)
+                link.role == "identity" and not link.is_doubtful and self._is_fresh(attempt) and is_computation(statement.step)
             )
             return (
                 self._with_slip(attempt, budget, found, is_sure=True)
@@ -327,7 +323,7 @@ class _Trial:
     ) -> Verdict:
         """Between letters, a failure is an alarm if nothing unsaid could explain it, and a small edit does."""
         link, (left, right) = self.link, sides
-        if link.role == "restated" and (link.is_doubtful or not link.is_fresh) and not link.is_concluded:
+        if link.role == "restated" and (not link.is_fresh or (link.is_doubtful and not link.is_concluded)):
             return _NO_CLAIM
         if new := sorted(right - left):
             return Verdict(
@@ -388,19 +384,30 @@ class _Trial:
         """Shapes must fit in some way of taking the document, and an index on the left may not become another."""
         step = self.statement(self.link, ()).step
         if index := stray_index(step.left, step.right):
-            return Verdict("refuted", f"the left side has the index {index[0]}, and the right side has {index[1]} instead", slip="index")
+            return Verdict(
+                "refuted",
+                f"the left side has the index {index[0]}, and the right side has {index[1]} instead",
+                slip="index",
+            )
         mismatches = []
         for setting in (*self.task.settings, *[()] * is_update(step.left, step.right)):
             statement, choices = self.statement(self.link, setting), Choices()
             try:
                 statement.read(choices)
             except ShapeMismatch as mismatch:
-                mismatches.append(_Attempt(setting, statement, readings.Outcome(Verdict("refuted", str(mismatch), slip="shape"), choices)))
+                mismatches.append(
+                    _Attempt(
+                        setting,
+                        statement,
+                        readings.Outcome(Verdict("refuted", str(mismatch), slip="shape"), choices),
+                    )
+                )
             except Unreadable:
                 continue
             else:
                 if setting or not mismatches:
                     return _NO_CLAIM
+        mismatches = [each for each in mismatches if not _counts_dots(each)]
         self.uses = _used(mismatches[0]) if mismatches else ()
         return mismatches[0].outcome.verdict if mismatches else _NO_CLAIM
 
@@ -411,6 +418,12 @@ def _look(statement: Statement, budget: Budget, is_second: bool) -> readings.Out
         return budget.run(lambda: readings.decide(statement, budget, is_brief=is_second), share)
     except OutOfTime:
         return readings.Outcome(Verdict("unchecked", "it was not decided within its budget"), Choices())
+
+
+def _counts_dots(attempt: _Attempt) -> bool:
+    """Whether two lengths differ, and one was read off a list with dots, where authors are loose."""
+    is_listed = any(node.is_dots for fact in _used(attempt) if fact.kind != "condition" for node in fact.source[1].walk())
+    return is_listed and "length" in attempt.outcome.verdict.reason and "matrix" not in attempt.outcome.verdict.reason
 
 
 def _has_values(attempt: _Attempt) -> bool:
@@ -433,7 +446,11 @@ def _used(attempt: _Attempt) -> tuple[Fact, ...]:
         if fact.kind in ("definition", "value", "result"):
             return any(node in bodies for node in given.walk())
         subject = given.parts[0] if fact.kind == "condition" and given.parts else given
-        return any(stem(piece) in reached for piece in ([subject] if stem(subject) else pieces(subject)) if piece.word not in (*PROBABILITIES, "p"))
+        return any(
+            stem(piece) in reached
+            for piece in ([subject] if stem(subject) else pieces(subject))
+            if piece.word not in (*PROBABILITIES, "p")
+        )
 
     return tuple(filter(is_used, attempt.setting))
 

@@ -156,11 +156,17 @@ class Knowledge:
         def constrained(fact: Fact) -> Fact | None:
             return fact if fact.kind != "result" else None
 
+        def own(fact: Fact) -> Fact | None:
+            rival = self.find(fact.kind, fact.key, fact.about)
+            return None if fact.is_pinned and rival and not has_densities(rival.source[1]) else defined(fact)
+
         def declared(fact: Fact) -> Fact | None:
             is_overruled = fact.kind == "definition" and not fact.is_pinned and fact.about <= self._declared
             return None if is_overruled else defined(fact)
 
-        found = [self.reached(about, way) for way in (declared, defined, stated, general, local, earlier, unmodelled, constrained)
+        found = [
+            self.reached(about, way)
+            for way in (declared, defined, own, stated, general, local, earlier, unmodelled, constrained)
         ]
         return _distinct(found)
 

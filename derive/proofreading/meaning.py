@@ -40,6 +40,7 @@ class Meaning:
     _sentence_values: list[Fact] = field(default_factory=list)
     _last_maths: Maths | None = None
     _is_rearranging: bool = False  # whether the latest equation is being solved
+    _is_unnamed: bool = False  # whether the latest row was an equation that names nothing
     _is_solving: bool = False  # whether it was set to 0
     _equation: str | None = None  # the latest equation, which a later ⇔ may go on from
 
@@ -186,10 +187,9 @@ class Meaning:
     def _goes_on_solving(self, parsed: Parsed, chain: Node) -> bool:
         """A line that follows an equation, in the same letters, is a step in solving it."""
         left, mark, right = chain.parts[:3]
-        was_solving, self._is_rearranging = (
-            self._is_rearranging,
-            mark.text == "=" and chain.parts[-1].text == "0",
-        )
+        was_solving, self._is_rearranging = self._is_rearranging, mark.text == "=" and chain.parts[-1].text == "0"
+        follows_equation = parsed.maths is self._last_maths and self._is_unnamed
+        self._is_unnamed = forms.key(left) is None and not self._is_claim_by_itself(left) and (len(chain.parts) == 3 or forms.is_number(right))
         is_next = (
             parsed.maths.is_display
             and len(parsed.maths.before.split()) < 8
@@ -214,8 +214,8 @@ class Meaning:
             premise, r"\implies", parsed.of(left, right), "identity", parsed.mention_at("", mark, left)
         )
         self._judge(premise, [link], spelt(parse(link.text, self._words)))
-        self._is_rearranging = len(chain.parts) == 3
-        return True
+        self._is_rearranging = was_solving and len(chain.parts) == 3
+        return was_solving or forms.is_number(right)
 
     def _is_claim_by_itself(self, left: Node) -> bool:
         return forms.is_chance(left) or forms.is_derivative(left)
@@ -283,7 +283,7 @@ class Meaning:
                 and bool(
                     cues.DROPS_CONSTANTS.search(f"{sentence} {parsed.source.text} {parsed.maths.after}")
                 ),
-                is_fresh=not earlier or earlier.section == self.knowledge.section,
+                is_fresh=not earlier or self._is_close(earlier, parsed, sides[0]),
             )
             for place, ((left, right), mark) in enumerate(zip(pairwise(texts), marks, strict=True))
             if (own := role if place == 0 else "step")
@@ -317,8 +317,8 @@ class Meaning:
         ][:MOST_WAITING]
         if parsed.maths.is_display or len(sides) > 2:
             self._chain = (first, texts[-1]) if first else None
-        self._equation = (
-            f"{texts[-2]} = {texts[-1]}" if marks[-1].text in ("=", "wanted") and texts[-2] else None
+        subject = texts[0] if forms.is_number(sides[-2]) else texts[-2]
+        self._equation = (f"{subject} = {texts[-1]}" if marks[-1].text in ("=", "wanted") and texts[-2] else None
         )
 
     def _optimum(self, parsed: Parsed, sides: Sequence[Node], marks: Sequence[Node], word: str) -> None:
@@ -365,7 +365,14 @@ class Meaning:
                 task.section == self.knowledge.section and 0 < since < NEAR and task.links[0].role == "step"
             )
             if is_near and any(each.about & task.about for each in definitions):
-                self.tasks[number] = replace(task, settings=(*task.settings, *self._settings(task.about)[:1]))
+                self.tasks[number] = replace(task, settings=(*task.settings, *(each for each in self._settings(task.about) if all(fact.kind != "result" for fact in each))))
+
+    def _is_close(self, earlier: Fact, parsed: Parsed, left: Node) -> bool:
+        """Whether a definition was given just before, or is referred to, and in the same letters."""
+        place, said = parsed.maths.place, earlier.mention
+        is_near = (said.file, said.cell) == (str(place.document.path), place.document.cell) and place.offset - said.offset < NEAR + len(said.text)
+        is_cited = cues.CITES.search(parsed.maths.sentence) is not None
+        return earlier.is_pinned or (earlier.section == self.knowledge.section and (is_near or is_cited) and earlier.source[1].parts[0] == left)
 
     def _named_within(self, parsed: Parsed, sides: Sequence[Node], marks: Sequence[Node]) -> set[int]:
         """The later links that give a new name a meaning, as in ŷ = g(x) = …, or in … = x̄."""
@@ -428,11 +435,7 @@ class Meaning:
         ):
             return "step"
         if key is None:
-            return (
-                "identity"
-                if forms.has_chance(right) or (len(sides) > 2 and self._is_determined(parsed, left))
-                else None
-            )
+            return "identity" if forms.has_chance(right) else None
         if forms.is_number(right) or sign == "approx":
             return None
         if self._is_an_entry(left):

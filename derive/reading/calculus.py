@@ -180,15 +180,27 @@ def _operand(head: Node, rest: Parts, scope: Scope) -> tuple[Parts, Parts]:
 def _differentiable(operand: Parts, variables: Sequence[Node], scope: Scope) -> Tensor:
     """A letter with no definition may depend on the variable in a way that nobody has said."""
     value, node = expressions.product(operand, scope), joined("term", operand)
-    moving = {each.lower() for variable in variables for each in letters(variable.base if stem(variable) else variable)}
+    moving = {
+        each.lower()
+        for variable in variables
+        for each in letters(variable.base if stem(variable) else variable)
+    }
     is_name = len(operand) == 1 and stem(node) is not None
-    is_free = is_name and isinstance(value.entry, Symbol | Indexed) and not moving & {each.lower() for each in letters(node.base)} and value.entry.name.count("#") < 2
+    is_free = (
+        is_name
+        and isinstance(value.entry, Symbol | Indexed)
+        and not moving & {each.lower() for each in letters(node.base)}
+        and value.entry.name.count("#") < 2
+    )
     if moving & scope.mentions(node) and not is_free:
         return value
     missing = f"{node.spelling} has no definition in terms of {variables[0].spelling}"
     if is_name and node.word in _LOSSES and not value.axes and value.entry.free_symbols:
         # A loss is a number, so its gradient has a shape, though no value.
-        places = [calls.as_number(scope.value(each.base if each.script("^") else each), scope) for each in dict.fromkeys(variables)]
+        places = [
+            calls.as_number(scope.value(each.base if each.script("^") else each), scope)
+            for each in dict.fromkeys(variables)
+        ]
         function = sympy.Function(f"{node.base.spelling}()#{len(places) + 1}", real=True)
         scope.undefined[function] = missing
         return Tensor(function(*places, value.entry))
@@ -246,6 +258,8 @@ def slope(function: Callable[[], Expr], reference: Reference, variable: Tensor, 
     indices = scope.indices(reference)
     slot = scope.provider(reference.name, indices)
     if slot is None:
+        if not isinstance(variable.entry, Symbol | Indexed):
+            raise Unreadable(f"{reference.name} is not a variable here")
         if head_of(variable.entry) in scope.roles:
             scope.continuous.add(head_of(variable.entry))
         return derivative(function(), variable.entry)

@@ -253,8 +253,11 @@ class Premises:
                 for each in _USUAL_SIZES[letter]
                 if each in present and is_summed and self._may_be_size(present[each])
             ]
-            options += [each + 1 for each in options if f"{each}+1" in {node.spelling for node in scope.survey.nodes}]
-            ways = [f"{f'the sum over {letter}' if letter else 'a sum without limits'} has {each} terms"
+            options += [
+                each + 1 for each in options if f"{each}+1" in {node.spelling for node in scope.survey.nodes}
+            ]
+            ways = [
+                f"{f'the sum over {letter}' if letter else 'a sum without limits'} has {each} terms"
                 for each in options
             ]
             way = scope.choose(("size", span), *ways, "") if options else 0

@@ -91,7 +91,7 @@ def _without_alignment(tokens: list[Token]) -> list[Token]:
         if is_table or token.kind not in ("ENTER", "LEAVE", "CELL", "ROW"):
             kept.append(token)
         elif token.kind != "CELL" or _at(tokens, place - 1).kind == "CELL":
-            kept.append(replace(token, kind="GAP", text="row" if token.kind == "ROW" else ""))
+            kept.append(replace(token, kind="GAP", text={"ROW": "row", "CELL": "aside"}.get(token.kind, "")))
         elif _ends_operand(_at(tokens, place - 1)):
             kept.append(replace(token, kind="GAP"))
     return kept
@@ -158,7 +158,7 @@ class _Levels:
             self.test_results(level)
         self.bars(level)
         self.decimal_commas(level, closing)
-        self.remarks(level)
+        self.remarks(level, closing)
         self.gaps(level)
         caller = self.caller(level.opening)
         if caller.text in _PROBABILITIES and all(self.at(place).kind != "MID" for place in level.places):
@@ -242,7 +242,7 @@ class _Levels:
                 whole.text, whole.end = f"{whole.text}{',' if maybe_thousands else '.'}{part.text}", part.end
                 self.dropped |= {place, place + 1}
 
-    def remarks(self, level: _Level) -> None:
+    def remarks(self, level: _Level, closing: int) -> None:
         """Drop what is said beside a row of a chain, as in "= … (by the chain rule)"."""
         places, aside, related = level.places, None, False
         for number, place in enumerate(places):
@@ -254,6 +254,10 @@ class _Levels:
             )
             if is_words and self.at(place + 1).text not in ",;:":
                 self.dropped |= {place, place + 1, place + 2}
+            if (token.kind, token.text) == ("GAP", "aside") and related and not self.has_relation(places[number + 1 : number + 400]):
+                end = next((each for each in places[number:] if self.at(each).text == "row" and self.at(each).kind == "GAP"), closing)
+                is_remark = self.at(place + 1).kind not in ("SIGN", "OPERATOR", "RELATION", "LOGIC") and self.at(place + 1).text not in ("where", "for", "if")
+                self.dropped |= set(range(place, end)) if is_remark else set()
             if token.kind == "GAP" and token.text == "row":
                 goes_on = next((each.kind for each in following if each.kind != "GAP"), "") in (
                     "RELATION",

@@ -224,10 +224,9 @@ class Scope:
             and each.letter in self.mentions(definition.body)
             and not each.marks
         ]
-        data = [
-            each
-            for each in data
-            if each.letter != name.letter
+        counts = str(indices[0]).split("#")[0]
+        is_observation = counts in "in" or any(self.survey.letter(each) in "xy" and each.script("_") == Node("name", counts) for each in self.survey.pieces if stem(each) != name)
+        data = [each for each in data if is_observation and each.letter != name.letter
             and each not in self.survey.functions
             and (each.bold or not self.survey.rank(each.emboldened))
         ]
@@ -297,7 +296,9 @@ class Scope:
         kin = [name, name.emboldened, name.plain]
         kin += [name.other_case.plain, name.other_case.emboldened] if rank == 2 else []
         for slot in ((each, written) for each in kin for written in range(rank + 1)):
-            is_other_row = slot[1] == 1 and slot[0].is_capital and not name.is_capital  # Xₖ is seldom a row of X
+            is_other_row = (
+                slot[1] == 1 and slot[0].is_capital and not name.is_capital
+            )  # Xₖ is seldom a row of X
             if self._provides(slot) and self.definitions.get(slot) not in self._open and not is_other_row:
                 places = [*indices, *(self.shapes.axis().symbol for _ in range(slot[1] - count))][: slot[1]]
                 held = slot[1] + len(self.fetch(slot, places).axes)
@@ -336,7 +337,7 @@ class Scope:
         found: dict[Slot, Binding] = {}
         for parameter, index in zip(definition.head.indices, indices, strict=False):
             found |= self.binding(parameter, Tensor(index)) if stem(parameter) else {}
-            if (own := Symbol(parameter.spelling, real=True)) in self.shapes.spans:
+            if (own := Symbol(parameter.spelling, real=True)) in self.shapes.spans and own in self.domains:
                 self.shapes.suggest(index, self.shapes.spans[own])
         return found
 
