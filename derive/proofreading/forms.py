@@ -27,6 +27,9 @@ _NOT_NAMES = {
 }
 
 
+_NOISE = ("epsilon", "varepsilon", "noise", "error", "bruit", "erreur")
+
+
 def key(side: Node) -> object | None:
     """What a side would define: a name or a function, whatever letters it has for indices and arguments."""
     parts = call_parts(side)
@@ -225,16 +228,22 @@ def is_number(side: Node) -> bool:
 def is_computation(step: Step) -> bool:
     """Whether a relation between numbers reports a result. An equation to be solved has a round number instead."""
     digits = step.right.items("sum")[-1].items("term")[0]
-    is_result = digits.kind == "number" and "." in digits.text and len(digits.text.replace(".", "").strip("0")) > 1
+    is_result = (
+        digits.kind == "number" and "." in digits.text and len(digits.text.replace(".", "").strip("0")) > 1
+    )
+    if (
+        len(step.left.items("term")) > 1
+        and step.left.items("term")[0].kind == "number"
+        and not is_number(step.left)
+    ):
+        return False  # 0.4x ≈ 5.2 is on its way to a value of x
     return is_result or step.sign.text == "approx" or has_chance(step.left) or is_number(step.left)
 
 
 def is_noisy(side: Node) -> bool:
     """y = βx + ε is a model of the data, which stay what they are when β moves."""
-    return len(side.operands("sum")) > 1 and side.items("sum")[-1].word.split(" ")[-1] in (
-        "epsilon",
-        "varepsilon",
-    )
+    last = side.items("sum")[-1].word.split(" ")[-1].lower()
+    return len(side.operands("sum")) > 1 and last in _NOISE
 
 
 def slope_variable(side: Node) -> str | None:

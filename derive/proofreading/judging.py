@@ -14,7 +14,15 @@ from derive.checking.budget import Budget, OutOfTime
 from derive.checking.claims import SECONDS, guarded
 from derive.checking.edits import Written
 from derive.proofreading import excuses
-from derive.proofreading.forms import has_densities, is_computation, is_derivative, is_update, spelt, stray_index, subjects
+from derive.proofreading.forms import (
+    has_densities,
+    is_computation,
+    is_derivative,
+    is_update,
+    spelt,
+    stray_index,
+    subjects,
+)
 from derive.proofreading.knowledge import Fact, Mention, Setting, narrowed
 from derive.proofreading.tasks import Link, Task
 from derive.reading.claims import Goal, Source, Statement, Step, split
@@ -169,7 +177,7 @@ class _Trial:
     def verdict(self, budget: Budget, found: list[Verdict]) -> Verdict:
         if self.link.role == "assumption":
             return self._well_formed()
-        failed = []
+        failed: list[_Attempt] = []
         for attempt in self.attempts(self.link, budget):
             if attempt.outcome.verdict:
                 return self._passed(attempt, bool(failed))
@@ -252,8 +260,16 @@ class _Trial:
     def _alarm(self, attempt: _Attempt, budget: Budget, found: list[Verdict]) -> Verdict:
         link, verdict, statement = self.link, attempt.outcome.verdict, attempt.statement
         if verdict.slip == "shape":
-            may_rename = link.role != "step" and verdict.reason.startswith("the left side") and not (link.role == "restated" and link.is_concluded and link.is_fresh)
-            return _NO_CLAIM if may_rename or _counts_dots(attempt) else self._with_slip(attempt, budget, found, is_sure=True)
+            may_rename = (
+                link.role != "step"
+                and verdict.reason.startswith("the left side")
+                and not (link.role == "restated" and link.is_concluded and link.is_fresh)
+            )
+            return (
+                _NO_CLAIM
+                if may_rename or _counts_dots(attempt)
+                else self._with_slip(attempt, budget, found, is_sure=True)
+            )
         goal = statement.read(Choices(attempt.outcome.choices.taken))
         relation = goal.relation
         if isinstance(relation, Iff | sympy.Implies):
@@ -268,7 +284,8 @@ class _Trial:
                 if is_numeric
                 else Verdict(
                     "unchecked",
-                    f"it does not hold for every value, and may be a condition: if it is a claim, {_ADVICE.replace(' it', ' the domains')}",
+                    "it does not hold for every value, and may be a condition: "
+                    "if it is a claim, declare the domains with `derive: given`",
                 )
             )
         is_constant = [excuses.is_constant(side, goal) for side in relation.args[:2]]
@@ -287,7 +304,10 @@ class _Trial:
                 for fact in _used(attempt)
             )
             is_sure = (link.role == "step" and not is_repeated) or (
-                link.role == "identity" and not link.is_doubtful and self._is_fresh(attempt) and is_computation(statement.step)
+                link.role == "identity"
+                and not link.is_doubtful
+                and self._is_fresh(attempt)
+                and is_computation(statement.step)
             )
             return (
                 self._with_slip(attempt, budget, found, is_sure=True)
@@ -306,7 +326,7 @@ class _Trial:
         ):
             return Verdict(
                 "unchecked",
-                f"it holds only for some values, which the formulas do not give: {_ADVICE.replace(' it', ' them')}",
+                "it holds only for some values, which the formulas do not give: declare them with `derive: given`",
             )
         return self._if_named(
             attempt, goal, [excuses.quantities(side, goal) for side in relation.args[:2]], budget, found
@@ -362,7 +382,8 @@ class _Trial:
             return verdict
         return Verdict(
             "unchecked",
-            f"it does not hold for every value, and may be an equation or a new definition: if a relation between its letters is meant, {_ADVICE}",
+            "it does not hold for every value, and may be an equation or a new definition: "
+            f"if a relation between its letters is meant, {_ADVICE}",
         )
 
     def _with_slip(self, attempt: _Attempt, budget: Budget, found: list[Verdict], is_sure: bool) -> Verdict:
@@ -422,8 +443,14 @@ def _look(statement: Statement, budget: Budget, is_second: bool) -> readings.Out
 
 def _counts_dots(attempt: _Attempt) -> bool:
     """Whether two lengths differ, and one was read off a list with dots, where authors are loose."""
-    is_listed = any(node.is_dots for fact in _used(attempt) if fact.kind != "condition" for node in fact.source[1].walk())
-    return is_listed and "length" in attempt.outcome.verdict.reason and "matrix" not in attempt.outcome.verdict.reason
+    is_listed = any(
+        node.is_dots for fact in _used(attempt) if fact.kind != "condition" for node in fact.source[1].walk()
+    )
+    return (
+        is_listed
+        and "length" in attempt.outcome.verdict.reason
+        and "matrix" not in attempt.outcome.verdict.reason
+    )
 
 
 def _has_values(attempt: _Attempt) -> bool:

@@ -20,11 +20,13 @@ _WRAPPED = re.compile(r"\s*\\[(\[](.*)\\[)\]]\s*", re.DOTALL)
 LONGEST_INLINE = 2000
 
 _MATH_FENCE = re.compile(
-    r"^(?P<indent>[ >]*)(?P<fence>`{3,}|~{3,}|:{3,}) *(?P<info>math|\{math\}[^\r\n]*)\s*?$(?P<options>(?:\s*^ *:\w+:[^\r\n]*)*)",
+    r"^(?P<indent>[ >]*)(?P<fence>`{3,}|~{3,}|:{3,}) *(?P<info>math|\{math\}[^\r\n]*)\s*?$"
+    r"(?P<options>(?:\s*^ *:\w+:[^\r\n]*)*)",
     re.MULTILINE,
 )
 _PROSE_FENCE = re.compile(
-    r"^ *(?P<fence>`{3,})\{(?:admonition|note|tip|hint|important|warning|caution|attention|danger|error|seealso|dropdown|margin|sidebar|exercise|solution|prf:\w+)\}",
+    r"^ *(?P<fence>`{3,})\{(?:admonition|note|tip|hint|important|warning|caution|attention|danger|error"
+    r"|seealso|dropdown|margin|sidebar|exercise|solution|prf:\w+)\}",
     re.MULTILINE,
 )
 _QUOTED_MATH = re.compile(r"\$`([^`\r\n]+)`\$|\{math\}`([^`]{1,2000})`")
@@ -37,11 +39,15 @@ _TEX_HIDDEN = re.compile(
 )
 _QUOTE_MARKS = re.compile(r"^ {0,3}(?:> ?)+", re.MULTILINE)
 
-_EXAMPLE = r"(?:(?:another|a second|second|worked|numerical|un autre|autre|deuxième) )?(?:ex[ae]mple|exerci[sc]e|probl[eè]me?|application numérique)\b"
+_EXAMPLE = (
+    r"(?:(?:another|a second|second|worked|numerical|un autre|autre|deuxième) )?"
+    r"(?:ex[ae]mple|exerci[sc]e|probl[eè]me?|application numérique)\b"
+)
 _HEADING = re.compile(
     r"(?:(?<=\s)|^)(?P<hashes>#{1,6}) (?=\S)|^(?P<underline>={3,}|-{3,})\s*$|<h(?P<tag>[1-6])\b"
     r"|\\(?P<command>chapter|section|subsection|subsubsection|paragraph)\b"
-    rf"|(?P<example>\\(?:begin|end)\s*\{{(?:ex[ae]mple|exerci[sc]e|exo|problem)\w*\*?\}}|(?:==|\*\*|\{{|^ *[*_]?|(?<=[.!?] ))(?=(?i:{_EXAMPLE})))",
+    rf"|(?P<example>\\(?:begin|end)\s*\{{(?:ex[ae]mple|exerci[sc]e|exo|problem)\w*\*?\}}"
+    rf"|(?:==|\*\*|\{{|^ *[*_]?|(?<=[.!?] ))(?=(?i:{_EXAMPLE})))",
     re.MULTILINE,
 )
 _LEVELS = {"chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4, "paragraph": 5}

@@ -121,7 +121,8 @@ class Meaning:
         for word, statement in statements(node):
             lead = word if word not in ("", ",", "and") else lead
             found += [(lead, statement)] * (statement.kind == "relation")
-            lead *= lead != "for" or any(each for each, _ in found[:1]) and len(found) > 1 and not found[0][0]
+            if lead == "for":  # it reaches only the next statement
+                lead = ""
         is_alone = len(found) == 1
         beside = [
             each
@@ -174,30 +175,31 @@ class Meaning:
                     side,
                     "solved" if len(parts) == 3 and not self._is_claim_by_itself(parts[0]) else "",
                 )
-            is_whole = side is node.parts[2 * sides.index(side)] or len(parts) > 2
-            premise = (
-                parsed.of(parts[-3], parts[-1])
-                if len(parts) > 2 and is_whole
-                else premise
-                if side.word == "continued"
-                else None
-            )
+            if len(parts) > 2:
+                premise = parsed.of(parts[-3], parts[-1])
+            elif side.word != "continued":
+                premise = None
         self._equation = premise
 
     def _goes_on_solving(self, parsed: Parsed, chain: Node) -> bool:
         """A line that follows an equation, in the same letters, is a step in solving it."""
         left, mark, right = chain.parts[:3]
-        was_solving, self._is_rearranging = self._is_rearranging, mark.text == "=" and chain.parts[-1].text == "0"
-        follows_equation = parsed.maths is self._last_maths and self._is_unnamed
-        self._is_unnamed = forms.key(left) is None and not self._is_claim_by_itself(left) and (len(chain.parts) == 3 or forms.is_number(right))
-        is_next = (
-            parsed.maths.is_display
-            and len(parsed.maths.before.split()) < 8
-            or parsed.maths is self._last_maths
+        was_solving, self._is_rearranging = (
+            self._is_rearranging,
+            mark.text == "=" and chain.parts[-1].text == "0",
         )
+        follows_equation = parsed.maths is self._last_maths and self._is_unnamed
+        self._is_unnamed = (
+            forms.key(left) is None
+            and not self._is_claim_by_itself(left)
+            and (len(chain.parts) == 3 or forms.is_number(right))
+        )
+        is_next = (
+            parsed.maths.is_display and len(parsed.maths.before.split()) < 8
+        ) or parsed.maths is self._last_maths
         self._last_maths = parsed.maths
         if not (
-            was_solving
+            (was_solving or follows_equation)
             and self._equation
             and is_next
             and mark.text == "="
@@ -241,7 +243,7 @@ class Meaning:
             len(sides) > 2
             and not letters(sides[-1])
             and all(stem(each) and forms.key(each) for each in sides[:-1])
-            and not any(self._is_determined(parsed, each) for each in sides[:-1])
+            and not any(self._is_computed(parsed, each) for each in sides[:-1])
         ):
             for name in sides[:-1]:  # a = b = 1
                 self._relation(
@@ -318,7 +320,8 @@ class Meaning:
         if parsed.maths.is_display or len(sides) > 2:
             self._chain = (first, texts[-1]) if first else None
         subject = texts[0] if forms.is_number(sides[-2]) else texts[-2]
-        self._equation = (f"{subject} = {texts[-1]}" if marks[-1].text in ("=", "wanted") and texts[-2] else None
+        self._equation = (
+            f"{subject} = {texts[-1]}" if marks[-1].text in ("=", "wanted") and texts[-2] else None
         )
 
     def _optimum(self, parsed: Parsed, sides: Sequence[Node], marks: Sequence[Node], word: str) -> None:
@@ -365,14 +368,31 @@ class Meaning:
                 task.section == self.knowledge.section and 0 < since < NEAR and task.links[0].role == "step"
             )
             if is_near and any(each.about & task.about for each in definitions):
-                self.tasks[number] = replace(task, settings=(*task.settings, *(each for each in self._settings(task.about) if all(fact.kind != "result" for fact in each))))
+                self.tasks[number] = replace(
+                    task,
+                    settings=(
+                        *task.settings,
+                        *(
+                            each
+                            for each in self._settings(task.about)
+                            if all(fact.kind != "result" for fact in each)
+                        ),
+                    ),
+                )
 
     def _is_close(self, earlier: Fact, parsed: Parsed, left: Node) -> bool:
         """Whether a definition was given just before, or is referred to, and in the same letters."""
         place, said = parsed.maths.place, earlier.mention
-        is_near = (said.file, said.cell) == (str(place.document.path), place.document.cell) and place.offset - said.offset < NEAR + len(said.text)
+        is_near = (said.file, said.cell) == (
+            str(place.document.path),
+            place.document.cell,
+        ) and place.offset - said.offset < NEAR + len(said.text)
         is_cited = cues.CITES.search(parsed.maths.sentence) is not None
-        return earlier.is_pinned or (earlier.section == self.knowledge.section and (is_near or is_cited) and earlier.source[1].parts[0] == left)
+        return earlier.is_pinned or (
+            earlier.section == self.knowledge.section
+            and (is_near or is_cited)
+            and earlier.source[1].parts[0] == left
+        )
 
     def _named_within(self, parsed: Parsed, sides: Sequence[Node], marks: Sequence[Node]) -> set[int]:
         """The later links that give a new name a meaning, as in ŷ = g(x) = …, or in … = x̄."""
@@ -390,17 +410,16 @@ class Meaning:
                 or forms.has_chance(side)
             ):
                 continue
-            if not self.knowledge.reached(
-                forms.subjects(side),
-                lambda fact: (
-                    fact
-                    if fact.kind in ("definition", "value") and fact.about == forms.subjects(side)
-                    else None
-                ),
-            ):  # noqa: B023
+            if not self._has_meaning(forms.subjects(side)):
                 self._add("definition", key, parsed, side, other)
                 found.add(link)
         return found
+
+    def _has_meaning(self, about: frozenset[str]) -> bool:
+        def own(fact: Fact) -> Fact | None:
+            return fact if fact.kind in ("definition", "value") and fact.about == about else None
+
+        return bool(self.knowledge.reached(about, own))
 
     def _opening(
         self, parsed: Parsed, sides: Sequence[Node], marks: Sequence[Node], word: str, is_supposed: bool
@@ -499,6 +518,9 @@ class Meaning:
             side, tuple(fact.source for fact in setting)
         )
 
+    def _is_computed(self, parsed: Parsed, side: Node) -> bool:
+        return not self._is_another_case(parsed, side) and self._is_determined(parsed, side)
+
     def _is_circular(self, left: Node, right: Node) -> bool:
         """With p = σ(z), z = ln(p/(1 − p)) cannot define z."""
         key = forms.key(left)
@@ -533,11 +555,9 @@ class Meaning:
         is_number = not letters(equal[-1])
         if forms.is_derivative(left) and equal[-1].text == "0":
             found = [self._fact("constraint", left, parsed, left, equal[-1], sign="=")]
-            return (
-                found + [self._fact("result", left, parsed, left, equal[-2], sign="stands")]
-                if len(equal) > 1
-                else found
-            )
+            if len(equal) > 1:
+                found.append(self._fact("result", left, parsed, left, equal[-2], sign="stands"))
+            return found
         if key and left.kind != "term" and forms.is_chance(equal[0]) and role != "step":  # p = P(M)
             return [
                 self._fact("chance", equal[0], parsed, equal[0], equal[-1] if is_number else left, sign="=")

@@ -231,7 +231,7 @@ def _gaps(spans: Sequence[markup.Span], length: int) -> Iterator[tuple[int, int,
 
 def _skipped(spans: Sequence[markup.Span], places: Sequence[int], document: Document) -> set[markup.Span]:
     """A direction to skip is about the formula that it is in or that ends on its line, or else the next one."""
-    found, ends = set(), [span.end for span in spans]
+    found, ends = set[markup.Span](), [span.end for span in spans]
     for place in places:
         number = bisect_right(ends, place)
         is_inside = number < len(spans) and spans[number].start <= place

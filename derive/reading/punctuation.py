@@ -236,6 +236,7 @@ class _Levels:
                 and (self.at(place + 3 * side).kind == "NUMBER" or self.at(place + 3).text == r"\dots")
                 for side in (1, -1)
             )
+            in_a_row |= self.at(place - 2).text == self.at(place + 2).text == "/"  # 1/3,2/3
             padded = len(part.text) > 1 and part.text[0] == "0"
             if (padded or has_semicolon or not (is_list or in_a_row)) and place - 1 not in self.dropped:
                 maybe_thousands = len(part.text) == 3 and whole.text != "0" and len(whole.text) <= 3
@@ -254,9 +255,25 @@ class _Levels:
             )
             if is_words and self.at(place + 1).text not in ",;:":
                 self.dropped |= {place, place + 1, place + 2}
-            if (token.kind, token.text) == ("GAP", "aside") and related and not self.has_relation(places[number + 1 : number + 400]):
-                end = next((each for each in places[number:] if self.at(each).text == "row" and self.at(each).kind == "GAP"), closing)
-                is_remark = self.at(place + 1).kind not in ("SIGN", "OPERATOR", "RELATION", "LOGIC") and self.at(place + 1).text not in ("where", "for", "if")
+            if (
+                (token.kind, token.text) == ("GAP", "aside")
+                and related
+                and not self.has_relation(places[number + 1 : number + 400])
+            ):
+                end = next(
+                    (
+                        each
+                        for each in places[number:]
+                        if self.at(each).text == "row" and self.at(each).kind == "GAP"
+                    ),
+                    closing,
+                )
+                is_remark = self.at(place + 1).kind not in (
+                    "SIGN",
+                    "OPERATOR",
+                    "RELATION",
+                    "LOGIC",
+                ) and self.at(place + 1).text not in ("where", "for", "if")
                 self.dropped |= set(range(place, end)) if is_remark else set()
             if token.kind == "GAP" and token.text == "row":
                 goes_on = next((each.kind for each in following if each.kind != "GAP"), "") in (

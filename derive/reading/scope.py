@@ -225,8 +225,16 @@ class Scope:
             and not each.marks
         ]
         counts = str(indices[0]).split("#")[0]
-        is_observation = counts in "in" or any(self.survey.letter(each) in "xy" and each.script("_") == Node("name", counts) for each in self.survey.pieces if stem(each) != name)
-        data = [each for each in data if is_observation and each.letter != name.letter
+        is_observation = counts in "in" or any(
+            self.survey.letter(each) in "xy" and each.script("_") == Node("name", counts)
+            for each in self.survey.pieces
+            if stem(each) != name
+        )
+        data = [
+            each
+            for each in data
+            if is_observation
+            and each.letter != name.letter
             and each not in self.survey.functions
             and (each.bold or not self.survey.rank(each.emboldened))
         ]

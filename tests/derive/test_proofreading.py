@@ -1,0 +1,165 @@
+"""What a document's formulas are taken to mean, and which of them raise an alarm."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import derive
+
+NOTES = Path(__file__).parent / "notes"
+WRONG = r"(a+b)^2 = a^2 - 2ab + b^2"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def findings(text, name="notes.md", given=()):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return derive.check_file(tmp_path / name, given)
+
+    return findings
+
+
+def alarms(findings):
+    return [each.line for each in findings if each.status == "refuted"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        *(("a.md", each) for each in ("$F$", "$$F$$", "$`F`$", "{math}`F`", "```math\nF\n```", "> $$F$$")),
+        ("a.md", "```{math}\n:label: square\nF\n```"),
+        ("a.qmd", "$$F$$ {#eq-square}"),
+        ("a.Rmd", r"It costs $5 or $6, and \[F\]"),
+        *(("a.tex", each) for each in (r"\(F\)", r"\[ F. \label{eq:a} \]", r"50\% of $\color{red}{F}$")),
+        *(
+            ("a.tex", rf"\begin{{{each}}} F \end{{{each}}}")
+            for each in ("equation", "align*", "eqnarray", "gather", "multline")
+        ),
+    ],
+)
+def test_each_delimiter_counts_and_the_place_is_that_of_the_sign(read, name, text):
+    (finding,) = read(text.replace("F", WRONG), name)
+    assert (finding.status, finding.verdict.slip) == ("refuted", "sign")
+    assert finding.source_line[finding.column - 1 :].startswith("= a^2")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        *(("a.md", each) for each in ("`$F$`", "```\n$F$\n```", "<!-- $F$ -->", "$F$ <!-- derive: skip -->")),
+        ("a.md", "<!-- derive: skip -->\n$$F$$"),
+        *(("a.tex", each) for each in ("% $F$", r"\verb|$F$|", "\\begin{verbatim}\n$F$\n\\end{verbatim}")),
+        ("a.tex", "% derive: skip\n\\[F\\]"),
+    ],
+)
+def test_code_comments_and_skipped_formulas_do_not_count(read, name, text):
+    assert read(text.replace("F", WRONG), name) == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
+def test_windows_files_give_the_same_findings(read, tmp_path, encoding):
+    text = f"# Identités\n\nOn développe, et l’on obtient\n$$\n{WRONG}\n$$\n"
+    clean = read(text)
+    (tmp_path / "notes.md").write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    assert alarms(clean) == [5]
+    assert derive.check_file(tmp_path / "notes.md") == clean
+
+
+def test_a_notebook_gives_the_cell_and_ignores_code(read):
+    cells = [{"cell_type": kind, "source": ["Expand:\n", f"${WRONG}$"]} for kind in ("code", "markdown")]
+    (finding,) = read(json.dumps({"cells": cells}), "a.ipynb")
+    assert (finding.cell, finding.line, finding.status) == (2, 2, "refuted")
+
+
+def test_macros_and_inputs_are_followed_and_a_folder_reads_a_chapter_once(tmp_path):
+    (tmp_path / "main.tex").write_text(
+        r"\newcommand{\sq}[1]{(#1)^2}\def\two{2}\DeclareMathOperator{\Log}{log}\input{chapter}"
+    )
+    (tmp_path / "chapter.tex").write_text("Expand:\n" + r"\[\sq{a+b} = a^2 - \two ab + b^2\]")
+    (finding,) = derive.check_file(tmp_path)
+    assert (Path(finding.file).name, finding.line, finding.status) == ("chapter.tex", 2, "refuted")
+
+
+def test_one_slip_gives_one_alarm_whether_it_is_carried_or_dropped(read):
+    start = "$$\\begin{aligned}\nf(x) &= (x+1)^2 - 1 \\\\\n&= x^2 - 2x \\\\\n"
+    for last in ("x(x-2)", "x(x+2)"):
+        found = read(f"{start}&= {last}\n\\end{{aligned}}$$")
+        assert [(each.line, bool(each.verdict)) for each in found] == [(3, False), (4, True)]
+
+
+def test_a_refutation_lists_its_definitions_with_their_lines(read):
+    (finding,) = read("Let $f(x) = x^3$.\n\nThen $f'(x) = 2x^2$.")
+    assert finding.status == "refuted"
+    assert "f(x) = x^3 (line 1)" in finding.verdict.reason
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Let $P(A) = 0.2$ and $P(B|A) = 0.5$.\nThen $P(A \\cap B) = 0.7$.",
+        "Differentiating,\n$$\\frac{d}{dx} u^2 = 3u,$$ where $u = 2x$.",
+        "Let $\\mathbf{w} \\in \\mathbb{R}^d$, $X \\in \\mathbb{R}^{n \\times d}$. Repeat\n"
+        "$$\\mathbf{w} \\leftarrow \\mathbf{w} - X \\mathbf{w}$$",
+    ],
+)
+def test_what_the_document_shows_to_be_wrong_is_refuted(read, text):
+    assert alarms(read(text)) == [2]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The weights add up, $a + b = 1$, as we said.",
+        "Solve $x^2 - 3x + 2 = 0$.",
+        r"Repeat $w = w - \eta g$.",
+        "Let $f(x) = x^2$.\n\n# Next\n\nLet $f(x) = x^3$. Then $f'(x) = 3x^2$.",
+        "## Example 1\n$P(A) = 0.2$, so $P(\\bar A) = 0.8$.\n## Example 2\nHere $P(\\bar A) = 0.4$.",
+        "Let $s = u + v$. With $u=1$ and $v=4$, we get $s = 5$.\nWith $u=v=2$, we get $s = 4$.",
+        r"So $\theta=(8/13,4/13,1/13)\approx(0.62,0.31,0.08)$.",
+        "Let $a = -3$, $b = 0.4$ and $x = -a/b$.\n"
+        r"$$\begin{aligned} -3+0.4x &= \ln 9 \simeq 2.2 \\ 0.4x &\simeq 5.2 \end{aligned}$$",
+    ],
+)
+def test_what_is_right_raises_no_alarm(read, text):
+    assert alarms(read(text)) == []
+
+
+def test_a_given_settles_what_was_unchecked(read, tmp_path):
+    text = "Then $g'(x) = 2x$."
+    (unsure,) = read(text)
+    assert unsure.status == "unchecked"
+    assert "derive: given" in unsure.verdict.reason
+    (tmp_path / "givens.tex").write_text("\\newcommand{\\cube}[1]{#1^3}\n% a remark\n$g(x) := \\cube{x}$\n")
+    assert alarms(read(text, given=tmp_path / "givens.tex")) == [1]
+    assert [each.status for each in read(text, given=["g(x) := x^2"])] == ["proved"]
+    assert [each.status for each in read("<!-- derive: given g(x) := x^2 -->\n" + text)] == ["proved"]
+
+
+def test_a_bad_formula_or_a_recursive_macro_does_not_stop_the_rest(read):
+    found = read("\\def\\me{\\me x}\n$y = \\me$\n$z = \\frac{1}{(}$\n" + f"${WRONG}$", "a.tex")
+    assert [each.status for each in found] == ["unchecked", "unchecked", "refuted"]
+    assert r"\me is recursive" in found[0].verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.tex", "\n\\input{a}", r"a\.tex:2.*circular"),
+        ("a.md", "words " * 4_000_000, "20 MB"),
+        ("a.ipynb", "{", "not a notebook"),
+        ("a.md", r"<!-- derive: given x := \frac{ -->", r"a\.md:1.*cannot be read"),
+    ],
+    ids=["circular", "large", "notebook", "given"],
+)
+def test_an_unusable_file_is_refused_with_its_place(read, name, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text, name)
+
+
+@pytest.mark.parametrize("name", ["depistage.md", "beta-binomial.qmd", "logistic_regression.tex"])
+def test_whole_documents_alarm_at_their_planted_slips_alone(name):
+    slips = json.loads((NOTES / "one" / "slips.json").read_text(encoding="utf-8"))
+    planted = {each["line"] for each in slips if each["file"] == name}
+    assert planted
+    assert set(alarms(derive.check_file(NOTES / "one" / name))) == planted
