@@ -70,13 +70,15 @@ def visible(document: Document) -> tuple[Document, str]:
         return document, _TEX_HIDDEN.sub(
             lambda found: found["kept"] or blank(found[0]), document.without_code
         )
-    text = _QUOTED_MATH.sub(
-        lambda found: f"${found[1] or found[2]}$".rjust(len(found[0]) - bool(found[1])).ljust(len(found[0])),
-        document.text,
-    )
+    text = _QUOTED_MATH.sub(_in_dollars, document.text)
     document = replace(document, text=_opened(_opened(text, _MATH_FENCE, "$$"), _PROSE_FENCE, ""))
     text = _MARKDOWN_HIDDEN.sub(lambda found: blank(found[0]), document.without_code)
     return document, _QUOTE_MARKS.sub(lambda found: blank(found[0]), text)
+
+
+def _in_dollars(found: re.Match[str]) -> str:
+    # Plain spaces at the start of a line would make it code.
+    return f"${found[1] or found[2]}$".rjust(len(found[0]) - bool(found[1]), "\xa0").ljust(len(found[0]))
 
 
 def _opened(text: str, opening: re.Pattern[str], mark: str) -> str:
