@@ -8,6 +8,7 @@ from itertools import combinations, islice
 
 import sympy
 from sympy import Basic, Expr, Indexed, IndexedBase, Sum, Symbol
+from sympy.core.relational import Relational
 
 from derive.algebra.domains import POSITIVE, REALS, UNIT, Domain, as_domain
 from derive.algebra.givens import Givens, declare, define, free_names, head
@@ -72,7 +73,30 @@ def quantities(side: Basic, goal: Goal) -> set[str]:
 
 def find(goal: Goal) -> str | None:
     """A usual assumption under which the goal holds."""
-    for words, givens in islice(_assumptions(goal), MOST_EXCUSES):
+    return _first_that_holds(goal, _assumptions(goal))
+
+
+def find_piece(goal: Goal) -> str | None:
+    """A side of a kink on which the goal holds, where only its left side has one. The prose often names the side."""
+    if not isinstance(goal.relation, sympy.Eq) or _kinks(goal.relation.rhs):
+        return None
+    sides = (
+        side
+        for kink in sorted(_kinks(goal.relation.lhs), key=str)
+        for side in (sympy.Gt(kink, 0, evaluate=False), sympy.Lt(kink, 0, evaluate=False))
+    )
+    return _first_that_holds(goal, ((str(side), goal.givens.assuming(side)) for side in sides))
+
+
+def _kinks(side: Basic) -> set[Expr]:
+    """What changes sign where the side changes its formula."""
+    found = {each.args[0] for each in side.atoms(sympy.Abs, sympy.sign, sympy.Heaviside)}
+    found |= {each.args[0] - each.args[1] for each in side.atoms(sympy.Max, sympy.Min, Relational)}
+    return {each for each in found if each.free_symbols and each.free_symbols <= side.free_symbols}
+
+
+def _first_that_holds(goal: Goal, assumptions: Iterator[tuple[str, Givens]]) -> str | None:
+    for words, givens in islice(assumptions, MOST_EXCUSES):
         trials = try_out(goal.relation, givens, POINTS, DIGITS, patience=4)
         if not trials.counterexample and trials.passed > 2 and not trials.is_vacuous(goal.relation):
             return words

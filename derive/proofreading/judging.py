@@ -196,6 +196,8 @@ class _Trial:
                     self._passed(attempt, False),
                     reason=f"against the last sound expression, {verdict.reason}",
                 )
+        if refuted[0].outcome.verdict.slip != "shape" and excuses.find_piece(_goal(refuted[0])):
+            return Verdict("unchecked", "it holds only on one side of a kink: say which with `derive: given`")
         # If the definitions in force cannot tell, leaving some of them out proves nothing.
         refuted = [each for each in refuted if each is failed[0] or not _is_thinner(each, failed[0])]
         if any(
@@ -270,7 +272,7 @@ class _Trial:
                 if may_rename or _counts_dots(attempt)
                 else self._with_slip(attempt, budget, found, is_sure=True)
             )
-        goal = statement.read(Choices(attempt.outcome.choices.taken))
+        goal = _goal(attempt)
         relation = goal.relation
         if isinstance(relation, Iff | sympy.Implies):
             sides = [excuses.quantities(side, goal) for side in relation.args]
@@ -439,6 +441,10 @@ def _look(statement: Statement, budget: Budget, is_second: bool) -> readings.Out
         return budget.run(lambda: readings.decide(statement, budget, is_brief=is_second), share)
     except OutOfTime:
         return readings.Outcome(Verdict("unchecked", "it was not decided within its budget"), Choices())
+
+
+def _goal(attempt: _Attempt) -> Goal:
+    return attempt.statement.read(Choices(attempt.outcome.choices.taken))
 
 
 def _counts_dots(attempt: _Attempt) -> bool:

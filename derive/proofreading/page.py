@@ -20,7 +20,8 @@ _STYLE = """
 .finding.proved { --verdict: #1a7f37; }
 .finding.tested { --verdict: #0969da; }
 .finding.refuted { --verdict: #cf222e; background: #fff5f5; }
-.finding > .maths { color: var(--verdict); }
+.finding.finding { color: inherit; }
+.finding > p:first-child + .maths { color: var(--verdict); }
 .finding.refuted .maths { --ground: #fff5f5; }
 .finding p { margin: 0.25rem 0; font-size: 0.95rem; overflow-wrap: anywhere; }
 .finding strong { color: var(--verdict); font-family: var(--sans); }

@@ -98,6 +98,7 @@ def test_a_refutation_lists_its_definitions_with_their_lines(read):
     "text",
     [
         "Let $P(A) = 0.2$ and $P(B|A) = 0.5$.\nThen $P(A \\cap B) = 0.7$.",
+        "Let $f(u) = |u| + u^2$.\nOn the right, $f'(u) = 3u + 1$.",
         "Differentiating,\n$$\\frac{d}{dx} u^2 = 3u,$$ where $u = 2x$.",
         "Let $\\mathbf{w} \\in \\mathbb{R}^d$, $X \\in \\mathbb{R}^{n \\times d}$. Repeat\n"
         "$$\\mathbf{w} \\leftarrow \\mathbf{w} - X \\mathbf{w}$$",
@@ -111,6 +112,8 @@ def test_what_the_document_shows_to_be_wrong_is_refuted(read, text):
     "text",
     [
         "The weights add up, $a + b = 1$, as we said.",
+        "Let $f(u) = |u| + u^2$. On the right, $f'(u) = 2u + 1$. On the left, $f'(u) = 2u - 1$.",
+        r"Let $f(u) = \max(0, 1-u) + u^2$. Inside the margin $f'(u) = 2u - 1$, and beyond it $f'(u) = 2u$.",
         "Solve $x^2 - 3x + 2 = 0$.",
         r"Repeat $w = w - \eta g$.",
         "Let $f(x) = x^2$.\n\n# Next\n\nLet $f(x) = x^3$. Then $f'(x) = 3x^2$.",
