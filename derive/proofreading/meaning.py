@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from derive.proofreading import cues, forms, formulas
 from derive.proofreading.forms import spelt
 from derive.proofreading.formulas import CONTINUED, Parsed
-from derive.proofreading.judging import is_determined, is_usable
+from derive.proofreading.judging import is_usable
 from derive.proofreading.knowledge import Fact, Kind, Knowledge, Mention, Setting
 from derive.proofreading.macros import Expanded
+from derive.proofreading.order import explanations_first
 from derive.proofreading.passages import Given, Heading, Maths, Passage
+from derive.proofreading.remembering import added_by, fact_of
+from derive.proofreading.roles import EQUAL, Roles
 from derive.proofreading.tasks import Link, Role, Task
 from derive.reading.errors import BadSyntax
 from derive.reading.facts import is_condition, pieces, relation, statements
@@ -20,8 +23,7 @@ from derive.reading.names import letters, stem
 from derive.reading.syntax import Node, parse
 
 _CLAIMING = ("=", "approx", "propto", "<", ">", "<=", ">=", "succ", "succeq")
-_EQUAL = ("=", ":=")
-MOST_EXPLAINING, MOST_WAITING = 12, 6
+MOST_WAITING = 6
 NEAR = 500  # in characters
 
 
@@ -34,18 +36,17 @@ class Meaning:
     _rounded: frozenset[str] = frozenset()
     _chain: tuple[str, str] | None = None  # the first and the last side of the latest chain
     _slopes: dict[str, str] = field(default_factory=dict)  # the latest derivative in each letter
-    _computed: dict[object, frozenset[Fact]] = field(
-        default_factory=dict
-    )  # each with the values that it came from
-    _sentence_values: list[Fact] = field(default_factory=list)
     _last_maths: Maths | None = None
     _is_rearranging: bool = False  # whether the latest equation is being solved
     _is_unnamed: bool = False  # whether the latest row was an equation that names nothing
     _is_solving: bool = False  # whether it was set to 0
     _equation: str | None = None  # the latest equation, which a later ⇔ may go on from
 
+    def __post_init__(self) -> None:
+        self._roles = Roles(self.knowledge)
+
     def read(self, passages: Iterable[Passage]) -> None:
-        for passage in _explanations_first(list(passages)):
+        for passage in explanations_first(list(passages)):
             if isinstance(passage, Heading):
                 self.knowledge.begin(passage.level)
                 self._rounded, self._chain, self._equation, self._slopes = frozenset(), None, None, {}
@@ -63,7 +64,7 @@ class Meaning:
                     given.place.offset, f"this given cannot be read: {parsed.node}"
                 )
             subject, *rest = parsed.node.items("relation")
-            key = forms.key(subject) if rest and rest[0].text in _EQUAL else None
+            key = forms.key(subject) if rest and rest[0].text in EQUAL else None
             about = forms.subjects(subject) if key else spelt(parsed.node)
             kind: Kind = "definition" if key else "condition"
             self.knowledge.add(
@@ -80,7 +81,7 @@ class Meaning:
     def _maths(self, maths: Maths) -> None:
         if maths.starts_sentence:
             self.knowledge.end_sentence()
-            self._sentence_values.clear()
+            self._roles.sentence_values.clear()
         if isinstance(maths.source, BadSyntax):
             text = maths.place.document.text[maths.place.offset : maths.end]
             self.unreadable.append(
@@ -149,7 +150,7 @@ class Meaning:
         if (
             forms.key(first[0])
             and len(first) > 2
-            and first[1].text in _EQUAL
+            and first[1].text in EQUAL
             and letters(first[-1])
             and not forms.solves_for(first[0], sides[1])
         ):
@@ -243,7 +244,7 @@ class Meaning:
             len(sides) > 2
             and not letters(sides[-1])
             and all(stem(each) and forms.key(each) for each in sides[:-1])
-            and not any(self._is_computed(parsed, each) for each in sides[:-1])
+            and not any(self._roles.is_computed(parsed, each) for each in sides[:-1])
         ):
             for name in sides[:-1]:  # a = b = 1
                 self._relation(
@@ -262,7 +263,7 @@ class Meaning:
         elif marks[0].text == "=:":
             role = None
         else:
-            role = self._opening(parsed, sides, marks, word, is_supposed)
+            role = self._roles.opening(parsed, sides, marks, word, is_supposed)
         naming = self._named_within(parsed, sides, marks)
         sentence = parsed.maths.sentence
         earlier = self.knowledge.find("definition", forms.key(sides[0]), forms.subjects(sides[0]))
@@ -298,7 +299,7 @@ class Meaning:
             spelt(parse(first or "0", self._words)),
             spelt(parse(texts[0] or "0", self._words)),
         )
-        remembered = self._remembered(parsed, sides, marks, role, word, is_supposed)
+        remembered = added_by(self._roles, parsed, sides, marks, role, word, is_supposed)
         for fact in (each for each in remembered if role == "assumption" and each.kind == "definition"):
             self.knowledge.add(fact)
         self._judge(first or "0", [link for link in links if link.left], about)
@@ -314,7 +315,7 @@ class Meaning:
                 parsed,
             )
         self._after_numbers(parsed, sides, marks, role)
-        self._sentence_values += [
+        self._roles.sentence_values += [
             each for each in remembered if each.kind == "value" and sides[1].kind == "number"
         ][:MOST_WAITING]
         if parsed.maths.is_display or len(sides) > 2:
@@ -404,7 +405,7 @@ class Meaning:
             if (
                 not key
                 or not link
-                or marks[link].text not in _EQUAL
+                or marks[link].text not in EQUAL
                 or key in elsewhere
                 or not letters(other)
                 or forms.has_chance(side)
@@ -421,82 +422,6 @@ class Meaning:
 
         return bool(self.knowledge.reached(about, own))
 
-    def _opening(
-        self, parsed: Parsed, sides: Sequence[Node], marks: Sequence[Node], word: str, is_supposed: bool
-    ) -> Role | None:
-        """The role of a chain's first link."""
-        left, right, sign = sides[0], sides[1], marks[0].text
-        key = forms.key(left)
-        if sign == "gets" or (sign in _EQUAL and forms.is_update(left, right)):
-            return "assumption"
-        if sign not in (*_EQUAL, "approx"):
-            return None if word == "solved" else "identity"
-        if forms.is_alias(left, right):
-            return None
-        if forms.is_derivative(left):
-            return None if forms.is_number(right) and self._is_another_case(parsed, left) else "step"
-        if forms.is_primed(left) and any(
-            fact and fact.source[1].parts[0].kind == "term"
-            for fact in [self.knowledge.find("definition", forms.key(left.base), forms.subjects(left))]
-        ):
-            return "step"
-        if word == "solved" and key is None:
-            return None
-        if key is None and not forms.is_chance(left):
-            return "identity"
-        if sign == ":=" or (word in ("where", "solved") and key):
-            return "assumption"
-        if (
-            forms.is_number(sides[-1])
-            and not is_supposed
-            and (forms.has_chance(right) or not self._is_another_case(parsed, left))
-            and self._is_determined(parsed, left)
-        ):
-            return "step"
-        if key is None:
-            return "identity" if forms.has_chance(right) else None
-        if forms.is_number(right) or sign == "approx":
-            return None
-        if self._is_an_entry(left):
-            return "identity"
-        if forms.is_chance(right):
-            return None
-        if forms.is_density_identity(left, right) or self._is_circular(left, right):
-            return "identity"
-        known = [
-            self.knowledge.find("definition", key, forms.subjects(left), is_pinned)
-            for is_pinned in (False, True)
-        ]
-        return "restated" if any(known) else "assumption"
-
-    def _is_an_entry(self, left: Node) -> bool:
-        return self.knowledge.find("definition", forms.general_key(left), forms.subjects(left)) is not None
-
-    def _values_for(self, side: Node) -> frozenset[Fact]:
-        return frozenset(
-            fact for fact in self.knowledge.settings(spelt(side))[0] if fact.kind in ("value", "chance")
-        )
-
-    def _is_another_case(self, parsed: Parsed, left: Node) -> bool:
-        """Whether a number for this side may come from something other than the values in force.
-
-        So it is if the side was given a value, or was computed from the same values before, or is being solved for.
-        So it is too if the sentence gives a value that the side's formula does not have.
-        """
-        key, values = forms.key(left) or left, self._values_for(left)
-        was_given = any(self.knowledge.find(kind, key, spelt(left)) for kind in ("value", "chance"))
-        was_computed = values in (self._computed.get(key), self._computed.get(forms.subjects(left)))
-        is_unexplained = any(
-            fact.mention not in {each.mention for each in values} and fact.key != key
-            for fact in self._sentence_values
-        )
-        is_solved = (
-            stem(left) is not None and cues.SOLVES.search(parsed.maths.sentence) and not forms.is_marked(left)
-        )
-        return bool(
-            was_given or was_computed or (is_unexplained and not parsed.maths.is_display) or is_solved
-        )
-
     def _after_numbers(
         self, parsed: Parsed, sides: Sequence[Node], marks: Sequence[Node], role: Role | None
     ) -> None:
@@ -505,126 +430,17 @@ class Meaning:
             self._add("value", key, parsed, left, last if forms.is_number(last) else Node("name", "updated"))
         if role == "step" and forms.is_number(last):
             is_whole = last.bare.kind in ("list", "table") and stem(left) is not None
-            self._computed[forms.subjects(left) if is_whole else key or left] = self._values_for(left)
+            self._roles.computed[forms.subjects(left) if is_whole else key or left] = self._roles.values_for(
+                left
+            )
         numbers = [node.text for node in last.walk() if node.kind == "number" and "." in node.text]
         if marks[-1].text == "approx" or len(sides) > 2:
             self._rounded |= {
                 each for each in numbers if marks[-1].text == "approx" or len(each.lstrip("0.")) > 1
             }
 
-    def _is_determined(self, parsed: Parsed, side: Node) -> bool:
-        setting = self.knowledge.settings(spelt(side))[0]
-        return any(fact.kind != "condition" for fact in setting) and is_determined(
-            side, tuple(fact.source for fact in setting)
-        )
-
-    def _is_computed(self, parsed: Parsed, side: Node) -> bool:
-        return not self._is_another_case(parsed, side) and self._is_determined(parsed, side)
-
-    def _is_circular(self, left: Node, right: Node) -> bool:
-        """With p = σ(z), z = ln(p/(1 − p)) cannot define z."""
-        key = forms.key(left)
-        definitions = self.knowledge.reached(
-            spelt(right), lambda fact: fact if fact.kind == "definition" and fact.key != key else None
-        )
-        return forms.leads_back(left, right, [fact.source[1] for fact in definitions])
-
-    def _remembered(
-        self,
-        parsed: Parsed,
-        sides: Sequence[Node],
-        marks: Sequence[Node],
-        role: Role | None,
-        word: str,
-        is_supposed: bool,
-    ) -> list[Fact]:
-        """What a chain adds to what is known."""
-        left, sign = sides[0], marks[0].text
-        if marks[-1].text == "=:" and (key := forms.key(sides[-1])):
-            return [self._fact("definition", key, parsed, sides[-1], sides[-2])]
-        equal = [side for side, _ in zip(sides[1:], forms.leading(marks, (*_EQUAL, "approx")), strict=False)]
-        if (
-            not equal
-            or left.word == "continued"
-            or forms.is_update(left, sides[1])
-            or forms.is_alias(left, equal[-1])
-            or forms.is_noisy(equal[0])
-        ):
-            return []
-        key, explicit = forms.key(left), next((side for side in equal if forms.is_explicit(side)), equal[0])
-        is_number = not letters(equal[-1])
-        if forms.is_derivative(left) and equal[-1].text == "0":
-            found = [self._fact("constraint", left, parsed, left, equal[-1], sign="=")]
-            if len(equal) > 1:
-                found.append(self._fact("result", left, parsed, left, equal[-2], sign="stands"))
-            return found
-        if key and left.kind != "term" and forms.is_chance(equal[0]) and role != "step":  # p = P(M)
-            return [
-                self._fact("chance", equal[0], parsed, equal[0], equal[-1] if is_number else left, sign="=")
-            ] + [self._fact("value", key, parsed, left, equal[-1])] * is_number
-        if self._is_an_entry(left):
-            return [self._fact("result", key, parsed, left, equal[-1])] * is_number
-        if role == "step":
-            return [
-                self._fact(
-                    "result",
-                    key or left,
-                    parsed,
-                    left,
-                    equal[-1],
-                    sign=":=" if key and left.kind != "term" and not forms.is_primed(left) else "stands",
-                )
-            ]
-        if key is None and forms.is_chance(left) and (is_number or not forms.has_chance(equal[0])):
-            return [
-                replace(
-                    self._fact("chance", left, parsed, left, equal[-1 if is_number else 0], sign="="),
-                    is_supposed=is_supposed,
-                )
-            ]
-        if key is None or role == "identity":
-            return (
-                [self._fact("constraint", left, parsed, left, equal[0], sign="=")]
-                if sign == "=" and len(equal) == 1 and not forms.has_densities(left)
-                else []
-            )
-        if word == "solved" and letters(equal[0]) and not forms.is_marked(left):
-            return [self._fact("constraint", left, parsed, left, equal[0], sign="=")]
-        if forms.is_number(equal[0]) or word == "solved" or is_supposed:
-            is_passing = is_supposed or forms.is_general(left)
-            return (
-                [replace(self._fact("value", key, parsed, left, equal[0]), is_supposed=is_passing)]
-                if left.kind != "term"
-                else []
-            )
-        fact = self._fact("definition", key, parsed, left, explicit)
-        last = next(side for side in reversed(equal) if letters(side))
-        found = [replace(fact, last=(parsed.source.text, relation(left, ":=", last)))]
-        return found + [self._fact("result", key, parsed, left, equal[-1])] * (
-            is_number and left.kind != "term"
-        )
-
-    def _fact(
-        self, kind: Kind, key: object, parsed: Parsed, left: Node, right: Node, sign: str = ":="
-    ) -> Fact:
-        about = (
-            forms.subjects(left)
-            if kind in ("definition", "value")
-            else forms.uncertain(left)
-            if kind == "chance"
-            else spelt(left)
-        )
-        text = f"{parsed.of(left)} = {parsed.of(right) if right.end else '…'}"
-        return Fact(
-            kind,
-            key,
-            about,
-            (parsed.source.text, relation(left, sign, right)),
-            parsed.mention_at(text, left, left),
-        )
-
     def _add(self, kind: Kind, key: object, parsed: Parsed, left: Node, right: Node) -> None:
-        self.knowledge.add(self._fact(kind, key, parsed, left, right))
+        self.knowledge.add(fact_of(kind, key, parsed, left, right))
 
     def _condition(self, parsed: Parsed, node: Node, subject: Node, is_supposed: bool) -> None:
         for each, about, sort in forms.conditions(node, subject):
@@ -662,37 +478,3 @@ class Meaning:
             tuple(replace(fact, earlier=None, last=None) for fact in each)
             for each in self.knowledge.settings(about)
         )
-
-
-def _explanations_first(passages: list[Passage]) -> Iterator[Passage]:
-    """A definition just after a formula, as in "where p = σ(z)", applies to it."""
-    place = 0
-    while place < len(passages):
-        first, end = passages[place], place + 1
-        while (
-            isinstance(first, Maths)
-            and end < min(len(passages), place + MOST_EXPLAINING)
-            and isinstance(later := passages[end], Maths)
-        ):
-            if later.place.document is not first.place.document or (
-                not (cues.EXPLAINS.match(later.before) or cues.RESTRICTS.fullmatch(later.before))
-                if end == place + 1
-                else later.starts_sentence or (later.is_display and len(later.before.split()) > 2)
-            ):
-                break
-            end += 1
-        explaining = [each for each in passages[place + 1 : end] if isinstance(each, Maths)]
-        if isinstance(first, Maths) and explaining and (first.is_display or not explaining[0].is_display):
-            yield from (
-                replace(
-                    each,
-                    starts_sentence=first.starts_sentence and each is explaining[0],
-                    sentence="if" if cues.RESTRICTS.match(explaining[0].before) else "let",
-                )
-                for each in explaining
-            )
-            yield replace(first, starts_sentence=False)
-        else:
-            yield first
-            end = place + 1
-        place = end
