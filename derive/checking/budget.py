@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import ctypes
+import gc
 import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from time import monotonic
+from traceback import walk_stack
+from types import FrameType
 from typing import TypeVar
 
 Result = TypeVar("Result")
@@ -22,10 +25,15 @@ class _Stop(BaseException):
     """Raised inside the worker. No `except Exception` on its way swallows it."""
 
 
+def _is_collecting(frame: FrameType) -> bool:
+    callbacks = [getattr(each, "__code__", None) for each in gc.callbacks]
+    return any(each.f_code.co_name == "__del__" or each.f_code in callbacks for each, _ in walk_stack(frame))
+
+
 def _interrupt(thread: int) -> None:
-    """Not inside a finaliser or the machinery of threads, where Python would print the exception and go on."""
+    """Not inside garbage collection or the machinery of threads, where Python would print the exception and go on."""
     frame = sys._current_frames().get(thread)
-    if frame and frame.f_globals.get("__name__") not in _DELICATE and frame.f_code.co_name != "__del__":
+    if frame and frame.f_globals.get("__name__") not in _DELICATE and not _is_collecting(frame):
         ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(_Stop))
 
 

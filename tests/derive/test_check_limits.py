@@ -1,7 +1,9 @@
 """No text makes `check` crash, run long or give two answers."""
 
+import gc
 import json
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from derive import check
+from derive.checking.budget import Budget, OutOfTime
 
 CLAIMS = [
     json.loads(line)
@@ -128,3 +131,25 @@ def test_nothing_differs_from_itself(side):
 def test_no_damaged_claim_crashes(case, place, lost, gained):
     claim, place = case["claim"], place % len(case["claim"])
     assert _is_sound(check(claim[:place] + gained + claim[place + lost :], case["given"], budget=0.3))
+
+
+def test_work_is_not_stopped_inside_a_callback_of_the_garbage_collector():
+    finished = []
+
+    def callback(phase, details):
+        if phase == "stop" and not finished and threading.current_thread().daemon:
+            time.sleep(0.3)
+            finished.append(phase)
+
+    def work():
+        gc.collect(0)
+        while True:
+            time.sleep(0.001)
+
+    gc.callbacks.append(callback)
+    try:
+        with pytest.raises(OutOfTime):
+            Budget(0.1).run(work)
+    finally:
+        gc.callbacks.remove(callback)
+    assert finished
