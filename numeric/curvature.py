@@ -30,7 +30,7 @@ class Curvature:
             return None
         units, deviations = objective.design.units, np.zeros(objective.design.width)
         if sums_to_zero and objective.penalty.is_gaussian:
-            deviations[objective.covered] = objective.penalty.deviation * units.scales[objective.covered]
+            deviations[objective.covered] = objective.penalty.deviation * objective.penalty_scales
         return cls(solution.hessian, solution.change, objective.layout, units, deviations)
 
     @cached_property

@@ -56,10 +56,19 @@ class Objective:
     weights: Array
     penalty: Penalty
     layout: Layout
+    spreads: Array | None = None  # if given, the penalty acts on each slope times its column's spread
 
     @property
     def size(self) -> int:
         return self.layout.size
+
+    @cached_property
+    def penalty_scales(self) -> Array:
+        """For each covered column, how many of the solver's units make one of the penalty's."""
+        scales = self.design.units.scales.copy()
+        if self.spreads is not None:
+            scales[int(self.design.units.intercept) :] /= self.spreads
+        return scales[self.covered]
 
     def coefficients(self, point: Array) -> Array:
         """The coefficients in the user's units, with a row for each score."""
@@ -79,7 +88,7 @@ class Objective:
         """The objective without its Gaussian prior, and that prior's deviation for each entry of a point."""
         deviations = np.full(self.layout.free.shape, np.inf)
         if self.penalty.l2:
-            deviations[:, self.covered] = self.penalty.deviation * self.design.units.scales[self.covered]
+            deviations[:, self.covered] = self.penalty.deviation * self.penalty_scales
         return replace(self, penalty=replace(self.penalty, l2=0.0)), deviations[self.layout.free]
 
     def value(self, point: Array) -> float:
@@ -150,7 +159,7 @@ class Objective:
     def l1_rates(self) -> Array:
         """The factor of each entry's absolute value in the objective."""
         rates = np.zeros(self.layout.free.shape)
-        rates[:, self.covered] = self.penalty.l1 / self.design.units.scales[self.covered]
+        rates[:, self.covered] = self.penalty.l1 / self.penalty_scales
         return rates[self.layout.free]
 
     @property
@@ -170,11 +179,11 @@ class Objective:
         return curvatures if len(basis) == 1 else basis.T @ np.tensordot(basis.T, curvatures, axes=1)
 
     def _penalised(self, point: Array) -> Array:
-        return (self.layout.expand(point) / self.design.units.scales)[:, self.covered]
+        return self.layout.expand(point)[:, self.covered] / self.penalty_scales
 
     def _of_penalty(self, derivative: Callable[[Array], Array], point: Array, order: int) -> Array:
         total = np.zeros((self.likelihood.count, self.design.width))
-        inverse_scales = 1 / self.design.units.scales[self.covered]
+        inverse_scales = 1 / self.penalty_scales
         if self.penalty.l2 or self.penalty.model:
             total[:, self.covered] = derivative(self._penalised(point)) * inverse_scales**order
         return total

@@ -17,6 +17,7 @@ from numeric.likelihood import Likelihood
 from numeric.objective import Layout, Objective
 from numeric.penalty import Penalty
 from numeric.result import Fit
+from numeric.scaling import moments
 from numeric.solvers.descent import Descent, descend
 from numeric.solvers.iteration import Method, Solution, minimise, relative_length
 from numeric.solvers.lasso import proximal_step
@@ -39,6 +40,11 @@ class Problem:
     classes: Array | None
     intercept: bool
     reference: int | None = None  # the place of the class whose coefficients are 0
+    spreads: Array | None = None
+
+    def standardized(self) -> Problem:
+        """With penalties that act as if each column had a standard deviation of 1. Results keep the units of X."""
+        return replace(self, spreads=moments(self.features.matrix, self.weights)[1])
 
     def fit(self, penalty: Penalty, solver: str | Descent = "auto") -> Fit:
         if isinstance(solver, Descent):
@@ -51,7 +57,8 @@ class Problem:
             centre=self.intercept and (penalty.is_absent or not penalty.covers_intercept),
             least_scale=0.0 if penalty.is_absent else _LEAST_PENALISED_SCALE,
         )
-        return Objective(self.likelihood, design, self.outcomes, self.weights, penalty, self._layout(penalty))
+        layout = self._layout(penalty)
+        return Objective(self.likelihood, design, self.outcomes, self.weights, penalty, layout, self.spreads)
 
     def solve(self, objective: Objective, solver: str = "auto", start: Array | None = None) -> Solution:
         if objective.penalty.is_absent and objective.design.width > objective.row_count:
@@ -127,6 +134,7 @@ class Problem:
             _has_names=self.features.given_names is not None,
             _is_log_odds=model is LOGISTIC or (model is SOFTMAX and self.reference is not None),
             _reference=self.reference,
+            _spreads=self.spreads,
             _total_weight=float(self.weights.sum()),
         )
 

@@ -42,6 +42,9 @@ class Fit(Frozen):
     _is_log_odds: bool  # whether a score is the log-odds of one class against another
     _reference: int | None
     _total_weight: float
+    _spreads: Array | None = (
+        None  # the columns' standard deviations, if the penalty was on standardised columns
+    )
 
     @property
     def l1(self) -> float:

@@ -10,14 +10,12 @@ import numpy as np
 
 from numeric._arrays import Array, Data, Frozen, Matrix
 from numeric._text import listed, shown
-from numeric.design import Units
 from numeric.display import Grid
 from numeric.inputs import read_count, read_matching, read_places
 from numeric.path import default_l1s, fit_each, largest_l1, pose_classifier, read_strengths
 from numeric.penalty import Penalty
 from numeric.problem import Problem
 from numeric.result import Fit
-from numeric.scaling import moments
 
 _L2_RANGE = (10.0, 1e-5, 25)  # times the total weight
 
@@ -73,7 +71,7 @@ def choose_penalty(
         if word not in allowed:
             raise ValueError(f"unknown {name} {shown(word)}: there are {listed(allowed)}")
     problem = pose_classifier(X, y, weights)
-    whole, deviations = _scaled(problem, standardize)
+    whole = problem.standardized() if standardize else problem
     if values is None:
         l2s = problem.weights.sum() * np.geomspace(*_L2_RANGE)
         values = default_l1s(largest_l1(whole)) if penalty == "l1" else l2s
@@ -86,7 +84,7 @@ def choose_penalty(
     errors = first / weight
     std_errors = np.sqrt(np.maximum(second / weight - errors**2, 0) / np.maximum(weight - 1, 1))
     best = int(np.argmax(np.where(errors <= errors.min() * (1 + 1e-12), values, -1)))
-    fit = _in_original_units(whole.fit(penalties[best]), deviations)
+    fit = whole.fit(penalties[best])
     return PenaltyChoice(penalty, measure, values, errors, std_errors, float(values[best]), fit, standardize)
 
 
@@ -132,31 +130,11 @@ def _held_out(problem: Problem, validation: tuple[Any, Any]) -> _Split:
 
 def _measure(split: _Split, penalties: list[Penalty], measure: str, standardize: bool) -> Array:
     """For each penalty, the weighted sums of 1, of each held-out row's measure, and of its square."""
-    training, deviations = _scaled(split.training, standardize)
+    training = split.training.standardized() if standardize else split.training
     totals = np.empty((3, len(penalties)))
     for place, fit in fit_each(training, penalties):
-        losses = _in_original_units(fit, deviations)._class_losses(split.X)
+        losses = fit._class_losses(split.X)
         own = losses[np.arange(len(losses)), split.places]
         each = own if measure == "loss" else (losses.argmin(axis=1) != split.places).astype(float)
         totals[:, place] = [split.weights @ each**power for power in range(3)]
     return totals
-
-
-def _scaled(problem: Problem, standardize: bool) -> tuple[Problem, Array]:
-    """Centring is left out: the intercept makes up for it exactly, and a sparse X stays sparse."""
-    X = problem.features.matrix
-    if not standardize:
-        return problem, np.ones(X.shape[1])
-    _, deviations = moments(X, problem.weights)
-    scaled = Units(False, np.zeros_like(deviations), deviations).rows(X)
-    return replace(problem, features=replace(problem.features, matrix=scaled)), deviations
-
-
-def _in_original_units(fit: Fit, deviations: Array) -> Fit:
-    curvature = fit._curvature
-    if curvature:
-        units = Units(
-            True, curvature.units.centres * deviations, curvature.units.scales * np.r_[1, deviations]
-        )
-        curvature = replace(curvature, units=units)
-    return replace(fit, coef=fit.coef / deviations, _curvature=curvature)
