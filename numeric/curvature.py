@@ -8,10 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from numeric._arrays import Array
-from numeric.design import Units
-from numeric.objective import Layout, Objective
+from numeric.layout import Layout
+from numeric.objective import Objective
 from numeric.solvers.iteration import Solution
 from numeric.solvers.newton import balance
+from numeric.units import Units
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from numeric._arrays import Array, dense
 from numeric.design import Design
 from numeric.objective import Objective
 from numeric.penalty import Penalty
+from numeric.solvers.iteration import Local
 from numeric.solvers.newton import balance
 
 _TANGLED = 1e-7
@@ -65,7 +66,9 @@ class Untangled:
         free = objective.layout.free.ravel()
         return cls(
             data=replace(objective, design=mixed, penalty=Penalty()),
-            prior=replace(objective, design=replace(design, X=design.X[:0])),
+            prior=replace(
+                objective, design=replace(design, X=design.X[:0]), outcomes=np.empty(0), weights=np.empty(0)
+            ),
             change=np.kron(np.eye(len(objective.layout.free)), mixing)[np.ix_(free, free)],
         )
 
@@ -76,8 +79,10 @@ class Untangled:
     def value(self, point: Array) -> float:
         return self.data.value(point) + self.prior.value(self.change @ point)
 
-    def gradient(self, point: Array) -> Array:
-        return self.data.gradient(point) + self.prior.gradient(self.change @ point) @ self.change
+    def at(self, point: Array, with_hessian: bool = False) -> Local:
+        data, prior = self.data.at(point), self.prior.at(self.change @ point)
+        gradient = data.gradient + prior.gradient @ self.change
+        return Local(point, data.value + prior.value, gradient, self.hessian(point) if with_hessian else None)
 
     def hessian(self, point: Array, among: Array | None = None) -> Array:
         change = self.change if among is None else self.change[:, among]

@@ -7,6 +7,7 @@ import numbers
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ class Features:
 
     @property
     def names(self) -> tuple[str, ...]:
-        return self.given_names or tuple(f"x{column}" for column in range(self.matrix.shape[1]))
+        return self.given_names or _numbered(self.matrix.shape[1])
 
     def take(self, rows: Array) -> Features:
         return replace(self, matrix=self.matrix[rows])
@@ -108,7 +109,12 @@ def read_labels(y: Data, length: int) -> Array:
 def number_classes(labels: Array) -> tuple[Array, Array]:
     """The sorted classes, and each row's place among them."""
     try:
-        classes, places = np.unique(labels, return_inverse=True)
+        # Sorting a few labels and looking the others up is quicker than sorting them all.
+        classes = np.unique(labels[:: 1 + len(labels) // _ROWS_AT_ONCE])
+        places = _places(labels, classes)
+        if (unseen := classes[places] != labels).any():
+            classes = np.union1d(classes, labels[unseen])
+            places = _places(labels, classes)
     except TypeError:
         kinds = sorted({type(label).__name__ for label in labels})
         raise ValueError(f"the labels in y cannot be sorted: their types are {listed(kinds)}") from None
@@ -146,13 +152,27 @@ def read_level(level: object, name: str = "level") -> float:
     return float(level)
 
 
+@lru_cache(maxsize=1)
+def _numbered(count: int) -> tuple[str, ...]:
+    return tuple(f"x{column}" for column in range(count))
+
+
+def _places(labels: Array, classes: Array) -> Array:
+    """Right for the labels that are among the classes."""
+    if len(classes) == 2:
+        return (labels == classes[1:]).astype(np.intp)
+    return np.searchsorted(classes[:-1], labels)
+
+
 def _read_sparse(X: Data) -> Matrix:
     from scipy.sparse import csr_array
 
     if X.dtype.kind not in "biuf":
         raise ValueError(f"X must hold real numbers, not {X.dtype}")
-    matrix = csr_array(X, dtype=float, copy=True)
-    matrix.sum_duplicates()
+    matrix = csr_array(X, dtype=float)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
     return matrix
 
 
@@ -211,12 +231,23 @@ def _first_non_finite(values: Matrix) -> tuple[int, ...] | None:
             int(np.searchsorted(values.indptr, found[0], "right")) - 1,
             values.indices[found[0]],
         )
+    if values.dtype.kind != "f" or _has_finite_norm(values):
+        return None
     for start in range(0, len(values), _ROWS_AT_ONCE):
         finite = np.isfinite(values[start : start + _ROWS_AT_ONCE])
         if not finite.all():
             row, *column = np.argwhere(~finite)[0]
             return (start + row, *column)
     return None
+
+
+def _has_finite_norm(values: Array) -> bool:
+    """One product, where that needs no copy, is the quickest look at every entry."""
+    if not (values.flags.forc and values.dtype in (np.float32, np.float64)):
+        return False
+    flat = values.ravel("K")
+    with np.errstate(all="ignore"):
+        return math.isfinite(flat @ flat)
 
 
 def _at(place: tuple[int, ...], names: tuple[str, ...] | None) -> str:

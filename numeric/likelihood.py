@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from numeric._arrays import Array
+from numeric._arrays import Array, read_only
 
 if TYPE_CHECKING:
     from derive import Model
+
+
+@lru_cache(maxsize=32)
+def support_values(model: Model) -> Array:
+    """The outcomes, if they are finitely many."""
+    return read_only(np.array(model.support.values, dtype=float))
 
 
 @dataclass(frozen=True)
@@ -33,9 +40,9 @@ class Likelihood:
         slopes = self.model.kernels.gradient(self._laid_out(scores), outcomes, **self.constants)
         return slopes.T.reshape(scores.shape)
 
-    def curvature(self, scores: Array, outcomes: Array | float) -> Array:
-        curvatures = self.model.kernels.hessian(self._laid_out(scores), outcomes, **self.constants)
-        return curvatures.T.reshape(self.count, *scores.shape)
+    def jointly(self, *names: str) -> Callable[[Array, Array], list[Array]]:
+        """Any of "loss", "gradient", "hessian" and "diagonal" at once. A scalar score's keep the scores' shape."""
+        return partial(self.model.kernels.jointly(*names), **self.constants)
 
     def class_losses(self, scores: Array) -> Array:
         """−ln P of each class in each row, for an outcome with finitely many values."""
@@ -47,11 +54,16 @@ class Likelihood:
         return self.model.mean(self._laid_out(scores), **self.constants)
 
     @property
+    def is_of_the_course(self) -> bool:
+        """Logistic or softmax: convex, finite at every score, and with a curvature that changes slowly."""
+        return self.model.name in ("logistic", "softmax") and bool(self.model._cited)
+
+    @property
     def class_outcomes(self) -> Array:
         """The number that stands for each class in the density; none if the outcome is not a class."""
         if self.model.scores == "classes":
             return np.arange(1.0, self.count + 1)
-        return np.array(self.model.support.values, dtype=float)
+        return support_values(self.model)
 
     def _laid_out(self, scores: Array) -> Array:
         return scores[0] if self.model.scores is None else scores.T

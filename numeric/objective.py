@@ -5,45 +5,19 @@ With scores z = Wφ, the chain rule gives the gradient Σᵢ ℓ′(zᵢ) φᵢ 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations_with_replacement
+from itertools import pairwise
 
 import numpy as np
 
-from numeric._arrays import EPSILON, Array, Matrix, dense
+from numeric._arrays import EPSILON, Array, Matrix, dense, is_sparse
 from numeric.design import Design
+from numeric.layout import Layout
 from numeric.likelihood import Likelihood
 from numeric.penalty import Penalty
-
-
-@dataclass(frozen=True)
-class Layout:
-    """Which coefficient matrices W, with a row for each score, a solver may try: W = basis @ V.
-
-    A solver's point is the `free` entries of V; the others are 0. The basis has orthonormal columns.
-    """
-
-    basis: Array
-    free: Array
-
-    @classmethod
-    def unconstrained(cls, count: int, width: int) -> Layout:
-        return cls(np.eye(count), np.ones((count, width), dtype=bool))
-
-    @property
-    def size(self) -> int:
-        return int(self.free.sum())
-
-    def expand(self, point: Array) -> Array:
-        reduced = np.zeros(self.free.shape)
-        reduced[self.free] = point
-        return self.basis @ reduced
-
-    def reduce(self, matrix: Array) -> Array:
-        """The transpose of `expand`."""
-        return (self.basis.T @ matrix)[self.free]
+from numeric.solvers.iteration import Local
 
 
 @dataclass(frozen=True)
@@ -75,14 +49,44 @@ class Objective:
         return self.design.units.to_original(self.layout.expand(point))
 
     @property
+    def is_convex(self) -> bool:
+        """False where that is not known."""
+        return self.likelihood.is_of_the_course and not self.penalty.model
+
+    @property
     def row_count(self) -> int:
         return len(self.outcomes)
+
+    def under(self, penalty: Penalty) -> Objective:
+        return self if penalty is self.penalty else replace(self, penalty=penalty)
 
     def estimated_from(self, rows: Array) -> Objective:
         """The objective in which these rows, with larger weights, stand for all of them."""
         design = replace(self.design, X=self.design.X[rows])
         weights = self.weights[rows] * (self.row_count / len(rows))
         return replace(self, design=design, outcomes=self.outcomes[rows], weights=weights)
+
+    def sketched(self, rows: Array | None = None) -> Objective:
+        """A quick estimate: in single precision, and from only these rows if any are given."""
+        design, chosen = self.design.sketched(rows), slice(None) if rows is None else rows
+        weights = self.weights[chosen] * (self.row_count / design.height)
+        outcomes, weights = (each.astype(design.precision) for each in (self.outcomes[chosen], weights))
+        return replace(self, design=design, outcomes=outcomes, weights=weights)
+
+    def restricted(self, entries: Array) -> tuple[Objective, Array]:
+        """The objective in the columns of these entries and of the intercept; and where its point lies in ours."""
+        free, first = self.layout.free, int(self.design.units.intercept)
+        places = np.zeros(free.shape, dtype=int)
+        places[free] = np.arange(self.size)
+        used = np.union1d(np.nonzero(free)[1][entries], np.arange(first))
+        columns = used[first:] - first
+        part = replace(
+            self,
+            design=self.design.among(columns),
+            layout=replace(self.layout, free=free[:, used]),
+            spreads=None if self.spreads is None else self.spreads[columns],
+        )
+        return part, places[:, used][free[:, used]]
 
     def apart_from_decay(self) -> tuple[Objective, Array]:
         """The objective without its Gaussian prior, and that prior's deviation for each entry of a point."""
@@ -91,59 +95,105 @@ class Objective:
             deviations[:, self.covered] = self.penalty.deviation * self.penalty_scales
         return replace(self, penalty=replace(self.penalty, l2=0.0)), deviations[self.layout.free]
 
+    def at(self, point: Array, with_hessian: bool = False) -> Local:
+        """The value and the gradient, and perhaps the Hessian, from one pass through the rows."""
+        coefficients = self.layout.expand(point)
+        if not with_hessian:
+            loss, sums = self.design.sweep(coefficients, self._losses_and_slopes)
+            return self.with_penalty(Local(point, loss, self.layout.reduce(sums)))
+        value, gradient, prior = self._of_penalty(coefficients)
+        hessian = self._of_prior(prior)
+        for place, rows in self.design.blocks(tall=True):
+            weights = self.weights[place]
+            losses, slopes, curvatures = self._second_order(coefficients @ rows.T, self.outcomes[place])
+            value += float(np.vdot(losses, weights))
+            gradient += (slopes * weights) @ rows
+            self._add_products(hessian, rows, curvatures * weights)
+        return Local(point, value, self.layout.reduce(gradient), hessian)
+
+    def with_penalty(self, data: Local) -> Local:
+        """From the value and the gradient of the data's loss alone."""
+        value, slopes, _ = self._of_penalty(self.layout.expand(data.point))
+        return Local(data.point, data.value + value, data.gradient + self.layout.reduce(slopes))
+
     def value(self, point: Array) -> float:
-        total = sum(losses.sum() for _, losses in self._weighted(self.likelihood.loss, point))
-        return float(total) + self.penalty.value(self._penalised(point))
+        total = sum(losses.sum() for _, losses in self._weighted("loss", point))
+        return float(total) + self.penalty_value(point)
+
+    def penalty_value(self, point: Array) -> float:
+        return self._of_penalty(self.layout.expand(point))[0]
 
     def gradient(self, point: Array) -> Array:
-        total = self._of_penalty(self.penalty.slope, point, order=1)
-        for rows, slopes in self._weighted(self.likelihood.slope, point):
-            total += slopes @ rows
-        return self.layout.reduce(total)
+        with np.errstate(all="ignore"):
+            return self.at(point).gradient
+
+    def data_at_each(self, points: Array) -> list[Local]:
+        """The data's loss and its gradient at several points, from one pass."""
+        count, many = self.likelihood.count, len(points)
+
+        def visit(place: slice, scores: Array) -> tuple[Array, Array]:
+            in_turn = scores.reshape(many, count, -1).swapaxes(0, 1).reshape(count, -1)
+            losses, slopes = self._first_order(in_turn, np.concatenate([self.outcomes[place]] * many))
+            slopes = slopes.reshape(count, many, -1).swapaxes(0, 1).reshape(scores.shape)
+            return losses.reshape(many, -1) @ self.weights[place], slopes * self.weights[place]
+
+        losses, sums = self.design.sweep(self._stacked(points), visit)
+        gradients = map(self.layout.reduce, sums.reshape(many, count, -1))
+        return list(map(Local, points, losses.tolist(), gradients))
 
     def hessian(self, point: Array, among: Array | None = None) -> Array:
         """The second derivatives in all the entries of the point, or in those listed in `among`."""
-        basis = self.layout.basis
-        groups, columns = (each if among is None else each[among] for each in np.nonzero(self.layout.free))
-        members = [np.flatnonzero(groups == group) for group in range(basis.shape[1])]
-        total = np.zeros((len(columns), len(columns)))
-        for rows, curvatures in self._weighted(self.likelihood.curvature, point):
-            reduced = self._in_basis(curvatures)
-            parts = [rows if len(each) == rows.shape[1] else rows[:, columns[each]] for each in members]
-            for first, second in combinations_with_replacement(range(len(members)), 2):
-                product = parts[first].T @ (parts[second] * reduced[first, second][:, None])
-                total[np.ix_(members[first], members[second])] += dense(product)
-        total = np.triu(total) + np.triu(total, 1).T
-        if not self.penalty.is_absent:
-            prior = self._of_penalty(self.penalty.curvature, point, order=2)
-            left, right = np.nonzero(columns[:, None] == columns)
-            terms = basis[:, groups[left]] * prior[:, columns[left]] * basis[:, groups[right]]
-            total[left, right] += terms.sum(axis=0)
+        total = self._of_prior(self.prior_curvatures(point), among)
+        for rows, curvatures in self._weighted("hessian", point):
+            self._add_products(total, rows, curvatures, among)
         return total
+
+    def hessian_blocks(self, point: Array) -> Array:
+        """For each score, the second derivatives in its own row of W."""
+        total = self.prior_curvatures(point)[:, :, None] * np.eye(self.design.width)
+        for rows, curvatures in self._weighted("diagonal", point):
+            for block, each in zip(total, curvatures, strict=True):
+                block += _weighted_square(rows, each)
+        return total
+
+    def hessian_edges(self, point: Array) -> tuple[Array, Array]:
+        """The first row and the diagonal of each of those blocks."""
+        kernel, prior = self.likelihood.jointly("diagonal"), self.prior_curvatures(point)
+        curvatures = np.empty((self.likelihood.count, self.row_count), self.design.precision)
+
+        def visit(place: slice, scores: Array) -> tuple[float, Array]:
+            curvatures[:, place] = kernel(scores, self.outcomes[place])[0] * self.weights[place]
+            return 0.0, curvatures[:, place]
+
+        _, first_rows = self.design.sweep(self.layout.expand(point), visit)
+        return first_rows, self.design.sums_of_squares(curvatures) + prior
 
     def hessian_operator(self, point: Array) -> tuple[Callable[[Array], Array], Array]:
         """The product of the Hessian with a vector, and its diagonal, without forming the matrix."""
-        basis = self.layout.basis
-        prior = self._of_penalty(self.penalty.curvature, point, order=2)
-        curvatures, diagonal = [], (basis**2).T @ prior
-        for rows, curvature in self._weighted(self.likelihood.curvature, point):
-            curvatures.append(curvature)
-            diagonal += np.einsum("aai->ai", self._in_basis(curvature)) @ (rows * rows)
+        count, prior = self.likelihood.count, self.prior_curvatures(point)
+        curvatures, diagonal = [], (self.layout.basis**2).T @ prior
+        for rows, curvature in self._weighted("hessian", point):
+            curvatures.append(curvature.reshape(count, count, -1))
+            diagonal += np.einsum("aai->ai", self.layout.in_basis(curvature)) @ (rows * rows)
 
         def times(vector: Array) -> Array:
             direction = self.layout.expand(vector)
             total = prior * direction
-            for (_, rows), curvature in zip(self.design.blocks(), curvatures, strict=True):
+            for (_, rows), curvature in zip(self.design.blocks(tall=True), curvatures, strict=True):
                 total += np.einsum("rsi,si->ri", curvature, direction @ rows.T) @ rows
             return self.layout.reduce(total)
 
         return times, diagonal[self.layout.free]
 
+    def prior_curvatures(self, point: Array) -> Array:
+        """The penalty's second derivative in each entry of W."""
+        return self._of_penalty(self.layout.expand(point))[2]
+
     def gradient_rounding(self, point: Array) -> Array:
         """The likely size of the rounding error in each entry of the gradient."""
         total = np.zeros(self.layout.free.shape)
         unit = self.weights.max()  # squares of very large or very small weights would leave the range
-        for rows, slopes in self._weighted(self.likelihood.slope, point):
+        for rows, slopes in self._weighted("gradient", point):
             total += ((self.layout.basis**2).T @ (slopes / unit) ** 2) @ (rows * rows)
         return EPSILON * unit * np.sqrt(total[self.layout.free])
 
@@ -155,35 +205,115 @@ class Objective:
         )
         return max(float(np.abs(each).max()) for each in ratios)
 
+    def reach(self, *steps: Array) -> Array:
+        """The most that each step changes any score, or any difference between two of a row's scores."""
+        count, most = self.likelihood.count, np.zeros(len(steps))
+        for changes in self.design.scores(self._stacked(steps)):
+            spans = np.abs(changes) if count == 1 else np.ptp(changes.reshape(len(steps), count, -1), axis=1)
+            most = np.maximum(most, spans.max(axis=1))
+        return most
+
     @cached_property
     def l1_rates(self) -> Array:
         """The factor of each entry's absolute value in the objective."""
-        rates = np.zeros(self.layout.free.shape)
-        rates[:, self.covered] = self.penalty.l1 / self.penalty_scales
-        return rates[self.layout.free]
+        return self._l1_rates_by_column[self._entries(None)[1]] if self.penalty.l1 else np.zeros(self.size)
 
-    @property
+    @cached_property
     def covered(self) -> slice:
         """The columns that the penalty applies to. Centring leaves their coefficients as they are."""
         return slice(int(self.design.units.intercept and not self.penalty.covers_intercept), None)
 
-    def _weighted(
-        self, kernel: Callable[[Array, Array], Array], point: Array
-    ) -> Iterator[tuple[Matrix, Array]]:
-        coefficients = self.layout.expand(point)
-        for place, rows in self.design.blocks():
-            yield rows, kernel(coefficients @ rows.T, self.outcomes[place]) * self.weights[place]
+    @cached_property
+    def _first_order(self) -> Callable[[Array, Array], list[Array]]:
+        return self.likelihood.jointly("loss", "gradient")
 
-    def _in_basis(self, curvatures: Array) -> Array:
-        basis = self.layout.basis
-        return curvatures if len(basis) == 1 else basis.T @ np.tensordot(basis.T, curvatures, axes=1)
+    @cached_property
+    def _second_order(self) -> Callable[[Array, Array], list[Array]]:
+        return self.likelihood.jointly("loss", "gradient", "hessian")
 
-    def _penalised(self, point: Array) -> Array:
-        return self.layout.expand(point)[:, self.covered] / self.penalty_scales
+    def _losses_and_slopes(self, place: slice, scores: Array) -> tuple[float, Array]:
+        weights = self.weights[place]
+        losses, slopes = self._first_order(scores, self.outcomes[place])
+        return float(np.vdot(losses, weights)), slopes * weights
 
-    def _of_penalty(self, derivative: Callable[[Array], Array], point: Array, order: int) -> Array:
-        total = np.zeros((self.likelihood.count, self.design.width))
-        inverse_scales = 1 / self.penalty_scales
-        if self.penalty.l2 or self.penalty.model:
-            total[:, self.covered] = derivative(self._penalised(point)) * inverse_scales**order
+    def _stacked(self, points: Iterable[Array]) -> Array:
+        return np.vstack([self.layout.expand(each) for each in points])
+
+    def _weighted(self, name: str, point: Array) -> Iterator[tuple[Matrix, Array]]:
+        kernel = self.likelihood.jointly(name)
+        coefficients = self.layout.expand(point).astype(self.design.precision, copy=False)
+        for place, rows in self.design.blocks(tall=True):
+            with np.errstate(all="ignore"):
+                values = kernel(coefficients @ rows.T, self.outcomes[place])[0] * self.weights[place]
+            yield rows, values
+
+    def _add_products(
+        self, total: Array, rows: Matrix, curvatures: Array, among: Array | None = None
+    ) -> None:
+        if self.layout.is_vector:
+            total += _weighted_square(rows if among is None else rows[:, among], curvatures.ravel())
+            return
+        groups, columns = self._entries(among)
+        ends = np.searchsorted(groups, np.arange(self.layout.basis.shape[1] + 1))
+        members = [slice(*each) for each in pairwise(ends)]
+        parts = [rows if len(columns[each]) == rows.shape[1] else rows[:, columns[each]] for each in members]
+        reduced = self.layout.in_basis(curvatures)
+        for first, part in enumerate(parts):
+            total[members[first], members[first]] += _weighted_square(part, reduced[first, first])
+            for second in range(first):
+                product = dense(part.T @ (parts[second] * reduced[first, second][:, None]))
+                total[members[first], members[second]] += product
+                total[members[second], members[first]] += product.T
+
+    def _entries(self, among: Array | None) -> tuple[Array, Array]:
+        """The row and the column in V of each entry of a point. `among` is in increasing order."""
+        groups, columns = np.nonzero(self.layout.free)
+        return (groups, columns) if among is None else (groups[among], columns[among])
+
+    def _of_prior(self, curvatures: Array, among: Array | None = None) -> Array:
+        """The penalty's Hessian, from its second derivative in each entry of W."""
+        if self.layout.is_vector:
+            return np.diag(curvatures[0] if among is None else curvatures[0, among])
+        basis, (groups, columns) = self.layout.basis, self._entries(among)
+        total = np.zeros((len(columns), len(columns)))
+        left, right = np.nonzero(columns[:, None] == columns)
+        terms = basis[:, groups[left]] * curvatures[:, columns[left]] * basis[:, groups[right]]
+        total[left, right] = terms.sum(axis=0)
         return total
+
+    def _of_penalty(self, coefficients: Array) -> tuple[float, Array, Array]:
+        """The value, and the first two derivatives in each entry of W."""
+        if self.penalty.model:
+            return self._expand_penalty(coefficients)
+        # A Gaussian prior's parabola is settled by its curvature, so its kernel need only run once.
+        slopes = self._gaussian_curvatures * coefficients
+        value = float(np.vdot(slopes, coefficients)) / 2
+        if self.penalty.l1:
+            value += float(np.abs(coefficients).sum(axis=0) @ self._l1_rates_by_column)
+        return value, slopes, self._gaussian_curvatures
+
+    @cached_property
+    def _gaussian_curvatures(self) -> Array:
+        origin = np.zeros((self.likelihood.count, self.design.width))
+        return self._expand_penalty(origin)[2] if self.penalty.l2 else origin
+
+    @cached_property
+    def _l1_rates_by_column(self) -> Array:
+        rates = np.zeros(self.design.width)
+        rates[self.covered] = self.penalty.l1 / self.penalty_scales
+        return rates
+
+    def _expand_penalty(self, coefficients: Array) -> tuple[float, Array, Array]:
+        slopes, curvatures = np.zeros((2, *coefficients.shape))
+        covered, scales = self.covered, self.penalty_scales
+        value, first, second = self.penalty.expansion(coefficients[:, covered] / scales)
+        slopes[:, covered], curvatures[:, covered] = first / scales, second / scales / scales
+        return value, slopes, curvatures
+
+
+def _weighted_square(rows: Matrix, weights: Array) -> Array:
+    """Σᵢ weightᵢ φᵢφᵢᵀ. A matrix times its own transpose takes half the work."""
+    if rows.shape[1] < 24 or is_sparse(rows) or weights.min(initial=0) < 0:
+        return dense(rows.T @ (rows * weights[:, None]))
+    halves = rows * np.sqrt(weights)[:, None]
+    return halves.T @ halves

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
-from numeric import course
+from numeric import course, progress
 from numeric._arrays import Array, Data, Frozen
 from numeric.display import Grid
 from numeric.inputs import number_classes, read_amount, read_features, read_labels, read_vector, read_weights
@@ -15,6 +16,7 @@ from numeric.penalty import Penalty
 from numeric.posing import pose
 from numeric.problem import Problem
 from numeric.result import Fit
+from numeric.solving import without_slopes
 
 _POINTS = 50
 _LAST_SHARE = 0.01
@@ -56,7 +58,8 @@ def lasso_path(
     problem = pose_classifier(X, y, weights, intercept)
     l2, l1_max = read_amount(l2, "l2"), largest_l1(problem)
     values = default_l1s(l1_max) if l1s is None else read_strengths(l1s, "l1s")
-    fits = dict(fit_each(problem, [Penalty(l2, l1) for l1 in values]))
+    with progress.Task("Lasso path", len(values)):
+        fits = dict(fit_each(problem, [Penalty(l2, l1) for l1 in values]))
     ordered = [fits[place] for place in range(len(values))]
     return LassoPath(
         l1s=values,
@@ -85,11 +88,9 @@ def pose_classifier(X: Data, y: Data, weights: Data = None, intercept: bool = Tr
 
 
 def largest_l1(problem: Problem) -> float:
-    objective = problem.objective(Penalty(l1=1.0))
+    objective = problem.objective(Penalty(l1=1.0), quickly=True)
     rates = objective.l1_rates
-    return course.largest_l1(
-        objective.gradient(problem.without_slopes(objective))[rates > 0] / rates[rates > 0]
-    )
+    return course.largest_l1(objective.gradient(without_slopes(objective))[rates > 0] / rates[rates > 0])
 
 
 def default_l1s(l1_max: float) -> Array:
@@ -107,11 +108,13 @@ def read_strengths(values: Data, name: str) -> Array:
 
 def fit_each(problem: Problem, penalties: Sequence[Penalty]) -> Iterator[tuple[int, Fit]]:
     """Each penalty's place and fit, strongest first, so that each fit starts from the one before."""
-    objective, start = None, None
-    for place, penalty in sorted(enumerate(penalties), key=lambda each: (-each[1].l1, -each[1].l2)):
-        if objective is None or penalty.is_absent or penalty.is_smooth != objective.penalty.is_smooth:
-            objective, start = problem.objective(penalty), None
-        objective = replace(objective, penalty=penalty)
-        solution = problem.solve(objective, start=start)
-        start = solution.point
-        yield place, problem.result(objective, solution)
+    order = sorted(range(len(penalties)), key=lambda place: (-penalties[place].l1, -penalties[place].l2))
+    for _, alike in groupby(
+        order, key=lambda place: (penalties[place].is_smooth, penalties[place].is_absent)
+    ):
+        places = list(alike)
+        for place, solved in zip(
+            places, problem.solve_each([penalties[each] for each in places]), strict=True
+        ):
+            progress.fitted()
+            yield place, problem.result(*solved)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from typing import TYPE_CHECKING
+from functools import cached_property, lru_cache, partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -65,29 +65,32 @@ class Penalty:
 
     def value(self, coefficients: Array) -> float:
         """The whole penalty."""
-        from derive.formulas.models import LASSO
+        with np.errstate(all="ignore"):
+            return self.expansion(np.atleast_1d(np.asarray(coefficients, dtype=float)))[0]
 
-        total = self._smooth("loss", coefficients).sum()
-        if self.l1 and LASSO.prior_kernels:
-            total += LASSO.prior_kernels.loss(coefficients, **{"lambda": self.l1}).sum()
-        return float(total)
+    def expansion(self, coefficients: Array) -> tuple[float, Any, Any]:
+        """The whole penalty, and the first two derivatives of its smooth part in each coefficient."""
+        value, slopes, curvatures = 0.0, 0.0, 0.0
+        for kernel in self._kernels:
+            losses, *derivatives = kernel(coefficients)
+            value += float(losses.sum())
+            if derivatives:
+                slopes, curvatures = slopes + derivatives[0], curvatures + derivatives[1]
+        return value, slopes, curvatures
 
-    def slope(self, coefficients: Array) -> Array:
-        """The derivative of the smooth part in each coefficient."""
-        return self._smooth("gradient", coefficients)
+    @cached_property
+    def _kernels(self) -> list[Callable[[Array], list[Any]]]:
+        from derive.formulas.models import LASSO, MAP
 
-    def curvature(self, coefficients: Array) -> Array:
-        return self._smooth("hessian", coefficients)
-
-    def _smooth(self, kernel: str, coefficients: Array) -> Array:
-        from derive.formulas.models import MAP
-
-        total = np.zeros(coefficients.shape)
-        if self.l2:
-            total += getattr(MAP.prior_kernels, kernel)(coefficients, **{"lambda": self.deviation})
-        if self.model:
-            total += getattr(_split(self.model.prior_kernels)[0], kernel)(coefficients, **self.constants)
-        return total
+        smooth = ("loss", "gradient", "hessian")
+        priors = [
+            (self.l2 and MAP.prior_kernels, smooth, {"lambda": self.l2 and self.deviation}),
+            (self.model and _split(self.model.prior_kernels)[0], smooth, self.constants),
+            (self.l1 and LASSO.prior_kernels, smooth[:1], {"lambda": self.l1}),
+        ]
+        return [
+            partial(kernels.jointly(*names), **constants) for kernels, names, constants in priors if kernels
+        ]
 
 
 @lru_cache(maxsize=32)

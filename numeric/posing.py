@@ -12,7 +12,7 @@ import numpy as np
 from numeric._arrays import Array, Data
 from numeric._text import listed, shown
 from numeric.inputs import number_classes, read_features, read_labels, read_vector, read_weights
-from numeric.likelihood import Likelihood
+from numeric.likelihood import Likelihood, support_values
 from numeric.problem import Problem
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def pose(
     if not (present := row_weights > 0).all():
         features, labels, row_weights = features.take(present), labels[present], row_weights[present]
 
-    values = np.array(model.support.values, dtype=float)
+    values = support_values(model)
     classes: Array | None
     if is_labelled:
         classes, outcomes = _read_classes(labels, values)

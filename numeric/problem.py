@@ -2,32 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from numeric._arrays import EPSILON, Array
-from numeric._text import listed, shown
+from numeric import progress
+from numeric._arrays import Array, is_sparse
 from numeric.curvature import Curvature
 from numeric.design import Design
-from numeric.errors import CollinearityError, ConvergenceError
+from numeric.errors import ConvergenceError
 from numeric.inputs import Features
+from numeric.layout import Layout
 from numeric.likelihood import Likelihood
-from numeric.objective import Layout, Objective
+from numeric.objective import Objective
 from numeric.penalty import Penalty
 from numeric.result import Fit
 from numeric.scaling import moments
 from numeric.solvers.descent import Descent, descend
-from numeric.solvers.iteration import Method, Solution, minimise, relative_length
-from numeric.solvers.lasso import proximal_step
-from numeric.solvers.newton import ACCURACY, conjugate_gradient_step, is_accurate, newton_step
+from numeric.solvers.iteration import Goal, Solution
+from numeric.solvers.lbfgs import minimise_each
+from numeric.solvers.preconditioners import LARGEST_HESSIAN
+from numeric.solvers.screening import follow_path
+from numeric.solving import check_determined, solve_exactly, starting_point, without_slopes
 
-_SOLVERS = ("auto", "newton", "newton-cg")
-_LARGE_HESSIAN = 1500  # coefficients; beyond this, products with the Hessian are cheaper than the matrix
-_LARGEST_HESSIAN = 5000
-_USUAL_STEPS = 30  # a fit that needs more is suspected of having no optimum
-_MOST_STEPS = 800
+_CHEAP_NEWTON_STEP = 5e7  # multiplications
+_CHEAP_PASS = 1 << 22
+_FINE, _COARSE = Goal(estimated=1e-24, bounded=1e-11), Goal(estimated=1e-10, bounded=1e-8)
 _LEAST_PENALISED_SCALE = 2.0**-200  # keeps the penalty's curvature, in the solver's units, within range
 
 
@@ -47,55 +49,64 @@ class Problem:
         return replace(self, spreads=moments(self.features.matrix, self.weights)[1])
 
     def fit(self, penalty: Penalty, solver: str | Descent = "auto") -> Fit:
-        if isinstance(solver, Descent):
-            return self._descend(penalty, solver)
-        objective = self.objective(penalty)
-        return self.result(objective, self.solve(objective, solver))
+        with progress.Task("Fitting"):
+            if isinstance(solver, Descent):
+                return self._descend(penalty, solver)
+            ((objective, solution),) = self.solve_each([penalty], solver)
+        return self.result(objective, solution)
 
-    def objective(self, penalty: Penalty) -> Objective:
-        design = Design.plain(self.features.matrix, self.intercept, self.likelihood.count**2).conditioned(
+    def solve_each(
+        self, penalties: Sequence[Penalty], solver: str = "auto"
+    ) -> Iterator[tuple[Objective, Solution]]:
+        """Each fit starts from the one before. The penalties differ only in strength."""
+        goal = self._goal(penalties[0]) if solver == "auto" else None
+        objective = self.objective(penalties[0], quickly=goal is not None)
+        check_determined(objective, self.features.names)
+        if goal is None:
+            start = None
+            for penalty in penalties:
+                objective = objective.under(penalty)
+                solution = solve_exactly(objective, self.features.names, solver, start)
+                yield objective, solution
+                start = solution.point
+            return
+        if penalties[0].is_smooth:
+            quick = minimise_each(objective, penalties, goal)
+        else:
+            quick = follow_path(objective, penalties, without_slopes(objective), goal)
+        for penalty, solution in zip(penalties, quick, strict=True):
+            if solution.converged:
+                yield objective.under(penalty), solution
+            else:
+                exact = self.objective(penalty)
+                yield exact, solve_exactly(exact, self.features.names, solver)
+
+    def objective(self, penalty: Penalty, quickly: bool = False) -> Objective:
+        design = Design.conditioned(
+            self.features.matrix,
+            self.intercept,
             centre=self.intercept and (penalty.is_absent or not penalty.covers_intercept),
             least_scale=0.0 if penalty.is_absent else _LEAST_PENALISED_SCALE,
+            row_cost=self.likelihood.count**2,
+            quickly=quickly,
         )
         layout = self._layout(penalty)
         return Objective(self.likelihood, design, self.outcomes, self.weights, penalty, layout, self.spreads)
 
-    def solve(self, objective: Objective, solver: str = "auto", start: Array | None = None) -> Solution:
-        if objective.penalty.is_absent and objective.design.width > objective.row_count:
-            raise CollinearityError(
-                f"the columns are collinear, since {objective.row_count} rows cannot determine "
-                f"{objective.design.width} coefficients. Drop some, or add a prior, such as l2=1 or l1=1",
-                self.features.names,
-            )
-        method = _method(objective, solver)
-        if start is None:
-            start = _start(objective) if objective.penalty.is_smooth else self.without_slopes(objective)
-        solution = minimise(objective, method, start, _USUAL_STEPS)
-        if solution.converged and is_accurate(objective, solution):
-            return solution
-        if objective.penalty.is_absent:
-            from numeric.diagnosis import diagnose  # late, since it needs scipy
-
-            diagnose(objective, self.features.names)
-        elif method is newton_step and (untangled := _solve_untangled(objective)):
-            return untangled
-        further = minimise(objective, method, solution.point, _MOST_STEPS)
-        if further.converged and is_accurate(objective, further):
-            return replace(further, history=solution.history + further.history[1:])
-        raise ConvergenceError(
-            f"no optimum could be pinned down to six digits in {len(solution.history + further.history) - 2} "
-            "steps. There may be none, or the loss may be almost level in some direction, as it is when "
-            "columns are nearly collinear or nearly separate the outcomes. A stronger prior (a larger l2) "
-            "cures that"
-        )
-
-    def without_slopes(self, objective: Objective) -> Array:
-        """The best point at which every coefficient under the l1 penalty is 0."""
-        free = objective.layout.free.copy()
-        free[:, objective.covered] = False
-        null = replace(objective, layout=replace(objective.layout, free=free))
-        solution = minimise(null, newton_step, _start(null), _USUAL_STEPS)
-        return objective.layout.reduce(null.layout.expand(solution.point))
+    def _goal(self, penalty: Penalty) -> Goal | None:
+        """How close the solvers for large data must come; None if Newton's method is cheap, or is needed."""
+        X, count = self.features.matrix, self.likelihood.count
+        rows, size = X.shape[0], (X.shape[1] + self.intercept) * max(count - 1, 1)
+        if (
+            penalty.model
+            or not self.likelihood.is_of_the_course
+            or rows * (size + 30) ** 2 + size**3 <= _CHEAP_NEWTON_STEP
+        ):
+            return None
+        if penalty.is_absent and size > LARGEST_HESSIAN:
+            return None
+        entries = 4 * X.nnz if is_sparse(X) else X.size
+        return _FINE if entries * count <= _CHEAP_PASS else _COARSE
 
     def coefficients(self, objective: Objective, point: Array) -> tuple[Any, Array]:
         """The intercept and the slopes, in the shapes of a result."""
@@ -124,7 +135,7 @@ class Problem:
             features=self.features.names,
             classes=self.classes,
             loss=solution.history[-1],
-            log_likelihood=-replace(objective, penalty=Penalty()).value(solution.point),
+            log_likelihood=objective.penalty_value(solution.point) - solution.history[-1],
             history=np.array(solution.history),
             converged=solution.converged,
             _likelihood=self.likelihood,
@@ -165,7 +176,7 @@ class Problem:
         objective = Objective(
             self.likelihood, design, self.outcomes, self.weights, penalty, self._plain_layout()
         )
-        point, history = descend(objective, _start(objective), settings)
+        point, history = descend(objective, starting_point(objective), settings)
         fit = self.result(objective, Solution(point, history, converged=False))
         if abs(history[-1] - history[max(-2, -len(history))]) > 1e-9 * abs(history[-1]):
             return fit
@@ -179,59 +190,6 @@ class Problem:
         if np.all(np.abs(fit._coefficients - optimum._coefficients) <= tolerance):
             return replace(fit, converged=True, _curvature=optimum._curvature)
         return fit
-
-
-def _method(objective: Objective, solver: str) -> Method:
-    penalty = objective.penalty
-    if solver not in _SOLVERS:
-        raise ValueError(
-            f"unknown solver {shown(solver)}: there are {listed(_SOLVERS)}, or a numeric.Descent(...)"
-        )
-    if solver == "newton-cg" and not penalty.is_gaussian:
-        raise ValueError("the solver 'newton-cg' needs l2 or prior_sd, and no other penalty")
-    if not penalty.is_smooth:
-        return proximal_step
-    if solver == "newton-cg" or (
-        solver == "auto" and penalty.is_gaussian and objective.size > _LARGE_HESSIAN
-    ):
-        return conjugate_gradient_step
-    if objective.size > _LARGEST_HESSIAN:
-        raise ValueError(
-            f"{objective.size} coefficients are too many for a full Hessian "
-            f"(the limit is {_LARGEST_HESSIAN}): use l2 or l1, with solver='auto'"
-        )
-    return newton_step
-
-
-def _solve_untangled(objective: Objective) -> Solution | None:
-    from numeric.dependence import Untangled
-
-    if (untangled := Untangled.of(objective)) is None:
-        return None
-    solution = minimise(
-        untangled, newton_step, np.linalg.solve(untangled.change, _start(objective)), _MOST_STEPS
-    )
-    point = untangled.change @ solution.point
-    cancellation = relative_length(EPSILON * np.abs(untangled.change) @ np.abs(solution.point), point)
-    if solution.converged and is_accurate(untangled, solution) and cancellation < ACCURACY:
-        return replace(solution, point=point, change=untangled.change)
-    return None
-
-
-def _start(objective: Objective) -> Array:
-    """The origin, unless the model needs other scores, as one whose score is a positive rate does."""
-    matrix = np.zeros((objective.likelihood.count, objective.design.width))
-    ladder = np.arange(1.0, len(matrix) + 1)
-    for intercepts in (0, 1, 0.5, -1, ladder, -ladder):
-        matrix[:, 0] = intercepts
-        point = objective.layout.reduce(matrix)
-        with np.errstate(all="ignore"):
-            if np.isfinite(objective.value(point)):
-                return point
-    raise ConvergenceError(
-        "found no coefficients to start from at which every row has a positive density: "
-        "check the outcomes, or write the density so that any real score is allowed"
-    )
 
 
 def _common_shifts(matrix: Array, objective: Objective) -> Array:

@@ -28,7 +28,7 @@ def standardize(X: Data, like: Data = None) -> Data:
 
 def moments(X: Matrix, weights: Array) -> tuple[Array, Array]:
     """The mean and the standard deviation of each column; the deviation of a constant one is given as 1."""
-    design = Design.plain(X, intercept=False).conditioned(centre=True)  # so that the squares do not cancel
+    design = Design.conditioned(X, intercept=False, centre=True)  # so that the squares do not cancel
     shares = weights / weights.sum()
     first, second = np.sum(
         [[dense(shares[place] @ power) for power in (rows, rows * rows)] for place, rows in design.blocks()],

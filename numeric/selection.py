@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from numeric import progress
 from numeric._arrays import Array, Data, Frozen, Matrix
 from numeric._text import listed, shown
 from numeric.display import Grid
@@ -78,8 +79,10 @@ def choose_penalty(
     values = read_strengths(values, "values")
     penalties = [Penalty(l1=value) if penalty == "l1" else Penalty(l2=value) for value in values]
 
+    folds = read_count(folds, "folds", least=2) if validation is None else 1
     splits = _folds(problem, folds, seed) if validation is None else [_held_out(problem, validation)]
-    totals = sum(_measure(split, penalties, measure, standardize) for split in splits)
+    with progress.Task("Cross-validation", len(values) * folds):
+        totals = sum(_measure(split, penalties, measure, standardize) for split in splits)
     weight, first, second = np.asarray(totals)
     errors = first / weight
     std_errors = np.sqrt(np.maximum(second / weight - errors**2, 0) / np.maximum(weight - 1, 1))
@@ -98,7 +101,7 @@ class _Split:
 
 def _folds(problem: Problem, count: int, seed: int) -> Iterator[_Split]:
     """Each class is shuffled and dealt round the folds, so that they all have about the same mix."""
-    count, generator = read_count(count, "folds", least=2), np.random.default_rng(read_count(seed, "seed", 0))
+    generator = np.random.default_rng(read_count(seed, "seed", 0))
     _, places, sizes = np.unique(problem.outcomes, return_inverse=True, return_counts=True)
     if sizes.min() < 2:
         rare = np.asarray(problem.classes)[sizes.argmin()]

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import sympy
 from sympy import Expr, IndexedBase, Symbol
 
+from derive.algebra.binding import substitute
 from derive.algebra.calculus import differentiate
 from derive.algebra.givens import Givens
 from derive.algebra.operators import derivative, equation
 from derive.algebra.rewrites import contract
-from derive.kernels.arrays import ArrayFunction
+from derive.kernels.arrays import ArrayFunction, JointFunction, Part
 from derive.kernels.stable import by_outcome, stabilise
 
-__all__ = ["ArrayFunction", "Kernels", "stabilise"]
+__all__ = ["ArrayFunction", "JointFunction", "Kernels", "stabilise"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,9 @@ class Kernels:
     arguments: tuple[Symbol | IndexedBase, ...]
     givens: Givens
     indices: tuple[Symbol, ...] = ()  # for a vector score: the two class indices of the Hessian
+    _joint: dict[tuple[str, ...], JointFunction] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     @cached_property
     def loss(self) -> ArrayFunction:
@@ -45,6 +49,12 @@ class Kernels:
     @cached_property
     def hessian(self) -> ArrayFunction:
         return self._differentiated(self.gradient, 1)
+
+    def jointly(self, *names: str) -> JointFunction:
+        """Any of "loss", "gradient", "hessian" and its "diagonal", as one function that shares their work."""
+        if names not in self._joint:
+            self._joint[names] = JointFunction(list(map(self._part, names)), self.arguments, self._size)
+        return self._joint[names]
 
     def claims(self) -> list[sympy.Eq]:
         """That each function computes the loss, or its derivative, for `verify` to prove."""
@@ -63,5 +73,14 @@ class Kernels:
         return self._function(contract(slope, self.givens), order + 1)
 
     def _function(self, expression: Expr, rank: int) -> ArrayFunction:
-        size = self.givens.domain(self.indices[0]).upper if self.indices else None
-        return ArrayFunction(expression, self.arguments, self.indices[:rank], size)
+        return ArrayFunction(expression, self.arguments, self.indices[:rank], self._size)
+
+    def _part(self, name: str) -> Part:
+        if name == "diagonal":
+            same = dict(zip(self.indices[1:], self.indices, strict=False))
+            return substitute(self.hessian.expression, same), self.indices[:1]
+        return getattr(self, name).expression, self.indices[: ("loss", "gradient", "hessian").index(name)]
+
+    @property
+    def _size(self) -> Expr | None:
+        return self.givens.domain(self.indices[0]).upper if self.indices else None

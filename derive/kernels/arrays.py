@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import sympy
@@ -17,6 +17,9 @@ from derive.kernels.numpy_forms import FORMS, Array
 
 _COUNT = Symbol("_count")
 
+Argument = Symbol | IndexedBase
+Part = tuple[Expr, Sequence[Symbol]]  # an expression and its free class indices
+
 
 class ArrayFunction:
     """An expression, applied to each element of its arguments.
@@ -29,28 +32,14 @@ class ArrayFunction:
     def __init__(
         self,
         expression: Expr,
-        arguments: Sequence[Symbol | IndexedBase],
+        arguments: Sequence[Argument],
         indices: Sequence[Symbol] = (),
         size: Expr | None = None,
     ) -> None:
         self.expression = expression
         self._is_vector = [isinstance(argument, IndexedBase) for argument in arguments]
         self._rank = len(indices)
-        others = {head(name) for name in free_names(expression)} - {*arguments, *indices, size}
-        if unknown := [other for other in others if not isinstance(other, Symbol)]:
-            raise Unsupported(f"{unknown[0]} has no definition, so it cannot be computed")
-        self.constants = tuple(sorted(map(str, others)))
-        # Plain names of our own, since lambdify mistakes an argument called e or pi for the constant.
-        names = {
-            name: Symbol(f"_{place}") for place, name in enumerate([*arguments, *sorted(others, key=str)])
-        }
-        depths = {index: depth for depth, index in enumerate(reversed(indices))}
-        translated = _Translation({**names, size: _COUNT}, size).of(expression, depths)
-        printer = NumPyPrinter({"allow_unknown_functions": True, "strict": False})
-        namespace = {f"_{name}": form for name, form in FORMS.items()} | {"numpy": np}
-        self._function = sympy.lambdify(
-            [_COUNT, *names.values()], translated, [namespace], printer=printer, cse=True, docstring_limit=0
-        )
+        self.constants, self._function = _lambdify([(expression, indices)], arguments, size)
 
     def __call__(self, *values: ArrayLike, **constants: float) -> Array:
         if missing := [name for name in self.constants if name not in constants]:
@@ -61,9 +50,8 @@ class ArrayFunction:
         with np.errstate(all="ignore"):
             if any(self._is_vector):
                 return self._on_vectors(arrays, given)
-            return _filled(
-                self._function(0, *arrays, *given), np.broadcast_shapes(*map(np.shape, arrays)), arrays
-            )
+            (result,) = self._function(0, *arrays, *given)
+            return _filled(result, np.broadcast_shapes(*map(np.shape, arrays)), arrays)
 
     def _on_vectors(self, arrays: list[Array], constants: list[np.float64]) -> Array:
         pairs = list(zip(arrays, self._is_vector, strict=True))
@@ -79,10 +67,65 @@ class ArrayFunction:
             for array, is_vector in pairs
         ]
         classes = (count,) * self._rank
-        result = np.asarray(self._function(count, *laid_out, *constants))
+        result = np.asarray(self._function(count, *laid_out, *constants)[0])
         result = result.reshape(result.shape[-self._rank - 1 :])
         result = _filled(result, (*classes, int(np.prod(batch))), laid_out)
         return np.moveaxis(result, -1, 0).reshape((*batch, *classes))
+
+
+class JointFunction:
+    """Several expressions at once, sharing their common parts. It is for a solver's inner loop.
+
+    So it converts and checks nothing, and leaves numpy's warnings to the caller. The first argument has the
+    shape of a result, after a first axis of classes if it is a vector; a result's own class axes come first too.
+    Single precision stays single.
+    """
+
+    def __init__(self, parts: Sequence[Part], arguments: Sequence[Argument], size: Expr | None) -> None:
+        self._ranks = None if size is None else [len(indices) for _, indices in parts]
+        self.constants, self._function = _lambdify(parts, arguments, size)
+
+    def __call__(self, first: Array, *others: Array, **constants: float) -> list[Array]:
+        given = [first.dtype.type(constants[name]) for name in self.constants] if constants else ()
+        results = self._function(len(first), first, *others, *given)
+        if self._ranks is None:
+            return [_shaped(result, first.shape) for result in results]
+        count, rows = first.shape
+        return [
+            _shaped(each, (*[count] * rank, rows)) for each, rank in zip(results, self._ranks, strict=True)
+        ]
+
+
+def _lambdify(
+    parts: Sequence[Part], arguments: Sequence[Argument], size: Expr | None
+) -> tuple[tuple[str, ...], Callable[..., list[Array]]]:
+    """The constants' names, and a function of the number of classes, the arguments and those constants."""
+    others = {head(name) for expression, indices in parts for name in free_names(expression) - {*indices}}
+    others -= {*arguments, size}
+    if unknown := [other for other in others if not isinstance(other, Symbol)]:
+        raise Unsupported(f"{unknown[0]} has no definition, so it cannot be computed")
+    # Plain names of our own, since lambdify mistakes an argument called e or pi for the constant.
+    names = {name: Symbol(f"_{place}") for place, name in enumerate([*arguments, *sorted(others, key=str)])}
+    translation = _Translation({**names, size: _COUNT}, size)
+    translated = [
+        translation.of(expression, {index: depth for depth, index in enumerate(reversed(indices))})
+        for expression, indices in parts
+    ]
+    printer = NumPyPrinter({"allow_unknown_functions": True, "strict": False})
+    namespace = {f"_{name}": form for name, form in FORMS.items()} | {"numpy": np}
+    function = sympy.lambdify(
+        [_COUNT, *names.values()], translated, [namespace], printer=printer, cse=True, docstring_limit=0
+    )
+    return tuple(sorted(map(str, others))), function
+
+
+def _shaped(result: Array, shape: tuple[int, ...]) -> Array:
+    """A constant lacks axes, and a sum over the classes leaves some of length 1."""
+    if getattr(result, "shape", None) == shape:
+        return result
+    filled = np.empty(shape, dtype=np.result_type(result, np.float32))
+    filled[...] = result
+    return filled
 
 
 def _filled(result: ArrayLike, shape: tuple[int, ...], inputs: list[Array]) -> Array:

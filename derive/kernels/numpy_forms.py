@@ -22,11 +22,11 @@ def _special(name: str) -> Callable[..., Array]:
 
 
 def sigmoid(z: Array) -> Array:
-    return 1 / (1 + np.exp(-z))
+    return 1.0 / (1.0 + np.exp(-z))
 
 
 def softplus(z: Array) -> Array:
-    return np.maximum(z, 0) + np.log1p(np.exp(-np.abs(z)))
+    return np.maximum(z, 0.0) + np.log1p(np.exp(-np.abs(z)))
 
 
 def log_one_minus_exp(z: Array) -> Array:
@@ -54,11 +54,11 @@ class Shares:
         self.shifted = values - self.top
         # The rounding error of that subtraction (Knuth's two-sum) would be magnified by exp.
         taken = self.shifted - values
-        error = np.nan_to_num((values - (self.shifted - taken)) - (self.top + taken), copy=False)
-        self.weights = np.exp(self.shifted) * (1 + np.clip(error, -1, 1))
+        error = (values - (self.shifted - taken)) - (self.top + taken)
+        self.weights = np.exp(self.shifted) * (1 + np.fmin(np.fmax(error, -1), 1))
         # Summing the others apart from the largest keeps a total of 1 + 1e-20 from becoming 1.
         self.leads = self.shifted == 0
-        self.others = np.where(self.leads, 0, self.weights).sum(axis=0) + (self.leads.sum(axis=0) - 1)
+        self.others = (self.weights - self.leads).sum(axis=0) + (self.leads.sum(axis=0) - 1)
 
     @cached_property
     def log_total(self) -> Array:
@@ -75,6 +75,32 @@ class Shares:
     @cached_property
     def complement(self) -> Array:
         return np.where(self.leads, self.others / (1 + self.others), 1 - self.share)
+
+    def gap(self, position: Array, other: Array) -> Array:
+        """δ − softmax[position], where δ says whether the two positions are the same."""
+        same = np.asarray(position) == np.asarray(other)
+        return np.where(same, entry(self.complement, position), -entry(self.share, position))
+
+
+class RoughShares(Shares):
+    """Single precision only serves estimates, which need no care for the last digits of a tail."""
+
+    def __init__(self, values: Array) -> None:
+        self.top = values.max(axis=0)
+        self.shifted = values - self.top
+        self.weights = np.exp(self.shifted)
+        self.others = self.weights.sum(axis=0) - 1
+
+    def gap(self, position: Array, other: Array) -> Array:
+        same = np.asarray(position, dtype=np.float32) == np.asarray(other, dtype=np.float32)
+        return same - entry(self.share, position)
+
+
+def _shares(values: Array, index: Array) -> Shares:
+    kind = RoughShares if getattr(values, "dtype", None) == np.float32 else Shares
+    return kind(
+        values if np.shape(values)[:-1] == index.shape[:-1] else np.broadcast_arrays(values, index)[0]
+    )
 
 
 class Axis(np.ndarray):
@@ -96,11 +122,6 @@ def total(terms: Array, index: Array) -> Array:
     return np.broadcast_arrays(terms, index)[0].sum(axis=-index.ndim, keepdims=True)
 
 
-def _gap(shares: Shares, position: Array, other: Array) -> Array:
-    same = np.asarray(position) == np.asarray(other)
-    return np.where(same, entry(shares.complement, position), -entry(shares.share, position))
-
-
 FORMS: dict[str, Callable[..., Any]] = {
     "sigmoid": sigmoid,
     "softplus": softplus,
@@ -112,14 +133,14 @@ FORMS: dict[str, Callable[..., Any]] = {
     "log_sum_exp": lambda shares: shares.log_total,
     "log_softmax": lambda shares, position: entry(shares.logarithm, position),
     "softmax": lambda shares, position: entry(shares.share, position),
-    "softmax_gap": _gap,
+    "softmax_gap": lambda shares, position, other: shares.gap(position, other),
     "KroneckerDelta": lambda first, second: np.equal(first, second).astype(float),
     "loggamma": _special("gammaln"),
     **{name: _special(name) for name in ("gamma", "polygamma", "erf", "erfc", "beta")},
     "factorial": lambda count: _special("gamma")(count + 1),
     "binomial": _special("binom"),
     # What index notation becomes.
-    "Vector": lambda values, index: Shares(np.broadcast_arrays(values, index)[0]),
+    "Vector": _shares,
     "axis": axis,
     "entry": entry,
     "position": np.asarray,

@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from numeric import course
+from numeric import course, progress
 from numeric._arrays import Array
 from numeric.errors import ConvergenceError
 from numeric.inputs import read_amount, read_count
@@ -72,6 +72,7 @@ def _run(objective: Objective, point: Array, settings: Descent, size: float) -> 
         if rates.any() and np.isfinite(point).all():
             point = course.soft_threshold(point, rates, step_size)
         history.append(objective.value(point))
+        progress.pulse()
         if not np.isfinite(history[-1]):
             break
     return point, history

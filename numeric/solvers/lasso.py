@@ -6,43 +6,94 @@ import numpy as np
 
 from numeric._arrays import Array
 from numeric.course import soft_threshold
-from numeric.solvers.iteration import Objective, Proposal
+from numeric.solvers.iteration import Local, Objective, Proposal
 from numeric.solvers.newton import SINGULAR, balance, is_definite
 
 _SLACK = 1e-10  # a slope within this of its rate is a tie, and the coefficient stays 0
 _LEAST_NEWCOMERS = 10
+_LEAST_PIVOT = 1e-10
+_MOST_GUESSES = 15
 
 
-def proximal_step(objective: Objective, point: Array, gradient: Array) -> Proposal:
+def proximal_step(objective: Objective, here: Local) -> Proposal:
     """Only the entries that are not 0, and the zeros that most want to move, enter the Hessian."""
-    rates = objective.l1_rates
+    point, gradient, rates = here.point, here.gradient, objective.l1_rates
     active = np.flatnonzero((point != 0) | (rates == 0))
-    waiting = _violators(point, gradient, rates)
+    waiting = worst_violators(point, gradient, rates)
     room = max(_LEAST_NEWCOMERS, len(active))
     working = np.union1d(active, waiting[:room])
-    hessian, scales = balance(objective.hessian(point, working))
-    if not np.isfinite(hessian).all():
-        return Proposal(np.full_like(point, np.nan))
-    is_convex = is_definite(hessian + 1e-9 * np.eye(len(working)))
-    if not is_convex:
-        hessian = hessian - 2 * np.linalg.eigvalsh(hessian)[0] * np.eye(len(working))
-    start = point[working] * scales
-    target, is_solved = _minimise_model(hessian, gradient[working] / scales, rates[working] / scales, start)
     step = np.zeros_like(point)
-    step[working] = np.where(target == 0, -point[working], (target - start) / scales)
-    # An unpenalised entry without curvature has run off to where the loss underflows.
-    is_held = bool(np.all((np.diag(hessian) > 0) | (rates[working] > 0)))
-    return Proposal(step, is_exact=is_solved and is_convex and is_held and len(waiting) <= room)
+    model = QuadraticModel(objective.hessian(point, working))
+    step[working], is_exact = model.step(point[working], gradient[working], rates[working])
+    return Proposal(step, is_exact=is_exact and len(waiting) <= room)
 
 
-def _violators(point: Array, gradient: Array, rates: Array) -> Array:
-    """The penalised zeros whose slope outweighs their rate, the worst first."""
-    excess = np.abs(soft_threshold(-gradient, rates * (1 + _SLACK), 1))
-    found = np.flatnonzero((point == 0) & (rates > 0) & (excess > 0))
-    return found[np.argsort(-excess[found], kind="stable")]
+class QuadraticModel:
+    """A Hessian, rescaled to a unit diagonal and made convex."""
+
+    def __init__(self, hessian: Array) -> None:
+        self.hessian, self.scales = balance(hessian)
+        self.is_finite = bool(np.isfinite(self.hessian).all())
+        self.is_strict = self.is_finite and is_definite(self.hessian, _LEAST_PIVOT)
+        identity = np.eye(len(hessian))
+        self.is_convex = self.is_strict or is_definite(self.hessian + 1e-9 * identity)
+        if self.is_finite and not self.is_convex:
+            self.hessian -= 2 * np.linalg.eigvalsh(self.hessian)[0] * identity
+
+    def step(self, point: Array, gradient: Array, rates: Array) -> tuple[Array, bool]:
+        """Towards the model's minimum under the l1 penalty, and whether it gets there."""
+        if not self.is_finite:
+            return np.full_like(point, np.nan), False
+        start = point * self.scales
+        problem = (self.hessian, gradient / self.scales, rates / self.scales, start)
+        target, is_solved = (self.is_strict and _guess_signs(*problem)) or _follow_faces(*problem)
+        # An unpenalised entry without curvature has run off to where the loss underflows.
+        is_held = bool(np.all((self.hessian.diagonal() > 0) | (rates > 0)))
+        return np.where(
+            target == 0, -point, (target - start) / self.scales
+        ), is_solved and self.is_convex and is_held
+
+    def learn(self, step: Array, gradient_change: Array) -> None:
+        """BFGS's update."""
+        step, change = step * self.scales, gradient_change / self.scales
+        expected = self.hessian @ step
+        if self.is_strict and 0 < step @ expected < 10 * (step @ change) < 100 * (step @ expected):
+            self.hessian += np.outer(change, change / (step @ change)) - np.outer(
+                expected, expected / (step @ expected)
+            )
 
 
-def _minimise_model(hessian: Array, gradient: Array, rates: Array, start: Array) -> tuple[Array, bool]:
+def violators(point: Array, gradient: Array, rates: Array) -> Array:
+    """The penalised zeros whose slope outweighs their rate."""
+    return ((point == 0) & (rates > 0) & (np.abs(gradient) > rates * (1 + _SLACK))).nonzero()[0]
+
+
+def worst_violators(point: Array, gradient: Array, rates: Array) -> Array:
+    """The same, from the one that a gradient step would move furthest for its rate."""
+    found = violators(point, gradient, rates)
+    moves = np.abs(soft_threshold(-gradient[found] / rates[found], 1, 1)) if len(found) else found
+    return found[np.argsort(-moves, kind="stable")]
+
+
+def _guess_signs(hessian: Array, gradient: Array, rates: Array, start: Array) -> tuple[Array, bool] | None:
+    """Solve with the signs fixed, and correct all the wrong ones at once. That is quick, but can go in circles."""
+    signs = np.sign(start)
+    entering, slopes = violators(start, gradient, rates), gradient
+    for _ in range(_MOST_GUESSES):
+        signs[entering] = -np.sign(slopes[entering])
+        is_free = (signs != 0) | (rates == 0)
+        point = start * is_free
+        slopes = gradient + hessian @ (point - start) + rates * signs
+        point[is_free] -= np.linalg.solve(hessian[is_free][:, is_free], slopes[is_free])
+        slopes = gradient + hessian @ (point - start)
+        entering, is_wrong = violators(point, slopes, rates), (point * signs < 0) & (rates > 0)
+        if not (len(entering) or is_wrong.any()):
+            return point, True
+        signs[is_wrong] = 0
+    return None
+
+
+def _follow_faces(hessian: Array, gradient: Array, rates: Array, start: Array) -> tuple[Array, bool]:
     """An active-set method. With the signs fixed the model is quadratic, so one solve finds its minimum."""
     point, signs = start.copy(), np.sign(start)
     for _ in range(100 + 20 * len(start)):
@@ -58,7 +109,7 @@ def _minimise_model(hessian: Array, gradient: Array, rates: Array, start: Array)
         if len(stopped):
             continue
         slopes = gradient + hessian @ (point - start)
-        entering = _violators(point, slopes, rates)
+        entering = violators(point, slopes, rates)
         if not len(entering):
             return point, True
         signs[entering] = -np.sign(slopes[entering])
@@ -67,7 +118,7 @@ def _minimise_model(hessian: Array, gradient: Array, rates: Array, start: Array)
 
 def _face_step(hessian: Array, slopes: Array, rates: Array) -> Array:
     """Among dependent columns only the penalty slopes: unless it is level, follow it until an entry is 0."""
-    if is_definite(hessian, least_pivot=1e-10):
+    if is_definite(hessian, _LEAST_PIVOT):
         return -np.linalg.solve(hessian, slopes)
     curvatures, directions = np.linalg.eigh(hessian)
     along = directions.T @ slopes

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Protocol
 
 import numpy as np
 
 from numeric._arrays import Array
-from numeric.solvers.iteration import Objective, Proposal, Solution, relative_length
+from numeric.solvers.iteration import Local, Objective, Proposal, Solution, relative_length
 
 SINGULAR = 1e-14  # with a unit diagonal, a smaller pivot or eigenvalue is mostly rounding error
 _WELL_CONDITIONED = 1e5
@@ -20,18 +21,31 @@ class MatrixFree(Protocol):
     def hessian_operator(self, point: Array) -> tuple[Callable[[Array], Array], Array]: ...
 
 
-def newton_step(objective: Objective, point: Array, gradient: Array) -> Proposal:
-    hessian = objective.hessian(point)
+def newton_step(objective: Objective, here: Local) -> Proposal:
+    point, _, gradient, hessian = here
+    hessian = objective.hessian(point) if hessian is None else hessian
     balanced, scales = balance(hessian)
-    if not np.isfinite(balanced).all():
-        return Proposal(np.full_like(point, np.nan))
     if is_definite(balanced):
         return Proposal(-np.linalg.solve(balanced, gradient / scales) / scales, hessian=hessian)
+    if not np.isfinite(balanced).all():
+        return Proposal(np.full_like(point, np.nan))
     return Proposal(_shifted_step(balanced, gradient / scales) / scales, is_exact=False)
 
 
-def conjugate_gradient_step(objective: MatrixFree, point: Array, gradient: Array) -> Proposal:
+def convex_step(objective: Objective, here: Local) -> Proposal:
+    """Newton's step for a few coefficients and a convex loss, where one inverse shows that nothing is amiss."""
+    if here.hessian is not None:
+        with suppress(np.linalg.LinAlgError):
+            inverse = np.linalg.inv(here.hessian)
+            inflations = (inverse.diagonal() * here.hessian.diagonal()).tolist()
+            if all(0.5 < each < _WELL_CONDITIONED for each in inflations):
+                return Proposal(-(inverse @ here.gradient), is_well_conditioned=True, hessian=here.hessian)
+    return newton_step(objective, here)
+
+
+def conjugate_gradient_step(objective: MatrixFree, here: Local) -> Proposal:
     """For a strictly convex objective. The system is solved more closely as the steps get shorter."""
+    point, gradient = here.point, here.gradient
     times, diagonal = objective.hessian_operator(point)
     step, residual = np.zeros_like(point), -gradient
     direction = residual / diagonal
@@ -52,7 +66,7 @@ def conjugate_gradient_step(objective: MatrixFree, point: Array, gradient: Array
 
 def is_accurate(objective: Objective, solution: Solution) -> bool:
     """Whether rounding in the gradient, magnified by the inverse Hessian, leaves six digits of the point."""
-    if solution.hessian is None:
+    if solution.hessian is None or solution.is_well_conditioned:
         return True
     balanced, scales = balance(solution.hessian)
     inverse = np.linalg.inv(balanced)
@@ -65,14 +79,14 @@ def is_accurate(objective: Objective, solution: Solution) -> bool:
 
 def balance(matrix: Array) -> tuple[Array, Array]:
     """A symmetric matrix rescaled to a unit diagonal, and the scales that do it."""
-    scales = np.sqrt(np.abs(np.diag(matrix)))
+    scales = np.sqrt(np.abs(matrix.diagonal()))
     scales[scales == 0] = 1
     return matrix / scales / scales[:, None], scales
 
 
 def is_definite(balanced: Array, least_pivot: float = SINGULAR) -> bool:
     try:
-        return bool(np.all(np.diag(np.linalg.cholesky(balanced)) ** 2 > least_pivot))
+        return bool(least_pivot < np.linalg.cholesky(balanced).diagonal().min(initial=1.0) ** 2)
     except np.linalg.LinAlgError:
         return False
 

@@ -1,0 +1,183 @@
+"""Preconditioned L-BFGS, for a convex loss on more data than Newton's method can go through cheaply.
+
+Samples and single precision bring the point close. Only all the rows, in double precision, can say that it has
+arrived, and they say so with a bound on the gap to the minimum.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from numeric._arrays import Array
+from numeric.objective import Objective
+from numeric.penalty import Penalty
+from numeric.solvers.iteration import DRAFT_GAP, Goal, Local, Solution, expected_gap, gap_bound, search
+from numeric.solvers.preconditioners import SAMPLE_SHARE, Preconditioner, ladder
+
+_MEMORY = 20
+_MOST_STEPS = 3000
+_MOST_PRECONDITIONERS = 25
+_STALLED = 40  # steps without a smaller gradient
+_MANY_ROWS = 40  # for each coefficient: a sample this large has an optimum near that of all the rows
+_LEAST_GAP = 1e-28  # double precision sees no further
+_HALVINGS = 12
+_FAR = 0.8  # once the value is below this share of what it was, the curvature is not what it was either
+
+
+def minimise_each(objective: Objective, penalties: Sequence[Penalty], goal: Goal) -> Iterator[Solution]:
+    start, is_warm = np.zeros(objective.size), False
+    for penalty in penalties:
+        yield (solution := minimise_large(objective.under(penalty), start, goal, is_warm))
+        if solution.converged:
+            start, is_warm = solution.point, True
+
+
+def minimise_large(objective: Objective, start: Array, goal: Goal, is_warm: bool = False) -> Solution:
+    """An unconverged solution means that Newton's method must look closer."""
+    with np.errstate(all="ignore"):
+        run = _Run(objective)
+        rows = objective.row_count // SAMPLE_SHARE
+        if rows >= max(_MANY_ROWS * objective.size, 1000):
+            if not is_warm:
+                noise = objective.size * SAMPLE_SHARE / objective.row_count  # the gap of the sample's optimum
+                rough = minimise_large(run.sample(rows), start, Goal(noise))
+                start = rough.point if rough.converged else start
+        elif objective.design.can_be_drafted:
+            draft = run.sample(objective.row_count)
+            start = run.descend(draft, start, goal)[0]
+        point, converged = run.descend(objective, start, goal)
+    return Solution(point, run.history, converged)
+
+
+class _Run:
+    """What is learnt about the curvature, which a draft of the objective hands on to the objective itself."""
+
+    def __init__(self, objective: Objective) -> None:
+        self.objective, self.rungs = objective, ladder(objective)
+        self.history: list[float] = []
+        self.pairs: deque[tuple[Array, Array, float]] = deque(maxlen=_MEMORY)
+        self.samples: dict[int, Objective] = {}
+        self.preconditioner: Preconditioner
+        self.scale, self.value_when_made = 1.0, math.inf
+        self.made = self.age = self.rung_age = 0  # preconditioners; steps since the last, and on its rung
+
+    def sample(self, rows: int) -> Objective:
+        """One row from each of so many stretches, which neither sorted nor periodic data can mislead."""
+        if rows not in self.samples:
+            height = self.objective.row_count
+            ends = np.arange(rows + 1) * height // rows
+            places = None if rows == height else np.random.default_rng(0).integers(ends[:-1], ends[1:])
+            self.samples[rows] = self.objective.sketched(places)
+        return self.samples[rows]
+
+    def descend(self, objective: Objective, start: Array, goal: Goal) -> tuple[Array, bool]:
+        here = objective.at(start)
+        self.history.append(here.value)
+        if not self.made:
+            self._precondition(here)
+        is_draft = objective.design.precision is np.float32
+        gaps: list[float] = []
+        while len(self.history) < _MOST_STEPS:
+            step = self._direction(here.gradient)
+            slope = float(here.gradient @ step)
+            if not (-math.inf < slope <= 0 < here.value):
+                break
+            gaps.append(-slope / 2 / here.value)
+            missing = expected_gap(gaps[-3:]) / goal.estimated
+            if missing <= 1 and goal.bounded < math.inf:
+                missing = self._bound(here) / here.value / goal.bounded
+                print(
+                    objective.row_count,
+                    objective.design.precision.__name__,
+                    f"{here.value:.6f} {gaps[-1]:.1e} {missing:.1e} {self.scale:.2f}",
+                )
+            if missing <= 1:
+                self.history.append(here.value + slope / 2)
+                return here.point + step, True
+            idle = len(gaps) - 1 - int(np.argmin(gaps))
+            if is_draft and gaps[-1] < DRAFT_GAP * (1e4 if idle > 2 else 1):
+                break
+            is_stuck = missing == math.inf or idle > _STALLED or gaps[-1] < _LEAST_GAP
+            if self._renew(here, math.inf if is_stuck else _steps_to_gain(missing, gaps)):
+                gaps = []
+                continue
+            if is_stuck or (found := search(objective, here, step, slope, halvings=_HALVINGS)) is None:
+                break
+            self._learn(found.point - here.point, found.gradient - here.gradient)
+            here = found
+            self.history.append(here.value)
+        return here.point, False
+
+    def _direction(self, gradient: Array) -> Array:
+        """Nocedal's two loops."""
+        residual, factors = gradient.copy(), []
+        for step, change, curvature in reversed(self.pairs):
+            factors.append(step @ residual / curvature)
+            residual -= factors[-1] * change
+        direction = self.scale * self.preconditioner.solve(residual)
+        for (step, change, curvature), factor in zip(self.pairs, reversed(factors), strict=True):
+            direction += (factor - change @ direction / curvature) * step
+        return -direction
+
+    def _learn(self, step: Array, change: Array) -> None:
+        self.age, self.rung_age = self.age + 1, self.rung_age + 1
+        if (curvature := float(step @ change)) > 0:
+            self.pairs.append((step, change, curvature))
+            # Halfway to the usual scale, which a few stiff directions make too small for all the others.
+            self.scale = float(np.sqrt(curvature / (change @ self.preconditioner.solve(change))))
+
+    def _bound(self, here: Local) -> float:
+        """The gap is at most gᵀB⁻¹g / 2, for any B that the Hessian exceeds: the prior's, or a sample's."""
+        objective, bounds, solved = self.objective, [math.inf], self.preconditioner.solve(here.gradient)
+        if objective.penalty.l2:
+            prior = objective.prior_curvatures(here.point)
+            gradient = objective.layout.expand(here.gradient)
+            free = max(float(here.gradient @ solved), 0.0)  # an intercept has the data's curvature alone
+            bounds.append(float(np.sum(gradient**2 / prior, where=prior > 0)) / 2 + free)
+        if self.preconditioner.is_hessian:
+            sample = self.sample(self.rungs[0].rows)
+            drift, reach = sample.reach(here.point - self.preconditioner.point, solved)
+            estimate, overweight = float(here.gradient @ solved) / 2, objective.row_count / sample.row_count
+            bounds.append(gap_bound(estimate, drift, reach, overweight))
+        return min(bounds)
+
+    def _renew(self, here: Local, remaining: float) -> bool:
+        """Buy a new preconditioner if the old one has cost as much in steps, and would cost more still."""
+        cost, is_stuck = self.rungs[0].cost, remaining == math.inf
+        has_moved_far = here.value < _FAR * self.value_when_made
+        patience = max(cost, 3) * (1 if has_moved_far else 4)
+        is_due = self.age >= patience and remaining > 3 * cost + 2
+        if not (is_due or is_stuck) or self.made >= _MOST_PRECONDITIONERS:
+            return False
+        can_climb = len(self.rungs) > 1 and (is_stuck or self.rungs[1].cost < min(self.rung_age, remaining))
+        is_stale = self.sample(self.rungs[0].rows).reach(here.point - self.preconditioner.point)[0] > 1
+        if can_climb and not (is_stale and (self.preconditioner.is_hessian if is_stuck else has_moved_far)):
+            del self.rungs[0]
+            self.rung_age = 0
+        elif not is_stale:
+            self.age = 0
+            return False
+        self._precondition(here)
+        return True
+
+    def _precondition(self, here: Local) -> None:
+        rung = self.rungs[0]
+            print("make", rung)
+        self.preconditioner = rung.make(self.sample(rung.rows), here.point)
+        self.made, self.age, self.scale, self.value_when_made = self.made + 1, 0, 1.0, here.value
+        if self.preconditioner.is_hessian:  # it knows more than they do
+            self.pairs.clear()
+
+
+def _steps_to_gain(factor: float, gaps: list[float]) -> float:
+    """How many more steps would shrink the gap by this factor, at the recent rate."""
+    if len(gaps) < 3:
+        return 0.0
+    recent = gaps[-1 - max(2, len(gaps) // 3) :]
+    return math.log(factor) * (len(recent) - 1) / math.log(max(recent[0] / recent[-1], 1.001))
+
+
