@@ -13,6 +13,7 @@ from numeric.errors import CollinearityError, ConvergenceError, ImpossibleEviden
 from numeric.fit import fit_logistic, fit_model, fit_softmax
 from numeric.path import LassoPath, lasso_path
 from numeric.result import Fit
+from numeric.saving import load_fit
 from numeric.scaling import standardize
 from numeric.selection import PenaltyChoice, choose_penalty
 from numeric.solvers.descent import Descent
@@ -38,6 +39,7 @@ __all__ = [
     "fit_softmax",
     "lasso_path",
     "load_athletes",
+    "load_fit",
     "screening",
     "standardize",
     "total_probability",

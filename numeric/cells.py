@@ -4,127 +4,178 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
 from numeric._arrays import Array
 from numeric._text import listed, shown
-from numeric.tables import Column, Table, folded, tidy
+from numeric.spelling import folded, tidy
+from numeric.tables import BOUNDARY, Column, Note, Table, TableError, joined
 
-_MISSING = frozenset({"", "na", "n/a", "nan", "null", "#n/a", "?", "."})
-_TRUTHS = {"true": 1.0, "false": 0.0, "vrai": 1.0, "faux": 0.0}
-_NAMES = {".": "point", ",": "comma"}
-_NUMBERS = {
-    mark: re.compile(
-        rf"[+-]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{other} '’][0-9]{{3}})+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+)"
-        r"(?:[eE][+-]?[0-9]+)?"
-    )
+MARK_NAMES = {".": "point", ",": "comma"}
+_BLANKS = frozenset({"", "na", "n/a", "nan", "null", "#n/a", "?", "."})
+_MISSING = _BLANKS | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+_TRUTHS = {"true": "1", "false": "0", "vrai": "1", "faux": "0"}
+_SAMPLE = 1000
+
+# Each pattern starts at the boundary before a cell, so that one scan deals with a whole column.
+_NUMBER = {
+    mark: rf"[+-]?(?:(?:[0-9]++|[1-9][0-9]{{0,2}}(?:[{other} '’][0-9]{{3}})+)(?:[{mark}][0-9]*+)?|[{mark}][0-9]+)"
+    r"(?:[eE][+-]?[0-9]+)?(?![^\0])"
     for mark, other in (".,", ",.")
 }
+_NOT_A_NUMBER = {mark: re.compile(rf"\0(?!{_NUMBER[mark]})([^\0]*)") for mark in MARK_NAMES}
+_NEEDS_A_MARK = re.compile(
+    rf"\0(?=[^\0.,]*+[.,])(?:(?={_NUMBER['.']})(?!{_NUMBER[',']})(?P<point>)|(?={_NUMBER[',']})(?!{_NUMBER['.']}))"
+)
+_ORNAMENTS = re.compile(r"^[$€£'\s]+|(?<=\d)\s*[%$€£]$|(?<=\d)\s+\w+$")
 
 
-def number(cell: str, mark: str) -> float | None:
-    """The cell's value if `mark` is the decimal mark, or None if it is not a number then."""
-    text = cell if cell.isascii() else tidy(cell).replace("−", "-")
-    if not _NUMBERS[mark].fullmatch(text):
-        return _TRUTHS.get(text.casefold())
-    return float(re.sub(f"[^0-9eE+{mark}-]", "", text).replace(",", "."))
+class MissingCellError(TableError):
+    """Each command has its own option for these."""
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in _MISSING
+
+
+def is_number(cell: str) -> bool:
+    """With either decimal mark."""
+    text = _plain(BOUNDARY + cell)
+    return text[1:].casefold() in _TRUTHS or not all(each.match(text) for each in _NOT_A_NUMBER.values())
+
+
+def numbers(cells: Sequence[str], mark: str) -> Array:
+    """The cells' values if `mark` is the decimal mark, with NaN for those that are not numbers then."""
+    return _values(_plain(joined(cells)), mark)
 
 
 def holds_numbers(column: Column) -> bool:
-    """Whether many of its cells are numbers, perhaps with a unit. A few typing errors do not make it text."""
-    cells = [
-        cell for cell in column.cells[:: 1 + len(column.cells) // 1000] if cell.casefold() not in _MISSING
-    ]
-    bare = (re.sub(r"^[$€£'\s]+|(?<=\d)\s*[%$€£]$|(?<=\d)\s+\w+$", "", cell) for cell in cells)
-    return 4 * sum(any(number(cell, mark) is not None for mark in _NAMES) for cell in bare) > len(cells)
+    """Whether over a quarter of its cells are numbers, perhaps with a unit. Typing errors do not make it text."""
+    sample = column.cells()[:: 1 + len(column.lines) // _SAMPLE]
+    cells = [cell for cell in sample if cell.casefold() not in _BLANKS]
+    found = (cell for cell in cells if is_number(_ORNAMENTS.sub("", cell)))
+    return next(islice(found, len(cells) // 4, None), None) is not None
 
 
-def read_numbers(table: Table, columns: Sequence[Column]) -> dict[str, Array]:
+def missing_rows(column: Column) -> Array:
+    return np.fromiter(map(_MISSING.__contains__, column.text.casefold().split(BOUNDARY)[1:]), bool)
+
+
+def read_numbers(table: Table, columns: Sequence[Column]) -> Iterator[Array]:
     """Each column has one decimal mark. Where its cells leave that open, like 1,250, the others decide."""
-    readings = [{mark: _reading(column, mark) for mark in _NAMES} for column in columns]
-    marks = [_own_marks(column, reading) for column, reading in zip(columns, readings, strict=True)]
-    settled = {each[0] for each in marks if len(each) == 1}
-    if not settled and any(len(each) > 1 for each in marks):
-        settled = _marks_elsewhere(table)
-    values = {}
-    for column, reading, possible in zip(columns, readings, marks, strict=True):
-        if len(possible) > 1 and len(settled) != 1:
-            row = int(np.argmax(reading["."] != reading[","]))
-            raise column.error(
-                row,
-                f"{shown(column.cells[row])} could mean {reading['.'][row]:g} or {reading[','][row]:g}. "
-                "Save the numbers without thousands separators, or with another number of decimals",
-            )
-        values[column.name] = reading[next(iter(settled if len(possible) > 1 else possible), ".")]
-    return values
+    texts = [_typed_text(column) for column in columns]
+    marks = [table.decimal_mark or next(iter(_needed_marks(text)), None) for text in texts]
+    settled = set(filter(None, marks)) or _marks_elsewhere(table)
+    for column, text, mark in zip(columns, texts, marks, strict=True):
+        possible = [mark] if mark else sorted(settled if len(settled) == 1 else MARK_NAMES, reverse=True)
+        values = _values(text, possible[0])
+        if column.stored is not None:
+            values = np.where(np.isnan(column.stored), values, column.stored)
+        if not (is_read := np.isfinite(values)).all():
+            raise _unreadable(column, int(np.argmin(is_read)), possible[0], bool(table.decimal_mark))
+        if len(possible) > 1:
+            _refuse_ambiguity(column, text)
+        yield values
 
 
-def read_classes(column: Column) -> tuple[Array, list[str]]:
-    """The labels, as numbers if they all are, and notes on the spellings that were taken for one class."""
-    for row, cell in enumerate(column.cells):
-        if cell.casefold() in _MISSING:
-            raise column.error(row, _absence(cell))
-    spellings = Counter(column.cells)
-    for mark in _NAMES:
-        values = {cell: number(cell, mark) for cell in spellings if cell.casefold() not in _TRUTHS}
-        if len(values) == len(spellings) and all(
-            each is not None and abs(each) < 2**53 for each in values.values()
-        ):
-            labels = np.array([values[cell] for cell in column.cells], dtype=float)
-            return (labels.astype(int) if np.all(labels == labels.round()) else labels), []
-    groups: dict[str, list[str]] = {}
-    for cell, _ in spellings.most_common():
-        groups.setdefault(folded(cell), []).append(cell)
+def read_classes(column: Column, note: Note) -> Array:
+    """The labels, as numbers if they all are."""
+    spellings, places = read_spellings(column)
+    if not any(cell.casefold() in _TRUTHS for cell in spellings):
+        for mark in MARK_NAMES:
+            values = numbers(spellings, mark)
+            if np.all(np.abs(values) < 2**53):
+                return (values.astype(int) if np.all(values == values.round()) else values)[places]
+    groups = group_spellings(spellings, places)
     # Whichever spelling is commonest, the classes must sort the same, since their order sets the signs.
     names = {key: tidy(group[0]) for key, group in groups.items()}
     if sorted(names, key=names.__getitem__) != sorted(names) and len(names) < len(spellings):
         names = {key: key for key in names}
-    notes = [
-        f"read {listed(group)} as one class, {shown(names[key])}"
-        for key, group in groups.items()
-        if group[1:]
-    ]
-    chosen = {cell: names[key] for key, group in groups.items() for cell in group}
-    return np.array([chosen[cell] for cell in column.cells]), notes
+    for key, group in groups.items():
+        if group[1:]:
+            note(f"read {listed(group)} as one class, {shown(names[key])}")
+    return np.array([names[folded(cell)] for cell in spellings])[places]
 
 
-def _reading(column: Column, mark: str) -> Array:
-    """NaN where a cell is not a number."""
-    values = {cell: number(cell, mark) for cell in set(column.cells)}
-    return np.array([values[cell] for cell in column.cells], dtype=float)
+def read_spellings(column: Column) -> tuple[list[str], Array]:
+    """The different cells, none of them missing, and each row's place among them."""
+    spellings, places = column.distinct()
+    for place, cell in enumerate(spellings):
+        if is_missing(cell):
+            raise _absence(column, int(np.argmax(places == place)), cell)
+    return spellings, places
 
 
-def _own_marks(column: Column, readings: dict[str, Array]) -> list[str]:
-    """The decimal marks with which the whole column can be read; none if the mark makes no difference."""
-    failures = {mark: ~np.isfinite(values) for mark, values in readings.items()}
-    if possible := [mark for mark, failed in failures.items() if not failed.any()]:
-        return [] if np.array_equal(readings["."], readings[","]) else possible
-    mark = min(failures, key=lambda mark: failures[mark].sum())
-    row = int(np.argmax(failures[mark]))
-    cell = column.cells[row]
-    if cell.casefold() in _MISSING:
-        raise column.error(row, _absence(cell))
-    if not all(failed[row] for failed in failures.values()):
-        raise column.error(
-            row, f"{shown(cell)} does not have the decimal {_NAMES[mark]} of the rest of the column"
-        )
-    advice = (
-        "" if holds_numbers(column) else ". Features must be numbers: code a category as columns of 0 and 1"
-    )
-    raise column.error(row, f"{shown(cell)} is not a finite number{advice}")
+def group_spellings(spellings: Sequence[str], places: Array) -> dict[str, list[str]]:
+    """Those that differ only in letter case or spacing, with the commonest first."""
+    groups: dict[str, list[str]] = {}
+    for place in np.argsort(-np.bincount(places), kind="stable"):
+        groups.setdefault(folded(spellings[place]), []).append(spellings[place])
+    return groups
+
+
+def _plain(text: str) -> str:
+    """With the spaces and the minus signs of a keyboard."""
+    if text.isascii():
+        return text
+    return tidy(text).replace("−", "-").replace(f" {BOUNDARY}", BOUNDARY).replace(f"{BOUNDARY} ", BOUNDARY)
+
+
+def _typed_text(column: Column) -> str:
+    """With 0 for what a workbook stores as a number, which says nothing of how its author types them."""
+    if column.stored is None:
+        return _plain(column.text)
+    pairs = zip(column.cells(), np.isnan(column.stored), strict=True)
+    return _plain(joined(cell if is_typed else "0" for cell, is_typed in pairs))
+
+
+def _values(text: str, mark: str) -> Array:
+    text = _NOT_A_NUMBER[mark].sub(lambda cell: BOUNDARY + _TRUTHS.get(cell[1].casefold(), "nan"), text)
+    for separator in "., '’".replace(mark, ""):
+        text = text.replace(separator, "")
+    return np.array(text.replace(",", ".").split(BOUNDARY)[1:], dtype=float)
+
+
+def _needed_marks(text: str) -> list[str]:
+    """The decimal marks without which some cells are not numbers, the commonest first."""
+    cells = islice(_NEEDS_A_MARK.finditer(text), _SAMPLE)
+    return [mark for mark, _ in Counter("." if cell.lastgroup else "," for cell in cells).most_common()]
 
 
 def _marks_elsewhere(table: Table) -> set[str]:
     """The decimal marks that any cell of the table needs. Between commas, an unquoted 1.250 has a point."""
-    cells = {cell for column in table.columns for cell in column.cells[:1000]}
-    readable = ([mark for mark in _NAMES if number(cell, mark) is not None] for cell in cells)
-    needed = {marks[0] for marks in readable if len(marks) == 1}
-    is_plain = table.separator == "," and not any("," in cell for cell in cells)
-    return needed or ({"."} if is_plain else set())
+    texts = [_typed_text(column) for column in table.columns]
+    heads = [BOUNDARY.join(text.split(BOUNDARY, _SAMPLE + 1)[: _SAMPLE + 1]) for text in texts]
+    is_plain = table.separator == "," and not any("," in head for head in heads)
+    return {mark for head in heads for mark in _needed_marks(head)} or ({"."} if is_plain else set())
 
 
-def _absence(cell: str) -> str:
-    what = f"{shown(cell)} marks a missing value" if cell else "the cell is empty"
-    return f"{what}. Fill it in, or delete the row"
+def _refuse_ambiguity(column: Column, text: str) -> None:
+    """In a column that can be read with either mark, any cell that has one has two values."""
+    if found := re.search("[.,]", text):
+        row = text.count(BOUNDARY, 0, found.start()) - 1
+        cell = column.cells()[row]
+        with_point, with_comma = (numbers([cell], mark)[0] for mark in MARK_NAMES)
+        raise column.error(
+            row,
+            f"{shown(cell)} could mean {with_point:g} or {with_comma:g}. "
+            "Pass --decimal point for the first, or --decimal comma for the second",
+        )
+
+
+def _unreadable(column: Column, row: int, mark: str, is_mark_given: bool) -> TableError:
+    cell = column.cells()[row]
+    if is_missing(cell):
+        return _absence(column, row, cell)
+    if any(np.isfinite(numbers([cell], each)[0]) for each in MARK_NAMES):
+        source = "that --decimal asks for" if is_mark_given else "of the rest of the column"
+        return column.error(row, f"{shown(cell)} does not have the decimal {MARK_NAMES[mark]} {source}")
+    return column.error(row, f"{shown(cell)} is not a finite number")
+
+
+def _absence(column: Column, row: int, cell: str) -> MissingCellError:
+    empty = "the cell is empty" if column.stored is None else "the cell is empty, or its formula has no value"
+    return MissingCellError(column.error(row, f"{shown(cell)} marks a missing value" if cell else empty))

@@ -2,22 +2,45 @@
 
 from __future__ import annotations
 
+import csv
 import json
-from collections import Counter
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from os.path import realpath
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
+from click.core import ParameterSource
 
 from numeric._text import LANGUAGES, shown
-from numeric.cells import holds_numbers, read_classes, read_numbers
+from numeric.cells import MARK_NAMES, MissingCellError
 from numeric.data import ATHLETES
 from numeric.errors import ConvergenceError
-from numeric.fit import fit_logistic, fit_softmax
 from numeric.inputs import read_amount
+from numeric.path import pose_classifier
+from numeric.penalty import Penalty
+from numeric.predictions import predictions_as_csv
 from numeric.result import Fit
-from numeric.tables import Column, Table, TableError, describe, read_table
+from numeric.saving import load_fit
+from numeric.selection import PenaltyChoice, choose_penalty
+from numeric.tables import Request, read_table
+from numeric.variables import Choice, Sample, read_sample
+
+_PICTURES = (".png", ".svg", ".pdf")
+_MARKS = {name: mark for mark, name in MARK_NAMES.items()}
+_OUTPUT = click.Path(dir_okay=False, path_type=Path)
+_FLAGS = {  # for the library's advice
+    "prior_sd=10 or l2=0.01": "--l2 0.01",
+    "l2=1 or l1=1": "--l2 1",
+    "a larger l2": "a larger --l2",
+    "use l2 or l1, with solver='auto'": "pass --l2 or --l1",
+    ": pass solver='newton'": "",
+}
 
 
 class _UnusableInput(click.ClickException):
@@ -27,7 +50,7 @@ class _UnusableInput(click.ClickException):
 @click.group()
 @click.version_option(package_name="bayes-derive")
 def main() -> None:
-    """Fit classifiers to tables, and compute the course's worked examples."""
+    """Fit classifiers to tables, predict with them, and compute the course's worked examples."""
 
 
 def _strength(context: click.Context, option: click.Parameter, value: float) -> float:
@@ -37,6 +60,38 @@ def _strength(context: click.Context, option: click.Parameter, value: float) -> 
         raise click.BadParameter(str(error)) from None
 
 
+def _strength_or_cv(context: click.Context, option: click.Parameter, text: str) -> float | None:
+    try:
+        return None if text.casefold() == "cv" else _strength(context, option, float(text))
+    except ValueError:
+        raise click.BadParameter(f"it must be a number, or cv, not {shown(text)}") from None
+
+
+def _names(context: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:
+    """A name that contains a comma goes in double quotes."""
+    if text is None:
+        return None
+    return [
+        name for row in csv.reader(text.splitlines(), skipinitialspace=True) for name in row if name.strip()
+    ]
+
+
+def _spans(context: click.Context, option: click.Parameter, text: str | None) -> list[range]:
+    spans = []
+    for part in text.split(",") if text else ():
+        ends = re.fullmatch(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", part.strip())
+        if not ends or not (span := range(int(ends[1]), int(ends[2] or ends[1]) + 1)):
+            raise click.BadParameter(f"it must be like 2 or 2,205-207, not {shown(text)}")
+        spans.append(span)
+    return spans
+
+
+def _picture(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in _PICTURES:
+        raise click.BadParameter(f"the name must end in one of {', '.join(_PICTURES)}")
+    return path
+
+
 def _table(context: click.Context, argument: click.Parameter, name: str) -> Path:
     if name == ATHLETES.name and not Path(name).exists():
         _note(f"there is no {name} here, so this is the athletes' table from the package")
@@ -44,34 +99,146 @@ def _table(context: click.Context, argument: click.Parameter, name: str) -> Path
     return Path(str(click.Path(exists=True, dir_okay=False).convert(name, argument, context)))
 
 
+def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        click.option(
+            "--sheet", metavar="NAME", help="A workbook's sheet. Default: the one with the columns."
+        ),
+        click.option(
+            "--skip-rows", callback=_spans, metavar="N,N-M", help="Lines that are not data, by number."
+        ),
+        click.option(
+            "--decimal", type=click.Choice(list(_MARKS)), help="The decimal mark, if it is in doubt."
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 @main.command()
 @click.argument("path", metavar="TABLE", callback=_table)
 @click.option("--target", required=True, metavar="COLUMN", help="The column of classes to predict.")
 @click.option(
-    "--features", metavar="A,B", help="The columns to predict from. Default: all that hold numbers."
+    "--features",
+    callback=_names,
+    metavar="A,B",
+    help="The columns to predict from. Default: all that hold numbers.",
 )
-@click.option("--l1", default=0.0, callback=_strength, metavar="X", help="The strength of the lasso penalty.")
+@click.option("--all-features", is_flag=True, help="Use the columns of text as well as those of numbers.")
+@click.option(
+    "--categorical", callback=_names, metavar="A,B", help="Use these as categories, whatever they hold."
+)
+@click.option(
+    "--drop-missing", is_flag=True, help="Drop the rows that have a missing cell in a column in use."
+)
+@_reading_options
+@click.option(
+    "--l1",
+    default="0",
+    callback=_strength_or_cv,
+    metavar="X|cv",
+    help="The strength of the lasso penalty, or cv to choose it by cross-validation.",
+)
 @click.option("--l2", default=0.0, callback=_strength, metavar="X", help="The strength of the ridge penalty.")
+@click.option("--standardize", is_flag=True, help="Let the penalties act on standardised columns.")
+@click.option(
+    "--folds", default=5, type=click.IntRange(2), metavar="N", show_default=True, help="For --l1 cv."
+)
+@click.option(
+    "--seed", default=0, type=click.IntRange(0), metavar="N", show_default=True, help="For --l1 cv."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
-def fit(path: Path, target: str, features: str | None, l1: float, l2: float, as_json: bool) -> None:
-    """Fit a CSV or TSV file: logistic regression for two classes, softmax regression for more."""
-    try:
-        table = read_table(path, target)
-        outcome = table.find(target)
-        labels, notes = read_classes(outcome)
-        for note in notes:
-            _note(note)
-        columns = (
-            _all_features(table, outcome) if features is None else _named_features(table, outcome, features)
+@click.option("--save", type=_OUTPUT, metavar="FILE", help="Save the model, for numeric predict.")
+@click.option(
+    "--plot", type=_OUTPUT, callback=_picture, metavar="FILE", help="Draw the fit: PNG, SVG or PDF."
+)
+def fit(
+    path: Path,
+    target: str,
+    features: list[str] | None,
+    all_features: bool,
+    categorical: list[str] | None,
+    drop_missing: bool,
+    sheet: str | None,
+    skip_rows: list[range],
+    decimal: str,
+    l1: float | None,
+    l2: float,
+    standardize: bool,
+    folds: int,
+    seed: int,
+    as_json: bool,
+    save: Path | None,
+    plot: Path | None,
+) -> None:
+    """Fit a CSV, TSV or xlsx file: logistic regression for two classes, softmax regression for more."""
+    _check_fit_options(click.get_current_context())
+    _check_outputs({"the table": path}, {"--save": save, "--plot": plot})
+    request = Request([target], 2, sheet, skip_rows, _MARKS.get(decimal))
+    wanted = Choice(target, features, categorical or (), all_features, drop_missing)
+    with _reading(path, if_missing="pass --drop-missing to leave out such rows"):
+        sample = read_sample(read_table(path, request, _note), wanted, _note)
+        if l1 is None:
+            choice = _cross_validate(sample, standardize, folds, seed)
+            result = choice.fit
+        else:
+            choice, problem = None, pose_classifier(sample.features, sample.labels)
+            result = (problem.standardized() if standardize else problem).fit(Penalty(l2=l2, l1=l1))
+        if sample.coding.categorical:
+            result = replace(result, _coding=sample.coding)
+        report = (
+            json.dumps(_as_json(result, sample, choice), indent=2)
+            if as_json
+            else _with_flags(result.summary())
         )
-        fitter = fit_logistic if _count_classes(outcome, labels) == 2 else fit_softmax
-        result = fitter(read_numbers(table, columns), labels, l2=l2, l1=l1)
+    if save:
+        with _writing(save):
+            result.save(save)
+    if plot:
+        with _writing(plot):
+            _write(plot, _draw(result, sample, choice, plot.suffix[1:].lower()))
+    click.echo(report)
+
+
+@main.command()
+@click.argument("model", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("path", metavar="TABLE", callback=_table)
+@click.option("--keep", callback=_names, metavar="A,B", help="Columns to copy to the output, such as a name.")
+@click.option("--allow-missing", is_flag=True, help="Leave the prediction empty where a cell is missing.")
+@_reading_options
+@click.option("--out", type=_OUTPUT, metavar="FILE", help="Write to this file instead of standard output.")
+def predict(
+    model: Path,
+    path: Path,
+    keep: list[str] | None,
+    allow_missing: bool,
+    sheet: str | None,
+    skip_rows: list[range],
+    decimal: str,
+    out: Path | None,
+) -> None:
+    """Write as CSV each row's likeliest class and probabilities, by a model from numeric fit --save."""
+    _check_outputs({"the model": model, "the table": path}, {"--out": out})
+    if out and out.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise click.UsageError("--out writes CSV, which a spreadsheet opens if its name ends in .csv")
+    try:
+        saved = load_fit(model)
     except OSError as error:
-        raise _UnusableInput(f"{path}: {error.strerror}") from None
-    except (ValueError, ConvergenceError) as error:
-        message = str(error).replace("prior_sd=10 or l2=0.01", "--l2 0.01").replace("l2=1 or l1=1", "--l2 1")
-        raise _UnusableInput(f"{path}: {message}") from None
-    click.echo(json.dumps(_as_json(result), indent=2) if as_json else result.summary())
+        raise _UnusableInput(f"{model}: {error.strerror}") from None
+    except ValueError as error:
+        raise _UnusableInput(str(error)) from None
+    if not saved.features:
+        raise _UnusableInput(f"{model}: the fit has no features, so it predicts the same for every row")
+    request = Request([each.name for each in saved._variables], 1, sheet, skip_rows, _MARKS.get(decimal))
+    with _reading(path, if_missing="pass --allow-missing to leave such rows without a prediction"):
+        table = read_table(path, request, _note)
+        content = predictions_as_csv(saved, table, keep or (), allow_missing, _note).encode()
+    if out:
+        with _writing(out):
+            _write(out, content)
+    else:
+        click.echo(content, nl=False)
 
 
 @main.command()
@@ -98,46 +265,96 @@ def _note(text: str) -> None:
     click.echo(f"Note: {text}.", err=True)
 
 
-def _named_features(table: Table, outcome: Column, names: str) -> list[Column]:
-    columns = [table.find(name) for name in names.split(",") if name.strip()]
-    if not columns:
-        raise TableError("--features names no column")
-    if any(column is outcome for column in columns):
-        raise TableError(f"{shown(outcome.name)} is the target, so it cannot be a feature too")
-    name, count = Counter(column.name for column in columns).most_common(1)[0]
-    if count > 1:
-        raise TableError(f"--features names {shown(name)} {count} times")
-    return columns
+def _with_flags(text: str) -> str:
+    for arguments, flags in _FLAGS.items():
+        text = text.replace(arguments, flags)
+    return text
 
 
-def _all_features(table: Table, outcome: Column) -> list[Column]:
-    others = [column for column in table.columns if column is not outcome and column.name]
-    columns = [table.find(column.name) for column in others if holds_numbers(column)]
-    if not columns:
-        raise TableError("no column besides the target holds numbers")
-    _note(f"using {describe(columns)}")
-    if left_out := [column for column in others if not holds_numbers(column)]:
-        _note(f"left out {describe(left_out)}, for not holding numbers")
-    if not all(column.name for column in table.columns):
-        _note("left out what has no name in the header")
-    return columns
+@contextmanager
+def _reading(path: Path, if_missing: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise _UnusableInput(f"{path}: {error.strerror}") from None
+    except MissingCellError as error:
+        raise _UnusableInput(f"{path}: {error}. Fill it in, or {if_missing}") from None
+    except (ValueError, ConvergenceError) as error:
+        raise _UnusableInput(f"{path}: {_with_flags(str(error))}") from None
 
 
-def _count_classes(outcome: Column, labels: np.ndarray) -> int:
-    classes, firsts, sizes = np.unique(labels, return_index=True, return_counts=True)
-    if len(classes) == 1:
-        raise TableError(f"column {shown(outcome.name)} has only one class, {shown(classes[0])}")
-    if len(classes) > max(20, len(labels) // 5) and np.median(sizes) < 5:
-        raise TableError(
-            f"column {shown(outcome.name)} has {len(classes)} different values in {len(labels)} rows: "
-            "the target must hold classes, not measurements or names"
-        )
-    for row in firsts[sizes == 1][:5]:
-        _note(f"the class {shown(labels[row])} occurs only on line {outcome.lines[row]}: check its spelling")
-    return len(classes)
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise _UnusableInput(f"cannot write {path}: {getattr(error, 'strerror', error)}") from None
 
 
-def _as_json(result: Fit) -> dict[str, Any]:
+def _write(path: Path, content: bytes) -> None:
+    from derive.writing.files import write_atomically
+
+    write_atomically(path, content)
+
+
+def _check_fit_options(context: click.Context) -> None:
+    options = context.params
+    if options["features"] is not None and options["all_features"]:
+        raise click.UsageError("give --features or --all-features, not both")
+    if options["l1"] is None and options["l2"]:
+        raise click.UsageError("--l1 cv chooses a lasso penalty alone, so it cannot go with --l2")
+    for name in ("folds", "seed"):
+        if options["l1"] is not None and context.get_parameter_source(name) is not ParameterSource.DEFAULT:
+            raise click.UsageError(f"--{name} is for --l1 cv")
+    if options["standardize"] and options["l1"] == options["l2"] == 0:
+        _note("--standardize changes nothing without --l1 or --l2")
+
+
+def _check_outputs(inputs: dict[str, Path], outputs: dict[str, Path | None]) -> None:
+    """Before the work is done: no output may replace an input, another output, or a device."""
+    taken = dict(inputs)
+    for flag, path in outputs.items():
+        if path is None:
+            continue
+        with _writing(path):
+            if path.exists() and not path.is_file():
+                raise ValueError("it is not an ordinary file")
+            for role, other in taken.items():
+                if (
+                    path.samefile(other)
+                    if path.exists() and other.exists()
+                    else realpath(path) == realpath(other)
+                ):
+                    raise ValueError(f"{flag} would overwrite {role}")
+        taken[f"the file of {flag}"] = path
+
+
+def _cross_validate(sample: Sample, standardize: bool, folds: int, seed: int) -> PenaltyChoice:
+    choice = choose_penalty(
+        sample.features, sample.labels, "l1", folds=folds, measure="loss", standardize=standardize, seed=seed
+    )
+    _note(
+        f"{folds}-fold cross-validation chose --l1 {choice.best:.6g}, with a held-out loss of {choice.errors.min():.4g} a row"
+    )
+    if choice.best == choice.values.min():
+        _note("that is the weakest penalty that was tried, so a weaker one may predict better still")
+    if not standardize:
+        _note("the penalty depends on the units of the columns: --standardize would treat them alike")
+    return choice
+
+
+def _draw(result: Fit, sample: Sample, choice: PenaltyChoice | None, form: str) -> bytes:
+    from numeric.plots.overview import draw_overview  # late, since it needs matplotlib
+
+    with warnings.catch_warnings(record=True) as caught:  # such as a letter that the font lacks
+        warnings.simplefilter("always", UserWarning)
+        picture = draw_overview(result, sample.features.matrix, sample.labels, choice, form)
+    if caught:
+        _note(f"the plot may be flawed: {str(caught[0].message).rstrip('.')}")
+    return picture
+
+
+def _as_json(result: Fit, sample: Sample, choice: PenaltyChoice | None) -> dict[str, Any]:
     values = {
         "classes": result.classes,
         "features": result.features,
@@ -147,6 +364,10 @@ def _as_json(result: Fit) -> dict[str, Any]:
         "loss": result.loss,
         "l1": result.l1,
         "l2": result.l2,
+        "levels": {each.name: each.levels for each in sample.coding.categorical},
+        "penalty_scales": result._spreads,
+        "dropped_rows": sample.dropped,
+        "cross_validation": choice and {"l1": choice.values.tolist(), "loss": choice.errors.tolist()},
     }
     return {
         name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in values.items()

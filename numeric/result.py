@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import os
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from numeric._arrays import Array, Data, Frozen, Matrix, read_only
+from numeric.coding import Coding, Variable
 from numeric.curvature import Curvature
 from numeric.inputs import read_matching
 from numeric.likelihood import Likelihood
@@ -42,6 +44,7 @@ class Fit(Frozen):
     _is_log_odds: bool  # whether a score is the log-odds of one class against another
     _reference: int | None
     _total_weight: float
+    _coding: Coding | None = None  # if some of the features stand for the levels of a column
     _spreads: Array | None = (
         None  # the columns' standard deviations, if the penalty was on standardised columns
     )
@@ -56,7 +59,8 @@ class Fit(Frozen):
 
     def scores(self, X: Data) -> Array:
         """The linear score of each row: (rows,), or (rows, scores)."""
-        return self._matrix(X) @ self.coef.T + self.intercept
+        # The order of a sum depends on the layout in memory, which a saved fit does not keep.
+        return self._matrix(X) @ np.ascontiguousarray(self.coef).T + self.intercept
 
     def predict_proba(self, X: Data) -> Array:
         """The probability of each class, in the order of `classes`: (rows, classes)."""
@@ -89,6 +93,12 @@ class Fit(Frozen):
         self._known_curvature()
         return LaplacePosterior(self)
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a logistic or softmax fit as JSON, which `numeric.load_fit` and `numeric predict` read."""
+        from numeric.saving import save_fit
+
+        save_fit(self, path)
+
     def __repr__(self) -> str:
         state = "" if self.converged else ", not converged"
         size = f"{len(self.features)} feature{'s' * (len(self.features) != 1)}"
@@ -111,6 +121,11 @@ class Fit(Frozen):
         return np.concatenate([intercepts, self.coef], axis=-1) if self._has_intercept else self.coef
 
     @property
+    def _variables(self) -> tuple[Variable, ...]:
+        """The columns that a table must have."""
+        return self._coding.variables if self._coding else tuple(map(Variable, self.features))
+
+    @property
     def _why_no_errors(self) -> str | None:
         if self.l1:
             return "an l1 penalty has a kink, so the Hessian does not describe its uncertainty"
@@ -127,7 +142,7 @@ class Fit(Frozen):
         return by_score[..., 0, :] if self.coef.ndim == 1 else by_score
 
     def _matrix(self, X: Data) -> Matrix:
-        return read_matching(X, self.features, self._has_names)
+        return read_matching(self._coding.apply(X) if self._coding else X, self.features, self._has_names)
 
     def _class_losses(self, X: Data) -> Array:
         if self.classes is None:

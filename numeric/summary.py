@@ -91,6 +91,11 @@ def _title(fit: Fit) -> str:
 def _notes(fit: Fit) -> list[str]:
     strengths = [f", {name} = {value:.6g}" for name, value in (("l1", fit.l1), ("l2", fit.l2)) if value]
     notes = [f"{fit._total_weight:.12g} observations, loss {fit.loss:.10g}{''.join(strengths)}."]
+    if fit._spreads is not None and not fit._penalty.is_absent:
+        notes.append("The penalty acts on standardised columns. The coefficients are in the original units.")
+    if fit._coding:
+        references = [f"{each.name}={each.levels[0]}" for each in fit._coding.variables if each.levels]
+        notes.append(f"Reference level{'s' * (len(references) > 1)}: {', '.join(references)}.")
     if not fit.converged:
         notes.append("Not converged: these are the coefficients where the descent stopped.")
     elif fit._why_no_errors:

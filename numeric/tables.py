@@ -1,25 +1,29 @@
-"""Reading a table of delimited text, as people and spreadsheets save them."""
+"""A table of cells as text, and how to find it among the rows of a file."""
 
 from __future__ import annotations
 
-import csv
-import io
-import re
-import unicodedata
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress, islice
 from pathlib import Path
 
-from numeric._text import listed, shown, suggestion
+import numpy as np
 
+from numeric._arrays import Array
+from numeric._text import listed, shown, suggestion
+from numeric.spelling import folded, tidy
+
+BOUNDARY = "\0"  # stands before each cell in a column's text, and in no cell
+SAMPLE_ROWS = 200  # the header is among these
+LONGEST_FOOTER = 10
 _LARGEST_FILE = 256 << 20
-_SEPARATORS = "\t;,|"
-_SAMPLE_LINES = 200
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ROWS_AT_ONCE = 512  # few enough to stay in the processor's cache
+_ARCHIVES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 Row = tuple[int, list[str]]  # the line of the file on which it starts, and its cells
+Note = Callable[[str], None]  # tells the user of a choice that was made for them
 
 
 class TableError(ValueError):
@@ -27,24 +31,67 @@ class TableError(ValueError):
 
 
 @dataclass(frozen=True)
+class Request:
+    """What is known of a table before it is read."""
+
+    names: Sequence[str]  # of columns that it should have, by which its header is recognised
+    least_width: int = 1
+    sheet: str | None = None
+    skipped: Sequence[range] = ()  # line numbers
+    decimal_mark: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class Column:
+    """The cells are kept as one string: it takes a tenth of a list's memory, and one pattern can scan it."""
+
     name: str
-    cells: Sequence[str]
-    lines: Sequence[int]
+    place: int
+    text: str
+    lines: Array
+    unit: str  # what `lines` counts: a "line" of text, or a "row" of a sheet
+    stored: Array | None = None  # what a workbook holds as numbers, with NaN for its other cells
+
+    def cells(self) -> list[str]:
+        return self.text.split(BOUNDARY)[1:]
+
+    def first(self, count: int) -> list[str]:
+        return self.text.split(BOUNDARY, count + 1)[1 : count + 1]
+
+    def last(self, count: int) -> list[str]:
+        return self.text.rsplit(BOUNDARY, count)[1:]
+
+    def distinct(self) -> tuple[list[str], Array]:
+        """The different cells, in the order in which they appear, and each row's place among them."""
+        cells = self.cells()
+        places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
+        return list(places), np.fromiter(map(places.__getitem__, cells), int, len(cells))
+
+    def where(self, row: int) -> str:
+        return f"{self.unit} {self.lines[row]}"
 
     def error(self, row: int, problem: str) -> TableError:
-        return TableError(f"line {self.lines[row]}, column {shown(self.name)}: {problem}")
+        return TableError(f"{self.where(row)}, column {shown(self.name)}: {problem}")
 
 
 @dataclass(frozen=True)
 class Table:
     columns: Sequence[Column]
-    separator: str
+    separator: str | None  # None in a workbook
+    decimal_mark: str | None  # if the user gave it
+
+    @property
+    def lines(self) -> Array:
+        return self.columns[0].lines
+
+    @property
+    def unit(self) -> str:
+        return self.columns[0].unit
 
     def find(self, name: str) -> Column:
         """The column with this name, or failing that with this name in another letter case."""
-        found = [each for each in self.columns if each.name == tidy(name)]
-        found = found or [each for each in self.columns if folded(each.name) == folded(name)]
+        alike = self._by_name.get(folded(name), [])
+        found = [each for each in alike if each.name == tidy(name)] or alike
         if len(found) > 1:
             raise TableError(f"{len(found)} columns are called {shown(name)}: rename all but one")
         if not found:
@@ -52,51 +99,32 @@ class Table:
             raise TableError(f"there is no column {shown(name)}: {suggestion(name, names)}")
         return found[0]
 
-
-def read_table(path: Path, known_column: str) -> Table:
-    """The separator and the header are those that make sense of a column that is known to be there."""
-    text = _read_text(path)
-    separator, start = max(
-        (_layout(text, each, known_column) for each in _SEPARATORS), key=lambda each: each[0]
-    )[1]
-    (header_line, header), *body = islice(_rows(text, separator), start, None)
-    if len(header) == 1:
-        raise TableError(
-            f"line {header_line}: found only one column, {shown(header[0])}. "
-            "Cells must be separated by commas, semicolons, tabs or |"
-        )
-    body = [(line, cells) for line, cells in body if cells != header]  # as when two files were joined
-    if not body:
-        raise TableError(f"line {header_line}: there are no rows below the header")
-    width = len(header)
-    for line, cells in body:
-        if any(cells[width:]) or any(header[len(cells) :]):
-            advice = ": a cell that contains the separator must be in quotes" if len(cells) > width else ""
-            raise TableError(
-                f"line {line} has {len(cells)} cell{'s' * (len(cells) > 1)}, starting with "
-                f"{shown(cells[0])}, but the header on line {header_line} has {width}{advice}"
+    def take(self, kept: Array) -> Table:
+        """With only the rows where `kept` is true."""
+        flags, lines = kept.tolist(), self.lines[kept]
+        columns = [
+            replace(
+                each,
+                text=joined(compress(each.cells(), flags)),
+                lines=lines,
+                stored=None if each.stored is None else each.stored[kept],
             )
-        cells[len(cells) :] = [""] * (width - len(cells))
-    lines = [line for line, _ in body]
-    columns = [
-        Column(tidy(name), [cells[place] for _, cells in body], lines) for place, name in enumerate(header)
-    ]
-    return Table([each for each in columns if each.name or any(each.cells)], separator)
+            for each in self.columns
+        ]
+        return replace(self, columns=columns)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Column]]:
+        groups = defaultdict(list)
+        for column in self.columns:
+            groups[folded(column.name)].append(column)
+        return groups
 
 
-def tidy(text: str) -> str:
-    """Without the differences that a reader cannot see."""
-    visible = re.sub("[\u200b\u200e\u200f\u2060\ufeff]", "", text)
-    return " ".join(unicodedata.normalize("NFC", visible).split())
-
-
-def folded(text: str) -> str:
-    """For comparing. The joiners go only here, since they shape Persian words and emoji."""
-    return tidy(re.sub("[\u200c\u200d]", "", text)).casefold()
-
-
-def _read_text(path: Path) -> str:
-    from charset_normalizer import from_bytes
+def read_table(path: Path, request: Request, note: Note) -> Table:
+    """Delimited text or a workbook, whatever the file is called."""
+    from numeric.delimited import read_delimited
+    from numeric.workbooks import read_workbook
 
     too_large = TableError(f"the file is larger than the limit of {_LARGEST_FILE >> 20} MB")
     if path.stat().st_size > _LARGEST_FILE:
@@ -105,46 +133,86 @@ def _read_text(path: Path) -> str:
         raw = file.read(_LARGEST_FILE + 1)  # a pipe has no size to ask for
     if len(raw) > _LARGEST_FILE:
         raise too_large
-    if raw.startswith(_WORKBOOKS):
-        raise TableError("this is a workbook or an archive: save the sheet as CSV")
-    match = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
-        raise TableError("this is not text in UTF-8, UTF-16 or Windows-1252")
-    if not re.search(r"\w", text := str(match)):
-        raise TableError("the file is empty")
-    return text
+    return (read_workbook if raw.startswith(_ARCHIVES) else read_delimited)(raw, request, note)
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
-    """The rows that are not empty, without spaces round their cells."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    line = 1
-    try:
-        for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise TableError(f"line {line}: {error}. Is a quotation mark left open?") from None
-
-
-def _layout(text: str, separator: str, known_column: str) -> tuple[tuple[bool, bool, int], tuple[str, int]]:
-    """How well a separator fits; and that separator, with the number of rows above the header."""
-    try:
-        rows = [cells for _, cells in islice(_rows(text, separator), _SAMPLE_LINES)]
-    except TableError:
-        return (False, False, 0), (separator, 0)
-    ((usual_width, _),) = Counter(map(len, reversed(rows))).most_common(1)
+def find_header(rows: Sequence[list[str]], request: Request) -> tuple[int, int]:
+    """The place of the header among a file's first rows, and how many of the expected names it has."""
+    names = set(map(folded, request.names))
     filled = [sum(map(bool, cells)) for cells in rows]
-    naming = [
-        at for at, cells in enumerate(rows) if filled[at] > 1 and folded(known_column) in map(folded, cells)
+    counts = [
+        len(names.intersection(map(folded, cells))) if size >= request.least_width else 0
+        for cells, size in zip(rows, filled, strict=True)
     ]
-    # A title has fewer cells than a header, even when it mentions the column.
-    usual_filled = sorted(filled)[len(filled) // 2]
-    wide = [at for at in range(len(rows)) if filled[at] >= usual_filled - 1 and filled[at] > 1]
-    start = next(iter([at for at in naming if at in wide] or naming or wide), 0)
-    return (bool(naming), len(rows[start]) == usual_width > 1, len(rows[start])), (separator, start)
+    # A title has fewer cells than a header, even when it mentions a column.
+    usual = sorted(filled)[len(filled) // 2]
+    is_wide = [size >= max(usual - 1, min(usual, 2)) for size in filled]
+    place = max(range(len(rows)), key=lambda at: (counts[at], is_wide[at], -at))
+    return place, counts[place]
 
 
-def describe(columns: Sequence[Column]) -> str:
+def assemble(rows: Iterator[Row], start: int, separator: str | None, request: Request, note: Note) -> Table:
+    """The table whose header is the row at `start`."""
+    unit = "line" if separator else "row"
+    header_line, header = next(islice(rows, start, None))
+    if len(header) < request.least_width:
+        advice = ". Cells must be separated by commas, semicolons, tabs or |" if separator else ""
+        raise TableError(f"{unit} {header_line}: found only one column, {shown(header[0])}{advice}")
+    if start:
+        note(f"the header is on {unit} {header_line}, and what stands above it is not read")
+    body, numbers, blocks = _body(rows, header_line, header), [], []
+    while block := list(islice(body, _ROWS_AT_ONCE)):
+        numbers.append(np.array([line for line, _ in block]))
+        blocks.append([joined(cells) for cells in zip(*(cells for _, cells in block), strict=True)])
+    if not blocks:
+        raise TableError(f"{unit} {header_line}: there are no rows below the header")
+    lines = np.concatenate(numbers)
+    columns = [
+        Column(tidy(name), place, "".join(block[place] for block in blocks), lines, unit)
+        for place, name in enumerate(header)
+    ]
+    filled = [each for each in columns if each.name or each.text.strip(BOUNDARY)]
+    return Table(filled or columns, separator, request.decimal_mark)
+
+
+def unskipped(rows: Iterator[Row], request: Request) -> Iterator[Row]:
+    if not request.skipped:
+        return rows
+    return (row for row in rows if not any(row[0] in span for span in request.skipped))
+
+
+def joined(cells: Iterable[str]) -> str:
+    return BOUNDARY.join(("", *cells))
+
+
+def describe(columns: Iterable[Column]) -> str:
     return listed((each.name for each in columns), most=30)
+
+
+def how_to_skip(first: int, last: int) -> str:
+    return f"--skip-rows {first}" if first == last else f"--skip-rows {first}-{last}"
+
+
+def _body(rows: Iterator[Row], header_line: int, header: list[str]) -> Iterator[Row]:
+    """The rows of data, all as wide as the header."""
+    width = len(header)
+    for line, cells in rows:
+        if len(cells) != width:
+            if any(cells[width:]) or any(header[len(cells) :]):
+                raise TableError(
+                    f"line {line} has {len(cells)} cell{'s' * (len(cells) > 1)}, starting with "
+                    f"{shown(cells[0])}, but the header on line {header_line} has {width}"
+                    + _advice_on_width(line, cells, width, rows)
+                )
+            cells = (cells + [""] * width)[:width]
+        if cells != header:  # as when two files were joined
+            yield line, cells
+
+
+def _advice_on_width(line: int, cells: list[str], width: int, rest: Iterator[Row]) -> str:
+    if len(cells) > width:
+        return ": a cell that contains the separator must be in quotes"
+    below = list(islice(rest, LONGEST_FOOTER))
+    is_footer = 0 < len(below) < LONGEST_FOOTER and all(len(each) < width for _, each in below)
+    last = below[-1][0] if is_footer else line
+    return f". If it is a note or a row of units, and not data, pass {how_to_skip(line, last)}"

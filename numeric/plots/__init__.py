@@ -7,12 +7,15 @@ Each function draws on the matplotlib axis `ax`, or on a new figure, and returns
 from numeric.plots.bayes import beliefs, bernstein_von_mises, posterior
 from numeric.plots.classes import boundaries, fitted_curve, probability_against_score, sigmoids, sorted_scores
 from numeric.plots.fitting import loss_history, zero_contours
+from numeric.plots.overview import coefficients, confusion
 from numeric.plots.penalties import lasso_path, validation_error
 
 __all__ = [
     "beliefs",
     "bernstein_von_mises",
     "boundaries",
+    "coefficients",
+    "confusion",
     "fitted_curve",
     "lasso_path",
     "loss_history",

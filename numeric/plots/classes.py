@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -49,9 +50,9 @@ def fitted_curve(
     canvas = Canvas(ax, language)
     canvas.line(rows[:, 0], places, canvas.say("observed"), **dots(0) | {"color": GREY})
     canvas.line(x, fit.predict_proba(x)[:, 1], canvas.say("best fit"), **stroke(0))
-    if not fit._why_no_errors:
-        label = canvas.say("posterior average")
-        canvas.line(x, fit.posterior().predict_proba(x)[:, 1], label, color=colour(1), linestyle="--")
+    with suppress(ValueError):  # not every fit has a posterior
+        average = fit.posterior().predict_proba(x)[:, 1]
+        canvas.line(x, average, canvas.say("posterior average"), color=colour(1), linestyle="--")
     y_label = canvas.say("probability of “{}”", names[1])
     return canvas.finish(literal(fit.features[0]), y_label, loc="right")
 

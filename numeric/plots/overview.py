@@ -1,0 +1,143 @@
+"""Pictures that suit any classifier, however many features, classes and rows it has."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from numeric._arrays import Array, Data
+from numeric.inputs import read_places
+from numeric.plots.canvas import GREY, Canvas, colour, expect, literal
+from numeric.plots.classes import boundaries, fitted_curve, sorted_scores
+from numeric.plots.penalties import validation_error
+from numeric.result import Fit
+from numeric.scaling import moments
+from numeric.selection import PenaltyChoice
+
+_MOST_NAMES = 20
+_LONGEST_NAME = 24
+_MOST_DOTS = 1000
+_MOST_COLOURS = 7
+_PANEL = (6.0, 4.8)  # inches
+
+
+def coefficients(fit: Fit, X: Data, *, ax: Axes | None = None, language: str = "en") -> Axes:
+    """What one standard deviation of each feature in X adds to the score, for the twenty that add most.
+
+    One score is drawn as dots, with 95% intervals if the fit has them, and several as a grid of colours.
+    """
+    matrix = expect(fit, Fit, "fit")._matrix(X)
+    if not all(matrix.shape):
+        raise ValueError(f"X has no {'columns' if matrix.shape[0] else 'rows'}")
+    spreads = moments(matrix, np.ones(matrix.shape[0]))[1]
+    effects = np.atleast_2d(fit.coef) * spreads
+    drawn = _largest(np.abs(effects).max(axis=0))
+    canvas = Canvas(ax, language)
+    measure = canvas.say("coefficient × standard deviation")
+    if fit.coef.ndim == 1:
+        heights = np.arange(len(drawn))
+        canvas.ax.axvline(0, color=GREY, linewidth=0.6)
+        canvas.line(effects[0, drawn], heights, marker="o", linestyle="", color=colour(0))
+        if not fit._why_no_errors:
+            table = fit.summary().columns
+            ends = ((table[end][int(fit._has_intercept) :] * spreads)[drawn] for end in ("lower", "upper"))
+            canvas.explain(canvas.ax.hlines(heights, *ends, color=colour(0)), canvas.say("95% interval"))
+        ax = canvas.finish(measure, "")
+        ax.set_ylim(len(drawn) - 0.5, -0.5)
+    else:
+        scores = np.sort(_largest(np.abs(effects).max(axis=1)))
+        reach = np.abs(effects).max() or 1.0
+        grid = effects[np.ix_(scores, drawn)].T
+        image = canvas.ax.imshow(grid, cmap="RdBu_r", vmin=-reach, vmax=reach, aspect="auto")
+        ticks = lambda value, _: canvas.number(value)  # noqa: E731
+        canvas.ax.figure.colorbar(image, ax=canvas.ax, label=measure).ax.yaxis.set_major_formatter(ticks)
+        by_class = fit._likelihood.model.scores == "classes"
+        ax = canvas.finish(_counted(canvas, canvas.say("class" if by_class else "score"), len(effects)), "")
+        _name_columns(ax, np.asarray(fit.classes)[scores] if by_class else scores + 1)
+    ax.set_ylabel(_counted(canvas, canvas.say("feature"), len(fit.features)))
+    ax.set_yticks(range(len(drawn)), [_short(fit.features[place]) for place in drawn])
+    return ax
+
+
+def confusion(fit: Fit, X: Data, y: Data, *, ax: Axes | None = None, language: str = "en") -> Axes:
+    """How many rows of each class are predicted as each, for the twenty commonest classes."""
+    classes = expect(fit, Fit, "fit").classes
+    if classes is None:
+        raise ValueError("this plot needs a fit whose outcome is a class")
+    predicted = fit._class_losses(X).argmin(axis=1)
+    if not len(predicted):
+        raise ValueError("X has no rows")
+    counts = np.zeros((len(classes), len(classes)), dtype=int)
+    np.add.at(counts, (read_places(y, len(predicted), classes), predicted), 1)
+    sizes = counts.sum(axis=1)
+    drawn = np.sort(_largest(sizes))
+    grid = counts[np.ix_(drawn, drawn)]
+    shares = grid / np.maximum(sizes[drawn], 1)[:, None]
+    canvas = Canvas(ax, language)
+    canvas.ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    size = min(11, 380 / (len(drawn) * (len(str(grid.max())) + 1)))  # points, so that the widest count fits
+    for row, column in np.argwhere(grid):
+        ink = "white" if shares[row, column] > 0.55 else "black"
+        canvas.ax.text(column, row, str(grid[row, column]), ha="center", va="center", color=ink, size=size)
+    ax = canvas.finish(
+        canvas.say("predicted class"), _counted(canvas, canvas.say("true class"), len(classes))
+    )
+    _name_columns(ax, classes[drawn])
+    ax.set_yticks(range(len(drawn)), list(map(_short, classes[drawn])))
+    return ax
+
+
+def draw_overview(fit: Fit, X: Array, y: Array, choice: PenaltyChoice | None, form: str) -> bytes:
+    """The file that `numeric fit --plot` writes."""
+    right = np.mean(fit.predict(X) == y)
+    panels: dict[str, Callable[..., Axes]] = {
+        "Coefficients": partial(coefficients, fit, X),
+        f"{right:.1%} of the {len(y):,} fitted rows are predicted rightly": partial(confusion, fit, X, y),
+    }
+    if plot := _plot_of_rows(fit):
+        rows = np.sort(np.random.default_rng(0).permutation(len(y))[:_MOST_DOTS])
+        title = "The rows" if len(rows) == len(y) else f"A random sample of {len(rows):,} rows"
+        panels[title] = partial(plot, fit, X[rows], y[rows])
+    if choice:
+        panels["Cross-validation"] = partial(validation_error, choice)
+    down, across = (2, 2) if len(panels) == 4 else (1, len(panels))
+    figure = Figure(figsize=(across * _PANEL[0], down * _PANEL[1]), layout="constrained")
+    for place, (title, draw) in enumerate(panels.items(), 1):
+        draw(ax=figure.add_subplot(down, across, place)).set_title(title, size="medium")
+    file = io.BytesIO()
+    figure.savefig(file, format=form, dpi=120)
+    return file.getvalue()
+
+
+def _plot_of_rows(fit: Fit) -> Callable[..., Axes] | None:
+    if len(fit.features) == 2 and len(np.asarray(fit.classes)) <= _MOST_COLOURS:
+        return boundaries
+    if fit.coef.ndim == 1:
+        return fitted_curve if len(fit.features) == 1 else sorted_scores
+    return None
+
+
+def _largest(sizes: Array) -> Array:
+    return np.argsort(-sizes, kind="stable")[:_MOST_NAMES]
+
+
+def _counted(canvas: Canvas, label: str, count: int) -> str:
+    return label if count <= _MOST_NAMES else canvas.say("{} ({} of {})", label, _MOST_NAMES, count)
+
+
+def _name_columns(ax: Axes, labels: Array) -> None:
+    names = list(map(_short, labels))
+    is_crowded = len(names) * max(map(len, names)) > 40
+    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    ax.set_xticks(range(len(names)), names, minor=False, **slant)
+
+
+def _short(name: object) -> str:
+    """Cut in the middle, since the features of one column differ at the end."""
+    text, half = str(name), _LONGEST_NAME // 2
+    return literal(text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}")
