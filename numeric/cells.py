@@ -19,11 +19,12 @@ _BLANKS = frozenset({"", "na", "n/a", "nan", "null", "#n/a", "?", "."})
 _MISSING = _BLANKS | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 _TRUTHS = {"true": "1", "false": "0", "vrai": "1", "faux": "0"}
 _SAMPLE = 1000
+_FEW_CODES = 20
 
 # Each pattern starts at the boundary before a cell, so that one scan deals with a whole column.
 _NUMBER = {
-    mark: rf"[+-]?(?:(?:[0-9]++|[1-9][0-9]{{0,2}}(?:[{other} '’][0-9]{{3}})+)(?:[{mark}][0-9]*+)?|[{mark}][0-9]+)"
-    r"(?:[eE][+-]?[0-9]+)?(?![^\0])"
+    mark: rf"[+-]?+(?:[1-9][0-9]{{0,2}}+(?:[{other} '’][0-9]{{3}})++|[0-9]++|(?=[{mark}][0-9]))"  # the whole part
+    rf"(?:[{mark}][0-9]*+)?+(?:[eE][+-]?[0-9]++)?+(?![^\0])"
     for mark, other in (".,", ",.")
 }
 _NOT_A_NUMBER = {mark: re.compile(rf"\0(?!{_NUMBER[mark]})([^\0]*)") for mark in MARK_NAMES}
@@ -35,6 +36,10 @@ _ORNAMENTS = re.compile(r"^[$€£'\s]+|(?<=\d)\s*[%$€£]$|(?<=\d)\s+\w+$")
 
 class MissingCellError(TableError):
     """Each command has its own option for these."""
+
+
+class WordAmongNumbersError(TableError):
+    """A word recurs in a column of few different numbers, which may be codes for categories."""
 
 
 def is_missing(cell: str) -> bool:
@@ -136,7 +141,7 @@ def _values(text: str, mark: str) -> Array:
     text = _NOT_A_NUMBER[mark].sub(lambda cell: BOUNDARY + _TRUTHS.get(cell[1].casefold(), "nan"), text)
     for separator in "., '’".replace(mark, ""):
         text = text.replace(separator, "")
-    return np.array(text.replace(",", ".").split(BOUNDARY)[1:], dtype=float)
+    return np.loadtxt([text[1:].replace(",", ".").replace(BOUNDARY, " ")], ndmin=1)
 
 
 def _needed_marks(text: str) -> list[str]:
@@ -167,13 +172,14 @@ def _refuse_ambiguity(column: Column, text: str) -> None:
 
 
 def _unreadable(column: Column, row: int, mark: str, is_mark_given: bool) -> TableError:
-    cell = column.cells()[row]
-    if is_missing(cell):
+    cells = column.cells()
+    if is_missing(cell := cells[row]):
         return _absence(column, row, cell)
     if any(np.isfinite(numbers([cell], each)[0]) for each in MARK_NAMES):
         source = "that --decimal asks for" if is_mark_given else "of the rest of the column"
         return column.error(row, f"{shown(cell)} does not have the decimal {MARK_NAMES[mark]} {source}")
-    return column.error(row, f"{shown(cell)} is not a finite number")
+    error = column.error(row, f"{shown(cell)} is not a finite number")
+    return WordAmongNumbersError(error) if cells.count(cell) > 1 and len(set(cells)) <= _FEW_CODES else error
 
 
 def _absence(column: Column, row: int, cell: str) -> MissingCellError:

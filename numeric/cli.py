@@ -18,7 +18,7 @@ import numpy as np
 from click.core import ParameterSource
 
 from numeric._text import LANGUAGES, shown
-from numeric.cells import MARK_NAMES, MissingCellError
+from numeric.cells import MARK_NAMES, MissingCellError, WordAmongNumbersError
 from numeric.data import ATHLETES
 from numeric.errors import ConvergenceError
 from numeric.inputs import read_amount
@@ -34,6 +34,14 @@ from numeric.variables import Choice, Sample, read_sample
 _PICTURES = (".png", ".svg", ".pdf")
 _MARKS = {name: mark for mark, name in MARK_NAMES.items()}
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
+_WEAKER = np.geomspace(1, 1e-3, 19)
+_FIT_ADVICE: dict[type, str] = {
+    MissingCellError: ". Fill it in, or pass --drop-missing to leave out such rows",
+    WordAmongNumbersError: ". If the column holds categories, name it in --categorical",
+}
+_PREDICT_ADVICE: dict[type, str] = {
+    MissingCellError: ". Fill it in, or pass --allow-missing to leave such rows without a prediction"
+}
 _FLAGS = {  # for the library's advice
     "prior_sd=10 or l2=0.01": "--l2 0.01",
     "l2=1 or l1=1": "--l2 1",
@@ -177,7 +185,7 @@ def fit(
     _check_outputs({"the table": path}, {"--save": save, "--plot": plot})
     request = Request([target], 2, sheet, skip_rows, _MARKS.get(decimal))
     wanted = Choice(target, features, categorical or (), all_features, drop_missing)
-    with _reading(path, if_missing="pass --drop-missing to leave out such rows"):
+    with _reading(path, _FIT_ADVICE):
         sample = read_sample(read_table(path, request, _note), wanted, _note)
         if l1 is None:
             choice = _cross_validate(sample, standardize, folds, seed)
@@ -231,7 +239,7 @@ def predict(
     if not saved.features:
         raise _UnusableInput(f"{model}: the fit has no features, so it predicts the same for every row")
     request = Request([each.name for each in saved._variables], 1, sheet, skip_rows, _MARKS.get(decimal))
-    with _reading(path, if_missing="pass --allow-missing to leave such rows without a prediction"):
+    with _reading(path, _PREDICT_ADVICE):
         table = read_table(path, request, _note)
         content = predictions_as_csv(saved, table, keep or (), allow_missing, _note).encode()
     if out:
@@ -272,15 +280,13 @@ def _with_flags(text: str) -> str:
 
 
 @contextmanager
-def _reading(path: Path, if_missing: str) -> Iterator[None]:
+def _reading(path: Path, advice: dict[type, str]) -> Iterator[None]:
     try:
         yield
     except OSError as error:
         raise _UnusableInput(f"{path}: {error.strerror}") from None
-    except MissingCellError as error:
-        raise _UnusableInput(f"{path}: {error}. Fill it in, or {if_missing}") from None
     except (ValueError, ConvergenceError) as error:
-        raise _UnusableInput(f"{path}: {_with_flags(str(error))}") from None
+        raise _UnusableInput(f"{path}: {_with_flags(str(error))}{advice.get(type(error), '')}") from None
 
 
 @contextmanager
@@ -330,11 +336,18 @@ def _check_outputs(inputs: dict[str, Path], outputs: dict[str, Path | None]) -> 
 
 
 def _cross_validate(sample: Sample, standardize: bool, folds: int, seed: int) -> PenaltyChoice:
-    choice = choose_penalty(
-        sample.features, sample.labels, "l1", folds=folds, measure="loss", standardize=standardize, seed=seed
-    )
+    settings: dict[str, Any] = {"folds": folds, "seed": seed, "standardize": standardize, "measure": "loss"}
+    choice = choose_penalty(sample.features, sample.labels, "l1", **settings)
+    if choice.best == choice.values.min():  # the usual range stops too soon for a long table
+        weaker = choose_penalty(sample.features, sample.labels, "l1", choice.best * _WEAKER, **settings)
+        curve: dict[str, Any] = {
+            name: np.r_[getattr(choice, name)[:-1], getattr(weaker, name)]
+            for name in ("values", "errors", "std_errors")
+        }
+        choice = replace(weaker, **curve)
     _note(
-        f"{folds}-fold cross-validation chose --l1 {choice.best:.6g}, with a held-out loss of {choice.errors.min():.4g} a row"
+        f"{folds}-fold cross-validation chose --l1 {choice.best:.6g}, "
+        f"with a held-out loss of {choice.errors.min():.4g} a row"
     )
     if choice.best == choice.values.min():
         _note("that is the weakest penalty that was tried, so a weaker one may predict better still")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ from numeric.tables import (
     unskipped,
 )
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = "\t;,|"
 
 
@@ -46,7 +48,9 @@ def _as_utf8(raw: bytes) -> bytes:
     """Bytes, since a stream over a string takes four times the memory."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # Whichever decodes it, in our order: scoring tables as prose refuses "°C" and garbles "✓".
+    matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
     if match is None:
         raise TableError("this is not text in UTF-8, UTF-16 or Windows-1252")
     if not re.search(r"\w", text := str(match)):
@@ -93,7 +97,7 @@ def _note_swallowed_rows(table: Table, separator: str, note: Note) -> None:
     """Two stray quotation marks, such as ditto marks, make one cell of all the rows between them."""
     whole_row = re.compile(rf"[\r\n](?:[^\0\r\n{separator}]*+[{separator}]){{{len(table.columns) - 1}}}")
     for column in table.columns:
-        if found := whole_row.search(column.text):
+        if ("\n" in column.text or "\r" in column.text) and (found := whole_row.search(column.text)):
             row = column.text.count(BOUNDARY, 0, found.start()) - 1
             note(
                 f"{column.where(row)}, column {shown(column.name)}: a cell in quotes runs over several lines "

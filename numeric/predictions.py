@@ -15,7 +15,7 @@ from numeric.result import Fit
 from numeric.tables import Column, Note, Table, TableError
 from numeric.variables import find_incomplete, read_coded
 
-_FORMULA = re.compile(r"(?!-[0-9]*[.,]?[0-9]+(?:[eE][+-]?[0-9]+)?\Z)(?:[\t\r\n]|\s*[=+\-@])")
+_FORMULA = re.compile(r"(?!-(?:[0-9]*+[.,])?[0-9]++(?:[eE][+-]?[0-9]+)?\Z)(?:[\t\r\n]|\s*[=+\-@])")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # some spreadsheets split at semicolons and tabs too
 
 
@@ -23,14 +23,14 @@ def predictions_as_csv(fit: Fit, table: Table, kept: Sequence[str], allow_missin
     """The `kept` columns, the likeliest class and each class's probability, for every row of the table."""
     copied, columns = [table.find(name) for name in kept], _matching_columns(fit, table)
     labels = [str(label) for label in np.asarray(fit.classes).tolist()]
-    complete = np.ones(len(table.lines), dtype=bool)
     if len(table.columns) == 1 and np.any(np.diff(table.lines) > 1):
         note(f"the empty {table.unit}s in this single column get no row of predictions")
-    if allow_missing:
-        incomplete, which = find_incomplete(table, columns)
-        if incomplete.any():
-            note(f"no prediction for {which}")
-            complete, table = ~incomplete, table.take(~incomplete)
+    incomplete, which = find_incomplete(table, columns if allow_missing else [])
+    numeric = [column for column, each in zip(columns, fit._variables, strict=True) if not each.levels]
+    refuse_margins(table, numeric, incomplete)
+    if not (complete := ~incomplete).all():
+        note(f"no prediction for {which}")
+        table = table.take(complete)
     rows = np.full(len(complete), "," * len(labels), dtype=object)
     if complete.any():
         losses, fields = _class_losses(fit, table), list(map(_field, labels))
@@ -63,11 +63,7 @@ def _matching_columns(fit: Fit, table: Table) -> list[Column]:
 
 
 def _class_losses(fit: Fit, table: Table) -> Array:
-    columns, variables = _matching_columns(fit, table), fit._variables
-    refuse_margins(
-        table, [column for column, each in zip(columns, variables, strict=True) if not each.levels]
-    )
-    matrix = read_coded(table, columns, Coding(variables)).matrix
+    matrix = read_coded(table, _matching_columns(fit, table), Coding(fit._variables)).matrix
     with np.errstate(all="ignore"):
         losses = fit._class_losses(matrix)
     if not (is_finite := np.isfinite(losses).all(axis=1)).all():

@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 import unicodedata
 
+# The joiners go only in comparisons, since they shape Persian words and emoji.
+_FOLDS = {0x200C: None, 0x200D: None} | {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+
 
 def tidy(text: str) -> str:
     """Without the differences that a reader cannot see."""
@@ -13,5 +16,5 @@ def tidy(text: str) -> str:
 
 
 def folded(text: str) -> str:
-    """For comparing. The joiners go only here, since they shape Persian words and emoji."""
-    return tidy(re.sub("[\u200c\u200d]", "", text)).casefold()
+    """For comparing: without letter case, full-width forms or joiners."""
+    return tidy(text.translate(_FOLDS)).casefold()

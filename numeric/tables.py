@@ -19,7 +19,7 @@ BOUNDARY = "\0"  # stands before each cell in a column's text, and in no cell
 SAMPLE_ROWS = 200  # the header is among these
 LONGEST_FOOTER = 10
 _LARGEST_FILE = 256 << 20
-_ROWS_AT_ONCE = 512  # few enough to stay in the processor's cache
+_ROWS_AT_ONCE = 128  # few enough to stay in the processor's cache
 _ARCHIVES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 Row = tuple[int, list[str]]  # the line of the file on which it starts, and its cells

@@ -61,11 +61,14 @@ def read_sample(table: Table, choice: Choice, note: Note) -> Sample:
     else:
         chosen = _requested_columns(table, outcome, forced, choice.features)
     is_text = {column.name: kind for column, kind in chosen.items()}
-    dropped = np.empty(0, dtype=int)
-    if choice.drop_missing:
-        table, dropped = _drop_missing(table, [outcome, *chosen], note)
+    incomplete, which = find_incomplete(table, [outcome, *chosen] if choice.drop_missing else [])
+    refuse_margins(table, [column for column in chosen if not chosen[column]], incomplete)
+    if incomplete.all():
+        raise TableError(f"nothing would be left after dropping {which}")
+    if len(dropped := table.lines[incomplete]):
+        note(f"dropped {which}")
+        table = table.take(~incomplete)
     outcome, columns = table.find(outcome.name), [table.find(name) for name in is_text]
-    refuse_margins(table, [column for column in columns if not is_text[column.name]])
     labels = read_classes(outcome, note)
     coding = Coding(
         tuple(_categories(each, note) if is_text[each.name] else Variable(each.name) for each in columns)
@@ -94,16 +97,6 @@ def find_incomplete(table: Table, columns: Sequence[Column]) -> tuple[Array, str
         f"{len(lines)} of {len(incomplete)} rows, for missing cells in {describe(gaps)}: "
         f"{table.unit}{'s' * (len(lines) > 1)} {listed(lines, 20)}"
     )
-
-
-def _drop_missing(table: Table, columns: Sequence[Column], note: Note) -> tuple[Table, Array]:
-    incomplete, which = find_incomplete(table, columns)
-    if incomplete.all():
-        raise TableError(f"nothing would be left after dropping {which}")
-    if not incomplete.any():
-        return table, table.lines[:0]
-    note(f"dropped {which}")
-    return table.take(~incomplete), table.lines[incomplete]
 
 
 def _named(table: Table, outcome: Column, names: Sequence[str], flag: str) -> list[Column]:

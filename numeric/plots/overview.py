@@ -45,8 +45,9 @@ def coefficients(fit: Fit, X: Data, *, ax: Axes | None = None, language: str = "
         canvas.line(effects[0, drawn], heights, marker="o", linestyle="", color=colour(0))
         if not fit._why_no_errors:
             table = fit.summary().columns
-            ends = ((table[end][int(fit._has_intercept) :] * spreads)[drawn] for end in ("lower", "upper"))
-            canvas.explain(canvas.ax.hlines(heights, *ends, color=colour(0)), canvas.say("95% interval"))
+            lower, upper = (table[end][int(fit._has_intercept) :] * spreads for end in ("lower", "upper"))
+            bars = canvas.ax.hlines(heights, lower[drawn], upper[drawn], color=colour(0))
+            canvas.explain(bars, canvas.say("95% interval"))
         ax = canvas.finish(measure, "")
         ax.set_ylim(len(drawn) - 0.5, -0.5)
     else:
@@ -54,8 +55,8 @@ def coefficients(fit: Fit, X: Data, *, ax: Axes | None = None, language: str = "
         reach = np.abs(effects).max() or 1.0
         grid = effects[np.ix_(scores, drawn)].T
         image = canvas.ax.imshow(grid, cmap="RdBu_r", vmin=-reach, vmax=reach, aspect="auto")
-        ticks = lambda value, _: canvas.number(value)  # noqa: E731
-        canvas.ax.figure.colorbar(image, ax=canvas.ax, label=measure).ax.yaxis.set_major_formatter(ticks)
+        key = canvas.ax.figure.colorbar(image, ax=canvas.ax, label=measure)
+        key.ax.yaxis.set_major_formatter(lambda value, _: canvas.number(value))
         by_class = fit._likelihood.model.scores == "classes"
         ax = canvas.finish(_counted(canvas, canvas.say("class" if by_class else "score"), len(effects)), "")
         _name_columns(ax, np.asarray(fit.classes)[scores] if by_class else scores + 1)
@@ -94,10 +95,10 @@ def confusion(fit: Fit, X: Data, y: Data, *, ax: Axes | None = None, language: s
 
 def draw_overview(fit: Fit, X: Array, y: Array, choice: PenaltyChoice | None, form: str) -> bytes:
     """The file that `numeric fit --plot` writes."""
-    right = np.mean(fit.predict(X) == y)
+    right = np.count_nonzero(fit.predict(X) == y)
     panels: dict[str, Callable[..., Axes]] = {
         "Coefficients": partial(coefficients, fit, X),
-        f"{right:.1%} of the {len(y):,} fitted rows are predicted rightly": partial(confusion, fit, X, y),
+        f"{right:,} of the {len(y):,} fitted rows are predicted rightly": partial(confusion, fit, X, y),
     }
     if plot := _plot_of_rows(fit):
         rows = np.sort(np.random.default_rng(0).permutation(len(y))[:_MOST_DOTS])

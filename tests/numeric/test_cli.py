@@ -125,7 +125,7 @@ def test_numeric_labels_sort_as_numbers(run):
         (CLEAN, ["--l2", "nan"], "finite number"),
         (ATHLETES, ["--target", "sex"], "Add a prior, such as --l2"),
         (ATHLETES, ["--target", "bmi"], "not measurements"),
-        (ATHLETES, ["--target", "sex", "--features", "sport"], "Features must be numbers"),
+        (ATHLETES, ["--target", "sex", "--features", "sport"], "'sport=Netball'"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
 )

@@ -181,3 +181,35 @@ def test_what_cannot_be_drawn_is_refused_before_a_figure_opens(hours, draw, mess
     with pytest.raises((ValueError, TypeError), match=message):
         draw(hours)
     assert not pyplot.get_fignums()
+
+
+def test_coefficients_are_drawn_per_standard_deviation(ax, hours):
+    plots.coefficients(hours, HOURS, ax=ax, language="fr")
+    table = hours.summary().columns
+    assert_allclose(ax.lines[-1].get_xdata(), hours.coef * np.std(HOURS))
+    ends = ax.collections[0].get_segments()[0][:, 0]
+    assert_allclose(ends, np.array([table["lower"][1], table["upper"][1]]) * np.std(HOURS))
+
+
+def test_many_features_and_classes_are_cut_to_twenty(ax):
+    X, y = np.random.default_rng(0).normal(size=(88, 23)), np.arange(88) % 22
+    fit = numeric.fit_softmax(X, y, l2=5)
+    plots.coefficients(fit, X, ax=ax)
+    largest = np.abs(fit.coef * X.std(axis=0)).max(axis=0).argmax()
+    assert ax.images[0].get_array().shape == (20, 20)
+    assert (ax.get_ylabel(), ax.get_yticklabels()[0].get_text()) == ("feature (20 of 23)", f"x{largest}")
+
+
+def test_confusion(ax, hours):
+    plots.confusion(hours, [0, 0, 0, 9], [0, 1, 1, 1], ax=ax, language="fr")
+    assert {text.get_position(): text.get_text() for text in ax.texts} == {
+        (0, 0): "1",
+        (0, 1): "2",
+        (1, 1): "1",
+    }
+
+
+def test_the_curve_of_a_loaded_fit_has_no_posterior_average(ax, hours, tmp_path):
+    hours.save(tmp_path / "fit.json")
+    plots.fitted_curve(numeric.load_fit(tmp_path / "fit.json"), HOURS, PASSED, ax=ax)
+    assert legend(ax) == ["observed", "best fit"]
