@@ -23,8 +23,8 @@ _FEW_CODES = 20
 
 # Each pattern starts at the boundary before a cell, so that one scan deals with a whole column.
 _NUMBER = {
-    mark: rf"[+-]?+(?:[1-9][0-9]{{0,2}}+(?:[{other} '’][0-9]{{3}})++|[0-9]++|(?=[{mark}][0-9]))"  # the whole part
-    rf"(?:[{mark}][0-9]*+)?+(?:[eE][+-]?[0-9]++)?+(?![^\0])"
+    mark: rf"[+-]?+(?:[1-9][0-9]{{0,2}}+(?:[{other} '’][0-9]{{3}})+|[0-9]++|(?=[{mark}][0-9]))"  # the whole part
+    rf"(?:[{mark}][0-9]*+)?(?:[eE][+-]?[0-9]++)?(?![^\0])"
     for mark, other in (".,", ",.")
 }
 _NOT_A_NUMBER = {mark: re.compile(rf"\0(?!{_NUMBER[mark]})([^\0]*)") for mark in MARK_NAMES}
@@ -59,7 +59,7 @@ def numbers(cells: Sequence[str], mark: str) -> Array:
 
 def holds_numbers(column: Column) -> bool:
     """Whether over a quarter of its cells are numbers, perhaps with a unit. Typing errors do not make it text."""
-    sample = column.cells()[:: 1 + len(column.lines) // _SAMPLE]
+    sample = column.every(1 + len(column.lines) // _SAMPLE)
     cells = [cell for cell in sample if cell.casefold() not in _BLANKS]
     found = (cell for cell in cells if is_number(_ORNAMENTS.sub("", cell)))
     return next(islice(found, len(cells) // 4, None), None) is not None

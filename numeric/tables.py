@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -60,6 +61,10 @@ class Column:
 
     def last(self, count: int) -> list[str]:
         return self.text.rsplit(BOUNDARY, count)[1:]
+
+    def every(self, step: int) -> list[str]:
+        """Like `cells()[::step]`, without making a string of each of the others."""
+        return re.findall(rf"\0([^\0]*+)(?:\0[^\0]*+){{0,{step - 1}}}", self.text)
 
     def distinct(self) -> tuple[list[str], Array]:
         """The different cells, in the order in which they appear, and each row's place among them."""

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from numeric._arrays import Array, Data
 from numeric.inputs import read_places
 from numeric.plots.canvas import GREY, Canvas, colour, expect, literal
-from numeric.plots.classes import boundaries, fitted_curve, sorted_scores
+from numeric.plots.classes import boundaries, fitted_curve
 from numeric.plots.penalties import validation_error
 from numeric.result import Fit
 from numeric.scaling import moments
@@ -98,12 +98,14 @@ def draw_overview(fit: Fit, X: Array, y: Array, choice: PenaltyChoice | None, fo
     right = np.count_nonzero(fit.predict(X) == y)
     panels: dict[str, Callable[..., Axes]] = {
         "Coefficients": partial(coefficients, fit, X),
-        f"{right:,} of the {len(y):,} fitted rows are predicted rightly": partial(confusion, fit, X, y),
+        f"{right:,} of {len(y):,} fitted rows are right": partial(confusion, fit, X, y),
     }
     if plot := _plot_of_rows(fit):
         rows = np.sort(np.random.default_rng(0).permutation(len(y))[:_MOST_DOTS])
         title = "The rows" if len(rows) == len(y) else f"A random sample of {len(rows):,} rows"
         panels[title] = partial(plot, fit, X[rows], y[rows])
+    elif fit.coef.ndim == 1:
+        panels["Predictions, by true class"] = partial(_histograms, fit, X, y)
     if choice:
         panels["Cross-validation"] = partial(validation_error, choice)
     down, across = (2, 2) if len(panels) == 4 else (1, len(panels))
@@ -118,9 +120,16 @@ def draw_overview(fit: Fit, X: Array, y: Array, choice: PenaltyChoice | None, fo
 def _plot_of_rows(fit: Fit) -> Callable[..., Axes] | None:
     if len(fit.features) == 2 and len(np.asarray(fit.classes)) <= _MOST_COLOURS:
         return boundaries
-    if fit.coef.ndim == 1:
-        return fitted_curve if len(fit.features) == 1 else sorted_scores
-    return None
+    return fitted_curve if fit.coef.shape == (1,) else None
+
+
+def _histograms(fit: Fit, X: Array, y: Array, *, ax: Axes) -> Axes:
+    """For two classes. Dots would hide one another in a long table."""
+    chances, classes, canvas = fit.predict_proba(X)[:, 1], np.asarray(fit.classes), Canvas(ax, "en")
+    for place, label in enumerate(classes):
+        counts, edges = np.histogram(chances[y == label], bins=20, range=(0, 1))
+        canvas.explain(ax.stairs(counts, edges, fill=True, alpha=0.5, color=colour(place)), _short(label))
+    return canvas.finish(canvas.say("probability of “{}”", classes[1]), "rows")
 
 
 def _largest(sizes: Array) -> Array:

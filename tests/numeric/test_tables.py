@@ -212,6 +212,15 @@ def test_labels_that_are_unlike_prose(run, labels, encoding):
     assert json.loads(run(table.decode().encode(encoding)).stdout)["classes"] == labels
 
 
+def test_a_long_table_is_read_whole(run):
+    rows = [[row % 7, f"{row % 5}.5", "ab"[row % 3 == 0]] for row in range(2500)]
+    found = json.loads(run(text([["x", "w", "cured"], *rows])).stdout)
+    expected = numeric.fit_logistic([[x, float(w)] for x, w, _ in rows], [row[2] for row in rows])
+    assert found["coef"] == expected.coef.tolist()
+    rows[2400][1] = "1,5x"
+    assert "line 2402 has 4 cells" in refusal(run(text([["x", "w", "cured"], *rows])))
+
+
 def test_the_grammar_of_numbers():
     good = {
         "1": 1,
@@ -323,7 +332,7 @@ def test_cross_validation_goes_on_when_the_weakest_penalty_is_the_best(run):
 
 @pytest.mark.parametrize(
     ("options", "name", "start"),
-    [(["--features", "dose"], "fit.svg", b"<?xml"), (["--target", "site"], "fit.PNG", b"\x89PNG")],
+    [(["--features", "dose"], "fit.svg", b"<?xml"), (["--all-features"], "fit.PNG", b"\x89PNG")],
 )
 def test_a_plot_is_written(run, tmp_path, options, name, start):
     assert run(text(TABLE), *options, "--plot", name).exit_code == 0
