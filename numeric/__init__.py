@@ -8,6 +8,7 @@ from numeric.bayes.beta import BetaPosterior
 from numeric.bayes.events import ContingencyTable, bayes_rule, screening, total_probability
 from numeric.bayes.laplace import LaplacePosterior
 from numeric.bayes.posterior import Posterior
+from numeric.certificate import Certificate
 from numeric.data import load_athletes
 from numeric.errors import CollinearityError, ConvergenceError, ImpossibleEvidenceError, SeparationError
 from numeric.fit import fit_logistic, fit_model, fit_softmax
@@ -21,6 +22,7 @@ from numeric.solvers.descent import Descent
 __all__ = [
     "Beliefs",
     "BetaPosterior",
+    "Certificate",
     "CollinearityError",
     "ContingencyTable",
     "ConvergenceError",
@@ -47,7 +49,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> _ModuleType:
-    """`numeric.plots` is imported on first use, since matplotlib takes longer to load than a fit to run."""
-    if name != "plots":
+    """These are imported on first use, since matplotlib and scikit-learn take longer to load than a fit to run."""
+    if name not in ("plots", "estimators"):
         raise AttributeError(f"module 'numeric' has no attribute {name!r}")
-    return _import_module("numeric.plots")
+    return _import_module(f"numeric.{name}")

@@ -23,9 +23,7 @@ _LARGEST_DRAFT = 1 << 28
 _KEPT_ENTRIES = 1 << 22  # a larger dense X is converted block by block on each pass, to spare memory
 
 Block = tuple[slice, Matrix]  # the place of some rows, and those rows
-Visit = Callable[
-    [slice, Array], tuple[float, Array]
-]  # (rows, their scores) → a number, and a weight for each score
+Visit = Callable[[slice, Array], tuple[Any, Array]]  # (place, scores) → a total, and a weight for each score
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class Design:
     row_cost: int = 1  # how many numbers the caller works out for each row of a block
     columns: Array | None = None  # those of X that are used, if not all
     rows: Array | None = None  # likewise, for a dense X
-    precision: type = np.float64  # rows in single precision are always kept
+    precision: type[np.floating] = np.float64  # rows in single precision are always kept
     is_direct: bool = False  # whether a sweep reads X as it is, and converts the coefficients instead
     by_columns: bool = False  # whether to keep each column contiguous, however many there are
 

@@ -33,17 +33,16 @@ class Features:
         return replace(self, matrix=self.matrix[rows])
 
 
-def read_features(X: Data) -> Features:
+def read_features(X: Data, names: tuple[str, ...] | None = None) -> Features:
     """An array, nested lists, a sparse matrix, a DataFrame or a dict of columns. A vector is one column."""
     if isinstance(X, Features):
         return X
-    names = None
     if is_sparse(X):
         matrix = _read_sparse(X)
     elif isinstance(X, Mapping):
         names, matrix = tuple(map(str, X)), _read_columns(X)
     else:
-        names = tuple(map(str, X.columns)) if hasattr(X, "columns") else None
+        names = tuple(map(str, X.columns)) if hasattr(X, "columns") else names
         matrix = _as_numbers(X, "X", names)
         matrix = matrix[:, None] if matrix.ndim == 1 else matrix
     if matrix.ndim != 2:
@@ -85,7 +84,9 @@ def read_weights(weights: Data, length: int) -> Array:
         row = int(np.argmax(vector < 0))
         raise ValueError(f"weights has a negative weight, {vector[row]:g}, at row {row}")
     if not vector.any():
-        raise ValueError("every weight is 0, so there is nothing to fit")
+        raise ValueError(
+            "every weight is 0, and a row of zero weight is left out, so there is nothing to fit"
+        )
     return vector
 
 

@@ -100,7 +100,7 @@ class Objective:
         coefficients = self.layout.expand(point)
         if not with_hessian:
             loss, sums = self.design.sweep(coefficients, self._losses_and_slopes)
-            return self.with_penalty(Local(point, loss, self.layout.reduce(sums)))
+            return self.with_penalty(Local(point, loss, self._reduced(sums)))
         value, gradient, prior = self._of_penalty(coefficients)
         hessian = self._of_prior(prior)
         for place, rows in self.design.blocks(tall=True):
@@ -138,7 +138,7 @@ class Objective:
             return losses.reshape(many, -1) @ self.weights[place], slopes * self.weights[place]
 
         losses, sums = self.design.sweep(self._stacked(points), visit)
-        gradients = map(self.layout.reduce, sums.reshape(many, count, -1))
+        gradients = map(self._reduced, sums.reshape(many, count, -1))
         return list(map(Local, points, losses.tolist(), gradients))
 
     def hessian(self, point: Array, among: Array | None = None) -> Array:
@@ -198,12 +198,15 @@ class Objective:
         return EPSILON * unit * np.sqrt(total[self.layout.free])
 
     def score_change(self, point: Array, step: Array) -> float:
-        """The most that a step changes any score, relative to that score or to 1."""
-        before, change = self.layout.expand(point), self.layout.expand(step)
-        ratios = (
-            change @ rows.T / np.maximum(np.abs(before @ rows.T), 1) for _, rows in self.design.blocks()
-        )
-        return max(float(np.abs(each).max()) for each in ratios)
+        """The most that a step changes any score, or any class's lag behind the leader, relative to it or to 1."""
+        most, coefficients, moves = 0.0, self.layout.expand(point), self.layout.expand(step)
+        for _, rows in self.design.blocks():
+            scores, changes = coefficients @ rows.T, moves @ rows.T
+            if self.likelihood.model.is_shift_invariant:
+                leaders = scores.argmax(axis=0), np.arange(scores.shape[1])
+                scores, changes = scores - scores[leaders], changes - changes[leaders]
+            most = max(most, float((np.abs(changes) / np.maximum(np.abs(scores), 1.0)).max()))
+        return most
 
     def reach(self, *steps: Array) -> Array:
         """The most that each step changes any score, or any difference between two of a row's scores."""
@@ -235,6 +238,12 @@ class Objective:
         weights = self.weights[place]
         losses, slopes = self._first_order(scores, self.outcomes[place])
         return float(np.vdot(losses, weights)), slopes * weights
+
+    def _reduced(self, sums: Array) -> Array:
+        """The data's gradient. Along a shift of all the classes, its rounding error could outweigh a weak l1."""
+        if self.penalty.l1 and self.likelihood.model.is_shift_invariant:
+            sums[np.abs(sums).argmax(axis=0), np.arange(sums.shape[1])] -= sums.sum(axis=0)
+        return self.layout.reduce(sums)
 
     def _stacked(self, points: Iterable[Array]) -> Array:
         return np.vstack([self.layout.expand(each) for each in points])

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -70,27 +70,26 @@ class Penalty:
 
     def expansion(self, coefficients: Array) -> tuple[float, Any, Any]:
         """The whole penalty, and the first two derivatives of its smooth part in each coefficient."""
-        value, slopes, curvatures = 0.0, 0.0, 0.0
-        for kernel in self._kernels:
-            losses, *derivatives = kernel(coefficients)
-            value += float(losses.sum())
-            if derivatives:
-                slopes, curvatures = slopes + derivatives[0], curvatures + derivatives[1]
-        return value, slopes, curvatures
+        from derive.formulas.models import LASSO
 
-    @cached_property
-    def _kernels(self) -> list[Callable[[Array], list[Any]]]:
-        from derive.formulas.models import LASSO, MAP
+        value = 0.0
+        slopes: Any = 0.0
+        curvatures: Any = 0.0
+        for kernels, constants in self.smooth_priors:
+            losses, first, second = kernels.jointly("loss", "gradient", "hessian")(coefficients, **constants)
+            value, slopes, curvatures = value + losses.sum(), slopes + first, curvatures + second
+        if self.l1 and LASSO.prior_kernels:
+            value += LASSO.prior_kernels.loss(coefficients, **{"lambda": self.l1}).sum()
+        return float(value), slopes, curvatures
 
-        smooth = ("loss", "gradient", "hessian")
-        priors = [
-            (self.l2 and MAP.prior_kernels, smooth, {"lambda": self.l2 and self.deviation}),
-            (self.model and _split(self.model.prior_kernels)[0], smooth, self.constants),
-            (self.l1 and LASSO.prior_kernels, smooth[:1], {"lambda": self.l1}),
-        ]
-        return [
-            partial(kernels.jointly(*names), **constants) for kernels, names, constants in priors if kernels
-        ]
+    @property
+    def smooth_priors(self) -> list[tuple[Kernels, Mapping[str, float]]]:
+        """The kernels of each part but the one in |w|, with their constants."""
+        from derive.formulas.models import MAP
+
+        gaussian = [(MAP.prior_kernels, {"lambda": self.deviation})] if self.l2 else []
+        own = [(_split(self.model.prior_kernels)[0], self.constants)] if self.model else []
+        return [(kernels, constants) for kernels, constants in (*gaussian, *own) if kernels]
 
 
 @lru_cache(maxsize=32)

@@ -11,13 +11,22 @@ import numpy as np
 
 from numeric._arrays import Array, Data
 from numeric._text import listed, shown
-from numeric.inputs import number_classes, read_features, read_labels, read_vector, read_weights
+from numeric.inputs import (
+    Features,
+    number_classes,
+    read_features,
+    read_labels,
+    read_places,
+    read_vector,
+    read_weights,
+)
 from numeric.likelihood import Likelihood, support_values
 from numeric.problem import Problem
 
 if TYPE_CHECKING:
     from derive import Model
     from derive.algebra.domains import Domain
+    from numeric.result import Fit
 
 _MOST_CLASSES = 500
 
@@ -62,6 +71,30 @@ def pose(
     likelihood = Likelihood(model, scores, constants or {})
     place = None if reference is None else _find_reference(reference, classes, model)
     return Problem(likelihood, features, outcomes, row_weights, classes, bool(intercept), place)
+
+
+def pose_again(fit: Fit, X: Data, y: Data, weights: Data) -> Problem:
+    """The problem of an existing fit, on these rows."""
+    matrix = fit._matrix(X)
+    count, likelihood = matrix.shape[0], fit._likelihood
+    row_weights = read_weights(weights, count)
+    present = row_weights > 0
+    if fit.classes is None:
+        outcomes = read_vector(y, "y", count)[present]
+    else:
+        labels = read_labels(y, count)[present]
+        outcomes = likelihood.class_outcomes[read_places(labels, len(labels), fit.classes)]
+    features = Features(matrix if present.all() else matrix[present], fit.features)
+    return Problem(
+        likelihood,
+        features,
+        outcomes,
+        row_weights[present],
+        fit.classes,
+        fit._has_intercept,
+        fit._reference,
+        fit._spreads,
+    )
 
 
 def read_constants(model: Model, given: Mapping[Any, float]) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Checked data and a model: builds the objective, chooses a solver, and vouches for the answer or raises."""
+"""Checked data and a model: builds the objective, has it solved, and makes the result."""
 
 from __future__ import annotations
 
@@ -20,16 +20,19 @@ from numeric.objective import Objective
 from numeric.penalty import Penalty
 from numeric.result import Fit
 from numeric.scaling import moments
+from numeric.shifts import common_shifts
 from numeric.solvers.descent import Descent, descend
 from numeric.solvers.iteration import Goal, Solution
 from numeric.solvers.lbfgs import minimise_each
+from numeric.solvers.newton import is_accurate, newton_step
 from numeric.solvers.preconditioners import LARGEST_HESSIAN
 from numeric.solvers.screening import follow_path
 from numeric.solving import check_determined, solve_exactly, starting_point, without_slopes
 
 _CHEAP_NEWTON_STEP = 5e7  # multiplications
 _CHEAP_PASS = 1 << 22
-_FINE, _COARSE = Goal(estimated=1e-24, bounded=1e-11), Goal(estimated=1e-10, bounded=1e-8)
+_COPIED_ENTRIES = 1 << 20
+_FINE, COARSE = Goal(estimated=1e-24, bounded=1e-11), Goal(estimated=1e-10, bounded=1e-8)
 _LEAST_PENALISED_SCALE = 2.0**-200  # keeps the penalty's curvature, in the solver's units, within range
 
 
@@ -51,9 +54,9 @@ class Problem:
     def fit(self, penalty: Penalty, solver: str | Descent = "auto") -> Fit:
         with progress.Task("Fitting"):
             if isinstance(solver, Descent):
-                return self._descend(penalty, solver)
+                return self._with_own_data()._descend(penalty, solver)
             ((objective, solution),) = self.solve_each([penalty], solver)
-        return self.result(objective, solution)
+        return self._with_own_data().result(objective, solution)
 
     def solve_each(
         self, penalties: Sequence[Penalty], solver: str = "auto"
@@ -93,26 +96,57 @@ class Problem:
         layout = self._layout(penalty)
         return Objective(self.likelihood, design, self.outcomes, self.weights, penalty, layout, self.spreads)
 
+    def plain_objective(self, penalty: Penalty) -> Objective:
+        """In the user's own units."""
+        design = Design.plain(self.features.matrix, self.intercept, self.likelihood.count**2)
+        layout = self._plain_layout()
+        return Objective(self.likelihood, design, self.outcomes, self.weights, penalty, layout, self.spreads)
+
+    @property
+    def is_large(self) -> bool:
+        """Whether the last digits would cost more passes through the data than they are worth."""
+        X = self.features.matrix
+        return bool((4 * X.nnz if is_sparse(X) else X.size) * self.likelihood.count > _CHEAP_PASS)
+
+    def curvature_at(self, fit: Fit) -> Curvature | None:
+        """For a fit whose solver had no need of the Hessian."""
+        objective = self.objective(fit._penalty)
+        with progress.Task("Standard errors"), np.errstate(all="ignore"):
+            here = objective.at(self._point(objective, fit), with_hessian=True)
+            if not abs(here.value - fit.loss) <= 1e-7 * abs(fit.loss):
+                raise ValueError(
+                    "X has been changed since the fit, which keeps no copy of a large X: fit it again"
+                )
+            solution = Solution(here.point, [here.value], True, newton_step(objective, here).hessian)
+            if solution.hessian is None or not is_accurate(objective, solution):
+                solution = solve_exactly(objective, self.features.names, "newton", here.point)
+        return Curvature.of(objective, solution, self._floats)
+
+    def _point(self, objective: Objective, fit: Fit) -> Array:
+        return objective.layout.reduce(objective.design.units.from_original(np.atleast_2d(fit._coefficients)))
+
+    def _with_own_data(self) -> Problem:
+        """A fit looks at X again when it is asked for more. A small one is copied, so that it cannot change."""
+        X = self.features.matrix
+        if X.size > _COPIED_ENTRIES:
+            return self
+        return replace(self, features=Features(X.copy(), self.features.given_names))
+
     def _goal(self, penalty: Penalty) -> Goal | None:
         """How close the solvers for large data must come; None if Newton's method is cheap, or is needed."""
-        X, count = self.features.matrix, self.likelihood.count
-        rows, size = X.shape[0], (X.shape[1] + self.intercept) * max(count - 1, 1)
-        if (
-            penalty.model
-            or not self.likelihood.is_of_the_course
-            or rows * (size + 30) ** 2 + size**3 <= _CHEAP_NEWTON_STEP
-        ):
+        rows, width = self.features.matrix.shape
+        size = (width + self.intercept) * max(self.likelihood.count - 1, 1)
+        is_cheap = rows * (size + 30) ** 2 + size**3 <= _CHEAP_NEWTON_STEP
+        has_no_bound = penalty.is_absent and size > LARGEST_HESSIAN
+        if is_cheap or has_no_bound or penalty.model or not self.likelihood.is_of_the_course:
             return None
-        if penalty.is_absent and size > LARGEST_HESSIAN:
-            return None
-        entries = 4 * X.nnz if is_sparse(X) else X.size
-        return _FINE if entries * count <= _CHEAP_PASS else _COARSE
+        return COARSE if self.is_large else _FINE
 
     def coefficients(self, objective: Objective, point: Array) -> tuple[Any, Array]:
         """The intercept and the slopes, in the shapes of a result."""
         matrix = objective.coefficients(point)
         if self._floats:
-            matrix -= _common_shifts(matrix, objective)
+            matrix -= common_shifts(matrix, objective)
         if not np.isfinite(matrix).all():
             raise ConvergenceError("a coefficient is too large for floating point: rescale the columns")
         matrix = matrix + 0.0  # no negative zeros
@@ -141,6 +175,7 @@ class Problem:
             _likelihood=self.likelihood,
             _penalty=objective.penalty,
             _curvature=Curvature.of(objective, solution, self._floats),
+            _problem=self,
             _has_intercept=self.intercept,
             _has_names=self.features.given_names is not None,
             _is_log_odds=model is LOGISTIC or (model is SOFTMAX and self.reference is not None),
@@ -172,10 +207,7 @@ class Problem:
         return layout
 
     def _descend(self, penalty: Penalty, settings: Descent) -> Fit:
-        design = Design.plain(self.features.matrix, self.intercept, self.likelihood.count**2)
-        objective = Objective(
-            self.likelihood, design, self.outcomes, self.weights, penalty, self._plain_layout()
-        )
+        objective = self.plain_objective(penalty)
         point, history = descend(objective, starting_point(objective), settings)
         fit = self.result(objective, Solution(point, history, converged=False))
         if abs(history[-1] - history[max(-2, -len(history))]) > 1e-9 * abs(history[-1]):
@@ -190,19 +222,3 @@ class Problem:
         if np.all(np.abs(fit._coefficients - optimum._coefficients) <= tolerance):
             return replace(fit, converged=True, _curvature=optimum._curvature)
         return fit
-
-
-def _common_shifts(matrix: Array, objective: Objective) -> Array:
-    """What to take from each column so that it sums to 0 over the classes, or as nearly as costs nothing.
-
-    With an even number of classes, the l1 penalty is level between the two middle coefficients.
-    """
-    shifts, penalty = matrix.mean(axis=0), objective.penalty
-    if penalty.model:
-        shifts[objective.covered] = 0
-    elif penalty.l1:
-        ordered = np.sort(matrix[:, objective.covered], axis=0)
-        lower, upper = ordered[(len(matrix) - 1) // 2], ordered[len(matrix) // 2]
-        is_level = (lower <= 0) & (upper >= 0)
-        shifts[objective.covered] = np.where(is_level, np.clip(shifts[objective.covered], lower, upper), 0)
-    return shifts

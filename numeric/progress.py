@@ -5,7 +5,10 @@ from __future__ import annotations
 import sys
 import time
 from contextvars import ContextVar
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 _PATIENCE = 1.0  # seconds before anything is shown
 _current: ContextVar[Task | None] = ContextVar("task", default=None)
@@ -19,7 +22,7 @@ class Task:
 
     def __init__(self, title: str, fits: int | None = None) -> None:
         self.title, self.total, self.fits, self.steps = title, fits, 0, 0
-        self._bar: Any = None
+        self._bar: Progress | None = None
 
     def __enter__(self) -> None:
         self._start = time.monotonic()
@@ -27,7 +30,7 @@ class Task:
 
     def __exit__(self, *_: object) -> None:
         _current.reset(self._token)
-        if self._bar:
+        if self._bar is not None:
             self._bar.stop()
 
     def show(self) -> None:
@@ -55,7 +58,7 @@ def _is_terminal() -> bool:
     return sys.stderr is not None and sys.stderr.isatty()
 
 
-def _start_bar(task: Task) -> Any:
+def _start_bar(task: Task) -> Progress:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -13,19 +14,23 @@ import numpy as np
 from numeric._arrays import Array, Data, Frozen, Matrix, read_only
 from numeric.coding import Coding, Variable
 from numeric.curvature import Curvature
+from numeric.errors import ConvergenceError
 from numeric.inputs import read_matching
 from numeric.likelihood import Likelihood
 from numeric.penalty import Penalty
+from numeric.solving import LARGE_HESSIAN
 
 if TYPE_CHECKING:
     from derive import Model
     from numeric.bayes.laplace import LaplacePosterior
+    from numeric.certificate import Certificate
+    from numeric.problem import Problem
     from numeric.summary import Summary
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Fit(Frozen):
-    """The coefficients that minimise an objective, and what follows from them. It keeps none of the data."""
+    """The coefficients that minimise an objective, and what follows from them."""
 
     intercept: Any  # a float, or an array with one for each score; 0 if none was fitted
     coef: Array  # (features,), or (scores, features)
@@ -45,9 +50,8 @@ class Fit(Frozen):
     _reference: int | None
     _total_weight: float
     _coding: Coding | None = None  # if some of the features stand for the levels of a column
-    _spreads: Array | None = (
-        None  # the columns' standard deviations, if the penalty was on standardised columns
-    )
+    _spreads: Array | None = None  # the columns' deviations, if the penalty was on standardised ones
+    _problem: Problem | None = None  # the data, unless the fit has been saved or pickled
 
     @property
     def l1(self) -> float:
@@ -93,6 +97,20 @@ class Fit(Frozen):
         self._known_curvature()
         return LaplacePosterior(self)
 
+    def certify(self, X: Data = None, y: Data = None, weights: Data = None) -> Certificate:
+        """Check the optimality conditions in mpmath, from the derived formula and independently of the solver.
+
+        The result is true if they hold. A fit that was saved or pickled needs its data again.
+        """
+        from numeric.certificate import certify
+        from numeric.posing import pose_again
+
+        if X is not None and y is not None:
+            return certify(pose_again(self, X, y, weights), self)
+        if self._problem is None or any(each is not None for each in (X, y, weights)):
+            raise ValueError("certify needs both X and y, unless the fit still has its data and gets neither")
+        return certify(self._problem, self)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a logistic or softmax fit as JSON, which `numeric.load_fit` and `numeric predict` read."""
         from numeric.saving import save_fit
@@ -108,8 +126,13 @@ class Fit(Frozen):
         return self.summary()._repr_html_()
 
     def __getstate__(self) -> dict[str, Any]:
-        likelihood, penalty = self._likelihood, self._penalty
+        """Without the data, so with all that would have been computed from it."""
+        likelihood, penalty, curvature = self._likelihood, self._penalty, None
+        with suppress(ValueError, ConvergenceError):
+            curvature = self._known_curvature()
         return vars(self) | {
+            "_problem": None,
+            "_curvature": curvature,
             "_likelihood": replace(likelihood, model=_underived(likelihood.model)),
             "_penalty": replace(penalty, model=penalty.model and _underived(penalty.model)),
         }
@@ -131,9 +154,17 @@ class Fit(Frozen):
             return "an l1 penalty has a kink, so the Hessian does not describe its uncertainty"
         if not self.converged:
             return "the descent stopped short of the optimum"
-        return None if self._curvature else "the solver never formed the Hessian: pass solver='newton'"
+        size = np.atleast_2d(self._coefficients)[self.coef.ndim - 1 :].size  # one class adds nothing
+        can_form = self._problem and (size <= LARGE_HESSIAN or self._penalty.is_absent)
+        return (
+            None
+            if self._curvature or can_form
+            else "the solver never formed the Hessian: pass solver='newton'"
+        )
 
     def _known_curvature(self) -> Curvature:
+        if self._curvature is None and self._problem and not self._why_no_errors:
+            vars(self)["_curvature"] = self._problem.curvature_at(self)
         if self._curvature is None:
             raise ValueError(f"this fit has no standard errors or posterior: {self._why_no_errors}")
         return self._curvature

@@ -12,6 +12,7 @@ from numeric._text import listed, shown
 from numeric.errors import CollinearityError, ConvergenceError
 from numeric.objective import Objective
 from numeric.penalty import Penalty
+from numeric.shifts import best_shifted
 from numeric.solvers.iteration import Method, Solution, minimise, relative_length
 from numeric.solvers.lasso import proximal_step
 from numeric.solvers.newton import ACCURACY, conjugate_gradient_step, convex_step, is_accurate, newton_step
@@ -29,7 +30,7 @@ def check_determined(objective: Objective, names: Sequence[str]) -> None:
         raise CollinearityError(
             f"the columns are collinear, since {objective.row_count} rows cannot determine "
             f"{objective.design.width} coefficients. Drop some, or add a prior, such as l2=1 or l1=1",
-            names,
+            tuple(names),
         )
 
 
@@ -51,7 +52,7 @@ def solve_exactly(
         diagnose(objective, names)
     elif is_newton and (untangled := _solve_untangled(objective)):
         return untangled
-    further = minimise(objective, method, solution.point, _MOST_STEPS, is_newton)
+    further = minimise(objective, method, best_shifted(objective, solution.point), _MOST_STEPS, is_newton)
     if further.converged and is_accurate(objective, further):
         return replace(further, history=solution.history + further.history[1:])
     raise ConvergenceError(

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, wraps
+from typing import Any
 
 import sympy
 from sympy import Expr, IndexedBase, Product, Sum, Symbol, exp, log
@@ -22,6 +23,7 @@ from derive.blackboard.derivation import Derivation, consider, start
 from derive.blackboard.letters import FEATURES, ROWS, K, array, d, features, i, j, k, l, r, real, rows, s
 from derive.blackboard.observation import Observation, Support, as_givens, check_reserved, find
 from derive.kernels import ArrayFunction, Kernels, stabilise
+from derive.kernels.precise import in_mpmath
 from derive.verify import Verdict, verify
 
 phi, beta, W, z, ell = map(array, ("phi", "beta", "W", "z", "ell"))
@@ -218,6 +220,9 @@ class Model:
         )
         return row.differentiate(self._score(r)).in_terms_of(*self._abbreviations).simplify()
 
+    def _row_curvature(self, slope: Derivation) -> Derivation:
+        return slope.differentiate(self._score(s)).in_terms_of(*self._abbreviations).simplify()
+
     def _score_slope(self, group: Expr, coefficient: Expr) -> Derivation:
         linear = start(self._score(group), self._givens, "The score is linear in the coefficients.")
         return linear.differentiate(coefficient)
@@ -236,7 +241,7 @@ class Model:
         first, second = self._coefficient(r, j), self._coefficient(s, l)
         gradient = self._recall(self._data_gradient(), "gradient")
         slope = self._recall(self._row_slope, "gradient")
-        curvature = slope.differentiate(self._score(s)).in_terms_of(*self._abbreviations).simplify()
+        curvature = self._row_curvature(slope)
         chain = Sum(curvature.subject * phi[i, j] * phi[i, l], rows)
         total = consider(derivative(J, first, second), self._givens)
         return (
@@ -300,6 +305,22 @@ class Model:
             return None
         stable = exp(stabilise(log(mean), givens)) if signs.is_positive(mean, givens) else mean
         return ArrayFunction(stable, (one.score,), size=one.count)
+
+    def _in_mpmath(self, order: int, constants: Mapping[str, float]) -> Callable[..., Any]:
+        """One row's slope or curvature as the book derives it, without the kernels' rewriting.
+
+        It is a function of the scores, the outcome, and `order` places among the scores, from 0.
+        """
+        derivation = self._row_slope if order == 1 else self._row_curvature(self._row_slope)
+        formula = unfold(derivation.value, self._givens, lambda name: head(name) != z)
+        arguments = (z, head(self._row_outcome), i, K, *(r, s)[:order])
+        function = in_mpmath(formula, arguments, constants)
+
+        def at(scores: Sequence[Any], outcome: object, *places: int) -> object:
+            entries = {(0, place + 1): each for place, each in enumerate(scores)} if self.scores else scores
+            return function(entries, [outcome], 0, len(scores), *(place + 1 for place in places))
+
+        return at
 
     def verify(self) -> Verdict:
         """Check every step of the loss, the gradient and the Hessian, and that the kernels compute them."""

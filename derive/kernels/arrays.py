@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
+from typing import TypeAlias
+
 import numpy as np
 import sympy
 from numpy.typing import ArrayLike
@@ -17,7 +19,7 @@ from derive.kernels.numpy_forms import FORMS, Array
 
 _COUNT = Symbol("_count")
 
-Argument = Symbol | IndexedBase
+Argument: TypeAlias = Symbol | IndexedBase
 Part = tuple[Expr, Sequence[Symbol]]  # an expression and its free class indices
 
 
@@ -85,7 +87,7 @@ class JointFunction:
         self._ranks = None if size is None else [len(indices) for _, indices in parts]
         self.constants, self._function = _lambdify(parts, arguments, size)
 
-    def __call__(self, first: Array, *others: Array, **constants: float) -> list[Array]:
+    def __call__(self, first: Array, /, *others: Array, **constants: float) -> list[Array]:
         given = [first.dtype.type(constants[name]) for name in self.constants] if constants else ()
         results = self._function(len(first), first, *others, *given)
         if self._ranks is None:

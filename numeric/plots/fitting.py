@@ -9,11 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from numeric._arrays import Array, Data
-from numeric.design import Design
-from numeric.inputs import read_places, read_vector, read_weights
-from numeric.objective import Layout, Objective
+from numeric._arrays import Data
 from numeric.plots.canvas import Canvas, colour, expect, one_or_named, stroke
+from numeric.posing import pose_again
 from numeric.result import Fit
 
 _POINTS = 41
@@ -31,7 +29,7 @@ def zero_contours(
         raise ValueError("this plot needs a fit with just two coefficients: an intercept and one slope")
     if fit._why_no_errors:
         raise ValueError(f"this plot needs a smooth optimum, but {fit._why_no_errors}")
-    objective, best = _objective(fit, X, y, weights), fit._coefficients
+    objective, best = pose_again(fit, X, y, weights).plain_objective(fit._penalty), fit._coefficients
     grid = np.meshgrid(*(best + _REACH * fit.std_errors * np.linspace(-1, 1, _POINTS)[:, None]).T)
     with np.errstate(all="ignore"):  # a model need not be defined everywhere
         points = np.reshape(grid, (2, -1)).T
@@ -59,16 +57,3 @@ def loss_history(fits: Fit | Mapping[str, Fit], *, ax: Axes | None = None, langu
         canvas.line(steps, fit.history, label, marker="." if len(steps) < 30 else "", **stroke(place))
     canvas.ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     return canvas.finish(canvas.say("step"), canvas.say("loss"), loc="upper right")
-
-
-def _objective(fit: Fit, X: Data, y: Data, weights: Data) -> Objective:
-    """The fit's own objective on these rows, in the user's units."""
-    matrix = fit._matrix(X)
-    count, design = matrix.shape[0], Design.plain(matrix, intercept=True)
-    outcomes: Array = (
-        read_vector(y, "y", count)
-        if fit.classes is None
-        else fit._likelihood.class_outcomes[read_places(y, count, fit.classes)]
-    )
-    row_weights = read_weights(weights, count)
-    return Objective(fit._likelihood, design, outcomes, row_weights, fit._penalty, Layout.unconstrained(1, 2))

@@ -90,11 +90,6 @@ class _Run:
             missing = expected_gap(gaps[-3:]) / goal.estimated
             if missing <= 1 and goal.bounded < math.inf:
                 missing = self._bound(here) / here.value / goal.bounded
-                print(
-                    objective.row_count,
-                    objective.design.precision.__name__,
-                    f"{here.value:.6f} {gaps[-1]:.1e} {missing:.1e} {self.scale:.2f}",
-                )
             if missing <= 1:
                 self.history.append(here.value + slope / 2)
                 return here.point + step, True
@@ -166,7 +161,6 @@ class _Run:
 
     def _precondition(self, here: Local) -> None:
         rung = self.rungs[0]
-            print("make", rung)
         self.preconditioner = rung.make(self.sample(rung.rows), here.point)
         self.made, self.age, self.scale, self.value_when_made = self.made + 1, 0, 1.0, here.value
         if self.preconditioner.is_hessian:  # it knows more than they do
@@ -179,5 +173,3 @@ def _steps_to_gain(factor: float, gaps: list[float]) -> float:
         return 0.0
     recent = gaps[-1 - max(2, len(gaps) // 3) :]
     return math.log(factor) * (len(recent) - 1) / math.log(max(recent[0] / recent[-1], 1.001))
-
-

@@ -12,7 +12,16 @@ import numpy as np
 from numeric._arrays import Array
 from numeric.objective import Objective
 from numeric.penalty import Penalty
-from numeric.solvers.iteration import DRAFT_GAP, Goal, Local, Solution, expected_gap, gap_bound, predicted_change, search
+from numeric.solvers.iteration import (
+    DRAFT_GAP,
+    Goal,
+    Local,
+    Solution,
+    expected_gap,
+    gap_bound,
+    predicted_change,
+    search,
+)
 from numeric.solvers.lasso import QuadraticModel, violators, worst_violators
 
 _BATCH = 6
@@ -50,7 +59,6 @@ def follow_path(
         likely = worst_violators(point, expected, unit_rates * batch[-1].l1 * _NEARLY)
         kept = working if rounds > _PATIENT_ROUNDS else active
         working, rounds = np.unique(np.r_[kept, active, needed[:room], likely[:room]]), rounds + 1
-            print("BATCH", done, len(active), len(needed), len(likely), len(working))
         with np.errstate(all="ignore"):
             found = _solve_within(
                 objective, draft, working, batch, point, _ROUGH_GAP if is_rough else goal.estimated
@@ -63,7 +71,6 @@ def follow_path(
             point, history = solution.point, history + solution.history
             missing = np.setdiff1d(violators(point, gradient, unit_rates * penalty.l1), working)
             if is_rough or len(missing) or not bound <= goal.bounded:
-                    print("FAIL", len(missing), bound)
                 break
             yield Solution(point, history, converged=True)
             if last_l1 > penalty.l1:
@@ -137,7 +144,6 @@ class _ReusedHessian:
             here = self.here
             step, change, is_exact = self.step(objective, self.model, here)
             remaining = -change / here.value
-                print(len(self.working), np.count_nonzero(here.point), f"{remaining:.1e}", is_exact)
             if not math.isfinite(remaining):
                 break
             gaps.append(remaining)
@@ -166,5 +172,3 @@ class _ReusedHessian:
         self.anchor = self.here.point
         among = None if len(self.working) == self.objective.size else self.working
         self.model = QuadraticModel(self.objective.hessian(self.anchor, among))
-
-

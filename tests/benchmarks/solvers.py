@@ -145,7 +145,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")  # a peer at a loose tolerance has much to say
     print(
-        "| Workload | Peer | Tolerance | One thread: peer, ms | ours | faster by | All: peer | ours | faster by | Our gap |"
+        "| Workload | Peer | Tolerance | One thread: peer, ms | Ours | Ratio | All: peer | Ours | Ratio | Our gap |"
     )
     print("|---|---|" + "--:|" * 8)
     for workload in arguments.workloads or PEERS:
