@@ -77,6 +77,10 @@ class Design:
             vars(part)["_kept"] = self._kept[:, np.r_[:first, first + columns]]
         return part
 
+    def is_worth_narrowing(self, width: int) -> bool:
+        """Columns that are too many to keep must be picked out on every pass, which is slower than using all."""
+        return self._is_sparse or self.height * width <= _KEPT_ENTRIES or 5 * width <= self.width
+
     @property
     def width(self) -> int:
         return len(self.units.scales)

@@ -8,46 +8,83 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
-from numeric._arrays import Array, Matrix
+from numeric._arrays import Array, Matrix, dense
 from numeric._text import listed
 from numeric.dependence import relations
+from numeric.design import Design
 from numeric.errors import CollinearityError, SeparationError
 from numeric.objective import Objective
-from numeric.solvers.newton import balance
+from numeric.solvers.newton import SINGULAR, balance
+from numeric.units import some_rows
 
 _DEPENDENT = 1e-13  # the share of a column's sum of squares that the earlier columns leave unexplained
 _TIE = 1e-12
+_SMALL_PROGRAMME = 100_000  # entries
+_SUSPECTS = (2, 12)
 _ROWS_ADDED = 500
 _PRIOR = "a prior, such as prior_sd=10 or l2=0.01"
 
 
-def diagnose(objective: Objective, names: Sequence[str]) -> None:
-    """Raise CollinearityError or SeparationError, if either is the cause."""
-    rows = _evened(sparse.vstack([sparse.csr_array(rows) for _, rows in objective.design.blocks()], "csr"))
-    columns = [*[None] * objective.design.units.intercept, *names]
-    _check_independent(rows, columns)
-    _check_overlap(objective, rows, columns)
+def diagnose(objective: Objective, names: Sequence[str], point: Array, thoroughly: bool = True) -> None:
+    """Raise CollinearityError or SeparationError, if either is the cause. A solver has stopped at `point`.
+
+    A linear programme in all the columns of a large table is slow, so the point first suggests a few.
+    """
+    design = objective.design
+    columns = [*[None] * design.units.intercept, *names]
+    typical = _typical_sizes(design.units.rows(some_rows(design.X)))
+    gram = sum(dense((even := _evened(rows, typical)).T @ even) for _, rows in design.blocks(tall=True))
+    _check_independent(np.asarray(gram), columns, _DEPENDENT if thoroughly else SINGULAR)
+    if design.entries * objective.likelihood.count > _SMALL_PROGRAMME:
+        is_complete = _predicts_all(objective, point)
+        sizes = np.ptp(np.vstack([objective.layout.expand(point), np.zeros(design.width)]), axis=0)
+        suspects = np.argsort(-sizes[int(design.units.intercept) :], kind="stable")
+        for count in _SUSPECTS:
+            chosen = np.sort(suspects[:count])
+            kept = [*[None] * design.units.intercept, *(names[each] for each in chosen)]
+            _check_overlap(objective, design.among(chosen), kept, only_complete=is_complete)
+        if is_complete:
+            raise _separation(tuple(names[each] for each in suspects), is_complete)
+        if not thoroughly:
+            return
+    _check_overlap(objective, design, columns)
 
 
-def _evened(rows: Matrix) -> Matrix:
-    """Rescaling rows and columns changes neither answer, and keeps outliers from drowning the rest."""
-    columns = rows.tocsc()
+def _typical_sizes(rows: Matrix) -> Array:
+    """The median size of each column's entries that are not 0."""
+    columns = sparse.csc_array(rows, dtype=float)
     columns.eliminate_zeros()
-    for column in np.split(columns.data, columns.indptr[1:-1]):
-        column /= np.median(np.abs(column)) if len(column) else 1
-    rows = columns.tocsr()
-    rows.data /= np.repeat(abs(rows).max(axis=1).toarray().ravel(), np.diff(rows.indptr))
-    return rows
+    return np.array(
+        [
+            np.median(np.abs(each)) if len(each) else 1.0
+            for each in np.split(columns.data, columns.indptr[1:-1])
+        ]
+    )
 
 
-def _check_independent(rows: Matrix, columns: Sequence[str | None]) -> None:
+def _evened(rows: Matrix, typical: Array) -> Matrix:
+    """Rescaling rows and columns changes neither answer, and keeps outliers from drowning the rest."""
+    rows = rows * (1 / typical)
+    largest = dense(abs(rows).max(axis=1)).reshape(-1, 1)
+    return rows * (1 / np.where(largest > 0, largest, 1))
+
+
+def _predicts_all(objective: Objective, point: Array) -> bool:
+    """Whether every row's own class is likelier than not. Larger coefficients then always do better."""
+    if not objective.is_convex:
+        return False
+    scores = np.hstack(list(objective.design.scores(objective.layout.expand(point))))
+    return bool(objective.likelihood.loss(scores, objective.outcomes).max() < 0.5)
+
+
+def _check_independent(gram: Array, columns: Sequence[str | None], tolerance: float) -> None:
     named = [
         [
             name
             for place in (*np.flatnonzero(np.abs(multiples) > 1e-6), column)
             if (name := columns[place]) is not None
         ]
-        for column, multiples in relations(balance((rows.T @ rows).toarray())[0], _DEPENDENT)
+        for column, multiples in relations(balance(gram)[0], tolerance)
     ]
     if not named:
         return
@@ -64,12 +101,16 @@ def _check_independent(rows: Matrix, columns: Sequence[str | None]) -> None:
     )
 
 
-def _check_overlap(objective: Objective, rows: Matrix, columns: Sequence[str | None]) -> None:
+def _check_overlap(
+    objective: Objective, design: Design, columns: Sequence[str | None], only_complete: bool = False
+) -> None:
+    rows = sparse.vstack([sparse.csr_array(rows) for _, rows in design.blocks()], "csr")
+    rows = sparse.csr_array(_evened(rows, _typical_sizes(rows)))
     if (found := _margins(objective, rows)) is None:
         return
     margins, is_complete_possible = found
     costs = np.resize([1e-6 if name is None else 1.0 for name in columns], margins.shape[1])
-    for is_complete in (True, False) if is_complete_possible else (False,):
+    for is_complete in [True] * is_complete_possible + [False] * (not only_complete):
         direction = _separating_direction(margins, costs, is_complete)
         if direction is None:
             continue
@@ -77,17 +118,19 @@ def _check_overlap(objective: Objective, rows: Matrix, columns: Sequence[str | N
         names = tuple(
             name for name, is_used in zip(columns, used, strict=True) if is_used and name is not None
         )
-        if not names:
-            raise SeparationError("every outcome is at the same extreme, so the intercept would be infinite")
-        subject = (
-            f"columns {listed(names)} together predict" if names[1:] else f"column {listed(names)} predicts"
-        )
-        kind, extent = ("complete", "every outcome") if is_complete else ("quasi-complete", "some outcomes")
-        raise SeparationError(
-            f"{kind} separation: {subject} {extent} perfectly, so the likelihood keeps rising as the "
-            f"coefficients grow, and has no maximum. Add {_PRIOR}",
-            names,
-        )
+        raise _separation(names, is_complete)
+
+
+def _separation(names: tuple[str, ...], is_complete: bool) -> SeparationError:
+    if not names:
+        return SeparationError("every outcome is at the same extreme, so the intercept would be infinite")
+    subject = f"columns {listed(names)} together predict" if names[1:] else f"column {listed(names)} predicts"
+    kind, extent = ("complete", "every outcome") if is_complete else ("quasi-complete", "some outcomes")
+    return SeparationError(
+        f"{kind} separation: {subject} {extent} perfectly, so the likelihood keeps rising as the "
+        f"coefficients grow, and has no maximum. Add {_PRIOR}",
+        names,
+    )
 
 
 def _margins(objective: Objective, rows: Matrix) -> tuple[Matrix, bool] | None:

@@ -6,6 +6,7 @@ import math
 import numbers
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -59,7 +60,8 @@ def read_matching(X: Data, names: tuple[str, ...], by_name: bool) -> Matrix:
         keys = {str(key): key for key in (X if isinstance(X, Mapping) else X.columns)}
         if missing := [name for name in names if name not in keys]:
             raise ValueError(f"X lacks {listed(missing)}, which the fit was made on")
-        X = {name: X[keys[name]] for name in names}
+        if isinstance(X, Mapping) or tuple(map(str, X.columns)) != names:
+            X = {name: X[keys[name]] for name in names}
     matrix = read_features(X).matrix
     if matrix.shape[1] != len(names):
         raise ValueError(
@@ -96,7 +98,9 @@ def read_labels(y: Data, length: int) -> Array:
         y = np.fromiter(y, dtype=object, count=len(y))
     labels = _one_dimensional(np.asarray(y), "y", length)
     if labels.dtype == object:
-        missing = np.array([_is_missing(label) for label in labels], dtype=bool)
+        missing = np.zeros(length, dtype=bool)
+        if not all(type(label) is str for label in labels):
+            missing[:] = [_is_missing(label) for label in labels]
     else:
         missing = ~np.isfinite(labels) if labels.dtype.kind in "fcmM" else np.zeros(length, dtype=bool)
     if np.ma.isMaskedArray(y):
@@ -189,6 +193,14 @@ def _as_numbers(values: Data, name: str, names: tuple[str, ...] | None = None) -
     """An array of real numbers. It keeps its dtype, so that a large X is not copied."""
     if np.ma.isMaskedArray(values):
         values = np.ma.filled(values.astype(float), np.nan)
+    kinds = (
+        {getattr(each, "kind", "O") for each in values.dtypes}
+        if hasattr(values, "columns") and hasattr(values, "dtypes")
+        else set()
+    )
+    if len(kinds) > 1 and kinds <= set("biuf"):  # pandas would make an object of each cell
+        with suppress(TypeError, ValueError):
+            return np.asarray(values, dtype=float)
     try:
         array = np.asarray(values)
     except ValueError:

@@ -48,6 +48,9 @@ class Objective:
         """The coefficients in the user's units, with a row for each score."""
         return self.design.units.to_original(self.layout.expand(point))
 
+    def point_of(self, coefficients: Array) -> Array:
+        return self.layout.reduce(self.design.units.from_original(coefficients))
+
     @property
     def is_convex(self) -> bool:
         """False where that is not known."""
@@ -79,6 +82,8 @@ class Objective:
         places = np.zeros(free.shape, dtype=int)
         places[free] = np.arange(self.size)
         used = np.union1d(np.nonzero(free)[1][entries], np.arange(first))
+        if self.design.is_direct and not self.design.is_worth_narrowing(len(used)):
+            return self, np.arange(self.size)
         columns = used[first:] - first
         part = replace(
             self,
@@ -178,7 +183,7 @@ class Objective:
 
         def times(vector: Array) -> Array:
             direction = self.layout.expand(vector)
-            total = prior * direction
+            total, direction = prior * direction, direction.astype(self.design.precision, copy=False)
             for (_, rows), curvature in zip(self.design.blocks(tall=True), curvatures, strict=True):
                 total += np.einsum("rsi,si->ri", curvature, direction @ rows.T) @ rows
             return self.layout.reduce(total)

@@ -82,6 +82,11 @@ class Problem:
                 yield objective.under(penalty), solution
             else:
                 exact = self.objective(penalty)
+                if penalty.is_absent:
+                    from numeric.diagnosis import diagnose  # late, since it needs scipy
+
+                    reached = exact.point_of(objective.coefficients(solution.point))
+                    diagnose(exact, self.features.names, reached, thoroughly=False)
                 yield exact, solve_exactly(exact, self.features.names, solver)
 
     def objective(self, penalty: Penalty, quickly: bool = False) -> Objective:
@@ -112,7 +117,7 @@ class Problem:
         """For a fit whose solver had no need of the Hessian."""
         objective = self.objective(fit._penalty)
         with progress.Task("Standard errors"), np.errstate(all="ignore"):
-            here = objective.at(self._point(objective, fit), with_hessian=True)
+            here = objective.at(objective.point_of(np.atleast_2d(fit._coefficients)), with_hessian=True)
             if not abs(here.value - fit.loss) <= 1e-7 * abs(fit.loss):
                 raise ValueError(
                     "X has been changed since the fit, which keeps no copy of a large X: fit it again"
@@ -121,9 +126,6 @@ class Problem:
             if solution.hessian is None or not is_accurate(objective, solution):
                 solution = solve_exactly(objective, self.features.names, "newton", here.point)
         return Curvature.of(objective, solution, self._floats)
-
-    def _point(self, objective: Objective, fit: Fit) -> Array:
-        return objective.layout.reduce(objective.design.units.from_original(np.atleast_2d(fit._coefficients)))
 
     def _with_own_data(self) -> Problem:
         """A fit looks at X again when it is asked for more. A small one is copied, so that it cannot change."""

@@ -24,9 +24,8 @@ def common_shifts(matrix: Array, objective: Objective) -> Array:
         with np.errstate(all="ignore"):
             between = shifts[covered] + np.where(pulls == 0, 0, pulls * penalty.l1 * ratios / penalty.l2)
         best = np.sort(np.vstack([entries, between]), axis=0)[count]
-        shifts[covered] = np.where(
-            np.abs(best) <= 1e-12 * np.abs(entries).max(axis=0), 0, best
-        )  # zeros stay exact
+        is_rounding = np.abs(best) <= 1e-12 * np.abs(entries).max(axis=0)
+        shifts[covered] = np.where(is_rounding & (entries == 0).any(axis=0), 0, best)  # zeros stay exact
     return shifts
 
 

@@ -49,7 +49,7 @@ def solve_exactly(
     if objective.penalty.is_absent:
         from numeric.diagnosis import diagnose  # late, since it needs scipy
 
-        diagnose(objective, names)
+        diagnose(objective, names, solution.point)
     elif is_newton and (untangled := _solve_untangled(objective)):
         return untangled
     further = minimise(objective, method, best_shifted(objective, solution.point), _MOST_STEPS, is_newton)
@@ -65,7 +65,9 @@ def solve_exactly(
 
 def without_slopes(objective: Objective) -> Array:
     """The best point at which every coefficient under the l1 penalty is 0."""
-    null, places = objective.restricted(np.arange(0))
+    null, places = replace(objective, design=replace(objective.design, is_direct=False)).restricted(
+        np.arange(0)
+    )
     point = np.zeros(objective.size)
     if objective.covered.start:
         null = replace(null, penalty=Penalty())

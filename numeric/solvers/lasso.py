@@ -12,6 +12,7 @@ from numeric.solvers.newton import SINGULAR, balance, is_definite
 _SLACK = 1e-10  # a slope within this of its rate is a tie, and the coefficient stays 0
 _LEAST_NEWCOMERS = 10
 _LEAST_PIVOT = 1e-10
+_FEW_KINKS = 4
 _MOST_GUESSES = 15
 
 
@@ -103,6 +104,8 @@ def _follow_faces(hessian: Array, gradient: Array, rates: Array, start: Array) -
         shrinking = (move * signs[face] < 0) & (rates[face] > 0)
         reach = np.where(shrinking, -point[face] / move, np.inf)
         fraction = reach.min(initial=1.0)
+        if np.count_nonzero(reach < 1) > _FEW_KINKS:
+            fraction = _past_kinks(hessian[np.ix_(face, face)], slopes[face], move, reach)
         point[face] += fraction * move
         stopped = face[reach <= fraction]
         point[stopped] = signs[stopped] = 0
@@ -114,6 +117,14 @@ def _follow_faces(hessian: Array, gradient: Array, rates: Array, start: Array) -
             return point, True
         signs[entering] = -np.sign(slopes[entering])
     return point, False
+
+
+def _past_kinks(hessian: Array, slopes: Array, move: Array, reach: Array) -> float:
+    """The best of several kinks to go as far as, if the entries that reach 0 on the way stay there."""
+    kinks = np.sort(reach[reach < 1])
+    fractions = kinks[np.geomspace(1, len(kinks), 8).astype(int) - 1]
+    moves = np.minimum(fractions[:, None], reach) * move
+    return float(fractions[np.argmin(moves @ slopes + np.sum(moves @ hessian * moves, axis=1) / 2)])
 
 
 def _face_step(hessian: Array, slopes: Array, rates: Array) -> Array:

@@ -16,11 +16,11 @@ from numeric._arrays import Array
 from numeric.objective import Objective
 from numeric.penalty import Penalty
 from numeric.solvers.iteration import DRAFT_GAP, Goal, Local, Solution, expected_gap, gap_bound, search
-from numeric.solvers.preconditioners import SAMPLE_SHARE, Preconditioner, ladder
+from numeric.solvers.preconditioners import SAMPLE_SHARE, Preconditioner, ladder, whole
 
 _MEMORY = 20
 _MOST_STEPS = 3000
-_MOST_PRECONDITIONERS = 25
+_MOST_PRECONDITIONERS = 15
 _STALLED = 40  # steps without a smaller gradient
 _MANY_ROWS = 40  # for each coefficient: a sample this large has an optimum near that of all the rows
 _LEAST_GAP = 1e-28  # double precision sees no further
@@ -45,9 +45,12 @@ def minimise_large(objective: Objective, start: Array, goal: Goal, is_warm: bool
             if not is_warm:
                 noise = objective.size * SAMPLE_SHARE / objective.row_count  # the gap of the sample's optimum
                 rough = minimise_large(run.sample(rows), start, Goal(noise))
-                start = rough.point if rough.converged else start
+                if rough.converged:
+                    start = rough.point
+                elif objective.penalty.is_absent:  # the sample is separated, so all the rows are, or nearly
+                    return rough
         elif objective.design.can_be_drafted:
-            draft = run.sample(objective.row_count)
+            draft = run.samples[objective.row_count] = objective.sketched()
             start = run.descend(draft, start, goal)[0]
         point, converged = run.descend(objective, start, goal)
     return Solution(point, run.history, converged)
@@ -70,8 +73,12 @@ class _Run:
         if rows not in self.samples:
             height = self.objective.row_count
             ends = np.arange(rows + 1) * height // rows
-            places = None if rows == height else np.random.default_rng(0).integers(ends[:-1], ends[1:])
-            self.samples[rows] = self.objective.sketched(places)
+            if rows < height:
+                self.samples[rows] = self.objective.sketched(
+                    np.random.default_rng(0).integers(ends[:-1], ends[1:])
+                )
+            else:
+                self.samples[rows] = self.objective
         return self.samples[rows]
 
     def descend(self, objective: Objective, start: Array, goal: Goal) -> tuple[Array, bool]:
@@ -81,7 +88,7 @@ class _Run:
             self._precondition(here)
         is_draft = objective.design.precision is np.float32
         gaps: list[float] = []
-        while len(self.history) < _MOST_STEPS:
+        while len(self.history) < _MOST_STEPS and self.made <= _MOST_PRECONDITIONERS:
             step = self._direction(here.gradient)
             slope = float(here.gradient @ step)
             if not (-math.inf < slope <= 0 < here.value):
@@ -100,8 +107,13 @@ class _Run:
             if self._renew(here, math.inf if is_stuck else _steps_to_gain(missing, gaps)):
                 gaps = []
                 continue
-            if is_stuck or (found := search(objective, here, step, slope, halvings=_HALVINGS)) is None:
+            if is_stuck:
                 break
+            if (found := search(objective, here, step, slope, halvings=_HALVINGS)) is None:
+                if not self._renew(here, math.inf):
+                    break
+                gaps = []
+                continue
             self._learn(found.point - here.point, found.gradient - here.gradient)
             here = found
             self.history.append(here.value)
@@ -146,7 +158,7 @@ class _Run:
         has_moved_far = here.value < _FAR * self.value_when_made
         patience = max(cost, 3) * (1 if has_moved_far else 4)
         is_due = self.age >= patience and remaining > 3 * cost + 2
-        if not (is_due or is_stuck) or self.made >= _MOST_PRECONDITIONERS:
+        if not (is_due or is_stuck):
             return False
         can_climb = len(self.rungs) > 1 and (is_stuck or self.rungs[1].cost < min(self.rung_age, remaining))
         is_stale = self.sample(self.rungs[0].rows).reach(here.point - self.preconditioner.point)[0] > 1
@@ -165,6 +177,9 @@ class _Run:
         self.made, self.age, self.scale, self.value_when_made = self.made + 1, 0, 1.0, here.value
         if self.preconditioner.is_hessian:  # it knows more than they do
             self.pairs.clear()
+        elif rung.make is whole and self.rungs[1:] and self.objective.design.precision is np.float64:
+            del self.rungs[0]  # the sample has missed a rare column, or single precision is not enough
+            self._precondition(here)
 
 
 def _steps_to_gain(factor: float, gaps: list[float]) -> float:

@@ -15,6 +15,7 @@ LARGEST_HESSIAN = 5000
 SAMPLE_SHARE = 6  # a first sample is one row in this many
 _ROWS_PER_COEFFICIENT = 6
 _LEAST_PIVOT = 1e-5  # single precision cannot vouch for a smaller one
+_LEAST_DOUBLE_PIVOT = 1e-9
 _AFFORDABLE = 25  # passes through the data, for a first preconditioner
 
 
@@ -60,7 +61,7 @@ def ladder(objective: Objective) -> list[Rung]:
     if size <= LARGEST_HESSIAN:
         groups = len(objective.layout.free)
         rungs += [
-            Rung(_whole, rows, (rows * groups**2 * (product + 10) + _factoring(size)) / one_pass)
+            Rung(whole, rows, (rows * groups**2 * (product + 10) + _factoring(size)) / one_pass)
             for rows in sorted({sample(size), height})
         ]
     affordable = [place for place, rung in enumerate(rungs) if rung.cost <= _AFFORDABLE and place <= 1]
@@ -90,7 +91,7 @@ def _diagonal(sample: Objective, point: Array) -> Preconditioner:
 def _blocks(sample: Objective, point: Array) -> Preconditioner:
     """Each class by itself."""
     layout = sample.layout
-    factors = np.array([_inverse_factor(block)[0] for block in sample.hessian_blocks(point)])
+    factors = np.array([_inverse_factor(block, _LEAST_PIVOT)[0] for block in sample.hessian_blocks(point)])
 
     def solve(gradient: Array) -> Array:
         return layout.reduce(((factors @ layout.expand(gradient)[:, :, None]).mT @ factors)[:, 0])
@@ -98,21 +99,23 @@ def _blocks(sample: Objective, point: Array) -> Preconditioner:
     return Preconditioner(solve, point)
 
 
-def _whole(sample: Objective, point: Array) -> Preconditioner:
-    factor, is_definite = _inverse_factor(sample.hessian(point))
+def whole(sample: Objective, point: Array) -> Preconditioner:
+    least_pivot = _LEAST_PIVOT if sample.design.precision is np.float32 else _LEAST_DOUBLE_PIVOT
+    factor, is_definite = _inverse_factor(sample.hessian(point), least_pivot)
     return Preconditioner(lambda gradient: factor @ gradient @ factor, point, is_definite)
 
 
-def _inverse_factor(hessian: Array) -> tuple[Array, bool]:
+def _inverse_factor(hessian: Array, least_pivot: float) -> tuple[Array, bool]:
     """F such that FᵀF inverts the matrix, shifted if it must be; and whether it is safely definite as it is."""
     balanced, scales = balance(hessian)
-    for shift in (0.0, 10 * _LEAST_PIVOT, 1e-2):
+    scales[hessian.diagonal() == 0] = np.inf  # an entry that the sample says nothing about stays where it is
+    for shift in (0.0, 10 * least_pivot, 1e-2):
         balanced[np.diag_indices_from(balanced)] += shift
         try:
             factor = _inverse_triangle(np.linalg.cholesky(balanced))
         except np.linalg.LinAlgError:
             continue
-        if np.abs(factor).max() ** 2 < 1 / _LEAST_PIVOT:
+        if np.abs(factor).max() ** 2 < 1 / least_pivot:
             return factor / scales, not shift
     return np.diag(1 / scales), False
 

@@ -23,10 +23,12 @@ from numeric.solvers.iteration import (
     search,
 )
 from numeric.solvers.lasso import QuadraticModel, violators, worst_violators
+from numeric.solvers.orthants import IterativeModel
 
 _BATCH = 6
 _LEAST_NEWCOMERS = 60
 _NEARLY = 0.85  # a zero whose slope is expected to reach this share of its rate is worth a place
+_MOST_FACTORED = 400
 _MOST_STEPS = 100
 _MOST_ROUNDS = 50
 _PATIENT_ROUNDS = 8  # after these, no column leaves the working set, which ends any cycle
@@ -162,7 +164,9 @@ class _ReusedHessian:
             history.append(found.value)
         return Solution(self.here.point, history, converged=False)
 
-    def step(self, objective: Objective, model: QuadraticModel, here: Local) -> tuple[Array, float, bool]:
+    def step(
+        self, objective: Objective, model: QuadraticModel | IterativeModel, here: Local
+    ) -> tuple[Array, float, bool]:
         """The model's step, about how much it changes the value, and whether it reaches the model's minimum."""
         step, rates, working = np.zeros(objective.size), objective.l1_rates, self.working
         step[working], is_exact = model.step(here.point[working], here.gradient[working], rates[working])
@@ -170,5 +174,18 @@ class _ReusedHessian:
 
     def _renew(self) -> None:
         self.anchor = self.here.point
-        among = None if len(self.working) == self.objective.size else self.working
-        self.model = QuadraticModel(self.objective.hessian(self.anchor, among))
+        objective, working = self.objective, self.working
+        self.model: QuadraticModel | IterativeModel
+        if len(working) <= _MOST_FACTORED:
+            self.model = QuadraticModel(
+                objective.hessian(self.anchor, None if len(working) == objective.size else working)
+            )
+            return
+        times, diagonal = objective.hessian_operator(self.anchor)
+
+        def times_within(vector: Array) -> Array:
+            whole = np.zeros(objective.size)
+            whole[working] = vector
+            return times(whole)[working]
+
+        self.model = IterativeModel(times_within, diagonal[working])
