@@ -74,7 +74,7 @@ class Design:
         part = replace(self, units=self.units.among(columns), columns=columns, is_direct=False)
         if self.by_columns and self._kept is not None:
             first = int(self.units.intercept)
-            vars(part)["_kept"] = self._kept[:, np.r_[:first, first + columns]]
+            vars(part)["_kept"] = self._kept.T.take(np.r_[:first, first + columns], axis=0).T
         return part
 
     def is_worth_narrowing(self, width: int) -> bool:

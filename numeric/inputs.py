@@ -193,11 +193,8 @@ def _as_numbers(values: Data, name: str, names: tuple[str, ...] | None = None) -
     """An array of real numbers. It keeps its dtype, so that a large X is not copied."""
     if np.ma.isMaskedArray(values):
         values = np.ma.filled(values.astype(float), np.nan)
-    kinds = (
-        {getattr(each, "kind", "O") for each in values.dtypes}
-        if hasattr(values, "columns") and hasattr(values, "dtypes")
-        else set()
-    )
+    dtypes = getattr(values, "dtypes", ()) if hasattr(values, "columns") else ()
+    kinds = {getattr(each, "kind", "O") for each in dtypes}
     if len(kinds) > 1 and kinds <= set("biuf"):  # pandas would make an object of each cell
         with suppress(TypeError, ValueError):
             return np.asarray(values, dtype=float)

@@ -16,7 +16,6 @@ from numeric.penalty import Penalty
 from numeric.posing import pose
 from numeric.problem import Problem
 from numeric.result import Fit
-from numeric.solving import without_slopes
 
 _POINTS = 50
 _LAST_SHARE = 0.01
@@ -88,9 +87,9 @@ def pose_classifier(X: Data, y: Data, weights: Data = None, intercept: bool = Tr
 
 
 def largest_l1(problem: Problem) -> float:
-    objective = problem.objective(Penalty(l1=1.0), quickly=True)
+    objective, null = problem.without_slopes(Penalty(l1=1.0))
     rates = objective.l1_rates
-    return course.largest_l1(objective.gradient(without_slopes(objective))[rates > 0] / rates[rates > 0])
+    return course.largest_l1(null.gradient[rates > 0] / rates[rates > 0])
 
 
 def default_l1s(l1_max: float) -> Array:

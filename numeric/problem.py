@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ from numeric.result import Fit
 from numeric.scaling import moments
 from numeric.shifts import common_shifts
 from numeric.solvers.descent import Descent, descend
-from numeric.solvers.iteration import Goal, Solution
+from numeric.solvers.iteration import Goal, Local, Solution
 from numeric.solvers.lbfgs import minimise_each
 from numeric.solvers.newton import is_accurate, newton_step
 from numeric.solvers.preconditioners import LARGEST_HESSIAN
@@ -46,6 +46,7 @@ class Problem:
     intercept: bool
     reference: int | None = None  # the place of the class whose coefficients are 0
     spreads: Array | None = None
+    _nulls: dict[bool, tuple[Objective, Local]] = field(default_factory=dict, init=False, repr=False)
 
     def standardized(self) -> Problem:
         """With penalties that act as if each column had a standard deviation of 1. Results keep the units of X."""
@@ -63,7 +64,11 @@ class Problem:
     ) -> Iterator[tuple[Objective, Solution]]:
         """Each fit starts from the one before. The penalties differ only in strength."""
         goal = self._goal(penalties[0]) if solver == "auto" else None
-        objective = self.objective(penalties[0], quickly=goal is not None)
+        is_screened = goal is not None and not penalties[0].is_smooth
+        if is_screened:
+            objective, null = self.without_slopes(penalties[0])
+        else:
+            objective = self.objective(penalties[0], quickly=goal is not None)
         check_determined(objective, self.features.names)
         if goal is None:
             start = None
@@ -73,10 +78,11 @@ class Problem:
                 yield objective, solution
                 start = solution.point
             return
-        if penalties[0].is_smooth:
-            quick = minimise_each(objective, penalties, goal)
-        else:
-            quick = follow_path(objective, penalties, without_slopes(objective), goal)
+        quick = (
+            follow_path(objective, penalties, null, goal)
+            if is_screened
+            else minimise_each(objective, penalties, goal)
+        )
         for penalty, solution in zip(penalties, quick, strict=True):
             if solution.converged:
                 yield objective.under(penalty), solution
@@ -100,6 +106,15 @@ class Problem:
         )
         layout = self._layout(penalty)
         return Objective(self.likelihood, design, self.outcomes, self.weights, penalty, layout, self.spreads)
+
+    def without_slopes(self, penalty: Penalty) -> tuple[Objective, Local]:
+        """The objective with an l1 penalty, and the point at which every path begins."""
+        if (key := penalty.covers_intercept) not in self._nulls:
+            objective = self.objective(penalty, quickly=True)
+            with np.errstate(all="ignore"):
+                self._nulls[key] = objective, objective.at(without_slopes(objective))
+        objective, null = self._nulls[key]
+        return objective.under(penalty), null
 
     def plain_objective(self, penalty: Penalty) -> Objective:
         """In the user's own units."""

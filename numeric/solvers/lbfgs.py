@@ -9,10 +9,12 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 
 import numpy as np
 
-from numeric._arrays import Array
+from numeric import threads
+from numeric._arrays import Array, is_sparse
 from numeric.objective import Objective
 from numeric.penalty import Penalty
 from numeric.solvers.iteration import DRAFT_GAP, Goal, Local, Solution, expected_gap, gap_bound, search
@@ -38,7 +40,7 @@ def minimise_each(objective: Objective, penalties: Sequence[Penalty], goal: Goal
 
 def minimise_large(objective: Objective, start: Array, goal: Goal, is_warm: bool = False) -> Solution:
     """An unconverged solution means that Newton's method must look closer."""
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), threads.borrowed if is_sparse(objective.design.X) else nullcontext():
         run = _Run(objective)
         rows = objective.row_count // SAMPLE_SHARE
         if rows >= max(_MANY_ROWS * objective.size, 1000):
@@ -156,7 +158,7 @@ class _Run:
         """Buy a new preconditioner if the old one has cost as much in steps, and would cost more still."""
         cost, is_stuck = self.rungs[0].cost, remaining == math.inf
         has_moved_far = here.value < _FAR * self.value_when_made
-        patience = max(cost, 3) * (1 if has_moved_far else 4)
+        patience = max(cost, 3) * (1 if has_moved_far else 6)
         is_due = self.age >= patience and remaining > 3 * cost + 2
         if not (is_due or is_stuck):
             return False

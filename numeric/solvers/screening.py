@@ -27,7 +27,7 @@ from numeric.solvers.orthants import IterativeModel
 
 _BATCH = 6
 _LEAST_NEWCOMERS = 60
-_NEARLY = 0.85  # a zero whose slope is expected to reach this share of its rate is worth a place
+_NEARLY = 0.8  # a zero whose slope is expected to reach this share of its rate is worth a place
 _MOST_FACTORED = 400
 _MOST_STEPS = 100
 _MOST_ROUNDS = 50
@@ -43,11 +43,11 @@ class _Candidate(NamedTuple):
 
 
 def follow_path(
-    objective: Objective, penalties: Sequence[Penalty], start: Array, goal: Goal
+    objective: Objective, penalties: Sequence[Penalty], start: Local, goal: Goal
 ) -> Iterator[Solution]:
     """A solution for each penalty, strongest first. From one that does not converge, none does."""
-    point, gradient, unit_rates = start, objective.gradient(start), objective.l1_rates / objective.penalty.l1
-    trend, last_l1, last_gradient = np.zeros_like(start), 0.0, gradient  # how the gradient moves with l1
+    point, gradient, unit_rates = start.point, start.gradient, objective.l1_rates / objective.penalty.l1
+    trend, last_l1, last_gradient = np.zeros_like(point), 0.0, gradient  # how the gradient moves with l1
     working, done, rounds = np.arange(0), 0, 0
     draft = _draft(objective) if len(penalties) >= _BATCH else objective
     history: list[float] = []
@@ -57,7 +57,9 @@ def follow_path(
         needed = worst_violators(point, gradient, unit_rates * penalties[done].l1)
         is_rough = len(needed) > room
         batch = penalties[done : done + (1 if is_rough else _BATCH)]
-        expected = gradient + trend * (batch[-1].l1 - last_l1)
+        # A slope may keep to its trend, or to its share of l1: each misses some of the columns that will enter.
+        shrunk = gradient * (1.1 * batch[-1].l1 / batch[0].l1)
+        expected = np.maximum(np.abs(gradient + trend * (batch[-1].l1 - last_l1)), np.abs(shrunk))
         likely = worst_violators(point, expected, unit_rates * batch[-1].l1 * _NEARLY)
         kept = working if rounds > _PATIENT_ROUNDS else active
         working, rounds = np.unique(np.r_[kept, active, needed[:room], likely[:room]]), rounds + 1

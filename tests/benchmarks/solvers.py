@@ -91,7 +91,7 @@ def calibrate(solver, data, optimum):
 
 def race(solver, data, tolerance):
     """The median times of a peer and of ours, taking turns, so that both meet the same load on the machine."""
-    theirs, own, deadline = [], [], time.perf_counter() + 10
+    theirs, own, deadline = [], [], time.perf_counter() + 15
     while len(theirs) < 200 and (time.perf_counter() < deadline or (len(theirs) < 3 and sum(theirs) < 20)):
         theirs.append(run(solver, data, tolerance)[0])
         own += [run(ours, data, None)[0] for _ in range(3)]
