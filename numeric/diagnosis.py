@@ -20,7 +20,7 @@ from numeric.units import some_rows
 _DEPENDENT = 1e-13  # the share of a column's sum of squares that the earlier columns leave unexplained
 _TIE = 1e-12
 _SMALL_PROGRAMME = 100_000  # entries
-_SUSPECTS = (2, 12)
+_SUSPECTS = (1, 3, 12)
 _ROWS_ADDED = 500
 _PRIOR = "a prior, such as prior_sd=10 or l2=0.01"
 

@@ -33,6 +33,11 @@ class Layout:
         """Whether W is a single row, and the point is that row."""
         return len(self.basis) == 1 and self.size == self.free.size
 
+    def entries(self, among: Array | None = None) -> tuple[Array, Array]:
+        """The row and the column in V of each entry of a point. `among` is in increasing order."""
+        groups, columns = np.nonzero(self.free)
+        return (groups, columns) if among is None else (groups[among], columns[among])
+
     def expand(self, point: Array) -> Array:
         if self.is_vector:
             return point[None]

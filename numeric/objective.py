@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
-from numeric._arrays import EPSILON, Array, Matrix, dense, is_sparse
+from numeric._arrays import EPSILON, Array, Matrix
 from numeric.design import Design
+from numeric.hessians import add_products, of_prior, weighted_square
 from numeric.layout import Layout
 from numeric.likelihood import Likelihood
 from numeric.penalty import Penalty
@@ -107,13 +107,13 @@ class Objective:
             loss, sums = self.design.sweep(coefficients, self._losses_and_slopes)
             return self.with_penalty(Local(point, loss, self._reduced(sums)))
         value, gradient, prior = self._of_penalty(coefficients)
-        hessian = self._of_prior(prior)
+        hessian = of_prior(self.layout, prior)
         for place, rows in self.design.blocks(tall=True):
             weights = self.weights[place]
             losses, slopes, curvatures = self._second_order(coefficients @ rows.T, self.outcomes[place])
             value += float(np.vdot(losses, weights))
             gradient += (slopes * weights) @ rows
-            self._add_products(hessian, rows, curvatures * weights)
+            add_products(self.layout, hessian, rows, curvatures * weights)
         return Local(point, value, self.layout.reduce(gradient), hessian)
 
     def with_penalty(self, data: Local) -> Local:
@@ -148,9 +148,9 @@ class Objective:
 
     def hessian(self, point: Array, among: Array | None = None) -> Array:
         """The second derivatives in all the entries of the point, or in those listed in `among`."""
-        total = self._of_prior(self.prior_curvatures(point), among)
+        total = of_prior(self.layout, self.prior_curvatures(point), among)
         for rows, curvatures in self._weighted("hessian", point):
-            self._add_products(total, rows, curvatures, among)
+            add_products(self.layout, total, rows, curvatures, among)
         return total
 
     def hessian_blocks(self, point: Array) -> Array:
@@ -158,7 +158,7 @@ class Objective:
         total = self.prior_curvatures(point)[:, :, None] * np.eye(self.design.width)
         for rows, curvatures in self._weighted("diagonal", point):
             for block, each in zip(total, curvatures, strict=True):
-                block += _weighted_square(rows, each)
+                block += weighted_square(rows, each)
         return total
 
     def hessian_edges(self, point: Array) -> tuple[Array, Array]:
@@ -224,7 +224,7 @@ class Objective:
     @cached_property
     def l1_rates(self) -> Array:
         """The factor of each entry's absolute value in the objective."""
-        return self._l1_rates_by_column[self._entries(None)[1]] if self.penalty.l1 else np.zeros(self.size)
+        return self._l1_rates_by_column[self.layout.entries()[1]] if self.penalty.l1 else np.zeros(self.size)
 
     @cached_property
     def covered(self) -> slice:
@@ -261,40 +261,6 @@ class Objective:
                 values = kernel(coefficients @ rows.T, self.outcomes[place])[0] * self.weights[place]
             yield rows, values
 
-    def _add_products(
-        self, total: Array, rows: Matrix, curvatures: Array, among: Array | None = None
-    ) -> None:
-        if self.layout.is_vector:
-            total += _weighted_square(rows if among is None else rows[:, among], curvatures.ravel())
-            return
-        groups, columns = self._entries(among)
-        ends = np.searchsorted(groups, np.arange(self.layout.basis.shape[1] + 1))
-        members = [slice(*each) for each in pairwise(ends)]
-        parts = [rows if len(columns[each]) == rows.shape[1] else rows[:, columns[each]] for each in members]
-        reduced = self.layout.in_basis(curvatures)
-        for first, part in enumerate(parts):
-            total[members[first], members[first]] += _weighted_square(part, reduced[first, first])
-            for second in range(first):
-                product = dense(part.T @ (parts[second] * reduced[first, second][:, None]))
-                total[members[first], members[second]] += product
-                total[members[second], members[first]] += product.T
-
-    def _entries(self, among: Array | None) -> tuple[Array, Array]:
-        """The row and the column in V of each entry of a point. `among` is in increasing order."""
-        groups, columns = np.nonzero(self.layout.free)
-        return (groups, columns) if among is None else (groups[among], columns[among])
-
-    def _of_prior(self, curvatures: Array, among: Array | None = None) -> Array:
-        """The penalty's Hessian, from its second derivative in each entry of W."""
-        if self.layout.is_vector:
-            return np.diag(curvatures[0] if among is None else curvatures[0, among])
-        basis, (groups, columns) = self.layout.basis, self._entries(among)
-        total = np.zeros((len(columns), len(columns)))
-        left, right = np.nonzero(columns[:, None] == columns)
-        terms = basis[:, groups[left]] * curvatures[:, columns[left]] * basis[:, groups[right]]
-        total[left, right] = terms.sum(axis=0)
-        return total
-
     def _of_penalty(self, coefficients: Array) -> tuple[float, Array, Array]:
         """The value, and the first two derivatives in each entry of W."""
         if self.penalty.model:
@@ -323,11 +289,3 @@ class Objective:
         value, first, second = self.penalty.expansion(coefficients[:, covered] / scales)
         slopes[:, covered], curvatures[:, covered] = first / scales, second / scales / scales
         return value, slopes, curvatures
-
-
-def _weighted_square(rows: Matrix, weights: Array) -> Array:
-    """Σᵢ weightᵢ φᵢφᵢᵀ. A matrix times its own transpose takes half the work."""
-    if rows.shape[1] < 24 or is_sparse(rows) or weights.min(initial=0) < 0:
-        return dense(rows.T @ (rows * weights[:, None]))
-    halves = rows * np.sqrt(weights)[:, None]
-    return halves.T @ halves

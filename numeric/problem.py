@@ -63,37 +63,16 @@ class Problem:
         self, penalties: Sequence[Penalty], solver: str = "auto"
     ) -> Iterator[tuple[Objective, Solution]]:
         """Each fit starts from the one before. The penalties differ only in strength."""
-        goal = self._goal(penalties[0]) if solver == "auto" else None
-        is_screened = goal is not None and not penalties[0].is_smooth
-        if is_screened:
-            objective, null = self.without_slopes(penalties[0])
-        else:
-            objective = self.objective(penalties[0], quickly=goal is not None)
-        check_determined(objective, self.features.names)
-        if goal is None:
-            start = None
-            for penalty in penalties:
-                objective = objective.under(penalty)
-                solution = solve_exactly(objective, self.features.names, solver, start)
-                yield objective, solution
-                start = solution.point
+        check_determined(self.features, self.intercept, penalties[0])
+        if solver == "auto" and (goal := self._goal(penalties[0])):
+            yield from self._solve_large(penalties, goal)
             return
-        quick = (
-            follow_path(objective, penalties, null, goal)
-            if is_screened
-            else minimise_each(objective, penalties, goal)
-        )
-        for penalty, solution in zip(penalties, quick, strict=True):
-            if solution.converged:
-                yield objective.under(penalty), solution
-            else:
-                exact = self.objective(penalty)
-                if penalty.is_absent:
-                    from numeric.diagnosis import diagnose  # late, since it needs scipy
-
-                    reached = exact.point_of(objective.coefficients(solution.point))
-                    diagnose(exact, self.features.names, reached, thoroughly=False)
-                yield exact, solve_exactly(exact, self.features.names, solver)
+        objective, start = self.objective(penalties[0]), None
+        for penalty in penalties:
+            objective = objective.under(penalty)
+            solution = solve_exactly(objective, self.features.names, solver, start)
+            yield objective, solution
+            start = solution.point
 
     def objective(self, penalty: Penalty, quickly: bool = False) -> Objective:
         design = Design.conditioned(
@@ -142,12 +121,31 @@ class Problem:
                 solution = solve_exactly(objective, self.features.names, "newton", here.point)
         return Curvature.of(objective, solution, self._floats)
 
+    def _solve_large(self, penalties: Sequence[Penalty], goal: Goal) -> Iterator[tuple[Objective, Solution]]:
+        if penalties[0].is_smooth:
+            objective = self.objective(penalties[0], quickly=True)
+            solutions = minimise_each(objective, penalties, goal)
+        else:
+            objective, null = self.without_slopes(penalties[0])
+            solutions = follow_path(objective, penalties, null, goal)
+        for penalty, solution in zip(penalties, solutions, strict=True):
+            if solution.converged:
+                yield objective.under(penalty), solution
+                continue
+            exact = self.objective(penalty)
+            if penalty.is_absent:
+                from numeric.diagnosis import diagnose  # late, since it needs scipy
+
+                reached = exact.point_of(objective.coefficients(solution.point))
+                diagnose(exact, self.features.names, reached, thoroughly=False)
+            yield exact, solve_exactly(exact, self.features.names)
+
     def _with_own_data(self) -> Problem:
         """A fit looks at X again when it is asked for more. A small one is copied, so that it cannot change."""
         X = self.features.matrix
-        if X.size > _COPIED_ENTRIES:
-            return self
-        return replace(self, features=Features(X.copy(), self.features.given_names))
+        return replace(
+            self, features=Features(X.copy() if X.size <= _COPIED_ENTRIES else X, self.features.given_names)
+        )
 
     def _goal(self, penalty: Penalty) -> Goal | None:
         """How close the solvers for large data must come; None if Newton's method is cheap, or is needed."""

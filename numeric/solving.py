@@ -1,4 +1,4 @@
-"""Chooses a solver for an objective, and vouches for its answer or raises."""
+"""Solving to full precision: chooses Newton's method or a relative, and vouches for its answer or raises."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import numpy as np
 from numeric._arrays import EPSILON, Array
 from numeric._text import listed, shown
 from numeric.errors import CollinearityError, ConvergenceError
+from numeric.inputs import Features
 from numeric.objective import Objective
 from numeric.penalty import Penalty
 from numeric.shifts import best_shifted
@@ -25,12 +26,13 @@ _USUAL_STEPS = 30  # a fit that needs more is suspected of having no optimum
 _MOST_STEPS = 800
 
 
-def check_determined(objective: Objective, names: Sequence[str]) -> None:
-    if objective.penalty.is_absent and objective.design.width > objective.row_count:
+def check_determined(features: Features, intercept: bool, penalty: Penalty) -> None:
+    rows, columns = features.matrix.shape
+    if penalty.is_absent and columns + intercept > rows:
         raise CollinearityError(
-            f"the columns are collinear, since {objective.row_count} rows cannot determine "
-            f"{objective.design.width} coefficients. Drop some, or add a prior, such as l2=1 or l1=1",
-            tuple(names),
+            f"the columns are collinear, since {rows} rows cannot determine "
+            f"{columns + intercept} coefficients. Drop some, or add a prior, such as l2=1 or l1=1",
+            features.names,
         )
 
 

@@ -17,23 +17,17 @@ from numeric.solvers.iteration import (
     Goal,
     Local,
     Solution,
-    expected_gap,
     gap_bound,
-    predicted_change,
-    search,
 )
-from numeric.solvers.lasso import QuadraticModel, violators, worst_violators
-from numeric.solvers.orthants import IterativeModel
+from numeric.solvers.lasso import violators, worst_violators
+from numeric.solvers.reuse import ReusedHessian
 
 _BATCH = 6
 _LEAST_NEWCOMERS = 60
 _NEARLY = 0.8  # a zero whose slope is expected to reach this share of its rate is worth a place
-_MOST_FACTORED = 400
-_MOST_STEPS = 100
 _MOST_ROUNDS = 50
 _PATIENT_ROUNDS = 8  # after these, no column leaves the working set, which ends any cycle
 _ROUGH_GAP = 1e-4  # enough while columns are known to be missing
-_SLOW = 0.05  # a step that leaves more of the gap than this calls for a new Hessian
 
 
 class _Candidate(NamedTuple):
@@ -69,8 +63,8 @@ def follow_path(
             )
         if not found and draft is objective:
             break
-        if not (found and (is_rough or found[0].bound <= goal.bounded or not rounds > 1)):
-            draft = objective
+        if not found or (rounds > 1 and not is_rough and not found[0].bound <= goal.bounded):
+            draft = objective  # single precision is not enough for these columns
         for penalty, (solution, gradient, bound) in zip(batch, found, strict=False):
             point, history = solution.point, history + solution.history
             missing = np.setdiff1d(violators(point, gradient, unit_rates * penalty.l1), working)
@@ -103,7 +97,7 @@ def _solve_within(
     part, places = draft.restricted(working)
     gap = gap if draft is objective else max(gap, DRAFT_GAP)
     parts = [part.under(penalty) for penalty in penalties]
-    solver = _ReusedHessian(parts[0], np.searchsorted(places, working), start[places])
+    solver = ReusedHessian(parts[0], np.searchsorted(places, working), start[places])
     solutions = []
     for each in parts:
         if not (solution := solver.minimise(each, gap)).converged:
@@ -129,65 +123,3 @@ def _solve_within(
         _Candidate(solution, data.gradient, gap_bound(estimate, *reach))
         for (solution, estimate), data, reach in zip(ends, checked, reaches, strict=True)
     ]
-
-
-class _ReusedHessian:
-    """Proximal Newton steps that keep a Hessian, with BFGS's corrections, for as long as it serves."""
-
-    def __init__(self, objective: Objective, working: Array, start: Array) -> None:
-        self.objective, self.working, self.here = objective, working, objective.at(start)
-        self._renew()
-
-    def minimise(self, objective: Objective, gap: float) -> Solution:
-        """Until the next step is expected to leave this gap. The objective differs from the last in l1 alone."""
-        rates, here = objective.l1_rates, self.here
-        self.here = here._replace(value=here.value + (rates - self.objective.l1_rates) @ np.abs(here.point))
-        self.objective, history = objective, [self.here.value]
-        gaps: list[float] = []
-        for _ in range(_MOST_STEPS):
-            here = self.here
-            step, change, is_exact = self.step(objective, self.model, here)
-            remaining = -change / here.value
-            if not math.isfinite(remaining):
-                break
-            gaps.append(remaining)
-            if expected_gap(gaps[-2:]) <= gap and is_exact:
-                return Solution(here.point + step, history, converged=True)
-            if gaps[1:] and remaining >= _SLOW * gaps[-2]:
-                gaps.clear()
-                self._renew()
-                continue
-            if (found := search(objective, here, step, 2 * change, rates, halvings=30)) is None:
-                break
-            self.model.learn(
-                (found.point - here.point)[self.working], (found.gradient - here.gradient)[self.working]
-            )
-            self.here = found
-            history.append(found.value)
-        return Solution(self.here.point, history, converged=False)
-
-    def step(
-        self, objective: Objective, model: QuadraticModel | IterativeModel, here: Local
-    ) -> tuple[Array, float, bool]:
-        """The model's step, about how much it changes the value, and whether it reaches the model's minimum."""
-        step, rates, working = np.zeros(objective.size), objective.l1_rates, self.working
-        step[working], is_exact = model.step(here.point[working], here.gradient[working], rates[working])
-        return step, predicted_change(here, step, rates) / 2, is_exact
-
-    def _renew(self) -> None:
-        self.anchor = self.here.point
-        objective, working = self.objective, self.working
-        self.model: QuadraticModel | IterativeModel
-        if len(working) <= _MOST_FACTORED:
-            self.model = QuadraticModel(
-                objective.hessian(self.anchor, None if len(working) == objective.size else working)
-            )
-            return
-        times, diagonal = objective.hessian_operator(self.anchor)
-
-        def times_within(vector: Array) -> Array:
-            whole = np.zeros(objective.size)
-            whole[working] = vector
-            return times(whole)[working]
-
-        self.model = IterativeModel(times_within, diagonal[working])

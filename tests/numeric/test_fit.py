@@ -246,7 +246,7 @@ sys.setprofile(lambda frame, event, _: calls.add(frame.f_code.co_name))
 numeric.fit_logistic([1, 2, 3, 4], [0, 1, 0, 1], l1=0.1).summary()
 numeric.fit_softmax([1, 2, 3, 4], [0, 1, 0, 1], l2=1).summary()
 sys.setprofile(None)
-assert "newton_step" in calls and "verify" not in calls
+assert "convex_step" in calls and "verify" not in calls
 assert not {"scipy", "matplotlib", "click"} & set(sys.modules)
 """
     root = Path(numeric.__file__).parent.parent
