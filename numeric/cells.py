@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
@@ -138,9 +139,18 @@ def _typed_text(column: Column) -> str:
 
 
 def _values(text: str, mark: str) -> Array:
+    # In these characters, numpy takes just what the pattern takes, and much sooner.
+    is_bare = not text.encode().translate(None, f"0123456789+-eE{mark}{BOUNDARY}".encode())
+    if is_bare and 2 * BOUNDARY not in text + BOUNDARY:
+        with suppress(ValueError):
+            return _parsed(text)
     text = _NOT_A_NUMBER[mark].sub(lambda cell: BOUNDARY + _TRUTHS.get(cell[1].casefold(), "nan"), text)
     for separator in "., '’".replace(mark, ""):
         text = text.replace(separator, "")
+    return _parsed(text)
+
+
+def _parsed(text: str) -> Array:
     return np.loadtxt([text[1:].replace(",", ".").replace(BOUNDARY, " ")], ndmin=1)
 
 

@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import itertools
 import json
 import zipfile
 
@@ -359,3 +360,11 @@ def test_a_plot_is_written(run, tmp_path, options, name, start):
 def test_options_that_are_refused(run, tmp_path, options, message):
     assert message in refusal(run(text(TABLE), *options))
     assert (tmp_path / "table").read_bytes() == text(TABLE)
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_a_cell_is_read_the_same_among_bare_numbers_and_among_words(mark):
+    for length in range(4):
+        for cell in map("".join, itertools.product(f"1+-e{mark}", repeat=length)):
+            alone, among_words = numbers([cell, "1"], mark), numbers([cell, "word"], mark)
+            assert repr(alone[0]) == repr(among_words[0]), cell
