@@ -144,7 +144,13 @@ def _values(text: str, mark: str) -> Array:
     if is_bare and 2 * BOUNDARY not in text + BOUNDARY:
         with suppress(ValueError):
             return _parsed(text)
-    text = _NOT_A_NUMBER[mark].sub(lambda cell: BOUNDARY + _TRUTHS.get(cell[1].casefold(), "nan"), text)
+    values = _with_words(text, mark, {})
+    # Among measurements, "true" is a typing error and not a 1.
+    return _with_words(text, mark, _TRUTHS) if np.isin(values[~np.isnan(values)], (0, 1)).all() else values
+
+
+def _with_words(text: str, mark: str, words: dict[str, str]) -> Array:
+    text = _NOT_A_NUMBER[mark].sub(lambda cell: BOUNDARY + words.get(cell[1].casefold(), "nan"), text)
     for separator in "., '’".replace(mark, ""):
         text = text.replace(separator, "")
     return _parsed(text)
@@ -185,7 +191,7 @@ def _unreadable(column: Column, row: int, mark: str, is_mark_given: bool) -> Tab
     cells = column.cells()
     if is_missing(cell := cells[row]):
         return _absence(column, row, cell)
-    if any(np.isfinite(numbers([cell], each)[0]) for each in MARK_NAMES):
+    if cell.casefold() not in _TRUTHS and any(np.isfinite(numbers([cell], each)[0]) for each in MARK_NAMES):
         source = "that --decimal asks for" if is_mark_given else "of the rest of the column"
         return column.error(row, f"{shown(cell)} does not have the decimal {MARK_NAMES[mark]} {source}")
     error = column.error(row, f"{shown(cell)} is not a finite number")

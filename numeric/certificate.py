@@ -15,8 +15,8 @@ from numeric import progress
 from numeric._arrays import Array, Matrix, is_sparse
 from numeric.layout import Layout
 from numeric.objective import Objective
-from numeric.problem import COARSE, Problem
-from numeric.solvers.iteration import Local
+from numeric.problem import Problem
+from numeric.solvers.iteration import COARSE, Local
 from numeric.solvers.newton import balance, conjugate_gradient_step
 from numeric.solvers.preconditioners import LARGEST_HESSIAN
 
@@ -28,6 +28,7 @@ _MOST_EXTRA_DIGITS = 1000
 _PRECISE_HESSIAN = 2e6  # multiplications
 _LARGEST_PRECISE_HESSIAN = 50
 _COEFFICIENT_ERROR = 1e-6
+_LARGE_ERROR = 1e-3  # of a coefficient, or of the scores that it moves, in a fit of a large table
 _NEGLIGIBLE = 1e-3  # a coefficient that moves no score by this much is judged as if it did
 _TIE = 1e-9
 
@@ -78,8 +79,11 @@ def certify(problem: Problem, fit: Fit) -> Certificate:
     floors[:, : int(units.intercept)] += np.abs(coefficients[:, int(units.intercept) :] * units.centres).sum()
     error = float(np.max(np.abs(step) / np.maximum(np.abs(coefficients), _NEGLIGIBLE * floors)))
     gap = abs(gain) / max(abs(fit.loss), 1e-300)
-    holds = error <= _COEFFICIENT_ERROR or (problem.is_large and gap <= COARSE.bounded)
-    figures = f"a coefficient is off by at most {error:.1g} of its size, and the objective by {gap:.1g}"
+    is_near = gap <= COARSE.bounded and np.all(
+        np.abs(step) <= _LARGE_ERROR * np.maximum(np.abs(coefficients), floors)
+    )
+    holds = error <= _COEFFICIENT_ERROR or bool(problem.is_large and is_near)
+    figures = f"the worst coefficient is off by about {error:.1g} of its size, and the objective by {gap:.1g}"
     return Certificate(holds, error, gap, f"{'optimal' if holds else 'not optimal'}: {figures}")
 
 

@@ -51,9 +51,9 @@ def _as_utf8(raw: bytes) -> bytes:
     # Whichever decodes it, in our order: scoring tables as prose refuses "°C" and garbles "✓".
     matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
     match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
-    if match is None:
-        raise TableError("this is not text in UTF-8, UTF-16 or Windows-1252")
-    if not re.search(r"\w", text := str(match)):
+    if match is None or 4 * (text := str(match)).count("\0") > len(text):
+        raise TableError("this is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark")
+    if not re.search(r"\w", text):
         raise TableError("the file is empty")
     return text.replace(BOUNDARY, "\ufffd").encode()
 

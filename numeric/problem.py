@@ -22,7 +22,7 @@ from numeric.result import Fit
 from numeric.scaling import moments
 from numeric.shifts import common_shifts
 from numeric.solvers.descent import Descent, descend
-from numeric.solvers.iteration import Goal, Local, Solution
+from numeric.solvers.iteration import COARSE, FINE, Goal, Local, Solution
 from numeric.solvers.lbfgs import minimise_each
 from numeric.solvers.newton import is_accurate, newton_step
 from numeric.solvers.preconditioners import LARGEST_HESSIAN
@@ -32,7 +32,7 @@ from numeric.solving import check_determined, solve_exactly, starting_point, wit
 _CHEAP_NEWTON_STEP = 5e7  # multiplications
 _CHEAP_PASS = 1 << 22
 _COPIED_ENTRIES = 1 << 20
-_FINE, COARSE = Goal(estimated=1e-24, bounded=1e-11), Goal(estimated=1e-10, bounded=1e-8)
+
 _LEAST_PENALISED_SCALE = 2.0**-200  # keeps the penalty's curvature, in the solver's units, within range
 
 
@@ -155,7 +155,7 @@ class Problem:
         has_no_bound = penalty.is_absent and size > LARGEST_HESSIAN
         if is_cheap or has_no_bound or penalty.model or not self.likelihood.is_of_the_course:
             return None
-        return COARSE if self.is_large else _FINE
+        return COARSE if self.is_large else FINE
 
     def coefficients(self, objective: Objective, point: Array) -> tuple[Any, Array]:
         """The intercept and the slopes, in the shapes of a result."""

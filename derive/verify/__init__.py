@@ -72,7 +72,8 @@ def conclude(claim: Boolean, givens: Givens, proved: bool, trials: Trials) -> Ve
             "refuted", "the two sides differ at a point that meets the givens", trials.counterexample
         )
     if proved and trials.passed:
-        return Verdict("proved", "it follows from the givens exactly, wherever both sides are defined")
+        how = "to the digits shown" if isinstance(claim, Near) else "exactly"
+        return Verdict("proved", f"it follows from the givens {how}, wherever both sides are defined")
     if trials.passed and trials.is_vacuous(claim):
         return Verdict("unchecked", "no point was found where its premise holds")
     if trials.passed == wanted:

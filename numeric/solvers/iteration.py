@@ -70,7 +70,11 @@ class Goal:
 
     estimated: float  # what the last step is expected to leave
     bounded: float = math.inf  # what is certain even before that step
+    length: float = math.inf  # of the last step, since a column of a few rows hardly shows in the gap
 
+
+FINE = Goal(estimated=1e-24, bounded=1e-11, length=1e-6)
+COARSE = Goal(estimated=1e-10, bounded=1e-8, length=2e-4)
 
 Method = Callable[[Any, Local], Proposal]
 

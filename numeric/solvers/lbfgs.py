@@ -17,10 +17,22 @@ from numeric import threads
 from numeric._arrays import Array, is_sparse
 from numeric.objective import Objective
 from numeric.penalty import Penalty
-from numeric.solvers.iteration import DRAFT_GAP, Goal, Local, Solution, expected_gap, gap_bound, search
+from numeric.solvers.iteration import (
+    COARSE,
+    DRAFT_GAP,
+    FINE,
+    Goal,
+    Local,
+    Solution,
+    expected_gap,
+    gap_bound,
+    relative_length,
+    search,
+)
 from numeric.solvers.preconditioners import SAMPLE_SHARE, Preconditioner, ladder, whole
 
 _MEMORY = 20
+_USUAL_STEPS = 4
 _MOST_STEPS = 3000
 _MOST_PRECONDITIONERS = 15
 _STALLED = 40  # steps without a smaller gradient
@@ -63,12 +75,17 @@ class _Run:
 
     def __init__(self, objective: Objective) -> None:
         self.objective, self.rungs = objective, ladder(objective)
+        self.first_rung = self.rungs[0]
         self.history: list[float] = []
         self.pairs: deque[tuple[Array, Array, float]] = deque(maxlen=_MEMORY)
         self.samples: dict[int, Objective] = {}
         self.preconditioner: Preconditioner
         self.scale, self.value_when_made = 1.0, math.inf
         self.made = self.age = self.rung_age = 0  # preconditioners; steps since the last, and on its rung
+
+    @property
+    def has_climbed(self) -> bool:
+        return self.rungs[0] is not self.first_rung
 
     def sample(self, rows: int) -> Objective:
         """One row from each of so many stretches, which neither sorted nor periodic data can mislead."""
@@ -96,7 +113,11 @@ class _Run:
             if not (-math.inf < slope <= 0 < here.value):
                 break
             gaps.append(-slope / 2 / here.value)
-            missing = expected_gap(gaps[-3:]) / goal.estimated
+            is_awkward = self.has_climbed or (objective.penalty.is_absent and len(gaps) > _USUAL_STEPS)
+            if is_awkward and goal is COARSE and self.preconditioner.is_hessian:
+                goal = FINE  # the gap says least about the coefficients here, and a true Hessian makes digits cheap
+            length = relative_length(step, here.point) / goal.length
+            missing = max(expected_gap(gaps[-3:]) / goal.estimated, length * length)
             if missing <= 1 and goal.bounded < math.inf:
                 missing = self._bound(here) / here.value / goal.bounded
             if missing <= 1:

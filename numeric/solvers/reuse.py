@@ -8,7 +8,15 @@ import numpy as np
 
 from numeric._arrays import Array
 from numeric.objective import Objective
-from numeric.solvers.iteration import Local, Solution, expected_gap, predicted_change, search
+from numeric.solvers.iteration import (
+    Goal,
+    Local,
+    Solution,
+    expected_gap,
+    predicted_change,
+    relative_length,
+    search,
+)
 from numeric.solvers.lasso import QuadraticModel
 from numeric.solvers.orthants import IterativeModel
 
@@ -24,12 +32,13 @@ class ReusedHessian:
         self.objective, self.working, self.here = objective, working, objective.at(start)
         self._renew()
 
-    def minimise(self, objective: Objective, gap: float) -> Solution:
-        """Until the next step is expected to leave this gap. The objective differs from the last in l1 alone."""
+    def minimise(self, objective: Objective, goal: Goal) -> Solution:
+        """Until the next step is expected to reach the goal. The objective differs from the last in l1 alone."""
         rates, here = objective.l1_rates, self.here
         self.here = here._replace(value=here.value + (rates - self.objective.l1_rates) @ np.abs(here.point))
         self.objective, history = objective, [self.here.value]
         gaps: list[float] = []
+        lengths: list[float] = []
         for _ in range(_MOST_STEPS):
             here = self.here
             step, change, is_exact = self.step(objective, self.model, here)
@@ -37,10 +46,15 @@ class ReusedHessian:
             if not math.isfinite(remaining):
                 break
             gaps.append(remaining)
-            if expected_gap(gaps[-2:]) <= gap and is_exact:
+            lengths.append(relative_length(step, here.point))
+            if (
+                is_exact
+                and expected_gap(gaps[-2:]) <= goal.estimated
+                and expected_gap(lengths[-2:]) <= goal.length / 2
+            ):
                 return Solution(here.point + step, history, converged=True)
             if gaps[1:] and remaining >= _SLOW * gaps[-2]:
-                gaps.clear()
+                gaps, lengths = [], []
                 self._renew()
                 continue
             if (found := search(objective, here, step, 2 * change, rates, halvings=30)) is None:

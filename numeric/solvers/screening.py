@@ -12,13 +12,7 @@ import numpy as np
 from numeric._arrays import Array
 from numeric.objective import Objective
 from numeric.penalty import Penalty
-from numeric.solvers.iteration import (
-    DRAFT_GAP,
-    Goal,
-    Local,
-    Solution,
-    gap_bound,
-)
+from numeric.solvers.iteration import COARSE, DRAFT_GAP, Goal, Local, Solution, gap_bound, relative_length
 from numeric.solvers.lasso import violators, worst_violators
 from numeric.solvers.reuse import ReusedHessian
 
@@ -27,7 +21,7 @@ _LEAST_NEWCOMERS = 60
 _NEARLY = 0.8  # a zero whose slope is expected to reach this share of its rate is worth a place
 _MOST_ROUNDS = 50
 _PATIENT_ROUNDS = 8  # after these, no column leaves the working set, which ends any cycle
-_ROUGH_GAP = 1e-4  # enough while columns are known to be missing
+_ROUGH = Goal(1e-4)  # enough while columns are known to be missing
 
 
 class _Candidate(NamedTuple):
@@ -58,9 +52,7 @@ def follow_path(
         kept = working if rounds > _PATIENT_ROUNDS else active
         working, rounds = np.unique(np.r_[kept, active, needed[:room], likely[:room]]), rounds + 1
         with np.errstate(all="ignore"):
-            found = _solve_within(
-                objective, draft, working, batch, point, _ROUGH_GAP if is_rough else goal.estimated
-            )
+            found = _solve_within(objective, draft, working, batch, point, _ROUGH if is_rough else goal)
         if not found and draft is objective:
             break
         if not found or (rounds > 1 and not is_rough and not found[0].bound <= goal.bounded):
@@ -91,16 +83,20 @@ def _solve_within(
     working: Array,
     penalties: Sequence[Penalty],
     start: Array,
-    gap: float,
+    goal: Goal,
 ) -> list[_Candidate]:
     """The optimum over the `working` entries for each penalty, up to one that does not converge."""
     part, places = draft.restricted(working)
-    gap = gap if draft is objective else max(gap, DRAFT_GAP)
+    aim = (
+        goal
+        if draft is objective
+        else replace(goal, estimated=max(goal.estimated, DRAFT_GAP), length=max(goal.length, COARSE.length))
+    )
     parts = [part.under(penalty) for penalty in penalties]
     solver = ReusedHessian(parts[0], np.searchsorted(places, working), start[places])
     solutions = []
     for each in parts:
-        if not (solution := solver.minimise(each, gap)).converged:
+        if not (solution := solver.minimise(each, aim)).converged:
             break
         solutions.append((solution, solver.model, solver.anchor))
     if not solutions:
@@ -113,10 +109,11 @@ def _solve_within(
     for each, (solution, model, anchor), data in zip(parts, solutions, checked, strict=False):
         here = each.with_penalty(Local(solution.point, data.value, data.gradient[places]))
         step, change, is_exact = solver.step(each, model, here)
+        is_settled = is_exact and relative_length(step, here.point) <= aim.length
         point = np.zeros_like(start)
         point[places] = here.point + step
         history = [*solution.history, here.value, here.value + change]
-        ends.append((Solution(point, history, True), -change / here.value if is_exact else math.inf))
+        ends.append((Solution(point, history, True), -change / here.value if is_settled else math.inf))
         moves += [here.point - anchor, step]
     reaches = part.reach(*moves).reshape(-1, 2)
     return [

@@ -93,3 +93,11 @@ def test_an_outlier_does_not_pin_two_classes_together(outlier):
 def test_a_weak_l1_still_settles_the_shift_of_all_classes(classes, l2):
     X, labels = sample(2, rows=30, classes=classes)
     assert numeric.fit_softmax(X * [1, 1e9, 1e20], labels, l1=0.3, l2=l2).certify()
+
+
+def test_a_small_gap_does_not_excuse_a_wrong_coefficient_in_a_large_table(monkeypatch):
+    monkeypatch.setattr("numeric.problem._CHEAP_PASS", 0)
+    X, labels = sample()
+    fit = numeric.fit_logistic(np.c_[X, np.arange(80) == 1], labels, l2=1e-13)
+    wrong = dataclasses.replace(fit, coef=fit.coef * [1, 1, 1, 2]).certify()
+    assert fit.certify() and wrong.gap < 1e-8 and not wrong

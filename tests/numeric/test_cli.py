@@ -102,6 +102,8 @@ def test_numeric_labels_sort_as_numbers(run):
         (CLEAN.replace("1.25", ""), [], "line 3, column 'durée': the cell is empty"),
         (CLEAN.replace("1.25", "1.2x"), [], "line 3, column 'durée': '1.2x' is not a finite number"),
         (CLEAN.replace("1.25", "1e999"), [], "'1e999' is not a finite number"),
+        (CLEAN.replace("1.25", "true"), [], "line 3, column 'durée': 'true' is not a finite number"),
+        (CLEAN.encode("utf-16-le"), [], "UTF-16 with a byte-order mark"),
         (CLEAN.replace("00,", "00 mg,"), [], "line 2, column 'dose': '1200 mg' is not"),
         (CLEAN.replace("800,échec", "800,NA"), [], "line 4, column 'résultat': 'NA' marks a missing value"),
         (CLEAN.replace("1.25", "1,25"), [], "line 3 has 4 cells"),

@@ -232,3 +232,26 @@ def test_progress_shows_only_in_a_terminal_and_only_if_the_work_lasts(work, word
     monkeypatch.setenv("TERM", "xterm")
     assert all(word in shown(Terminal(), 0) for word in words)
     assert shown(io.StringIO(), 0) == shown(Terminal(), 1e9) == ""
+
+
+def misfits(X, y):
+    """Two rows whose classes the other columns predict almost surely."""
+    scores = X.sum(axis=1)
+    return [np.where(y, scores, -99).argmax(), np.where(y, 99, scores).argmin()]
+
+
+@pytest.mark.parametrize(
+    ("rows", "options"),
+    [
+        (misfits, {}),
+        *((lambda X, y: np.flatnonzero(y)[:3], each) for each in ({"l2": 1e-8}, {"l2": 0.01}, {"l1": 1e-5})),
+    ],
+)
+def test_a_column_that_hardly_shows_in_the_loss_is_still_right(rows, options, monkeypatch):
+    monkeypatch.setattr("numeric.problem._CHEAP_PASS", 0)
+    generator = np.random.default_rng(2)
+    X = generator.normal(size=(30_000, 8))
+    y = 0.9 * X.sum(axis=1) + generator.logistic(size=len(X)) > 0
+    X = changed(np.c_[X, 0 * y], rows(X, y), -1, 1)
+    fit, expected = (numeric.fit_logistic(X, y, solver=each, **options) for each in ("auto", "newton"))
+    assert_allclose(fit.coef, expected.coef, rtol=2e-5)

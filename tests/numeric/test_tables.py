@@ -231,7 +231,6 @@ def test_the_grammar_of_numbers():
         "1,234.5": 1234.5,
         "1’000": 1000,
         "−3": -3,
-        "True": 1,
     }
     bad = [
         "",
@@ -368,3 +367,8 @@ def test_a_cell_is_read_the_same_among_bare_numbers_and_among_words(mark):
         for cell in map("".join, itertools.product(f"1+-e{mark}", repeat=length)):
             alone, among_words = numbers([cell, "1"], mark), numbers([cell, "word"], mark)
             assert repr(alone[0]) == repr(among_words[0]), cell
+
+
+def test_true_is_1_only_in_a_column_of_0_and_1():
+    assert numbers(["True", "faux", "1"], ".").tolist() == [1, 0, 1]
+    assert repr(numbers(["True", "3000"], ".").tolist()) == "[nan, 3000.0]"
