@@ -113,7 +113,7 @@ class _Run:
             if not (-math.inf < slope <= 0 < here.value):
                 break
             gaps.append(-slope / 2 / here.value)
-            is_awkward = self.has_climbed or (objective.penalty.is_absent and len(gaps) > _USUAL_STEPS)
+            is_awkward = self.has_climbed or (not is_draft and len(gaps) > _USUAL_STEPS)
             if is_awkward and goal is COARSE and self.preconditioner.is_hessian:
                 goal = FINE  # the gap says least about the coefficients here, and a true Hessian makes digits cheap
             length = relative_length(step, here.point) / goal.length
