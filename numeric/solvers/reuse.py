@@ -20,7 +20,7 @@ from numeric.solvers.iteration import (
 from numeric.solvers.lasso import QuadraticModel
 from numeric.solvers.orthants import IterativeModel
 
-_MOST_FACTORED = 400
+_MOST_FACTORED = 1200
 _MOST_STEPS = 100
 _SLOW = 0.05  # a step that leaves more of the gap than this calls for a new Hessian
 
