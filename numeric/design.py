@@ -119,7 +119,11 @@ class Design:
         def of_block(block: Block) -> tuple[float, Array | float, Array]:
             place, rows = block
             number, weights = visit(place, score(rows))
-            return number, self.is_direct and weights.sum(axis=1), weights @ rows
+            if not self._is_sparse:
+                return number, self.is_direct and weights.sum(axis=1), weights @ rows
+            if id(rows) not in self._transposes:
+                self._transposes[id(rows)] = rows.T
+            return number, weights.sum(axis=1), (self._transposes[id(rows)] @ weights.T).T
 
         parts = side_by_side(of_block, list(blocks)) if self._is_sparse else map(of_block, blocks)
         total, of_weights, sums = next(parts)
@@ -146,6 +150,11 @@ class Design:
         original, first = self.units.to_original(coefficients), int(self.units.intercept)
         intercepts, slopes = original[:, :first].sum(axis=1, keepdims=True), original[:, first:].T.copy()
         return self._direct_blocks, lambda rows: np.add((rows @ slopes).T, intercepts, order="C")
+
+    @cached_property
+    def _transposes(self) -> dict[int, Matrix]:
+        """Of the sparse blocks, which are all kept. They share their entries, but scipy takes a while to make one."""
+        return {}
 
     @cached_property
     def _is_sparse(self) -> bool:

@@ -33,8 +33,12 @@ class Units:
         The scales are powers of two, which divide exactly. The centres are medians: one outlier cannot drag
         them away from the other rows, and a column that is mostly zeros keeps its zeros.
         """
-        centres = _medians(some_rows(X)) if centre else np.zeros(X.shape[1])
-        highest, lowest = (dense(end).astype(float).ravel() for end in (X.max(0), X.min(0)))
+        if 0 < X.shape[0] < _SAMPLE_ROWS and not is_sparse(X):  # one sort then gives all three
+            lowest, middle, highest = np.sort(X.T)[:, [0, len(X) // 2, -1]].T.astype(float)
+            centres = middle if centre else np.zeros(X.shape[1])
+        else:
+            centres = _medians(some_rows(X)) if centre else np.zeros(X.shape[1])
+            highest, lowest = (dense(end).astype(float).ravel() for end in (X.max(0), X.min(0)))
         half_reach = np.maximum(highest / 2 - centres / 2, centres / 2 - lowest / 2)
         exponents = np.frexp(np.maximum(half_reach, least_scale * (half_reach > 0)))[1]
         scales = np.ones(len(centres) + intercept)

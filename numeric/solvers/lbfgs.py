@@ -31,7 +31,7 @@ from numeric.solvers.iteration import (
 )
 from numeric.solvers.preconditioners import SAMPLE_SHARE, Preconditioner, ladder, whole
 
-_MEMORY = 20
+_MEMORY = 10
 _USUAL_STEPS = 4
 _MOST_STEPS = 3000
 _MOST_PRECONDITIONERS = 15
