@@ -151,6 +151,13 @@ def read_count(value: object, name: str, least: int = 1) -> int:
     return int(value)
 
 
+def read_flag(value: object, name: str) -> bool:
+    """Any text but the empty one would count as true, "no" included."""
+    if isinstance(value, str):
+        raise ValueError(f"{name} must be True or False, not {shown(value)}")
+    return bool(value)
+
+
 def read_level(level: object, name: str = "level") -> float:
     if not isinstance(level, numbers.Real) or not 0 < float(level) < 1:
         raise ValueError(f"{name} must lie between 0 and 1, such as 0.95, not {shown(level)}")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from numeric._arrays import Array
-from numeric.inputs import read_amount
+from numeric.inputs import read_amount, read_flag
 
 if TYPE_CHECKING:
     from derive import Model
@@ -36,7 +36,7 @@ class Penalty:
                 raise ValueError("give l2 or prior_sd, not both: prior_sd=s means l2=1/s**2")
             precision = 1 / read_amount(prior_sd, "prior_sd", positive=True)
             l2 = read_amount(precision * precision, "1/prior_sd**2")
-        return cls(l2, read_amount(l1, "l1"), bool(covers_intercept))
+        return cls(l2, read_amount(l1, "l1"), read_flag(covers_intercept, "penalize_intercept"))
 
     def with_prior_of(self, model: Model, constants: Mapping[str, float]) -> Penalty:
         """Bring in a model's own prior. Its term in |w| joins `l1`, since it has no Hessian."""

@@ -15,6 +15,7 @@ from numeric.inputs import (
     Features,
     number_classes,
     read_features,
+    read_flag,
     read_labels,
     read_places,
     read_vector,
@@ -42,7 +43,7 @@ def pose(
     any_labels: bool = False,
 ) -> Problem:
     """With `any_labels`, even labels that are numbers stand for a finite support's values, in order."""
-    features = read_features(X)
+    features, intercept = read_features(X), read_flag(intercept, "intercept")
     count, width = features.matrix.shape
     if not count:
         raise ValueError("X has no rows")
@@ -70,7 +71,7 @@ def pose(
     scores = len(classes) if classes is not None and model.scores == "classes" else int(model.scores or 1)
     likelihood = Likelihood(model, scores, constants or {})
     place = None if reference is None else _find_reference(reference, classes, model)
-    return Problem(likelihood, features, outcomes, row_weights, classes, bool(intercept), place)
+    return Problem(likelihood, features, outcomes, row_weights, classes, intercept, place)
 
 
 def pose_again(fit: Fit, X: Data, y: Data, weights: Data) -> Problem:

@@ -12,13 +12,15 @@ from numeric import progress
 from numeric._arrays import Array, Data, Frozen, Matrix
 from numeric._text import listed, shown
 from numeric.display import Grid
-from numeric.inputs import read_count, read_matching, read_places
+from numeric.inputs import read_count, read_flag, read_matching, read_places
 from numeric.path import default_l1s, fit_each, largest_l1, pose_classifier, read_strengths
 from numeric.penalty import Penalty
 from numeric.problem import Problem
 from numeric.result import Fit
+from numeric.scaling import moments
 
-_L2_RANGE = (10.0, 1e-5, 25)  # times the total weight
+_L2_RANGE = (10.0, 1e-5)  # times a column's sum of squares about its mean
+_L2S_PER_DECADE, _MOST_L2S = 4, 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,11 +73,10 @@ def choose_penalty(
     for name, word, allowed in (("penalty", penalty, ("l1", "l2")), ("measure", measure, ("error", "loss"))):
         if word not in allowed:
             raise ValueError(f"unknown {name} {shown(word)}: there are {listed(allowed)}")
-    problem = pose_classifier(X, y, weights)
+    problem, standardize = pose_classifier(X, y, weights), read_flag(standardize, "standardize")
     whole = problem.standardized() if standardize else problem
     if values is None:
-        l2s = problem.weights.sum() * np.geomspace(*_L2_RANGE)
-        values = default_l1s(largest_l1(whole)) if penalty == "l1" else l2s
+        values = default_l1s(largest_l1(whole)) if penalty == "l1" else _default_l2s(whole)
     values = read_strengths(values, "values")
     penalties = [Penalty(l1=value) if penalty == "l1" else Penalty(l2=value) for value in values]
 
@@ -89,6 +90,16 @@ def choose_penalty(
     best = int(np.argmax(np.where(errors <= errors.min() * (1 + 1e-12), values, -1)))
     fit = whole.fit(penalties[best])
     return PenaltyChoice(penalty, measure, values, errors, std_errors, float(values[best]), fit, standardize)
+
+
+def _default_l2s(problem: Problem) -> Array:
+    """From one that holds back even the widest column to one that leaves even the narrowest free."""
+    spreads = (
+        np.ones(1) if problem.spreads is not None else moments(problem.features.matrix, problem.weights)[1]
+    )
+    ends = np.log10(_L2_RANGE) + 2 * np.log10([spreads.max(), spreads.min()]).clip(-100, 100)
+    count = min(round(_L2S_PER_DECADE * (ends[0] - ends[1])) + 1, _MOST_L2S)
+    return problem.weights.sum() * np.logspace(ends[0], ends[1], count)
 
 
 @dataclass(frozen=True)

@@ -215,9 +215,12 @@ def _body(rows: Iterator[Row], header_line: int, header: list[str]) -> Iterator[
 
 
 def _advice_on_width(line: int, cells: list[str], width: int, rest: Iterator[Row]) -> str:
-    if len(cells) > width:
-        return ": a cell that contains the separator must be in quotes"
     below = list(islice(rest, LONGEST_FOOTER))
+    if len(cells) > width:
+        may_be_named = below and all(len(each) == width + 1 and each[0] != cells[0] for _, each in below)
+        return ": a cell that contains the separator must be in quotes" + (
+            ". If the first cell names the row, as in R's write.table, give that column a name in the header"
+        ) * bool(may_be_named)
     is_footer = 0 < len(below) < LONGEST_FOOTER and all(len(each) < width for _, each in below)
     last = below[-1][0] if is_footer else line
     return f". If it is a note or a row of units, and not data, pass {how_to_skip(line, last)}"

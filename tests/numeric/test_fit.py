@@ -213,6 +213,8 @@ def test_names_stay_text_when_displayed():
         ({"weights": [1, 0, 1, 0]}, "only one class"),
         ({"weights": [0, 0, 0, 0]}, "every weight is 0"),
         ({"l2": -1}, "l2 must be"),
+        ({"intercept": "no"}, "intercept must be True or False, not 'no'"),
+        ({"penalize_intercept": "False"}, "penalize_intercept must be True or False"),
         ({"l1": np.nan}, "l1 must be"),
         ({"prior_sd": 0}, "prior_sd must be"),
         ({"prior_sd": 1, "l2": 1}, "not both"),

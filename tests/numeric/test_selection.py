@@ -108,3 +108,14 @@ def test_standardize_like_the_training_rows():
 def test_bad_input_is_named(changes, message):
     with pytest.raises(ValueError, match=message):
         numeric.choose_penalty(**{"X": [1, 2, 3, 4, 5, 6], "y": list("aababb"), **changes})
+
+
+@pytest.mark.parametrize("unit", [1e-4, 1e5])
+def test_the_default_l2s_follow_the_units_of_raw_columns(unit):
+    X, y = sample(rows=60, columns=2)
+    plain, scaled = (
+        numeric.choose_penalty(each, y, "l2", standardize=False, measure="loss", folds=2)
+        for each in (X, X * unit)
+    )
+    assert_allclose(scaled.values, plain.values * unit**2)
+    assert_allclose(scaled.errors, plain.errors)

@@ -183,6 +183,11 @@ def test_totals_are_seen_when_other_rows_are_dropped(run):
     assert "row of totals" in refusal(run(text(rows), "--drop-missing"))
 
 
+def test_a_header_without_the_row_names_is_explained(run):
+    assert "R's write.table" in refusal(run(text([HEADER[1:], *ROWS])))
+    assert "R's write.table" not in refusal(run(text(changed(2, "name", "Smith, J"))))
+
+
 def test_a_name_or_a_class_may_be_total(run):
     assert run(b"x,cured\n1,part\n3,part\n2,total\n4,total\n").exit_code == 0
     assert run(text(changed(31, "name", "Total"))).stdout == run(text(TABLE)).stdout
