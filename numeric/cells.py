@@ -6,13 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 
 from numeric._arrays import Array
 from numeric._text import listed, shown
-from numeric.spelling import folded, tidy
+from numeric.spelling import label_key, tidy
 from numeric.tables import BOUNDARY, Column, Note, Table, TableError, joined
 
 MARK_NAMES = {".": "point", ",": "comma"}
@@ -21,6 +21,7 @@ _MISSING = _BLANKS | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"
 _TRUTHS = {"true": "1", "false": "0", "vrai": "1", "faux": "0"}
 _SAMPLE = 1000
 _FEW_CODES = 20
+_FAR_ABOVE = 10
 
 # Each pattern starts at the boundary before a cell, so that one scan deals with a whole column.
 _NUMBER = {
@@ -84,16 +85,20 @@ def read_numbers(table: Table, columns: Sequence[Column]) -> Iterator[Array]:
             raise _unreadable(column, int(np.argmin(is_read)), possible[0], bool(table.decimal_mark))
         if len(possible) > 1:
             _refuse_ambiguity(column, text)
+        elif not table.decimal_mark:
+            _refuse_stray_mark(column, text, values, possible[0])
         yield values
 
 
 def read_classes(column: Column, note: Note) -> Array:
     """The labels, as numbers if they all are."""
     spellings, places = read_spellings(column)
-    if not any(cell.casefold() in _TRUTHS for cell in spellings):
+    if len(words := [cell for cell in spellings if cell.casefold() in _TRUTHS]) < len(spellings):
         for mark in MARK_NAMES:
             values = numbers(spellings, mark)
             if np.all(np.abs(values) < 2**53):
+                for word in words:
+                    note(f"read {shown(word)} as the class {_TRUTHS[word.casefold()]}")
                 return (values.astype(int) if np.all(values == values.round()) else values)[places]
     groups = group_spellings(spellings, places)
     # Whichever spelling is commonest, the classes must sort the same, since their order sets the signs.
@@ -103,7 +108,7 @@ def read_classes(column: Column, note: Note) -> Array:
     for key, group in groups.items():
         if group[1:]:
             note(f"read {listed(group)} as one class, {shown(names[key])}")
-    return np.array([names[folded(cell)] for cell in spellings])[places]
+    return np.array([names[label_key(cell)] for cell in spellings])[places]
 
 
 def read_spellings(column: Column) -> tuple[list[str], Array]:
@@ -116,10 +121,10 @@ def read_spellings(column: Column) -> tuple[list[str], Array]:
 
 
 def group_spellings(spellings: Sequence[str], places: Array) -> dict[str, list[str]]:
-    """Those that differ only in letter case or spacing, with the commonest first."""
+    """Those that stand for one label, with the commonest first."""
     groups: dict[str, list[str]] = {}
     for place in np.argsort(-np.bincount(places), kind="stable"):
-        groups.setdefault(folded(spellings[place]), []).append(spellings[place])
+        groups.setdefault(label_key(spellings[place]), []).append(spellings[place])
     return groups
 
 
@@ -184,6 +189,24 @@ def _refuse_ambiguity(column: Column, text: str) -> None:
             row,
             f"{shown(cell)} could mean {with_point:g} or {with_comma:g}. "
             "Pass --decimal point for the first, or --decimal comma for the second",
+        )
+
+
+def _refuse_stray_mark(column: Column, text: str, values: Array, mark: str) -> None:
+    """A few cells such as 1.500 among 0,512 and 2,531 are likelier to have the wrong mark than to be thousands."""
+    if (other := ".,".replace(mark, "")) not in text:
+        return
+    cells = text.split(BOUNDARY)[1:]
+    is_grouped = np.array([other in cell for cell in cells])
+    if 3 * is_grouped.sum() > len(cells) or np.isnan(numbers([*compress(cells, is_grouped)], other)).any():
+        return
+    is_far = np.abs(values[is_grouped]).min() > _FAR_ABOVE * np.abs(values[~is_grouped]).max()
+    if is_far or all(cell[-4:-3] == mark for cell in compress(cells, ~is_grouped)):
+        row = int(np.argmax(is_grouped))
+        raise column.error(
+            row,
+            f"{shown(cells[row])} means {values[row]:g} with the table's decimal {MARK_NAMES[mark]}, unlike the "
+            f"rest of the column. If that is meant, pass --decimal {MARK_NAMES[mark]}; if not, correct its mark",
         )
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from numeric._arrays import Array, Data
 from numeric._text import listed, shown, suggestion
 from numeric.inputs import read_vector
-from numeric.spelling import folded
+from numeric.spelling import label_key
 
 _LARGEST_MATRIX = 1 << 28  # entries
 
@@ -30,10 +30,7 @@ class Variable:
 
     def place(self, value: object) -> int:
         """The value's place among the levels, in any letter case; −1 if it is not one."""
-        spellings = [str(value)]
-        if isinstance(value, float) and value.is_integer():  # as a column of codes often comes
-            spellings.append(str(int(value)))
-        return next((self._places[key] for key in map(folded, spellings) if key in self._places), -1)
+        return self._places.get(label_key(str(value)), -1)
 
     def unseen(self, value: object) -> str:
         advice = suggestion(str(value), self.levels or ())
@@ -41,7 +38,7 @@ class Variable:
 
     @cached_property
     def _places(self) -> dict[str, int]:
-        return {folded(level): place for place, level in enumerate(self.levels or ())}
+        return {label_key(level): place for place, level in enumerate(self.levels or ())}
 
 
 @dataclass(frozen=True)

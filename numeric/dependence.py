@@ -53,8 +53,10 @@ class Untangled:
 
     @classmethod
     def of(cls, objective: Objective) -> Untangled | None:
-        """None if no columns are tangled."""
+        """None if no columns are tangled, or if a score lacks one that the others might be mixed with."""
         design = objective.design
+        if (objective.layout.free != objective.layout.free[:, :1]).any():
+            return None
         gram, scales = balance(np.asarray(sum(dense(rows.T @ rows) for _, rows in design.blocks())))
         mixing = np.eye(design.width)
         for column, multiples in relations(gram, _TANGLED):

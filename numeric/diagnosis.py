@@ -114,11 +114,16 @@ def _check_overlap(
         direction = _separating_direction(margins, costs, is_complete)
         if direction is None:
             continue
-        used = np.abs(direction).reshape(-1, len(columns)).max(axis=0) > 1e-9 * np.abs(direction).max()
-        names = tuple(
-            name for name, is_used in zip(columns, used, strict=True) if is_used and name is not None
-        )
-        raise _separation(names, is_complete)
+        sizes = np.abs(direction).reshape(-1, len(columns)).max(axis=0)
+        first = int(design.units.intercept)
+        used = [each for each in np.argsort(-sizes) if each >= first and sizes[each] > 1e-9 * sizes.max()]
+        # The widest margin may lean on other columns, where one that leaks the outcome would do alone.
+        for count in range(1, min(len(used), _SUSPECTS[-1]) if is_complete else 0):
+            kept = np.resize(np.isin(range(len(columns)), [*range(first), *used[:count]]), len(costs))
+            if _separating_direction(margins[:, kept], costs[kept], is_complete) is not None:
+                del used[count:]
+                break
+        raise _separation(tuple(str(columns[each]) for each in sorted(used)), is_complete)
 
 
 def _separation(names: tuple[str, ...], is_complete: bool) -> SeparationError:

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ def read_features(X: Data, names: tuple[str, ...] | None = None) -> Features:
     """An array, nested lists, a sparse matrix, a DataFrame or a dict of columns. A vector is one column."""
     if isinstance(X, Features):
         return X
-    if is_sparse(X):
+    if is_sparse(X := _as_table(X)):
         matrix = _read_sparse(X)
     elif isinstance(X, Mapping):
         names, matrix = tuple(map(str, X)), _read_columns(X)
@@ -56,6 +57,7 @@ def read_features(X: Data, names: tuple[str, ...] | None = None) -> Features:
 
 def read_matching(X: Data, names: tuple[str, ...], by_name: bool) -> Matrix:
     """The columns that a fit was made on: by name if both sides have names, and otherwise by position."""
+    X = _as_table(X)
     if by_name and (isinstance(X, Mapping) or hasattr(X, "columns")):
         keys = {str(key): key for key in (X if isinstance(X, Mapping) else X.columns)}
         if missing := [name for name in names if name not in keys]:
@@ -69,6 +71,24 @@ def read_matching(X: Data, names: tuple[str, ...], by_name: bool) -> Matrix:
             "(a single row is written [[...]])"
         )
     return matrix
+
+
+def check_same_order(X: Data, **others: Data) -> None:
+    """Rows are paired by position. pandas would pair the same index labels in another order differently."""
+    columns = (
+        {f"column {shown(name)}": each for name, each in X.items()} if isinstance(X, Mapping) else {"X": X}
+    )
+    indexes = [
+        (name, each.index)
+        for name, each in (columns | others).items()
+        if hasattr(getattr(each, "index", None), "equals")
+    ]
+    for (first_name, first), (name, index) in pairwise(indexes):
+        if not index.equals(first) and len(index) == len(first) and set(index) == set(first):
+            raise ValueError(
+                f"{first_name} and {name} have the same index in different orders: put them in one order, "
+                "or pass .to_numpy() to pair their rows by position"
+            )
 
 
 def read_vector(values: Data, name: str, length: int | None = None) -> Array:
@@ -167,6 +187,12 @@ def read_level(level: object, name: str = "level") -> float:
 @lru_cache(maxsize=1)
 def _numbered(count: int) -> tuple[str, ...]:
     return tuple(f"x{column}" for column in range(count))
+
+
+def _as_table(X: Data) -> Data:
+    """A Series with a name is a DataFrame of one column."""
+    is_named = not hasattr(X, "columns") and isinstance(name := getattr(X, "name", None), str) and name
+    return X.to_frame() if is_named and hasattr(X, "to_frame") else X
 
 
 def _places(labels: Array, classes: Array) -> Array:

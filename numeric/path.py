@@ -11,7 +11,15 @@ import numpy as np
 from numeric import course, progress
 from numeric._arrays import Array, Data, Frozen
 from numeric.display import Grid
-from numeric.inputs import number_classes, read_amount, read_features, read_labels, read_vector, read_weights
+from numeric.inputs import (
+    check_same_order,
+    number_classes,
+    read_amount,
+    read_features,
+    read_labels,
+    read_vector,
+    read_weights,
+)
 from numeric.penalty import Penalty
 from numeric.posing import pose
 from numeric.problem import Problem
@@ -75,6 +83,7 @@ def pose_classifier(X: Data, y: Data, weights: Data = None, intercept: bool = Tr
     """Logistic regression for two classes, and softmax regression for more."""
     from derive.formulas.models import LOGISTIC, SOFTMAX
 
+    check_same_order(X, y=y, weights=weights)
     features = read_features(X)
     count, width = features.matrix.shape
     if not (count and width):

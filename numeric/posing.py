@@ -13,6 +13,7 @@ from numeric._arrays import Array, Data
 from numeric._text import listed, shown
 from numeric.inputs import (
     Features,
+    check_same_order,
     number_classes,
     read_features,
     read_flag,
@@ -43,6 +44,7 @@ def pose(
     any_labels: bool = False,
 ) -> Problem:
     """With `any_labels`, even labels that are numbers stand for a finite support's values, in order."""
+    check_same_order(X, y=y, weights=weights)
     features, intercept = read_features(X), read_flag(intercept, "intercept")
     count, width = features.matrix.shape
     if not count:
@@ -76,6 +78,7 @@ def pose(
 
 def pose_again(fit: Fit, X: Data, y: Data, weights: Data) -> Problem:
     """The problem of an existing fit, on these rows."""
+    check_same_order(X, y=y, weights=weights)
     matrix = fit._matrix(X)
     count, likelihood = matrix.shape[0], fit._likelihood
     row_weights = read_weights(weights, count)

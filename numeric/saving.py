@@ -21,7 +21,7 @@ from numeric.errors import ConvergenceError
 from numeric.likelihood import Likelihood
 from numeric.penalty import Penalty
 from numeric.result import Fit
-from numeric.spelling import folded
+from numeric.spelling import label_key
 
 if TYPE_CHECKING:
     from derive import Model
@@ -284,7 +284,7 @@ def _are_columns(columns: Json) -> bool:
 
 
 def _are_levels(levels: Json) -> bool:
-    return levels is None or (_are_strings(levels) and len(set(map(folded, levels))) == len(levels) > 1)
+    return levels is None or (_are_strings(levels) and len(set(map(label_key, levels))) == len(levels) > 1)
 
 
 def _are_strings(values: Json) -> bool:

@@ -12,15 +12,14 @@ from numeric import progress
 from numeric._arrays import Array, Data, Frozen, Matrix
 from numeric._text import listed, shown
 from numeric.display import Grid
-from numeric.inputs import read_count, read_flag, read_matching, read_places
+from numeric.inputs import check_same_order, read_count, read_flag, read_matching, read_places
 from numeric.path import default_l1s, fit_each, largest_l1, pose_classifier, read_strengths
 from numeric.penalty import Penalty
 from numeric.problem import Problem
 from numeric.result import Fit
-from numeric.scaling import moments
 
-_L2_RANGE = (10.0, 1e-5)  # times a column's sum of squares about its mean
-_L2S_PER_DECADE, _MOST_L2S = 4, 100
+_L2_RANGE = (10.0, 1e-5, 25)  # times the total weight, for standardised columns
+_MOST_STRENGTHS = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,7 +75,7 @@ def choose_penalty(
     problem, standardize = pose_classifier(X, y, weights), read_flag(standardize, "standardize")
     whole = problem.standardized() if standardize else problem
     if values is None:
-        values = default_l1s(largest_l1(whole)) if penalty == "l1" else _default_l2s(whole)
+        values = _default_strengths(whole, penalty)
     values = read_strengths(values, "values")
     penalties = [Penalty(l1=value) if penalty == "l1" else Penalty(l2=value) for value in values]
 
@@ -92,14 +91,18 @@ def choose_penalty(
     return PenaltyChoice(penalty, measure, values, errors, std_errors, float(values[best]), fit, standardize)
 
 
-def _default_l2s(problem: Problem) -> Array:
-    """From one that holds back even the widest column to one that leaves even the narrowest free."""
-    spreads = (
-        np.ones(1) if problem.spreads is not None else moments(problem.features.matrix, problem.weights)[1]
-    )
-    ends = np.log10(_L2_RANGE) + 2 * np.log10([spreads.max(), spreads.min()]).clip(-100, 100)
-    count = min(round(_L2S_PER_DECADE * (ends[0] - ends[1])) + 1, _MOST_L2S)
-    return problem.weights.sum() * np.logspace(ends[0], ends[1], count)
+def _default_strengths(problem: Problem, penalty: str) -> Array:
+    """From one that holds back even the widest column to one that leaves even the narrowest nearly free."""
+    scaled = problem.standardized() if problem.spreads is None else problem
+    spreads = np.ones(1) if scaled is problem else np.clip(np.asarray(scaled.spreads), 1e-100, 1e100)
+    if penalty == "l2":
+        usual = problem.weights.sum() * np.geomspace(*_L2_RANGE)
+        first, last = usual[0] * spreads.max() ** 2, usual[-1] * spreads.min() ** 2
+    else:
+        usual = default_l1s(largest_l1(scaled))
+        first, last = largest_l1(problem), usual[-1] * spreads.min()
+    stretch = (np.log(first) - np.log(last)) / np.log(usual[0] / usual[-1])
+    return np.geomspace(first, last, min(round(len(usual) * stretch), _MOST_STRENGTHS))
 
 
 @dataclass(frozen=True)
@@ -135,6 +138,7 @@ def _folds(problem: Problem, count: int, seed: int) -> Iterator[_Split]:
 def _held_out(problem: Problem, validation: tuple[Any, Any]) -> _Split:
     if not isinstance(validation, tuple | list) or len(validation) != 2:
         raise ValueError("validation must be a pair (X, y)")
+    check_same_order(validation[0], y=validation[1])
     X = read_matching(validation[0], problem.features.names, problem.features.given_names is not None)
     places = read_places(validation[1], X.shape[0], np.asarray(problem.classes), "the validation set")
     if not len(places):

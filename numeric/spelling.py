@@ -18,3 +18,8 @@ def tidy(text: str) -> str:
 def folded(text: str) -> str:
     """For comparing: without letter case, full-width forms or joiners."""
     return tidy(text.translate(_FOLDS)).casefold()
+
+
+def label_key(text: str) -> str:
+    """For comparing labels. A column of codes with a gap is often saved as 1.0, 2.0; but 1.10 is not 1.1."""
+    return re.sub(r"^(-?[0-9]+)[.,]00?$", r"\1", folded(text))

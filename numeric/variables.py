@@ -26,7 +26,7 @@ from numeric.cells import (
 from numeric.coding import Coding, Variable
 from numeric.inputs import Features
 from numeric.margins import refuse_margins
-from numeric.spelling import folded, tidy
+from numeric.spelling import label_key, tidy
 from numeric.tables import Column, Note, Table, TableError, describe
 
 _USUAL_LEVELS = 50  # more are coded only on request
@@ -155,9 +155,9 @@ def _doubt(column: Column) -> str | None:
     sizes = Counter(column.cells())
     spellings = [cell for cell in sizes if not is_missing(cell)]
     count = sum(sizes[cell] for cell in spellings)
-    levels = list(dict.fromkeys(map(folded, spellings[: 10 * _MOST_LEVELS])))
+    levels = list(dict.fromkeys(map(label_key, spellings[: 10 * _MOST_LEVELS])))
     if len(levels) < 2:
-        return f"is {shown(spellings[0])} in every row" if levels else "is empty"
+        return _one_level(spellings) if levels else "is empty"
     if all(_DATE.fullmatch(cell) for cell in spellings[1:20]):
         return f"has dates or times, such as {shown(spellings[1])}"
     if number := next(filter(is_number, spellings[:_MOST_LEVELS]), None):
@@ -172,12 +172,18 @@ def _doubt(column: Column) -> str | None:
     return None
 
 
+def _one_level(spellings: Sequence[str]) -> str:
+    if len(spellings) == 1:
+        return f"is {shown(spellings[0])} in every row"
+    return f"holds only {listed(spellings)}, which are read as one level: rename them if they differ"
+
+
 def _categories(column: Column, note: Note) -> Variable:
     """The levels are sorted, so that the reference does not depend on the order of the rows."""
     name, (spellings, places) = shown(column.name), read_spellings(column)
     groups = group_spellings(spellings, places)
     if len(groups) == 1:
-        raise TableError(f"column {name} is {shown(spellings[0])} in every row")
+        raise TableError(f"column {name} {_one_level(spellings)}")
     if len(groups) > _MOST_LEVELS:
         raise TableError(f"column {name} has {len(groups)} levels, and the limit is {_MOST_LEVELS}")
     keys = sorted(groups)

@@ -59,3 +59,30 @@ def test_a_dataframe_of_mixed_types():
     frame.loc[3, "c"] = pd.NA
     with pytest.raises(ValueError, match=r"NaN .* row 3, column 'c'"):
         numeric.fit_logistic(frame, y)
+
+
+@pytest.mark.parametrize("function", [numeric.fit_logistic, numeric.lasso_path, numeric.choose_penalty])
+def test_an_index_in_two_orders_is_refused(function):
+    table = pd.DataFrame(numeric.load_athletes())
+    reordered = table.sort_values("lbm")
+    with pytest.raises(ValueError, match="X and y have the same index in different orders"):
+        function(reordered[["lbm"]], table.sex)
+    with pytest.raises(ValueError, match="y and weights have the same index"):
+        function(table[["lbm"]], table.sex, weights=reordered.ht)
+    with pytest.raises(ValueError, match="column 'lbm' and column 'ht' have the same index"):
+        function({"lbm": table.lbm, "ht": reordered.ht}, table.sex)
+
+
+def test_unrelated_indexes_are_paired_by_position():
+    table = pd.DataFrame(numeric.load_athletes()).iloc[::-2]
+    fit = numeric.fit_logistic(table[["lbm"]].reset_index(drop=True), table.sex)
+    assert fit.coef == numeric.fit_logistic(table[["lbm"]], table.sex).coef
+
+
+def test_a_series_keeps_its_name():
+    table = pd.DataFrame(numeric.load_athletes())
+    fit = numeric.fit_logistic(table.lbm, table.sex)
+    assert fit.features == ("lbm",)
+    assert (fit.scores(table.lbm) == fit.scores(table)).all()
+    with pytest.raises(ValueError, match="X lacks 'lbm'"):
+        fit.scores(table.ht)

@@ -225,3 +225,14 @@ def test_a_weight_is_a_number_of_copies(problem, options, seed):
 def test_the_scale_of_the_weights_changes_nothing(weight):
     X, y = sample()
     assert_allclose(fitted(X, y, weights=np.full(80, weight)), fitted(X, y))
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("rows", [6, 60, 500])
+def test_a_column_that_leaks_the_outcome_is_named_alone(classes, rows):
+    y, noise = np.arange(rows) % classes, np.random.default_rng(0).uniform(1, 9, (2, rows))
+    with pytest.raises(numeric.SeparationError) as caught:
+        (numeric.fit_logistic if classes == 2 else numeric.fit_softmax)(
+            {"a": noise[0], "leak": y, "b": noise[1]}, y
+        )
+    assert caught.value.columns == ("leak",)

@@ -119,3 +119,12 @@ def test_the_default_l2s_follow_the_units_of_raw_columns(unit):
     )
     assert_allclose(scaled.values, plain.values * unit**2)
     assert_allclose(scaled.errors, plain.errors)
+
+
+def test_the_default_l1s_let_in_a_narrow_column_beside_a_wide_one():
+    generator = np.random.default_rng(0)
+    X = generator.normal(size=(200, 2)) * [1, 1e5]
+    y = 2 * X[:, 0] + generator.logistic(size=200) > 0
+    choice = numeric.choose_penalty(X, y, "l1", standardize=False, measure="loss", folds=2)
+    assert choice.values[0] == pytest.approx(np.abs(X.T @ (y - y.mean())).max())
+    assert choice.fit.coef[0] > 1

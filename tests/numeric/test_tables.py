@@ -377,3 +377,48 @@ def test_a_cell_is_read_the_same_among_bare_numbers_and_among_words(mark):
 def test_true_is_1_only_in_a_column_of_0_and_1():
     assert numbers(["True", "faux", "1"], ".").tolist() == [1, 0, 1]
     assert repr(numbers(["True", "3000"], ".").tolist()) == "[nan, 3000.0]"
+
+
+def of_cells(cells, classes="abababbaab"):
+    return b"x;cured\n" + "".join(map("{};{}\n".format, cells.split(), classes)).encode()
+
+
+@pytest.mark.parametrize(
+    ("cells", "mark"),
+    [
+        ("0,5 1,2 1.500 2,5 0,8 3,1", "comma"),
+        ("0.512 1.204 1,500 2.531 0.845 3.107", "point"),
+        ("0,512 731,204 1.500 2,531 0,845 903,107", "comma"),
+    ],
+)
+def test_a_stray_decimal_mark_is_not_read_as_thousands(run, cells, mark):
+    assert "line 4, column 'x'" in refusal(run(of_cells(cells)))
+    meant = cells.replace("1.500", "1500").replace("1,500", "1500")
+    assert run(of_cells(cells), "--decimal", mark).stdout == run(of_cells(meant)).stdout
+
+
+@pytest.mark.parametrize(
+    "cells",
+    ["850,5 990 1.500 720 640,25 310", "0,5 1,2 1.500,0 2,5 0,8 3,1", "0,5 2.300 1.500 2,5 4.100 7.000"],
+)
+def test_thousands_that_fit_their_column_are_read(run, cells):
+    assert json.loads(run(of_cells(cells)).stdout) == json.loads(run(of_cells(cells.replace(".", ""))).stdout)
+
+
+def test_a_code_is_one_level_with_or_without_a_decimal_zero(run):
+    found = run(of_cells("1 1.0 1 2.0 2 2 1.1 1.1 1.10 1.10"), "--categorical", "x")
+    assert json.loads(found.stdout)["levels"] == {"x": ["1", "1.1", "1.10", "2"]}
+    assert "read '1' and '1.0' in column 'x' as one level" in found.stderr
+
+
+@pytest.mark.parametrize("option", ["--features", "--categorical"])
+def test_levels_that_differ_only_in_case_are_named(run, option):
+    assert "only 'AA', 'Aa' and 'aa', which are read as one" in refusal(
+        run(of_cells("AA Aa aa AA"), option, "x")
+    )
+
+
+def test_true_among_ones_is_the_same_class(run):
+    mixed = run(of_cells("1 2 3 4 5 2", ["0", "1", "0", "TRUE", "1", "false"]))
+    assert json.loads(mixed.stdout) == json.loads(run(of_cells("1 2 3 4 5 2", "010110")).stdout)
+    assert "read 'TRUE' as the class 1" in mixed.stderr
