@@ -9,6 +9,7 @@ import numpy as np
 from numeric._arrays import Array, Matrix, dense, is_sparse
 
 _SAMPLE_ROWS = 1001
+_SORTED_ROWS = 256  # enough for a rough median, and numpy sorts so few much faster
 _LOWEST_EXPONENT, _HIGHEST_EXPONENT = -1000, 1023
 _FAR = 64.0  # a centre this many scales from 0 would cost digits if it were not taken from each entry
 
@@ -33,11 +34,11 @@ class Units:
         The scales are powers of two, which divide exactly. The centres are medians: one outlier cannot drag
         them away from the other rows, and a column that is mostly zeros keeps its zeros.
         """
-        if 0 < X.shape[0] < _SAMPLE_ROWS and not is_sparse(X):  # one sort then gives all three
+        if 0 < X.shape[0] < _SORTED_ROWS and not is_sparse(X):  # one sort then gives all three
             lowest, middle, highest = np.sort(X.T)[:, [0, len(X) // 2, -1]].T.astype(float)
             centres = middle if centre else np.zeros(X.shape[1])
         else:
-            centres = _medians(some_rows(X)) if centre else np.zeros(X.shape[1])
+            centres = _medians(some_rows(X, _SORTED_ROWS)) if centre else np.zeros(X.shape[1])
             highest, lowest = (dense(end).astype(float).ravel() for end in (X.max(0), X.min(0)))
         half_reach = np.maximum(highest / 2 - centres / 2, centres / 2 - lowest / 2)
         exponents = np.frexp(np.maximum(half_reach, least_scale * (half_reach > 0)))[1]
@@ -98,9 +99,9 @@ class Units:
         return rows
 
 
-def some_rows(X: Matrix) -> Matrix:
-    """Up to about a thousand, evenly spread."""
-    return X[:: 1 + X.shape[0] // _SAMPLE_ROWS]
+def some_rows(X: Matrix, most: int = _SAMPLE_ROWS) -> Matrix:
+    """Evenly spread."""
+    return X[:: 1 + X.shape[0] // most]
 
 
 def _medians(X: Matrix) -> Array:

@@ -64,9 +64,8 @@ class Shares:
     def log_total(self) -> Array:
         return self.top + np.log1p(self.others)
 
-    @cached_property
-    def logarithm(self) -> Array:
-        return self.shifted - np.log1p(self.others)
+    def logarithm(self, position: Array) -> Array:
+        return entry(self.shifted, position) - np.log1p(self.others)
 
     @cached_property
     def share(self) -> Array:
@@ -131,7 +130,7 @@ FORMS: dict[str, Callable[..., Any]] = {
     "normal_hazard": normal_hazard,
     "normal_excess": normal_excess,
     "log_sum_exp": lambda shares: shares.log_total,
-    "log_softmax": lambda shares, position: entry(shares.logarithm, position),
+    "log_softmax": lambda shares, position: shares.logarithm(position),
     "softmax": lambda shares, position: entry(shares.share, position),
     "softmax_gap": lambda shares, position, other: shares.gap(position, other),
     "KroneckerDelta": lambda first, second: np.equal(first, second).astype(float),

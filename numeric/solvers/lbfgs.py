@@ -119,7 +119,7 @@ class _Run:
             length = relative_length(step, here.point) / goal.length
             missing = max(expected_gap(gaps[-3:]) / goal.estimated, length * length)
             if missing <= 1 and goal.bounded < math.inf:
-                missing = self._bound(here) / here.value / goal.bounded
+                missing = self._bound(here, enough := here.value * goal.bounded) / enough
             if missing <= 1:
                 self.history.append(here.value + slope / 2)
                 return here.point + step, True
@@ -160,7 +160,7 @@ class _Run:
             # Halfway to the usual scale, which a few stiff directions make too small for all the others.
             self.scale = float(np.sqrt(curvature / (change @ self.preconditioner.solve(change))))
 
-    def _bound(self, here: Local) -> float:
+    def _bound(self, here: Local, enough: float) -> float:
         """The gap is at most gᵀB⁻¹g / 2, for any B that the Hessian exceeds: the prior's, or a sample's."""
         objective, bounds, solved = self.objective, [math.inf], self.preconditioner.solve(here.gradient)
         if objective.penalty.l2:
@@ -168,7 +168,7 @@ class _Run:
             gradient = objective.layout.expand(here.gradient)
             free = max(float(here.gradient @ solved), 0.0)  # an intercept has the data's curvature alone
             bounds.append(float(np.sum(gradient**2 / prior, where=prior > 0)) / 2 + free)
-        if self.preconditioner.is_hessian:
+        if self.preconditioner.is_hessian and min(bounds) > enough:
             sample = self.sample(self.rungs[0].rows)
             drift, reach = sample.reach(here.point - self.preconditioner.point, solved)
             estimate, overweight = float(here.gradient @ solved) / 2, objective.row_count / sample.row_count
