@@ -102,7 +102,7 @@ def _default_strengths(problem: Problem, penalty: str) -> Array:
         usual = default_l1s(largest_l1(scaled))
         first, last = largest_l1(problem), usual[-1] * spreads.min()
     stretch = (np.log(first) - np.log(last)) / np.log(usual[0] / usual[-1])
-    return np.geomspace(first, last, min(round(len(usual) * stretch), _MOST_STRENGTHS))
+    return np.geomspace(first, last, min(round(len(usual) * max(stretch, 1)), _MOST_STRENGTHS))
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ def solve_exactly(
     if start is None:
         start = starting_point(objective) if objective.penalty.is_smooth else without_slopes(objective)
     is_newton = method in (newton_step, convex_step)
-    stretches = is_newton and objective.is_convex
+    stretches = is_newton and objective.is_convex and solver == "auto"  # by name, it is the course's method
     solution = minimise(objective, method, start, _USUAL_STEPS, is_newton, stretches)
     if solution.converged and is_accurate(objective, solution):
         return solution

@@ -13,6 +13,15 @@ import numeric
 from tests.numeric.reference import HOURS, PASSED, gradient, probabilities, sample, table
 
 
+def test_newton_by_name_takes_the_textbook_steps():
+    rows, point, losses = np.c_[np.ones(len(HOURS)), HOURS], np.zeros(2), []
+    for _ in range(4):
+        chances = 1 / (1 + np.exp(-rows @ point))
+        losses.append(-np.log(np.where(PASSED, chances, 1 - chances)).sum())
+        point -= np.linalg.solve(rows.T * chances * (1 - chances) @ rows, (chances - PASSED) @ rows)
+    assert_allclose(numeric.fit_logistic(HOURS, PASSED, solver="newton").history[:4], losses)
+
+
 def test_revision_hours():
     fit = numeric.fit_logistic(HOURS, PASSED)
     assert_allclose(table(fit), [[-4.07771343, 1.50464543]], atol=1e-8, rtol=0)
