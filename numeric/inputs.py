@@ -75,9 +75,8 @@ def read_matching(X: Data, names: tuple[str, ...], by_name: bool) -> Matrix:
 
 def check_same_order(X: Data, **others: Data) -> None:
     """Rows are paired by position. pandas would pair the same index labels in another order differently."""
-    columns = (
-        {f"column {shown(name)}": each for name, each in X.items()} if isinstance(X, Mapping) else {"X": X}
-    )
+    is_by_column = isinstance(X, Mapping) and not is_sparse(X)  # a DOK matrix is a mapping of its entries
+    columns = {f"column {shown(name)}": each for name, each in X.items()} if is_by_column else {"X": X}
     indexes = [
         (name, each.index)
         for name, each in (columns | others).items()
@@ -191,8 +190,8 @@ def _numbered(count: int) -> tuple[str, ...]:
 
 def _as_table(X: Data) -> Data:
     """A Series with a name is a DataFrame of one column."""
-    is_named = not hasattr(X, "columns") and isinstance(name := getattr(X, "name", None), str) and name
-    return X.to_frame() if is_named and hasattr(X, "to_frame") else X
+    name = getattr(X, "name", None)
+    return X.to_frame() if isinstance(name, str) and name and hasattr(X, "to_frame") else X
 
 
 def _places(labels: Array, classes: Array) -> Array:

@@ -157,8 +157,11 @@ class Objective:
         """For each score, the second derivatives in its own row of W."""
         total = self.prior_curvatures(point)[:, :, None] * np.eye(self.design.width)
         for rows, curvatures in self._weighted("diagonal", point):
-            are_alike = (curvatures == curvatures[0]).all()  # as at the origin
-            total += [weighted_square(rows, each) for each in curvatures[: 1 if are_alike else None]]
+            if (curvatures == curvatures[0]).all():  # as at the origin
+                total += weighted_square(rows, curvatures[0])
+            else:
+                for block, each in zip(total, curvatures, strict=True):
+                    block += weighted_square(rows, each)
         return total
 
     def hessian_edges(self, point: Array) -> tuple[Array, Array]:

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import numeric
-from tests.numeric.reference import optimum, sample, table
+from tests.numeric.reference import classifier, optimum, sample, table
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("fits.jsonl").read_text().splitlines()]
 ERRORS = {
@@ -232,7 +232,5 @@ def test_the_scale_of_the_weights_changes_nothing(weight):
 def test_a_column_that_leaks_the_outcome_is_named_alone(classes, rows):
     y, noise = np.arange(rows) % classes, np.random.default_rng(0).uniform(1, 9, (2, rows))
     with pytest.raises(numeric.SeparationError) as caught:
-        (numeric.fit_logistic if classes == 2 else numeric.fit_softmax)(
-            {"a": noise[0], "leak": y, "b": noise[1]}, y
-        )
+        classifier(classes)({"a": noise[0], "leak": y, "b": noise[1]}, y)
     assert caught.value.columns == ("leak",)
