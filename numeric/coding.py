@@ -11,7 +11,7 @@ import numpy as np
 
 from numeric._arrays import Array, Data
 from numeric._text import listed, shown, suggestion
-from numeric.inputs import read_vector
+from numeric.inputs import as_table, read_vector
 from numeric.spelling import label_key
 
 _LARGEST_MATRIX = 1 << 28  # entries
@@ -74,6 +74,7 @@ class Coding:
 
     def apply(self, X: Data) -> Data:
         """The features of a DataFrame or a dict of raw columns. Anything else is taken to be coded already."""
+        X = as_table(X)
         if not (isinstance(X, Mapping) or hasattr(X, "columns")):
             return X
         keys = {str(key): key for key in (X if isinstance(X, Mapping) else X.columns)}

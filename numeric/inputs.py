@@ -39,7 +39,7 @@ def read_features(X: Data, names: tuple[str, ...] | None = None) -> Features:
     """An array, nested lists, a sparse matrix, a DataFrame or a dict of columns. A vector is one column."""
     if isinstance(X, Features):
         return X
-    if is_sparse(X := _as_table(X)):
+    if is_sparse(X := as_table(X)):
         matrix = _read_sparse(X)
     elif isinstance(X, Mapping):
         names, matrix = tuple(map(str, X)), _read_columns(X)
@@ -57,7 +57,7 @@ def read_features(X: Data, names: tuple[str, ...] | None = None) -> Features:
 
 def read_matching(X: Data, names: tuple[str, ...], by_name: bool) -> Matrix:
     """The columns that a fit was made on: by name if both sides have names, and otherwise by position."""
-    X = _as_table(X)
+    X = as_table(X)
     if by_name and (isinstance(X, Mapping) or hasattr(X, "columns")):
         keys = {str(key): key for key in (X if isinstance(X, Mapping) else X.columns)}
         if missing := [name for name in names if name not in keys]:
@@ -188,7 +188,7 @@ def _numbered(count: int) -> tuple[str, ...]:
     return tuple(f"x{column}" for column in range(count))
 
 
-def _as_table(X: Data) -> Data:
+def as_table(X: Data) -> Data:
     """A Series with a name is a DataFrame of one column."""
     name = getattr(X, "name", None)
     return X.to_frame() if isinstance(name, str) and name and hasattr(X, "to_frame") else X

@@ -88,6 +88,16 @@ def test_version_1_of_a_logistic_fit():
     assert "Reference level: sport=B_Ball" in fit.summary()
 
 
+def test_a_series_is_coded_like_a_column():
+    Path("one.csv").write_text("group,won\n" + "a,0\na,0\na,1\nb,0\nb,1\nb,1\n")
+    assert (
+        invoke("fit", "one.csv", "--target", "won", "--features", "group", "--save", "fit.json").exit_code
+        == 0
+    )
+    chances = numeric.load_fit("fit.json").predict_proba(pd.Series(["b", "a"], name="group"))
+    assert_allclose(chances[:, 1], [2 / 3, 1 / 3])
+
+
 def test_version_1_of_a_softmax_fit():
     fit, saved = numeric.load_fit(SOFTMAX), json.loads(SOFTMAX.read_text())
     assert_allclose(
