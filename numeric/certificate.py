@@ -17,6 +17,7 @@ from numeric.layout import Layout
 from numeric.objective import Objective
 from numeric.problem import Problem
 from numeric.solvers.iteration import COARSE, Local
+from numeric.solvers.lasso import SLACK
 from numeric.solvers.newton import balance, conjugate_gradient_step
 from numeric.solvers.preconditioners import LARGEST_HESSIAN
 
@@ -64,10 +65,11 @@ def certify(problem: Problem, fit: Fit) -> Certificate:
         except ZeroDivisionError:
             return Certificate(False, math.nan, math.nan, "the formula has no value at these coefficients")
         gradient, curvatures, rates = _with_penalty(objective, _precise(coefficients), gradient)
+        damping = _tie_damping(objective, coefficients, rates.astype(float))
         newton: _Newton = (
-            partial(_precise_step, hessian + np.diag(curvatures.ravel()))
+            partial(_precise_step, hessian + np.diag((curvatures + damping).ravel()))
             if is_small
-            else partial(_rough_step, objective, coefficients)
+            else partial(_rough_step, objective, coefficients, damping)
         )
         try:
             step, gain = _step(newton, coefficients, gradient, rates, problem.reference)
@@ -141,6 +143,15 @@ def _with_penalty(objective: Objective, coefficients: Array, gradient: Array) ->
     return gradient, curvatures, spreads * penalty.l1
 
 
+def _tie_damping(objective: Objective, coefficients: Array, rates: Array) -> Array:
+    """A plain lasso on dependent columns has many optima, and the last bits of X tilt the floor between them.
+
+    This curvature keeps a slope that is within a tie of its rate from calling for a step along that floor.
+    """
+    sizes = np.maximum(np.abs(coefficients), 1 / objective.design.units.scales)
+    return (not objective.penalty.smooth_priors) * SLACK * rates / (_COEFFICIENT_ERROR * sizes)
+
+
 def _step(
     newton: _Newton, coefficients: Array, gradient: Array, rates: Array, reference: int | None
 ) -> tuple[Array, float]:
@@ -174,7 +185,7 @@ def _precise_step(hessian: Array, slopes: Array, is_free: Array) -> tuple[Array,
 
 
 def _rough_step(
-    objective: Objective, coefficients: Array, slopes: Array, is_free: Array
+    objective: Objective, coefficients: Array, damping: Array, slopes: Array, is_free: Array
 ) -> tuple[Array, float, Array]:
     """With the Hessian in double precision, which is enough for a yardstick."""
     units, first = objective.design.units, int(objective.design.units.intercept)
@@ -184,7 +195,8 @@ def _rough_step(
     if len(gradient) > LARGEST_HESSIAN:
         step = conjugate_gradient_step(face, Local(point[is_free], 0.0, gradient)).step
     else:
-        balanced, scales = balance(face.hessian(point[is_free]))
+        added = np.diag((damping / units.scales / units.scales)[is_free])
+        balanced, scales = balance(face.hessian(point[is_free]) + added)
         balanced += 1e-13 * np.eye(len(gradient))
         np.linalg.cholesky(balanced)
         step = -np.linalg.solve(balanced, gradient / scales) / scales

@@ -12,7 +12,7 @@ import numpy as np
 
 from numeric._arrays import Array, Matrix, is_sparse
 from numeric.threads import side_by_side
-from numeric.units import Units, some_rows
+from numeric.units import Units, telling_rows
 
 _BLOCK_ENTRIES = 1 << 17  # a block is still in the processor's cache when it is used a second time
 _SPARSE_BLOCK_ENTRIES = 1 << 19
@@ -53,7 +53,7 @@ class Design:
         quickly: bool = False,
     ) -> Design:
         """See `Units.fitted`. To do it `quickly` is to look at only some rows, and then to leave X as it is."""
-        units = Units.fitted(some_rows(X) if quickly else X, intercept, centre, least_scale)
+        units = Units.fitted(telling_rows(X) if quickly else X, intercept, centre, least_scale)
         is_direct = quickly and units.is_mild
         if is_direct and is_sparse(X):
             units = replace(units, centres=0 * units.centres)

@@ -28,6 +28,7 @@ from numeric.solvers.newton import is_accurate, newton_step
 from numeric.solvers.preconditioners import LARGEST_HESSIAN
 from numeric.solvers.screening import follow_path
 from numeric.solving import check_determined, solve_exactly, starting_point, without_slopes
+from numeric.ties import may_be_tied, settle_ties
 
 _CHEAP_NEWTON_STEP = 5e7  # multiplications
 _CHEAP_PASS = 1 << 22
@@ -129,8 +130,11 @@ class Problem:
             objective, null = self.without_slopes(penalties[0])
             solutions = follow_path(objective, penalties, null, goal)
         for penalty, solution in zip(penalties, solutions, strict=True):
-            if solution.converged:
-                yield objective.under(penalty), solution
+            current, found = objective.under(penalty), solution if solution.converged else None
+            if found and may_be_tied(current, found.point, goal.length):
+                found = settle_ties(current, found)
+            if found:
+                yield current, found
                 continue
             exact = self.objective(penalty)
             if penalty.is_absent:

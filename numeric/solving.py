@@ -9,6 +9,7 @@ import numpy as np
 
 from numeric._arrays import EPSILON, Array
 from numeric._text import listed, shown
+from numeric.dependence import are_tangled
 from numeric.errors import CollinearityError, ConvergenceError
 from numeric.inputs import Features
 from numeric.objective import Objective
@@ -18,6 +19,7 @@ from numeric.solvers.iteration import Method, Solution, minimise, relative_lengt
 from numeric.solvers.lasso import proximal_step
 from numeric.solvers.newton import ACCURACY, conjugate_gradient_step, convex_step, is_accurate, newton_step
 from numeric.solvers.preconditioners import LARGEST_HESSIAN
+from numeric.ties import may_be_tied, settle_ties
 
 _SOLVERS = ("auto", "newton", "newton-cg")
 LARGE_HESSIAN = 1500  # coefficients; beyond this, products with the Hessian are cheaper than the matrix
@@ -46,7 +48,7 @@ def solve_exactly(
     is_newton = method in (newton_step, convex_step)
     stretches = is_newton and objective.is_convex and solver == "auto"  # by name, it is the course's method
     solution = minimise(objective, method, start, _USUAL_STEPS, is_newton, stretches)
-    if solution.converged and is_accurate(objective, solution):
+    if _is_settled(objective, solution):
         return solution
     if objective.penalty.is_absent:
         from numeric.diagnosis import diagnose  # late, since it needs scipy
@@ -54,11 +56,16 @@ def solve_exactly(
         diagnose(objective, names, solution.point)
     elif is_newton and (untangled := _solve_untangled(objective)):
         return untangled
+    elif not is_newton and (settled := settle_ties(objective, solution)):
+        return settled
     further = minimise(objective, method, best_shifted(objective, solution.point), _MOST_STEPS, is_newton)
-    if further.converged and is_accurate(objective, further):
-        return replace(further, history=solution.history + further.history[1:])
+    further = replace(further, history=solution.history + further.history[1:])
+    if _is_settled(objective, further):
+        return further
+    if not is_newton and (settled := settle_ties(objective, further)):
+        return settled
     raise ConvergenceError(
-        f"no optimum could be pinned down to six digits in {len(solution.history + further.history) - 2} "
+        f"no optimum could be pinned down to six digits in {len(further.history) - 1} "
         "steps. There may be none, or the loss may be almost level in some direction, as it is when "
         "columns are nearly collinear or nearly separate the outcomes. A stronger prior (a larger l2) "
         "cures that"
@@ -99,11 +106,18 @@ def _method(objective: Objective, solver: str) -> Method:
     return convex_step if objective.size <= _FEW and objective.is_convex else newton_step
 
 
-def _solve_untangled(objective: Objective) -> Solution | None:
-    from numeric.dependence import Untangled
+def _is_settled(objective: Objective, solution: Solution) -> bool:
+    if solution.converged and solution.hessian is None:
+        return not may_be_tied(objective, solution.point)
+    return solution.converged and is_accurate(objective, solution)
 
-    if (untangled := Untangled.of(objective)) is None:
+
+def _solve_untangled(objective: Objective) -> Solution | None:
+    from numeric.untangling import Untangled  # late, since it needs scipy
+
+    if not are_tangled(objective.design):
         return None
+    untangled = Untangled.of(objective)
     solution = minimise(
         untangled, newton_step, np.linalg.solve(untangled.change, starting_point(objective)), _MOST_STEPS
     )

@@ -104,6 +104,14 @@ def some_rows(X: Matrix, most: int = _SAMPLE_ROWS) -> Matrix:
     return X[:: 1 + X.shape[0] // most]
 
 
+def telling_rows(X: Matrix) -> Matrix:
+    """Some rows, or all if a column does not vary in those. In a wide sparse table that is the rule."""
+    some = some_rows(X)
+    if is_sparse(X) and X.shape[1] > _SAMPLE_ROWS:
+        return some
+    return X if (dense(some.max(0)) == dense(some.min(0))).any() else some
+
+
 def _medians(X: Matrix) -> Array:
     """A middle value of each column; 0 for one that is mostly zeros."""
     count = X.shape[0]

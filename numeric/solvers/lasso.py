@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from numeric._arrays import Array
+from numeric._arrays import EPSILON, Array
 from numeric.course import soft_threshold
 from numeric.solvers.iteration import Local, Objective, Proposal
 from numeric.solvers.newton import SINGULAR, balance, is_definite
 
-_SLACK = 1e-10  # a slope within this of its rate is a tie, and the coefficient stays 0
+SLACK = 1e-10  # a slope within this of its rate is a tie, and the coefficient stays 0
+_ROUNDING = 4 * EPSILON
 _LEAST_NEWCOMERS = 10
 _LEAST_PIVOT = 1e-10
 _FEW_KINKS = 4
@@ -66,7 +67,7 @@ class QuadraticModel:
 
 def violators(point: Array, gradient: Array, rates: Array) -> Array:
     """The penalised zeros whose slope outweighs their rate."""
-    return ((point == 0) & (rates > 0) & (np.abs(gradient) > rates * (1 + _SLACK))).nonzero()[0]
+    return ((point == 0) & (rates > 0) & (np.abs(gradient) > rates * (1 + SLACK))).nonzero()[0]
 
 
 def worst_violators(point: Array, gradient: Array, rates: Array) -> Array:
@@ -100,7 +101,9 @@ def _follow_faces(hessian: Array, gradient: Array, rates: Array, start: Array) -
     for _ in range(100 + 20 * len(start)):
         face = np.flatnonzero((signs != 0) | (rates == 0))
         slopes = gradient + hessian @ (point - start) + rates * signs
-        move = _face_step(hessian[np.ix_(face, face)], slopes[face], rates[face])
+        # Ties that rounding breaks would send the signs round in circles.
+        rounding = _ROUNDING * (np.abs(gradient) + np.abs(point - start).sum()).max(initial=0)
+        move = _face_step(hessian[np.ix_(face, face)], slopes[face], SLACK * rates[face] + rounding)
         shrinking = (move * signs[face] < 0) & (rates[face] > 0)
         reach = np.where(shrinking, -point[face] / move, np.inf)
         fraction = reach.min(initial=1.0)
@@ -112,7 +115,7 @@ def _follow_faces(hessian: Array, gradient: Array, rates: Array, start: Array) -
         if len(stopped):
             continue
         slopes = gradient + hessian @ (point - start)
-        entering = violators(point, slopes, rates)
+        entering = violators(point, slopes, rates + rounding * (rates > 0))
         if not len(entering):
             return point, True
         signs[entering] = -np.sign(slopes[entering])
@@ -127,12 +130,12 @@ def _past_kinks(hessian: Array, slopes: Array, move: Array, reach: Array) -> flo
     return float(fractions[np.argmin(moves @ slopes + np.sum(moves @ hessian * moves, axis=1) / 2)])
 
 
-def _face_step(hessian: Array, slopes: Array, rates: Array) -> Array:
+def _face_step(hessian: Array, slopes: Array, ties: Array) -> Array:
     """Among dependent columns only the penalty slopes: unless it is level, follow it until an entry is 0."""
     if is_definite(hessian, _LEAST_PIVOT):
         return -np.linalg.solve(hessian, slopes)
     curvatures, directions = np.linalg.eigh(hessian)
     along = directions.T @ slopes
     floor = SINGULAR * max(curvatures[-1], 1)
-    is_level = (curvatures < 100 * floor) & (np.abs(along) <= _SLACK * (rates @ np.abs(directions)))
+    is_level = (curvatures < 100 * floor) & (np.abs(along) <= ties @ np.abs(directions))
     return -directions @ np.where(is_level, 0, along / np.maximum(curvatures, floor))

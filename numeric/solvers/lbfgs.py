@@ -29,7 +29,14 @@ from numeric.solvers.iteration import (
     relative_length,
     search,
 )
-from numeric.solvers.preconditioners import SAMPLE_SHARE, Preconditioner, ladder, whole
+from numeric.solvers.preconditioners import (
+    LARGEST_HESSIAN,
+    SAMPLE_SHARE,
+    Preconditioner,
+    has_valley,
+    ladder,
+    whole,
+)
 
 _MEMORY = 10
 _USUAL_STEPS = 4
@@ -119,7 +126,8 @@ class _Run:
             length = relative_length(step, here.point) / goal.length
             missing = max(expected_gap(gaps[-3:]) / goal.estimated, length * length)
             if missing <= 1 and goal.bounded < math.inf:
-                missing = self._bound(here, enough := here.value * goal.bounded) / enough
+                enough = here.value * goal.bounded
+                missing = math.inf if self._is_blind(here) else self._bound(here, enough) / enough
             if missing <= 1:
                 self.history.append(here.value + slope / 2)
                 return here.point + step, True
@@ -159,6 +167,13 @@ class _Run:
             self.pairs.append((step, change, curvature))
             # Halfway to the usual scale, which a few stiff directions make too small for all the others.
             self.scale = float(np.sqrt(curvature / (change @ self.preconditioner.solve(change))))
+
+    def _is_blind(self, here: Local) -> bool:
+        """Whether a short step could hide a long way to the optimum, which a better preconditioner would show."""
+        if self.preconditioner.is_hessian or self.objective.size > LARGEST_HESSIAN:
+            return False
+        rows = min(1000 + 2 * self.objective.design.width, self.objective.row_count)
+        return has_valley(self.sample(rows), here.point)
 
     def _bound(self, here: Local, enough: float) -> float:
         """The gap is at most gᵀB⁻¹g / 2, for any B that the Hessian exceeds: the prior's, or a sample's."""

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from numeric._arrays import Array
+from numeric._arrays import EPSILON, Array
 from numeric.objective import Objective
 from numeric.solvers.iteration import (
     Goal,
@@ -22,6 +22,7 @@ from numeric.solvers.orthants import IterativeModel
 
 _MOST_FACTORED = 1200
 _MOST_STEPS = 100
+_MOST_STALLS = 5  # new Hessians for a gap that the value cannot show: such steps only follow rounding errors
 _SLOW = 0.05  # a step that leaves more of the gap than this calls for a new Hessian
 
 
@@ -39,6 +40,7 @@ class ReusedHessian:
         self.objective, history = objective, [self.here.value]
         gaps: list[float] = []
         lengths: list[float] = []
+        stalls = 0
         for _ in range(_MOST_STEPS):
             here = self.here
             step, change, is_exact = self.step(objective, self.model, here)
@@ -54,6 +56,8 @@ class ReusedHessian:
             ):
                 return Solution(here.point + step, history, converged=True)
             if gaps[1:] and remaining >= _SLOW * gaps[-2]:
+                if (stalls := stalls + (remaining < EPSILON)) > _MOST_STALLS:
+                    break
                 gaps, lengths = [], []
                 self._renew()
                 continue
