@@ -49,7 +49,11 @@ def solve_exactly(
     stretches = is_newton and objective.is_convex and solver == "auto"  # by name, it is the course's method
     solution = minimise(objective, method, start, _USUAL_STEPS, is_newton, stretches)
     if _is_settled(objective, solution):
-        return solution
+        # Six digits of the large coefficients may be only a few of a small one that the prior alone decides.
+        may_improve = (
+            is_newton and not solution.is_well_conditioned and may_be_tied(objective, solution.point)
+        )
+        return (may_improve and _solve_untangled(objective)) or solution
     if objective.penalty.is_absent:
         from numeric.diagnosis import diagnose  # late, since it needs scipy
 

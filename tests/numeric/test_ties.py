@@ -90,3 +90,8 @@ def test_rounding_does_not_send_the_signs_round_in_circles(monkeypatch):
     X, y = sample(rows=5000, columns=40, classes=4)
     numeric.fit_softmax(X * 10.0 ** (np.arange(40) % 8), y, l1=1, l2=1)
     assert solved
+
+
+def test_a_small_share_has_six_digits_too():
+    X, y = sample(3, rows=60, columns=2)
+    assert numeric.fit_logistic(np.c_[1e4 * X, 1.1e4 * X[:, 0]], y, l2=1).certify()
