@@ -86,7 +86,8 @@ def _guess_signs(hessian: Array, gradient: Array, rates: Array, start: Array) ->
         is_free = (signs != 0) | (rates == 0)
         point = start * is_free
         slopes = gradient + hessian @ (point - start) + rates * signs
-        point[is_free] -= np.linalg.solve(hessian[is_free][:, is_free], slopes[is_free])
+        free = is_free.nonzero()[0]
+        point[free] -= np.linalg.solve(hessian.take(free, axis=0).take(free, axis=1), slopes[free])
         slopes = gradient + hessian @ (point - start)
         entering, is_wrong = violators(point, slopes, rates), (point * signs < 0) & (rates > 0)
         if not (len(entering) or is_wrong.any()):

@@ -18,7 +18,8 @@ from numeric.solvers.reuse import ReusedHessian
 
 _BATCH = 6
 _LEAST_NEWCOMERS = 60
-_NEARLY = 0.8  # a zero whose slope is expected to reach this share of its rate is worth a place
+_NEARLY = 0.75  # a zero whose slope is expected to reach this share of its rate is worth a place
+_LAST_GAIN = 10  # the step after the check shrinks the gap by more than this
 _MOST_ROUNDS = 50
 _PATIENT_ROUNDS = 8  # after these, no column leaves the working set, which ends any cycle
 _ROUGH = Goal(1e-4)  # enough while columns are known to be missing
@@ -57,9 +58,11 @@ def follow_path(
             break
         if not found or (rounds > 1 and not is_rough and not found[0].bound <= goal.bounded):
             draft = objective  # single precision is not enough for these columns
+        outside_rates = unit_rates.copy()
+        outside_rates[working] = 0
         for penalty, (solution, gradient, bound) in zip(batch, found, strict=False):
             point, history = solution.point, history + solution.history
-            missing = np.setdiff1d(violators(point, gradient, unit_rates * penalty.l1), working)
+            missing = violators(point, gradient, outside_rates * penalty.l1)
             if is_rough or len(missing) or not bound <= goal.bounded:
                 break
             yield Solution(point, history, converged=True)
@@ -87,11 +90,9 @@ def _solve_within(
 ) -> list[_Candidate]:
     """The optimum over the `working` entries for each penalty, up to one that does not converge."""
     part, places = draft.restricted(working)
-    aim = (
-        goal
-        if draft is objective
-        else replace(goal, estimated=max(goal.estimated, DRAFT_GAP), length=max(goal.length, COARSE.length))
-    )
+    aim = replace(goal, estimated=_LAST_GAIN * goal.estimated)
+    if draft is not objective:
+        aim = replace(aim, estimated=max(aim.estimated, DRAFT_GAP), length=max(aim.length, COARSE.length))
     parts = [part.under(penalty) for penalty in penalties]
     solver = ReusedHessian(parts[0], np.searchsorted(places, working), start[places])
     solutions = []
