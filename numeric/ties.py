@@ -81,9 +81,8 @@ def _step(objective: Objective, point: Array, signs: Array) -> tuple[Array, Arra
     start = np.linalg.solve(untangled.change, point) * is_free
 
     def pulls(signs: Array) -> Array:
-        return l1 * untangled.slopes(
-            signs * (rates / l1)
-        )  # l1 comes last, since its products would be rounded
+        """The l1 penalty's slopes. Its strength comes in last, since products with it would be rounded."""
+        return l1 * untangled.slopes(signs * (rates / (l1 or 1)))
 
     gradient, hessian = untangled.at(start).gradient, untangled.hessian(start)
     if not objective.penalty.smooth_priors:

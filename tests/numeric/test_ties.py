@@ -95,3 +95,11 @@ def test_rounding_does_not_send_the_signs_round_in_circles(monkeypatch):
 def test_a_small_share_has_six_digits_too():
     X, y = sample(3, rows=60, columns=2)
     assert numeric.fit_logistic(np.c_[1e4 * X, 1.1e4 * X[:, 0]], y, l2=1).certify()
+
+
+@pytest.mark.parametrize(("rows", "columns", "solver"), [(60, 3, "newton-cg"), (3000, 150, "auto")])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_under_a_ridge_a_sum_has_the_sum_of_the_coefficients(rows, columns, solver, classes):
+    X, y = sample(rows=rows, columns=columns, classes=classes)
+    coef = np.atleast_2d(classifier(classes)(with_relation(X, "sum", 1e5), y, l2=1, solver=solver).coef)
+    assert_allclose(coef[:, 2], coef[:, 0] + coef[:, 1], rtol=1e-6)
