@@ -38,7 +38,8 @@ def relations(gram: Array, tolerance: float | Array) -> Iterator[tuple[int, Arra
 def are_tangled(design: Design) -> bool:
     """Columns that are independent on some of the rows are so on all, and that is quicker to see."""
     some = replace(design, X=some_rows(design.X, 1000 + 4 * design.width))
-    return not any(is_definite(balance(gram_of(each))[0], TANGLED) for each in (some, design))
+    designs = (some, design) if some.height < design.height else (design,)
+    return not any(is_definite(balance(gram_of(each))[0], TANGLED) for each in designs)
 
 
 def gram_of(design: Design) -> Array:

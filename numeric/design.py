@@ -149,19 +149,14 @@ class Design:
             return self.blocks(), lambda rows: rounded @ rows.T
         original, first = self.units.to_original(coefficients), int(self.units.intercept)
         intercepts, slopes = original[:, :first].sum(axis=1, keepdims=True), original[:, first:].T.copy()
-        used: Array | slice = slice(None)
-        if (
-            len(coefficients) > 1
-            and not self._is_sparse
-            and 3 * (moving := slopes.any(axis=1)).sum() < self.width
-        ):
-            used = np.flatnonzero(moving)  # for several scores, a lasso's few columns are worth picking out
-            slopes = slopes[used]
-
-        def score(rows: Matrix) -> Array:
-            return np.add(((rows if self._is_sparse else rows[:, used]) @ slopes).T, intercepts, order="C")
-
-        return self._direct_blocks, score
+        if len(coefficients) > 1 and not self._is_sparse:
+            used = np.flatnonzero(slopes.any(axis=1))
+            if 3 * len(used) < self.width:  # for several scores, a lasso's few columns are worth picking out
+                few = slopes[used]
+                return self._direct_blocks, lambda rows: np.add(
+                    (rows[:, used] @ few).T, intercepts, order="C"
+                )
+        return self._direct_blocks, lambda rows: np.add((rows @ slopes).T, intercepts, order="C")
 
     @cached_property
     def _transposes(self) -> dict[int, Matrix]:

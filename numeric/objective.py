@@ -76,13 +76,16 @@ class Objective:
         outcomes, weights = (each.astype(design.precision) for each in (self.outcomes[chosen], weights))
         return replace(self, design=design, outcomes=outcomes, weights=weights)
 
-    def restricted(self, entries: Array) -> tuple[Objective, Array]:
-        """The objective in the columns of these entries and of the intercept; and where its point lies in ours."""
+    def restricted(self, entries: Array, always: bool = False) -> tuple[Objective, Array]:
+        """The objective in the columns of these entries and of the intercept; and where its point lies in ours.
+
+        Unless `always`, all the columns stay where picking these out would be slower.
+        """
         free, first = self.layout.free, int(self.design.units.intercept)
         places = np.zeros(free.shape, dtype=int)
         places[free] = np.arange(self.size)
         used = np.union1d(np.nonzero(free)[1][entries], np.arange(first))
-        if self.design.is_direct and not self.design.is_worth_narrowing(len(used)):
+        if not always and self.design.is_direct and not self.design.is_worth_narrowing(len(used)):
             return self, np.arange(self.size)
         columns = used[first:] - first
         part = replace(

@@ -78,9 +78,7 @@ def solve_exactly(
 
 def without_slopes(objective: Objective) -> Array:
     """The best point at which every coefficient under the l1 penalty is 0."""
-    null, places = replace(objective, design=replace(objective.design, is_direct=False)).restricted(
-        np.arange(0)
-    )
+    null, places = objective.restricted(np.arange(0), always=True)
     point = np.zeros(objective.size)
     if objective.covered.start:
         null = replace(null, penalty=Penalty())

@@ -123,7 +123,7 @@ def _rounding(objective: Objective) -> float:
 
 def _among(objective: Objective, entries: Array) -> Objective:
     """With every other entry held at 0."""
-    part, places = replace(objective, design=replace(objective.design, is_direct=False)).restricted(entries)
+    part, places = objective.restricted(entries, always=True)
     free = part.layout.free.copy()
     free[part.layout.free] = np.isin(places, entries)
     return replace(part, layout=replace(part.layout, free=free))

@@ -20,8 +20,6 @@ from tests.numeric.reference import classifier, gradient, sample, table
 def everything_is_large(monkeypatch):
     """Newton's method is never the first choice, so that modest tables reach the other solvers."""
     monkeypatch.setattr("numeric.problem._CHEAP_NEWTON_STEP", 0)
-    with threadpool_limits(1):
-        yield
 
 
 @pytest.fixture
