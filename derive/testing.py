@@ -14,10 +14,9 @@ from derive.checking import check, check_gradient, matching
 from derive.checking.claims import SECONDS, Given, as_list
 from derive.checking.matching import Function
 from derive.formulas import formula, names
-from derive.reading import vocabulary
 from derive.reading.errors import Unreadable
-from derive.reading.syntax import parse
-from derive.reading.tokens import split
+from derive.reading.syntax import parse, vocabulary
+from derive.reading.syntax.tokens import split
 from derive.verify import Verdict
 
 __all__ = ["assert_gradient", "assert_holds", "assert_matches", "assert_steps"]

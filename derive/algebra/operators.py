@@ -56,6 +56,14 @@ class At(Binder):
     """`At(derivative, (variable, place, place))`: a derivative, with its variable then put to a value."""
 
 
+class Root(Binder):
+    """The one point of an open interval where a function is 0, as in the value of an inverse function."""
+
+
+class Repeated(Binder):
+    """`Repeated(function, (variable, order, place))`: the derivative of a symbolic order, at a place."""
+
+
 class Vector(Binder):
     """All values over a range of integers. A vector of vectors is a matrix, row by row."""
 
@@ -109,7 +117,7 @@ class Every(Boolean):
 
 
 BINDERS = (sympy.Sum, sympy.Product, sympy.Integral, Binder, Every)
-CONTINUOUS_BINDERS = (sympy.Integral, ArgMin, Least, Approach, At)
+CONTINUOUS_BINDERS = (sympy.Integral, ArgMin, Least, Approach, At, Root, Repeated)
 
 
 def equation(left: Expr, right: Expr) -> sympy.Eq:

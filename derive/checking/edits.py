@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import combinations, pairwise
 
-from derive.reading import calculus
-from derive.reading.calls import is_prefix
-from derive.reading.chances import complement, is_event
-from derive.reading.facts import PROBABILITIES, calls, pieces
-from derive.reading.names import is_small_latin, letters, stem, superscript_index
-from derive.reading.survey import is_series
+from derive.reading.expressions import calculus
+from derive.reading.expressions.calls import is_prefix
+from derive.reading.expressions.chance.chances import complement, is_event
+from derive.reading.symbols.facts import PROBABILITIES, calls, pieces
+from derive.reading.symbols.names import is_small_latin, letters, stem, superscript_index
+from derive.reading.symbols.survey import is_series
 from derive.reading.syntax import Node
 
 Change = tuple[int, int, str]  # what takes the place of a stretch of text

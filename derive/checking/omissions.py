@@ -18,14 +18,14 @@ from derive.algebra.normal import normal_form
 from derive.algebra.operators import At, Unsupported, derivative, rebuild, split_binder
 from derive.checking.edits import Edit, Editor
 from derive.checking.readings import Taken
-from derive.reading.calls import is_prefix
-from derive.reading.chances import is_event
 from derive.reading.claims import Goal, Statement
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.facts import EXPECTATIONS, PROBABILITIES, calls, pieces
-from derive.reading.names import letters
-from derive.reading.scope import Choices
-from derive.reading.survey import bound_by, is_series
+from derive.reading.expressions.calls import is_prefix
+from derive.reading.expressions.chance.chances import is_event
+from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, calls, pieces
+from derive.reading.symbols.names import letters
+from derive.reading.symbols.scope import Choices
+from derive.reading.symbols.survey import bound_by, is_series
 from derive.reading.syntax import Node
 from derive.verify.arithmetic import Inconclusive
 from derive.verify.evaluate import Evaluation

@@ -12,8 +12,8 @@ from derive.checking.budget import Budget
 from derive.checking.edits import Edit, Editor, Written
 from derive.reading.claims import Statement, split
 from derive.reading.errors import Unreadable
-from derive.reading.names import letters
-from derive.reading.scope import Choices
+from derive.reading.symbols.names import letters
+from derive.reading.symbols.scope import Choices
 from derive.verify import Verdict
 from derive.verify.trials import try_out
 from derive.verify.verdict import Slip

@@ -14,7 +14,7 @@ from derive.algebra.operators import equation
 from derive.algebra.primitives import sigmoid, softplus
 from derive.algebra.rewrites import name_indices
 from derive.checking.budget import Budget
-from derive.checking.readings import settle
+from derive.checking.goals import settle
 from derive.notation import latex, sides
 from derive.notation.printer import Printer
 from derive.reading.claims import Goal

@@ -14,7 +14,7 @@ from derive.algebra.domains import POSITIVE, REALS, UNIT, Domain, as_domain
 from derive.algebra.givens import Givens, declare, define, free_names, head
 from derive.algebra.operators import Every, equation
 from derive.reading.claims import Goal, Step
-from derive.reading.space import dummies
+from derive.reading.expressions.chance.space import dummies
 from derive.verify import Verdict
 from derive.verify.arithmetic import Inconclusive
 from derive.verify.evaluate import Evaluation

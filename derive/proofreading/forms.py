@@ -8,14 +8,15 @@ from itertools import takewhile
 
 from derive.notation.names import GREEK
 from derive.proofreading import cues
-from derive.reading import calculus, facts, vocabulary
-from derive.reading.chances import atoms, is_event
 from derive.reading.claims import Step
 from derive.reading.errors import Unreadable
-from derive.reading.facts import EXPECTATIONS, PROBABILITIES, arguments, call_parts, calls, pieces
-from derive.reading.names import letters, stem, superscript_index, superscript_label
-from derive.reading.survey import bound_by, is_series
-from derive.reading.syntax import Node, joined
+from derive.reading.expressions import calculus
+from derive.reading.expressions.chance.chances import atoms, is_event
+from derive.reading.symbols import facts
+from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, arguments, call_parts, calls, pieces
+from derive.reading.symbols.names import letters, stem, superscript_index, superscript_label
+from derive.reading.symbols.survey import bound_by, is_series
+from derive.reading.syntax import Node, joined, vocabulary
 
 _DENSITIES = (*PROBABILITIES, "p")
 _NOT_NAMES = {

@@ -10,10 +10,9 @@ from derive.proofreading import cues
 from derive.proofreading.knowledge import Mention
 from derive.proofreading.macros import Expanded
 from derive.proofreading.passages import Maths, Place
-from derive.reading import vocabulary
 from derive.reading.errors import BadSyntax
-from derive.reading.syntax import Node, parse
-from derive.reading.tokens import split
+from derive.reading.syntax import Node, parse, vocabulary
+from derive.reading.syntax.tokens import split
 
 _LAYOUT = re.compile(
     r"\\(?:begin|end)\s*\{(?:equation|align|aligned|alignat|flalign|eqnarray|gather|gathered|multline|split|displaymath|math|dmath)\*?\}(?:\{\d\})?"

@@ -27,9 +27,9 @@ from derive.proofreading.knowledge import Fact, Mention, Setting, narrowed
 from derive.proofreading.tasks import Link, Task
 from derive.reading.claims import Goal, Source, Statement, Step, split
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.facts import PROBABILITIES, pieces
-from derive.reading.names import letters, stem
-from derive.reading.scope import Choices
+from derive.reading.symbols.facts import PROBABILITIES, pieces
+from derive.reading.symbols.names import letters, stem
+from derive.reading.symbols.scope import Choices
 from derive.reading.syntax import Node, parse
 from derive.verify import Verdict
 

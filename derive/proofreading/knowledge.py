@@ -10,7 +10,7 @@ from typing import Literal
 from derive.proofreading.forms import has_densities, spelt, subjects
 from derive.proofreading.markup import EXAMPLE_LEVEL
 from derive.reading.claims import Source
-from derive.reading.names import letters
+from derive.reading.symbols.names import letters
 from derive.reading.syntax import Node
 
 Kind = Literal["definition", "value", "condition", "chance", "result", "constraint"]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from derive.reading.errors import BadSyntax
-from derive.reading.tokens import DEEPEST, LONGEST, Raw, Stream, inside, spelt, split
+from derive.reading.syntax.tokens import DEEPEST, LONGEST, Raw, Stream, inside, spelt, split
 
 _DEFINITION = re.compile(
     r"\\(?:(?:re)?newcommand|providecommand|DeclareRobustCommand)\*?\s*\{?\s*(?P<command>\\[A-Za-z]+|\\[^\s}])\s*\}?"

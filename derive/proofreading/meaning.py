@@ -18,8 +18,8 @@ from derive.proofreading.remembering import added_by, fact_of
 from derive.proofreading.roles import EQUAL, Roles
 from derive.proofreading.tasks import Link, Role, Task
 from derive.reading.errors import BadSyntax
-from derive.reading.facts import is_condition, pieces, relation, statements
-from derive.reading.names import letters, stem
+from derive.reading.symbols.facts import is_condition, pieces, relation, statements
+from derive.reading.symbols.names import letters, stem
 from derive.reading.syntax import Node, parse
 
 _CLAIMING = ("=", "approx", "propto", "<", ">", "<=", ">=", "succ", "succeq")

@@ -11,8 +11,8 @@ from derive.proofreading.formulas import Parsed
 from derive.proofreading.knowledge import Fact, Kind
 from derive.proofreading.roles import EQUAL, Roles
 from derive.proofreading.tasks import Role
-from derive.reading.facts import relation
-from derive.reading.names import letters
+from derive.reading.symbols.facts import relation
+from derive.reading.symbols.names import letters
 from derive.reading.syntax import Node
 
 

@@ -11,7 +11,7 @@ from derive.proofreading.formulas import Parsed
 from derive.proofreading.judging import is_determined
 from derive.proofreading.knowledge import Fact, Knowledge
 from derive.proofreading.tasks import Role
-from derive.reading.names import stem
+from derive.reading.symbols.names import stem
 from derive.reading.syntax import Node
 
 EQUAL = ("=", ":=")

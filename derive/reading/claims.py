@@ -12,25 +12,18 @@ from derive.algebra.binding import substitute
 from derive.algebra.domains import REALS, integers
 from derive.algebra.givens import Declaration, Givens, declare, free_names, head
 from derive.algebra.operators import ArgMin, Iff, equation
-from derive.reading import (
-    calculus,
-    chances,
-    conditions,
-    doubts,
-    elementary,
-    expressions,
-    probability,
-    rounding,
-)
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.facts import Facts, call_parts, is_condition, pieces, statements
-from derive.reading.names import letters, stem
+from derive.reading.expressions import calculus, conditions, elementary, products, rounding
+from derive.reading.expressions.chance import chances, probability
+from derive.reading.expressions.series import free_letters
 from derive.reading.premises import Premises
-from derive.reading.scope import Choices, Scope
-from derive.reading.series import free_letters
-from derive.reading.survey import Survey, bound_by
+from derive.reading.symbols import doubts
+from derive.reading.symbols.facts import Facts, call_parts, is_condition, pieces, statements
+from derive.reading.symbols.names import letters, stem
+from derive.reading.symbols.scope import Choices, Scope
+from derive.reading.symbols.survey import Survey, bound_by
+from derive.reading.symbols.tensors import Tensor
 from derive.reading.syntax import Node, joined
-from derive.reading.tensors import Tensor
 
 _USUAL_VARIABLES = ("theta", "mu", "lambda", "q", "p", "w", "beta", "x", "tau", "sigma")
 _PLACES = [[Symbol(name, real=True) for name in names] for names in ([], ["entry"], ["row", "column"])]
@@ -146,7 +139,7 @@ class Statement:
         return Statement(step, self.sources, self.is_prose, self.rounded)
 
     def read(self, choices: Choices, extras: Sequence[Node] = ()) -> Goal:
-        scope = Scope(self.survey, choices, expressions.evaluate)
+        scope = Scope(self.survey, choices, products.evaluate)
         scope.is_prose = self.is_prose
         premises = Premises(scope)
         try:

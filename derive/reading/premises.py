@@ -14,14 +14,15 @@ from derive.algebra.binding import substitute
 from derive.algebra.domains import POSITIVE, REALS, Domain, integers
 from derive.algebra.givens import Declaration, Givens, declare, define, free_names, head
 from derive.algebra.operators import Every
-from derive.reading import chances, conditions, distributions, probability
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.facts import IDLE_WORDS, call_parts, pieces
-from derive.reading.names import stem
-from derive.reading.scope import Definition, Scope
-from derive.reading.space import dummies
+from derive.reading.expressions import conditions
+from derive.reading.expressions.chance import chances, distributions, probability
+from derive.reading.expressions.chance.space import dummies
+from derive.reading.symbols.facts import IDLE_WORDS, call_parts, pieces
+from derive.reading.symbols.names import stem
+from derive.reading.symbols.scope import Definition, Scope
+from derive.reading.symbols.tensors import Span
 from derive.reading.syntax import Node
-from derive.reading.tensors import Span
 
 # The sizes that an index or a vector's letter customarily runs up to.
 _USUAL_SIZES = {"i": "nNm", "j": "dpDKnm", "k": "KCn", "c": "CK", "n": "N", "t": "T", "": "ndNDKm"}

@@ -10,6 +10,7 @@ from sympy.logic.boolalg import Boolean
 from derive.algebra.domains import exact
 from derive.algebra.givens import Givens
 from derive.algebra.operators import Inverse, Least, Near
+from derive.probability.questions import Question
 from derive.verify.prove import prove
 from derive.verify.trials import Trials, hunt, try_out
 from derive.verify.verdict import Counterexample, Verdict
@@ -62,7 +63,7 @@ def _points_to_test(claim: Boolean, givens: Givens) -> int:
 def _is_costly(claim: Boolean, givens: Givens) -> bool:
     """An integral or a series costs a thousand evaluations, and an inverse dozens."""
     has_series = any(each.has(sympy.oo) for each in claim.atoms(sympy.Sum))
-    return has_series or givens.reaches(claim, sympy.Integral) or claim.has(Inverse, Least)
+    return has_series or givens.reaches(claim, sympy.Integral) or claim.has(Inverse, Least, Question)
 
 
 def conclude(claim: Boolean, givens: Givens, proved: bool, trials: Trials) -> Verdict:

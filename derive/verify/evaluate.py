@@ -35,9 +35,10 @@ from derive.algebra.operators import (
     split_binder,
 )
 from derive.algebra.primitives import Primitive
-from derive.verify import analysis, matrices, quadrature
+from derive.verify import analysis, joint, matrices, quadrature
 from derive.verify.arithmetic import Arithmetic, Inconclusive
 from derive.verify.points import Key, NoValue, Number, Point, Slot, key_name, slot, whole_ends
+from derive.verify.rough import Roughness
 
 Found = TypeVar("Found")
 MOST_TERMS = 20_000
@@ -111,6 +112,7 @@ class Evaluation:
         self.numbers = Arithmetic(digits)
         self.read: dict[Key, None] = {}  # the point's values that were used, in order
         self.guessed_tie = False  # whether two rounded numbers were taken as equal where their order mattered
+        self.rough = Roughness()
         self._names = _names(givens)
         self._bound: dict[Key, Number] = {}
         self._known: dict[object, Number] = {}
@@ -133,7 +135,7 @@ class Evaluation:
     def _remembered(self, what: object, expression: Basic, compute: Callable[[], Number]) -> Number:
         slots = self._names.slots(expression)
         bound = [(key, _plain(value)) for key, value in self._bound.items() if key[0] in slots]
-        key = (what, self.numbers.digits, *bound)
+        key = (what, self.numbers.digits, self.rough.shake, *bound)
         if (known := self._known.get(key)) is None:
             known = self._known[key] = compute()
         return known
@@ -162,7 +164,10 @@ class Evaluation:
         gap, scale = self._gap(left, right)
         if isinstance(gap, Fraction):
             return (gap > 0) - (gap < 0)
-        if abs(gap) * 10**self.numbers.digits > scale:
+        sign = self.rough.sign(lambda: (self.value(left), self.value(right)), self.numbers)
+        if sign:
+            return sign
+        if sign is None and abs(gap) * 10**self.numbers.digits > scale:
             with self.numbers.finer(self.numbers.digits):
                 finer, _ = self._gap(left, right)
             if finer and abs(finer - gap) <= abs(finer) / 10**6:
@@ -500,10 +505,17 @@ _RULES: tuple[tuple[Any, Callable[[Evaluation, Any], Number]], ...] = (
     ((sympy.Integral, Approach, Least), Evaluation._over_interval),
     ((sympy.Derivative, Slope), Evaluation._derivative),
     (At, Evaluation._at),
+    (joint.KINDS, joint.value),
     (Determinant, Evaluation._determinant),
     ((Inverse, InverseEntry), Evaluation._inverse),
 )
-_COSTLY = (Evaluation._special, Evaluation._over_range, Evaluation._over_interval, Evaluation._derivative)
+_COSTLY = (
+    Evaluation._special,
+    Evaluation._over_range,
+    Evaluation._over_interval,
+    Evaluation._derivative,
+    joint.value,
+)
 _CHEAP = {rule for _, rule in _RULES if rule not in _COSTLY}
 
 

@@ -12,8 +12,8 @@ from typing import Any
 import lark
 
 from derive.reading.errors import BadSyntax
-from derive.reading.punctuation import punctuate
-from derive.reading.tokens import LONGEST, Raw, Token, scan, split
+from derive.reading.syntax.punctuation import punctuate
+from derive.reading.syntax.tokens import LONGEST, Raw, Token, scan, split
 
 
 @dataclass(frozen=True)

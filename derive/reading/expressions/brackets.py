@@ -8,12 +8,12 @@ import sympy
 from sympy import Expr, KroneckerDelta, S
 
 from derive.algebra.operators import Maximum
-from derive.reading import calculus, conditions, elementary, expressions, series
-from derive.reading import vocabulary as known
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.scope import Scope
+from derive.reading.expressions import calculus, conditions, elementary, products, series
+from derive.reading.symbols.scope import Scope
+from derive.reading.symbols.tensors import Axis, Span, Tensor
 from derive.reading.syntax import Node
-from derive.reading.tensors import Axis, Span, Tensor
+from derive.reading.syntax import vocabulary as known
 
 _GROUPS = ("((", "[[", "setset", "{")
 
@@ -22,7 +22,7 @@ def read(node: Node, scope: Scope) -> Tensor:
     shape, (content,), scripts = node.base.text, node.base.parts, list(node.scripts)
     if shape == "||||":
         kind = node.script("_")
-        return expressions.scripted(
+        return products.scripted(
             _norm(scope.value(content), kind, scope), [each for each in scripts if each.text != "_"], scope
         )
     if (
@@ -57,7 +57,7 @@ def read(node: Node, scope: Scope) -> Tensor:
         value = scope.value(content).map(sympy.floor if shape == "floorfloor" else sympy.ceiling)
     else:
         raise Unreadable(f"the brackets around {content.spelling} do not match, or have no meaning here")
-    return expressions.scripted(value, scripts, scope)
+    return products.scripted(value, scripts, scope)
 
 
 def _magnitude(value: Tensor, scope: Scope) -> Tensor:

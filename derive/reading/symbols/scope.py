@@ -13,17 +13,17 @@ from sympy import Basic, Expr, IndexedBase, Symbol
 
 from derive.algebra.domains import Domain
 from derive.algebra.givens import Declaration
-from derive.reading import doubts
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.facts import call_parts
-from derive.reading.names import RAISED, Name, Reference, Slot, letters, stem
-from derive.reading.survey import Survey
+from derive.reading.symbols import doubts
+from derive.reading.symbols.facts import call_parts
+from derive.reading.symbols.names import RAISED, Name, Reference, Slot, letters, stem
+from derive.reading.symbols.survey import Survey
+from derive.reading.symbols.tensors import Axis, Shapes, Span, Tensor
 from derive.reading.syntax import Node
-from derive.reading.tensors import Axis, Shapes, Span, Tensor
 
 if TYPE_CHECKING:
-    from derive.reading.chances import Census
-    from derive.reading.space import Space
+    from derive.reading.expressions.chance.chances import Census
+    from derive.reading.expressions.chance.space import Space
 
 Binding = Callable[[Sequence[Expr]], Tensor]
 

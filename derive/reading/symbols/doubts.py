@@ -8,13 +8,13 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from derive.reading.errors import ShapeMismatch
-from derive.reading.facts import EXPECTATIONS, PROBABILITIES, calls, pieces
-from derive.reading.names import ACCENTS, LABELS, RAISED, Name, letters, stem
-from derive.reading.survey import Survey
+from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, calls, pieces
+from derive.reading.symbols.names import ACCENTS, LABELS, RAISED, Name, letters, stem
+from derive.reading.symbols.survey import Survey
 from derive.reading.syntax import Node
 
 if TYPE_CHECKING:
-    from derive.reading.scope import Scope
+    from derive.reading.symbols.scope import Scope
 
 
 def about_name(name: Name, survey: Survey, random: set[str]) -> str | None:

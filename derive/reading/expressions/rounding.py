@@ -9,11 +9,11 @@ from fractions import Fraction
 from sympy import Basic, Expr
 
 from derive.algebra.operators import Near
-from derive.reading import conditions, elementary
-from derive.reading.names import letters
-from derive.reading.scope import Scope
+from derive.reading.expressions import conditions, elementary
+from derive.reading.symbols.names import letters
+from derive.reading.symbols.scope import Scope
+from derive.reading.symbols.tensors import Tensor
 from derive.reading.syntax import Node
-from derive.reading.tensors import Tensor
 
 MOST_DIGITS = 12  # a longer decimal after = is meant exactly
 

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 
 from sympy import S, Symbol
 
-from derive.reading import calculus, facts
 from derive.reading.errors import Unreadable
-from derive.reading.facts import EXPECTATIONS, PROBABILITIES, arguments, pieces
-from derive.reading.names import is_small_latin, letters, stem
-from derive.reading.scope import Scope
-from derive.reading.space import Space, Variable
-from derive.reading.survey import bound_by
+from derive.reading.expressions import calculus
+from derive.reading.expressions.chance.space import Space, Variable
+from derive.reading.symbols import facts
+from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, arguments, pieces
+from derive.reading.symbols.names import is_small_latin, letters, stem
+from derive.reading.symbols.scope import Scope
+from derive.reading.symbols.survey import bound_by
 from derive.reading.syntax import Node, joined
 
 EVERYTHING, NOTHING = "Omega", r"\emptyset"

@@ -13,8 +13,8 @@ from sympy import Expr, IndexedBase, S, Sum, Symbol
 from derive.algebra.domains import POSITIVE, Domain
 from derive.algebra.givens import declare, define
 from derive.reading.errors import Unreadable
-from derive.reading.scope import Scope
-from derive.reading.tensors import Span
+from derive.reading.symbols.scope import Scope
+from derive.reading.symbols.tensors import Span
 
 MOST_OUTCOMES = 64
 

@@ -9,13 +9,13 @@ import sympy
 from sympy import Basic, Expr, exp, pi, sqrt
 
 from derive.algebra.domains import POSITIVE, REALS, UNIT, Domain, integers
-from derive.reading import conditions, elementary
-from derive.reading.elementary import binomial, factorial, gamma, power
 from derive.reading.errors import Unreadable
-from derive.reading.facts import arguments
-from derive.reading.scope import Scope
+from derive.reading.expressions import conditions, elementary
+from derive.reading.expressions.elementary import binomial, factorial, gamma, power
+from derive.reading.symbols.facts import arguments
+from derive.reading.symbols.scope import Scope
+from derive.reading.symbols.tensors import Tensor
 from derive.reading.syntax import Node
-from derive.reading.tensors import Tensor
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations, pairwise
 
-from derive.reading.names import letters, stem, superscript_index, superscript_label
+from derive.reading.symbols.names import letters, stem, superscript_index, superscript_label
 from derive.reading.syntax import Node, joined
 
 PROBABILITIES = ("P", "Pr", "bb P", "bold P", "Prob")

@@ -10,13 +10,14 @@ from sympy import Basic, Expr, KroneckerDelta, S, oo
 
 from derive.algebra.domains import REALS, Domain, as_domain, integers
 from derive.algebra.operators import Every
-from derive.reading import brackets, facts, series
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.names import letters
-from derive.reading.scope import Scope
-from derive.reading.survey import bound_by
+from derive.reading.expressions import brackets, series
+from derive.reading.symbols import facts
+from derive.reading.symbols.names import letters
+from derive.reading.symbols.scope import Scope
+from derive.reading.symbols.survey import bound_by
+from derive.reading.symbols.tensors import Span, Tensor
 from derive.reading.syntax import Node, joined
-from derive.reading.tensors import Span, Tensor
 
 COMPARISONS = {"=": "==", ":=": "==", "!=": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
 _NUMBER_SETS = {"bb R": REALS, "R": REALS, "bold R": REALS, "bb Z": integers(-oo), "bb N": integers(0)}

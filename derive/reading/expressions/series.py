@@ -9,13 +9,15 @@ from itertools import product as pairs
 import sympy
 from sympy import Expr, Product, S, Sum, Symbol
 
-from derive.reading import calculus, conditions, expressions, facts, probability
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.names import Slot, is_small_latin, letters, stem
-from derive.reading.scope import Binding, Scope
-from derive.reading.survey import bound_by, is_series
+from derive.reading.expressions import calculus, conditions, products
+from derive.reading.expressions.chance import probability
+from derive.reading.symbols import facts
+from derive.reading.symbols.names import Slot, is_small_latin, letters, stem
+from derive.reading.symbols.scope import Binding, Scope
+from derive.reading.symbols.survey import bound_by, is_series
+from derive.reading.symbols.tensors import Axis, Span, Tensor
 from derive.reading.syntax import Node, joined
-from derive.reading.tensors import Axis, Span, Tensor
 
 Parts = Sequence[Node]
 Term = tuple[bool, Parts]  # whether it is subtracted, and its pieces
@@ -139,7 +141,7 @@ def read(operator: Node, rest: Parts, scope: Scope) -> tuple[Tensor, Parts]:
         end = _end_of_product(operator, rest[:end], own, scope)
     ranges = read_ranges(operator, variables, scope)
     with scope.bound(ranges.bindings):
-        body = expressions.product(rest[: end or len(rest)], scope)
+        body = products.product(rest[: end or len(rest)], scope)
     if body.axes and not is_sum:
         raise Unreadable("a product of vectors or matrices over an index is not known")
     entry = body.entry * ranges.weight if is_sum else body.entry**ranges.weight

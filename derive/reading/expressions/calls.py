@@ -10,25 +10,16 @@ import sympy
 from sympy import Expr, Function
 
 from derive.algebra.operators import At, Maximum, derivative
-from derive.reading import (
-    brackets,
-    calculus,
-    conditions,
-    distributions,
-    elementary,
-    expectation,
-    expressions,
-    probability,
-    series,
-)
-from derive.reading import vocabulary as known
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.facts import EXPECTATIONS, PROBABILITIES, arguments, calls, pieces
-from derive.reading.names import Name, Reference, Slot, letters, stem, superscript_index
-from derive.reading.scope import Binding, Definition, Scope
-from derive.reading.survey import is_series
+from derive.reading.expressions import brackets, calculus, conditions, elementary, products, series
+from derive.reading.expressions.chance import distributions, expectation, probability
+from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, arguments, calls, pieces
+from derive.reading.symbols.names import Name, Reference, Slot, letters, stem, superscript_index
+from derive.reading.symbols.scope import Binding, Definition, Scope
+from derive.reading.symbols.survey import is_series
+from derive.reading.symbols.tensors import Tensor
 from derive.reading.syntax import Node, joined
-from derive.reading.tensors import Tensor
+from derive.reading.syntax import vocabulary as known
 
 Parts = Sequence[Node]
 Factor = tuple[Tensor, Parts]
@@ -61,7 +52,7 @@ def read(parts: Parts, scope: Scope) -> Factor | None:
     )
     name = reference.name
     if bracket and definition_of(reference, bracket, scope) and not _is_product(reference, bracket, scope):
-        return expressions.scripted(call(reference, bracket, scope), bracket.scripts, scope), rest[1:]
+        return products.scripted(call(reference, bracket, scope), bracket.scripts, scope), rest[1:]
     if scope.knows(name, len(reference.indices)) and head.word not in (*PROBABILITIES, "p", "Gamma"):
         return _with_idle_arguments(reference, head, bracket, rest, scope)
     if (
@@ -97,7 +88,7 @@ def read(parts: Parts, scope: Scope) -> Factor | None:
         _unknown,
     )
     value = next(filter(None, (reader(head, bracket, scope) for reader in readers)), None)
-    return (expressions.scripted(value, bracket.scripts, scope), rest[1:]) if value else None
+    return (products.scripted(value, bracket.scripts, scope), rest[1:]) if value else None
 
 
 def _is_product(reference: Reference, bracket: Node, scope: Scope) -> bool:
@@ -124,7 +115,7 @@ def _with_idle_arguments(
         )
         for each in inside
     ):
-        return expressions.scripted(expressions.piece(head, scope), bracket.scripts, scope), rest[1:]
+        return products.scripted(products.piece(head, scope), bracket.scripts, scope), rest[1:]
     if head.word in _USUAL_FUNCTIONS and (stem(inside[0]) or inside[0].kind == "number"):
         scope.doubts.append(f"{reference.name} is defined without arguments, but is written with one")
     return None
@@ -216,7 +207,7 @@ def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
         result = _other_outcome(result, *flipped, scope)
     if len(indices) < own or len(indices) - own > len(result.axes):
         raise Unreadable(f"{reference.name} is defined with another number of indices")
-    return expressions.scripted(scope.shapes.pick(result, indices[own:]), scripts, scope)
+    return products.scripted(scope.shapes.pick(result, indices[own:]), scripts, scope)
 
 
 def _parameters(formal: Node, actual: Node, scope: Scope) -> list[tuple[Node, Node]]:
@@ -378,7 +369,7 @@ def _indicator(head: Node, bracket: Node | None, rest: Parts, scope: Scope) -> F
         value = sympy.KroneckerDelta(*(scope.whole(each, "index") for each in pair))
     else:
         return None
-    return expressions.scripted(Tensor(value), bracket.scripts, scope), rest[1:]
+    return products.scripted(Tensor(value), bracket.scripts, scope), rest[1:]
 
 
 def _usual(head: Node, bracket: Node | None, rest: Parts, scope: Scope) -> Factor:
@@ -398,9 +389,9 @@ def _usual(head: Node, bracket: Node | None, rest: Parts, scope: Scope) -> Facto
         index, axis = series.implicit_index([bracket.base], scope), scope.shapes.axis()  # diag(pᵢ)
         with scope.bound(scope.binding(index, Tensor(axis.symbol))):
             matrix = elementary.diagonal(Tensor(scope.scalar(bracket.base), axis), scope)
-        return expressions.scripted(
-            matrix, [each for each in bracket.scripts if each.text != "_"], scope
-        ), rest[1:]
+        return products.scripted(matrix, [each for each in bracket.scripts if each.text != "_"], scope), rest[
+            1:
+        ]
     argument, after, rest = _argument(word, bracket, rest, scope)
     if word in elementary.OF_ARRAYS:
         value = elementary.OF_ARRAYS[word](argument, scope)
@@ -413,7 +404,7 @@ def _usual(head: Node, bracket: Node | None, rest: Parts, scope: Scope) -> Facto
     if base and word == "log":
         value = value.map(lambda entry: elementary.divide(entry, sympy.log(scope.scalar(base))))
     scripts = [each for each in head.scripts if each.text != "'" and (word != "log" or each.text != "_")]
-    return expressions.scripted(value, [*scripts, *after], scope), rest
+    return products.scripted(value, [*scripts, *after], scope), rest
 
 
 def _derived(function: Callable[[Expr], Expr], order: int, scope: Scope, place: Expr) -> Expr:
@@ -433,9 +424,9 @@ def _argument(word: str, bracket: Node | None, rest: Parts, scope: Scope) -> tup
             ("power", bracket.start), *ways[:: 1 if word in ("log", "ln") else -1]
         ) == (word in ("log", "ln"))
         if outside:
-            return expressions.piece(bracket.base, scope), bracket.scripts, rest[1:]
-    first, after = expressions.factor(rest, scope)
-    whole, end = expressions.run_of_factors(first, after, scope)
+            return products.piece(bracket.base, scope), bracket.scripts, rest[1:]
+    first, after = products.factor(rest, scope)
+    whole, end = products.run_of_factors(first, after, scope)
     options = {len(end): (whole, end), len(after): (first, after)}
     if (
         any(each.base.kind != "name" for each in rest[len(rest) - len(after) : len(rest) - len(end)])
@@ -443,7 +434,7 @@ def _argument(word: str, bracket: Node | None, rest: Parts, scope: Scope) -> tup
     ):
         options = dict(reversed(options.items()))  # only a short run, as in ln 2πσ², is likelier to be inside
     if len(end) > 1 and end[0].text == "/" and not is_prefix(end[1]):
-        below, further = expressions.denominator(end[1:], scope)
+        below, further = products.denominator(end[1:], scope)
         options[len(further)] = (
             scope.shapes.elementwise(elementary.divide, [whole, below], "divide"),
             further,
@@ -537,4 +528,4 @@ def _unknown(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
     values = [scope.value(each.items("relation")[-1]) for each in inside]
     first, *others = [*(as_number(value, scope) for value in values), *scope.indices(reference)]
     entry = _derived(lambda place: function(place, *others), order, scope, first)
-    return expressions.scripted(Tensor(entry), reference.rest, scope)
+    return products.scripted(Tensor(entry), reference.rest, scope)

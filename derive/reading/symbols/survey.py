@@ -8,9 +8,9 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
-from derive.reading import names
-from derive.reading.facts import Facts, call_parts, calls, is_condition, pieces
-from derive.reading.names import RAISED, Name, Reference, Slot, is_small_latin, letters, stem
+from derive.reading.symbols import names
+from derive.reading.symbols.facts import Facts, call_parts, calls, is_condition, pieces
+from derive.reading.symbols.names import RAISED, Name, Reference, Slot, is_small_latin, letters, stem
 from derive.reading.syntax import Node
 
 BINDERS = (r"\sum", r"\prod", "Sigma", "Pi")

@@ -10,8 +10,8 @@ from sympy import Expr, Mul, S, exp, log
 from derive.algebra import primitives
 from derive.algebra.operators import Determinant, Inverse, InverseEntry, Vector
 from derive.reading.errors import Unreadable
-from derive.reading.scope import Scope
-from derive.reading.tensors import Tensor
+from derive.reading.symbols.scope import Scope
+from derive.reading.symbols.tensors import Tensor
 
 MOST_BITS = 100_000
 LARGEST_FACTORIAL = 5000

@@ -10,8 +10,8 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import NamedTuple
 
-from derive.reading import vocabulary as known
 from derive.reading.errors import BadSyntax
+from derive.reading.syntax import vocabulary as known
 
 LONGEST, DEEPEST = 20_000, 100
 _RAW = re.compile(

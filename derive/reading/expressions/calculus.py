@@ -13,13 +13,15 @@ from derive.algebra.binding import substitute
 from derive.algebra.domains import POSITIVE, REALS, UNIT, Domain
 from derive.algebra.givens import head as head_of
 from derive.algebra.operators import Approach, At, Least, Maximum, Slope, derivative, equation
-from derive.reading import calls, conditions, elementary, expressions, facts, probability, series
 from derive.reading.errors import Unreadable
-from derive.reading.names import Reference, Slot, letters, stem
-from derive.reading.scope import Binding, Scope
-from derive.reading.survey import bound_by
+from derive.reading.expressions import calls, conditions, elementary, products, series
+from derive.reading.expressions.chance import probability
+from derive.reading.symbols import facts
+from derive.reading.symbols.names import Reference, Slot, letters, stem
+from derive.reading.symbols.scope import Binding, Scope
+from derive.reading.symbols.survey import bound_by
+from derive.reading.symbols.tensors import Axis, Tensor
 from derive.reading.syntax import Node, joined
-from derive.reading.tensors import Axis, Tensor
 
 Parts = Sequence[Node]
 SEARCHES = ("lim", "max", "min", "sup", "inf", "argmax", "argmin")
@@ -117,7 +119,7 @@ def _derivative(written: Written, head: Node, rest: Parts, scope: Scope) -> tupl
             operand, after = [*operand[:-1], joined("piece", last.parts[:-1])], [last.scripts[-1]]
     if stated := _stated_slope(operand, written, scope):
         body, remaining = stated
-        return expressions.scripted(
+        return products.scripted(
             differentiate(lambda: scope.value(body), remaining, scope), after, scope
         ), rest
     variables = written.variables or calls.variables_of(operand, scope) * written.order
@@ -127,7 +129,7 @@ def _derivative(written: Written, head: Node, rest: Parts, scope: Scope) -> tupl
         result = differentiate(lambda: _differentiable(operand, variables, scope), variables, scope)
     if written.side:
         result = result.map(lambda entry: _one_sided(entry, written.side))
-    return expressions.scripted(result, after, scope), rest
+    return products.scripted(result, after, scope), rest
 
 
 def _stated_slope(operand: Parts, written: Written, scope: Scope) -> tuple[Node, Sequence[Node]] | None:
@@ -166,7 +168,7 @@ def _operand(head: Node, rest: Parts, scope: Scope) -> tuple[Parts, Parts]:
         len(rest),
     )
     end -= rest[end - 1].kind == "mark"
-    first = len(rest) - len(expressions.factor(rest, scope)[1]) if end > 1 else 1
+    first = len(rest) - len(products.factor(rest, scope)[1]) if end > 1 else 1
     ways = (
         "the derivative acts on the whole product after it",
         "the derivative acts on the first factor after it",
@@ -179,7 +181,7 @@ def _operand(head: Node, rest: Parts, scope: Scope) -> tuple[Parts, Parts]:
 
 def _differentiable(operand: Parts, variables: Sequence[Node], scope: Scope) -> Tensor:
     """A letter with no definition may depend on the variable in a way that nobody has said."""
-    value, node = expressions.product(operand, scope), joined("term", operand)
+    value, node = products.product(operand, scope), joined("term", operand)
     moving = {
         each.lower()
         for variable in variables
@@ -289,7 +291,7 @@ def evaluated(parts: Parts, bar: Node, scope: Scope) -> Tensor:
     for each in place.operands("list"):
         bindings |= scope.binding(each.parts[0], scope.value(each.parts[2]))
     with scope.bound(bindings):
-        return expressions.product(parts, scope)
+        return products.product(parts, scope)
 
 
 # Integrals
@@ -340,7 +342,7 @@ def antiderivative(left: Node, right: Node, scope: Scope) -> sympy.Eq | None:
         return None
     slope = differentiate(lambda: scope.value(right), tail[1:], scope)
     scope.notes.append("an integral without limits is an antiderivative")
-    return equation(expressions.product(body or [Node("number", "1")], scope).entry, slope.entry)
+    return equation(products.product(body or [Node("number", "1")], scope).entry, slope.entry)
 
 
 def split_at_differential(parts: Parts) -> tuple[Parts, Parts]:
@@ -372,7 +374,7 @@ def _integral(sign: Node, parts: Parts, scope: Scope) -> tuple[Tensor, Parts]:
         axis, value = support
         scope.is_provable = False  # the law has finitely many outcomes, and a density has not
         with scope.bound(scope.binding(variable, Tensor(value))):
-            return expressions.product(body, scope).map(lambda entry: sympy.Sum(entry, axis.limits)), rest
+            return products.product(body, scope).map(lambda entry: sympy.Sum(entry, axis.limits)), rest
     if scope.look_up(scope.reference(variable).name, scope.indices(scope.reference(variable))).axes:
         raise Unreadable("an integral over a vector is not known")
     below, above, symbol = sign.script("_"), sign.script("^"), scope.shapes.symbol("x", integer=False)
@@ -389,9 +391,7 @@ def _integral(sign: Node, parts: Parts, scope: Scope) -> tuple[Tensor, Parts]:
         if not below and stem(variable) not in scope.survey.declared:
             scope.doubts.append(f"the integral over {variable.spelling} has no limits")
     with scope.bound(scope.binding(variable, Tensor(symbol))):
-        return expressions.product(body, scope).map(
-            lambda entry: sympy.Integral(entry, (symbol, *ends))
-        ), rest
+        return products.product(body, scope).map(lambda entry: sympy.Integral(entry, (symbol, *ends))), rest
 
 
 def domain_of(variable: Node, scope: Scope) -> Domain:
@@ -413,7 +413,7 @@ def _limit(sign: Node, body: Parts, scope: Scope) -> Tensor:
     end = scope.scalar(joined("sum", [*others, joined("piece", last.parts[:-1])]) if side else target)
     symbol, domain = scope.shapes.symbol("x", integer=False), domain_of(variable, scope)
     with scope.bound(scope.binding(variable, Tensor(symbol))):
-        value = expressions.product(body, scope)
+        value = products.product(body, scope)
     if end.is_infinite:
         return value.map(lambda entry: Approach(entry, (symbol, sympy.sign(end), end)))
     side = side or ("+" if end == domain.lower else "-" if end == domain.upper else "")
@@ -477,13 +477,13 @@ def _extreme(sign: Node, body: Parts, scope: Scope) -> Tensor:
         if ranges.weight != 1:
             raise Unreadable("a maximum under a condition is not known")
         with scope.bound(ranges.bindings):
-            return expressions.product(body, scope).map(
+            return products.product(body, scope).map(
                 lambda entry: side * series.over(Maximum, side * entry, ranges)
             )
     if len(variables) > 1 or scope.value(variables[0]).axes or probability.support(variables[0], scope):
         raise Unreadable(f"the value of the {sign.word} over {below.spelling} cannot be computed")
     domain, symbol = searched(variables[0], sign, scope), scope.shapes.symbol("x", integer=False)
     with scope.bound(scope.binding(variables[0], Tensor(symbol))):
-        return expressions.product(body, scope).map(
+        return products.product(body, scope).map(
             lambda entry: -side * Least(-side * entry, (symbol, domain.lower, domain.upper))
         )

@@ -12,16 +12,17 @@ from sympy import Add, Expr, Indexed, IndexedBase, KroneckerDelta, Mul, S, Sum, 
 from derive.algebra.binding import substitute
 from derive.algebra.givens import free_names, head
 from derive.algebra.operators import split_binder
-from derive.reading import chances, conditions, distributions, elementary
-from derive.reading import probability as probabilities
-from derive.reading.distributions import Law
 from derive.reading.errors import Unreadable
-from derive.reading.facts import arguments
-from derive.reading.names import Slot, letters, stem
-from derive.reading.scope import Binding, Scope
-from derive.reading.space import State, Variable
+from derive.reading.expressions import conditions, elementary
+from derive.reading.expressions.chance import chances, distributions
+from derive.reading.expressions.chance import probability as probabilities
+from derive.reading.expressions.chance.distributions import Law
+from derive.reading.expressions.chance.space import State, Variable
+from derive.reading.symbols.facts import arguments
+from derive.reading.symbols.names import Slot, letters, stem
+from derive.reading.symbols.scope import Binding, Scope
+from derive.reading.symbols.tensors import Tensor
 from derive.reading.syntax import Node
-from derive.reading.tensors import Tensor
 
 HIGHEST_POWER = 4  # of a sum of random variables that is multiplied out
 

@@ -11,15 +11,16 @@ from sympy import Basic, Expr, Function, IndexedBase, KroneckerDelta, S, Symbol
 from derive.algebra.domains import POSITIVE, Domain
 from derive.algebra.givens import declare
 from derive.algebra.operators import equation
-from derive.reading import calls, chances, elementary, expectation
-from derive.reading.chances import atoms, complement
 from derive.reading.errors import Unreadable
-from derive.reading.facts import pieces
-from derive.reading.names import stem
-from derive.reading.scope import Scope
-from derive.reading.space import State, Variable, dummies
+from derive.reading.expressions import calls, elementary
+from derive.reading.expressions.chance import chances, expectation
+from derive.reading.expressions.chance.chances import atoms, complement
+from derive.reading.expressions.chance.space import State, Variable, dummies
+from derive.reading.symbols.facts import pieces
+from derive.reading.symbols.names import stem
+from derive.reading.symbols.scope import Scope
+from derive.reading.symbols.tensors import Axis, Tensor
 from derive.reading.syntax import Node
-from derive.reading.tensors import Axis, Tensor
 
 
 def read(head: Node, bracket: Node, scope: Scope) -> Tensor | None:

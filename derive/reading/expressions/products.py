@@ -11,13 +11,13 @@ from itertools import pairwise
 import sympy
 from sympy import Add, KroneckerDelta, S
 
-from derive.reading import brackets, calculus, calls, elementary, series
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.names import Name, Reference, subscript_parts
-from derive.reading.scope import Definition, Scope
-from derive.reading.survey import is_series
+from derive.reading.expressions import brackets, calculus, calls, elementary, series
+from derive.reading.symbols.names import Name, Reference, subscript_parts
+from derive.reading.symbols.scope import Definition, Scope
+from derive.reading.symbols.survey import is_series
+from derive.reading.symbols.tensors import Tensor
 from derive.reading.syntax import Node
-from derive.reading.tensors import Tensor
 
 Parts = Sequence[Node]
 Factor = tuple[Tensor, Parts]  # a value, and the parts that are left after it

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from derive.reading import vocabulary as known
 from derive.reading.errors import BadSyntax
-from derive.reading.tokens import DEEPEST, Token, too_deep
+from derive.reading.syntax import vocabulary as known
+from derive.reading.syntax.tokens import DEEPEST, Token, too_deep
 
 _OPENERS, _CLOSERS = ("OPEN", "BEGIN", "ENTER"), ("CLOSE", "END", "LEAVE")
 _STARTS = (*_OPENERS, "NAME", "NUMBER", "ACCENT", "FRACTION", "ROOT", "SIGN", "BAR")

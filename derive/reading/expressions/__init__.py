@@ -1,0 +1,1 @@
+"""The value of each construct, as a SymPy expression. Others begin at `products.evaluate`."""

@@ -1,0 +1,1 @@
+"""Probabilities, moments and densities, and the laws that the givens state."""
