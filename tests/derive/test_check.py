@@ -23,11 +23,11 @@ DELICATE = """logit-inverse-implication mathtype-sigmoid-curvature poisson-regre
     tirage-sans-remise variance-of-a-difference gamma-shape-score constant-out-of-product laplace-log-evidence
     mvn-log-density deux-machines union-of-three""".split()
 OUT_OF_REACH = ["probit-gaussian-convolution", "newton-model-minimum"]
+UNDECIDED = pytest.mark.xfail(strict=True, raises=AssertionError, reason="the checker leaves it unchecked")
 CHOSEN = [
-    name
+    pytest.param(name, marks=[UNDECIDED] * (case["id"] in OUT_OF_REACH))
     for place, (name, case) in enumerate(CASES.items())
-    if (name.startswith("course") or place % 4 == 0 or case["id"] in DELICATE)
-    and case["id"] not in OUT_OF_REACH
+    if name.startswith("course") or place % 4 == 0 or case["id"] in DELICATE + OUT_OF_REACH
 ]
 SIGMOID = r"\sigma(z) := \frac{1}{1+e^{-z}}"
 MATRIX = [r"A \in \mathbb{R}^{d \times d}", r"x \in \mathbb{R}^d"]
