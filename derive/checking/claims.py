@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -25,6 +26,7 @@ Given: TypeAlias = str | Fact
 _DEFINED_WORD = re.compile(
     r"\s*(?:([A-Za-z]{2,})\s*(?:[_(][^=]{0,80})?:=|([A-Z]{3,}|[A-Z]{2}(?=\s*=\s*[1-9][0-9]))\s*(?:[_(][^=]{0,80})?=)"
 )
+_LOG = logging.getLogger(__name__)
 
 
 def check(claim: str | Boolean, given: Given | Iterable[Given] = (), *, budget: float = SECONDS) -> Verdict:
@@ -64,7 +66,8 @@ def guarded(work: Callable[[Budget, list[Verdict]], Verdict], seconds: float) ->
         reason = str(error)
     except RecursionError:
         reason = "it is nested too deeply to work with"
-    except Exception as error:  # SymPy refuses nonsense with errors of every kind
+    except Exception as error:  # a fault of ours: what is refused on purpose has a type of its own
+        _LOG.debug("the checker failed", exc_info=True)
         reason = f"it could not be worked with ({type(error).__name__}: {str(error)[:200]})"
     return found[-1] if found else Verdict("unchecked", reason)
 

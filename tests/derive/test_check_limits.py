@@ -2,8 +2,13 @@
 
 import gc
 import json
+import os
+import shutil
+import subprocess
+import sys
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,6 +19,7 @@ from hypothesis import strategies as st
 from derive import check
 from derive.checking.budget import Budget, OutOfTime
 
+ROOT = Path(__file__).parents[2]
 CLAIMS = [
     json.loads(line)
     for line in (Path(__file__).parent / "claims" / "course_notes.jsonl").read_text().splitlines()
@@ -108,21 +114,42 @@ def _is_sound(verdict):
     return verdict.status in ("proved", "tested", "refuted", "unchecked") and verdict.reason and has_evidence
 
 
-@settings(max_examples=60)
-@given(_EXPRESSIONS, _SIGNS, _EXPRESSIONS)
+def _holds_for(examples, *strategies):
+    """Runs a property that returns a verdict. One that is never decided would hold of a checker that does nothing."""
+
+    def decorate(property_):
+        def test():
+            statuses = Counter()
+
+            @settings(max_examples=examples)
+            @given(st.tuples(*strategies))
+            def run(arguments):
+                statuses[property_(*arguments).status] += 1
+
+            run()
+            assert statuses.total() - statuses["unchecked"] >= 3, statuses
+
+        return test
+
+    return decorate
+
+
+@_holds_for(60, _EXPRESSIONS, _SIGNS, _EXPRESSIONS)
 def test_nothing_from_the_grammar_crashes(left, sign, right):
-    assert _is_sound(check(f"{left} {sign} {right}", budget=0.3))
+    verdict = check(f"{left} {sign} {right}", budget=0.5)
+    assert _is_sound(verdict)
+    return verdict
 
 
-@settings(max_examples=40)
-@given(_EXPRESSIONS)
+@_holds_for(40, _EXPRESSIONS)
 def test_nothing_differs_from_itself(side):
-    verdict = check(f"{side} = {side}", budget=0.3)
+    verdict = check(f"{side} = {side}", budget=0.5)
     assert verdict.status != "refuted" or verdict.slip == "shape"
+    return verdict
 
 
-@settings(max_examples=80)
-@given(
+@_holds_for(
+    80,
     st.sampled_from(CLAIMS),
     st.integers(0, 300),
     st.integers(0, 4),
@@ -130,7 +157,40 @@ def test_nothing_differs_from_itself(side):
 )
 def test_no_damaged_claim_crashes(case, place, lost, gained):
     claim, place = case["claim"], place % len(case["claim"])
-    assert _is_sound(check(claim[:place] + gained + claim[place + lost :], case["given"], budget=0.3))
+    verdict = check(claim[:place] + gained + claim[place + lost :], case["given"], budget=0.5)
+    assert _is_sound(verdict)
+    return verdict
+
+
+def test_a_crash_is_unchecked_for_users_and_fails_a_test(tmp_path):
+    planted = """
+from derive import check
+from derive.checking import readings
+
+def test_planted():
+    readings.decide = lambda *_: 1 / 0
+    print(check("x = x"))
+
+if __name__ == "__main__":
+    test_planted()
+"""
+    (tmp_path / "test_planted.py").write_text(planted)
+    shutil.copy(ROOT / "tests" / "conftest.py", tmp_path)
+    options = {
+        "cwd": tmp_path,
+        "env": os.environ | {"PYTHONPATH": str(ROOT)},
+        "capture_output": True,
+        "text": True,
+    }
+
+    by_user = subprocess.run([sys.executable, "test_planted.py"], **options)
+    assert (by_user.returncode, by_user.stderr) == (0, "")
+    assert by_user.stdout.startswith("unchecked: it could not be worked with (ZeroDivisionError")
+
+    by_pytest = subprocess.run([sys.executable, "-m", "pytest"], **options)
+    assert by_pytest.returncode == pytest.ExitCode.TESTS_FAILED
+    assert "1 internal error(s)" in by_pytest.stdout
+    assert "ZeroDivisionError" in by_pytest.stdout
 
 
 def test_work_is_not_stopped_inside_a_callback_of_the_garbage_collector():
