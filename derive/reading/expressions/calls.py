@@ -74,7 +74,9 @@ def read(parts: Parts, scope: Scope) -> Factor | None:
         bracket = Node("brackets", "((", (rest[0],))
     if head.word in _INDICATORS and (found := _indicator(head, bracket, rest, scope)):
         return found
-    if head.word in elementary.FUNCTIONS | elementary.OF_ARRAYS and (bracket or head.word != "Gamma"):
+    if head.word in elementary.FUNCTIONS | elementary.OF_ARRAYS and (
+        head.word != "Gamma" or (bracket and len(arguments(bracket)) == 1)
+    ):
         return _usual(head, bracket, rest, scope)
     if bracket is None:
         return None

@@ -82,6 +82,8 @@ def is_small_latin(node: Node) -> bool:
 
 def subscript_parts(subscript: Node) -> list[list[Node]]:
     """What stands between the commas of a subscript, each as its run of pieces."""
+    if Node("mark", ":") in subscript.items("list"):  # x₁:ₙ is neither x₁ₙ nor an entry
+        return [[subscript]]
     runs = [list(part.items("term")) for part in subscript.operands("list")]
     return [
         run if all(piece.kind != "mark" for piece in run) else [Node("term", "", tuple(run))] for run in runs

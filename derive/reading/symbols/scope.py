@@ -43,10 +43,18 @@ class Choices:
     met: dict[object, Sequence[str]] = field(default_factory=dict)
     excuses: set[object] = field(default_factory=set)
     used: set[Node] = field(default_factory=set)  # the bodies of the definitions that were written out
+    settled: dict[object, int] = field(default_factory=dict)  # the conventions that are fixed
 
     def __call__(self, key: object, *ways: str) -> int:
         self.met[key] = ways
         return self.taken.get(key, 0)
+
+    def convention(self, key: object, *ways: str) -> int:
+        """Way 0 is the default. What holds only under another way is not decided, and that way's text says why."""
+        if key in self.settled:
+            return self.settled[key]
+        self.excuses.add(key)
+        return self(key, "", *ways[1:])
 
     def excuse(self, key: object, way: str, passes: bool = False) -> bool:
         """A way that the text does not allow, but that the author may mean. If only it holds, nothing is decided."""

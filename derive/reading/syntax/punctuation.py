@@ -12,6 +12,7 @@ from derive.reading.syntax.tokens import DEEPEST, Token, too_deep
 _OPENERS, _CLOSERS = ("OPEN", "BEGIN", "ENTER"), ("CLOSE", "END", "LEAVE")
 _STARTS = (*_OPENERS, "NAME", "NUMBER", "ACCENT", "FRACTION", "ROOT", "SIGN", "BAR")
 _PROBABILITIES = ("P", "p", "Pr", "bb P", "bold P")
+_UNIFORM = ("cal U", "U", "Unif", "Uniform", "Uniforme")
 _NOTHING = Token("", "", 0, 0)
 
 
@@ -100,17 +101,33 @@ def _without_alignment(tokens: list[Token]) -> list[Token]:
 def _turn_intervals(tokens: list[Token]) -> None:
     """In ]0, 1[ the brackets point outwards. An open end is written ] here, on either side."""
     for place, token in enumerate(tokens):
-        if _at(tokens, place - 1).text != "in" or token.text not in ("[", "(", "]"):
+        if token.text not in ("[", "(", "]") or not _is_place_for_set(tokens, place):
             continue
+        is_member = _at(tokens, place - 1).text == "in"
         if token.kind == "CLOSE":
+            if not is_member and _at(tokens, place + 1).kind not in ("NAME", "NUMBER", "SIGN", "FRACTION"):
+                continue
             token.kind, token.text = "OPEN", "]"
         depth, seen_comma = 1, False
-        for other in tokens[place + 1 : place + 200]:
+        for after, other in enumerate(tokens[place + 1 : place + 200], place + 2):
             seen_comma |= other.kind == "COMMA" and depth == 1
-            if (other.kind, other.text, depth, seen_comma) == ("OPEN", "[", 1, True):
+            may_end = is_member or _at(tokens, after).kind not in _STARTS
+            if (other.kind, other.text, depth, seen_comma) == ("OPEN", "[", 1, True) and may_end:
                 other.kind, other.text = "CLOSE", "]"
             if not (depth := depth + (other.kind in _OPENERS) - (other.kind in _CLOSERS)):
                 break
+
+
+def _is_place_for_set(tokens: list[Token], place: int) -> bool:
+    """After ∈ or ∪, in a subscript, or after the name of the uniform law."""
+    before = [token for token in tokens[max(place - 4, 0) : place] if token.kind != "END"]
+    *_, second, last = _NOTHING, _NOTHING, *before
+    return (
+        last.text == "in"
+        or last.kind == "JOIN"
+        or (last.text in _UNIFORM and (last.text != "U" or second.text == "sim"))
+        or (last.kind in ("OPEN", "BEGIN") and second.text in (*_UNIFORM, "_"))
+    )
 
 
 @dataclass
@@ -218,8 +235,10 @@ class _Levels:
             not caller or first.kind != "NAME" or first.text in "nN"
         )  # B(10; 0,3), but N(x; 0, 1)
         is_list = (
-            opening.text == "set"
-            or before.text in ("_", "in")
+            opening.text in ("set", "integers", "]", "angle")
+            or before.text == "_"
+            or (opening.kind == "OPEN" and _is_place_for_set(self.tokens, level.opening))
+            or (opening.text == "[" and closing == level.opening + 4 and caller not in known.PREFIXES)
             or (
                 opening.kind == "OPEN"
                 and ((caller and caller not in known.PREFIXES) or self.at(closing + 3).text in ("T", r"\top"))
@@ -330,7 +349,8 @@ class _Levels:
                     self.dropped.add(place)
             related = token.kind == "RELATION" or (related and token.kind not in ("COMMA", "LOGIC"))
         for place, after in pairwise(places):
-            if self.at(place).text == self.at(after).text == "perp":
+            if {self.at(place).text, self.at(after).text} <= {"perp", "notperp"}:
+                self.tokens[place].text = min(self.at(place).text, self.at(after).text)
                 self.dropped.add(after)
 
     def has_relation(self, places: list[int]) -> bool:

@@ -18,6 +18,7 @@ _RAW = re.compile(
     r"(?<!\\)%(?<!\d%)(?<!\d %)[^\n]*|\\operatorname\*|\\(?:tag|hspace)\*|\\[a-zA-Z]+|\\.|#\d|\.\.\.|.",
     re.DOTALL,
 )
+_FAMILY = re.compile(r"(Neg|Inv|Discrete|Log)\w* [A-Z]\w+")  # one name, though it has a space
 _SIMPLE = (
     ("RELATION", known.RELATIONS),
     ("LOGIC", known.LOGIC),
@@ -106,6 +107,13 @@ class Stream:
     def optional(self) -> Sequence[Raw]:
         return self.take() and self.until("[", "]")[1:-1] if self.peek() == "[" else []
 
+    def skip(self, *texts: str) -> bool:
+        """Take these tokens, if they all come next."""
+        start = self.place
+        if not all(self.peek() == text and self.take() for text in texts):
+            self.place = start
+        return self.place > start
+
     def matching(self, pattern: str) -> str:
         """Take the characters that come next, for as long as they fit a pattern."""
         ahead = "".join(
@@ -139,9 +147,14 @@ class _Scanner:
     def __init__(self, words: frozenset[str]) -> None:
         self.words = words
         self.tokens: list[Token] = []
+        self.open_ranges = 0  # of whole numbers, as in [\![1, n]\!]
 
     def add(self, kind: str, text: str, first: Raw, last: Raw | None = None) -> None:
-        self.tokens.append(Token(kind, text, first.start, (last or first).end))
+        if kind == "NAME" and self.tokens and re.fullmatch(r"\w[\w-]*-", self.tokens[-1].text):
+            self.tokens[-1].text += text  # Student-t
+            self.tokens[-1].end = (last or first).end
+        else:
+            self.tokens.append(Token(kind, text, first.start, (last or first).end))
 
     def run(self, raw: Sequence[Raw], style: str) -> None:
         stream = Stream(raw)
@@ -184,8 +197,15 @@ class _Scanner:
         """Two or three characters that are one sign."""
         if text == "...":
             return "NAME", r"\dots"
-        if text == r"\not" and stream.peek() in ("=", r"\in"):
-            return "RELATION", "!=" if stream.take().text == "=" else "notin"
+        if text == r"\not":
+            while stream.peek() in known.SPACES:
+                stream.take()
+            if sign := known.RELATIONS.get(stream.peek()):
+                stream.take()
+                return "RELATION", known.NEGATIONS.get(sign, f"not {sign}")
+        if (text == "[" or (text == "]" and self.open_ranges)) and stream.skip(r"\!", text):
+            self.open_ranges += 1 if text == "[" else -1
+            return "OPEN" if text == "[" else "CLOSE", "integers"
         if text == "|" and stream.matching(r"\|"):
             return "BAR", "||"
         if text in (":", "<", ">") and stream.matching("="):
@@ -205,6 +225,10 @@ class _Scanner:
         elif (argument := stream.argument())[0].text == "-" and stream.peek().isdigit():
             argument = [*argument, stream.take()]
         content = spelt(inside(argument)).replace(" ", "")
+        if self.tokens and self.tokens[-1].kind == "RELATION":
+            self.annotate(self.tokens[-1], content)
+            self.tokens[-1].end = argument[-1].end
+            return
         if re.fullmatch(r"(\\prime|')+", content):
             for _ in re.findall(r"\\prime|'", content):
                 self.add("POSTFIX", "'", token, argument[-1])
@@ -266,14 +290,9 @@ class _Scanner:
         if text[1:] in known.COMMANDS:
             self.add("NAME", _styled(text[1:], style) if text[1:] in known.GREEK else text[1:], token)
         elif text in known.STYLES:
-            self.group(
-                stream.argument(),
-                style if known.STYLES[text] == "upright" and style else known.STYLES[text],
-                token,
-            )
+            self.styled(token, stream.argument(), style)
         elif text in known.ACCENTS:
-            self.add("ACCENT", known.ACCENTS[text], token)
-            self.group(stream.argument(), style)
+            self.accent(token, stream.argument(), style)
         elif text in known.FRACTIONS:
             self.add("FRACTION", known.FRACTIONS[text], token)
             self.group(stream.argument(), style)
@@ -293,6 +312,21 @@ class _Scanner:
             self.add("ROW", "", token)
         else:
             self.decoration(token, stream, style)
+
+    def styled(self, token: Raw, argument: Sequence[Raw], outer: str) -> None:
+        style = known.STYLES[token.text]
+        words = re.sub(r"\\(text|mbox)\{-\}|\\[ ,]|~", "-", spelt(inside(argument)))
+        if style == "upright" and re.fullmatch(r"[A-Z][a-z]+(-[A-Za-z]*)+", words):  # Inv-Gamma
+            self.add("NAME", words, token, argument[-1])
+        else:
+            self.group(argument, outer if style == "upright" and outer else style, token)
+
+    def accent(self, token: Raw, argument: Sequence[Raw], style: str) -> None:
+        if sign := known.RELATIONS.get(spelt(inside(argument)).strip()):
+            self.add("RELATION", ":=" if sign == "=" else f"roughly {sign}", token, argument[-1])
+        else:
+            self.add("ACCENT", known.ACCENTS[token.text], token)
+            self.group(argument, style)
 
     def decoration(self, token: Raw, stream: Stream, style: str) -> None:
         text = token.text
@@ -327,7 +361,13 @@ class _Scanner:
 
     def annotate(self, relation: Token, note: str) -> None:
         """What is written over an equals sign may make it a definition, or something other than a claim."""
-        if relation.text == "=" and re.search(r"d[eé]f|Delta|triangle", note):
+        words = re.sub(r"\\(text|math)\w*|\\rm|[\W_]", "", note).lower()
+        if relation.text == "sim":
+            is_exact = re.fullmatch(r"iid|ind(e|é|ep|ép|ependent|ependently)?|(perp)+", words)
+            relation.text = "sim" if is_exact else "roughly sim"
+        elif re.search(r"\\(to|rightarrow|infty|approx)(?![a-z])", note) and relation.text != "to":
+            relation.text = f"roughly {relation.text}"
+        elif relation.text == "=" and re.search(r"d[eé]f|Delta|triangle", note):
             relation.text = ":="
         elif relation.text == "=" and re.fullmatch(
             r"(\\\w+\{)?\s*([!?+cd]|set|want|\+ ?C|const)\s*\}?", note
@@ -358,7 +398,10 @@ class _Scanner:
         words = spelt(content).strip()
         in_script = [each.kind for each in self.tokens[-2:]] == ["SCRIPT", "BEGIN"]
         spaced = words != spelt(content) and words not in known.COMMANDS
-        if in_script or (
+        after_sim = [each.text for each in self.tokens[-1:]] == ["sim"]
+        if re.fullmatch(r"[^\W\d_][\w' -]*", words) and (after_sim or _FAMILY.fullmatch(words)):
+            self.add("NAME", re.sub(r"('s)?[ -]+|'s$", "-", words), token, argument[-1])
+        elif in_script or (
             re.fullmatch(r"[^\W\d_][\w-]*", words) and words.lower() not in known.CONNECTIVES and not spaced
         ):
             self.add("NAME", words or "mark", token, argument[-1])

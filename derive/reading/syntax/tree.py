@@ -189,6 +189,11 @@ class _Builder(lark.Transformer):
         opening, content, closing = map(_node, children)
         if content.kind == "brackets" and content.text == opening.text + closing.text == "((":
             content = content.parts[0]
+        elif (
+            content.text == opening.text + closing.text == "[["
+            and len(content.parts[0].operands("list")) == 2
+        ):
+            return Node("brackets", "integersintegers", content.parts, opening.start, closing.end)
         return Node("brackets", opening.text + closing.text, (content,), opening.start, closing.end)
 
     def accent(self, children: list[Any]) -> Node:

@@ -34,9 +34,12 @@ RELATIONS = _spellings(
         "prec": r"\prec",
         "preceq": r"\preceq \preccurlyeq",
         "perp": r"\perp \indep \Perp \bot ⊥ ⫫",
-        "much": r"\ll \gg",
+        "notperp": r"\nperp \nindep \notindep",
+        "much less": r"\ll",
+        "much more": r"\gg",
     }
 )
+NEGATIONS = {"=": "!=", "in": "notin", "perp": "notperp"}
 LOGIC = _spellings(
     {
         "iff": r"\iff \Leftrightarrow \Longleftrightarrow ⇔ ⟺",
@@ -144,7 +147,14 @@ WORDS = (
     | EXTREMES - {"sup", "inf"}
     | {"arg", "Var", "Cov", "Pr", "var", "cov", "Bin", "Exp", "erf", "KL"}
 )
-COMMANDS = PREFIXES | EXTREMES | GREEK | {"arg", "Pr", "Var", "Cov", "softmax", "sigmoid"}
+COMMANDS = (
+    PREFIXES
+    | EXTREMES
+    | GREEK
+    | frozenset(
+        "arg Pr Var var Cov cov Corr corr Cor cor sd SD std Std KL softmax sigmoid softplus erf".split()
+    )
+)
 CONNECTIVES = _spellings(
     {
         "if": "if si when whenever lorsque quand",
