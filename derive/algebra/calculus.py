@@ -159,7 +159,7 @@ class _Differentiation:
 _SMOOTH = (
     *(sympy.exp, log, sympy.sin, sympy.cos, sympy.tan, sympy.atan, sympy.sinh, sympy.cosh, sympy.tanh),
     *(sympy.erf, sympy.erfc, sympy.gamma, sympy.loggamma, sympy.factorial, sympy.beta, sympy.binomial),
-    sympy.polygamma,
+    *(sympy.polygamma, sympy.asin, sympy.acos, sympy.asinh, sympy.acosh, sympy.atanh, sympy.erfinv),
 )
 _RULES = (
     (sympy.Add, _Differentiation.addition),

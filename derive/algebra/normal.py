@@ -243,5 +243,6 @@ _RULES: tuple[tuple[type | tuple[type, ...], Callable[..., Expr]], ...] = (
     (normal_cdf, _normal_cdf),
     ((Primitive, *_IN_SIMPLER_TERMS), _rewritten),
     ((AppliedUndef, sympy.polygamma, sympy.sin, sympy.cos, sympy.tan, sympy.atan), _opaque),
+    ((sympy.asin, sympy.acos, sympy.asinh, sympy.acosh, sympy.atanh, sympy.erfinv), _opaque),
     ((Determinant, Inverse, sympy.floor, sympy.ceiling), _opaque),
 )

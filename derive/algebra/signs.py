@@ -28,6 +28,16 @@ ALLOWED = {
     "<": NEGATIVE,
     "<=": ANY - POSITIVE,
 }
+_KEEP_SIGN = (
+    sympy.sign,
+    sympy.erf,
+    sympy.erfinv,
+    sympy.tanh,
+    sympy.atan,
+    sympy.asin,
+    sympy.asinh,
+    sympy.atanh,
+)
 # Facts about an expression lead to questions about others; this bounds how often.
 EFFORT = 2
 
@@ -147,8 +157,10 @@ def _from_structure(expression: Expr, givens: Givens, effort: int) -> Signs:
         return of(expression.args[0] - 1)
     if isinstance(expression, sympy.Abs):
         return Signs(map(abs, of(expression.args[0])))
-    if isinstance(expression, sympy.sign | sympy.erf | sympy.tanh | sympy.atan):
+    if isinstance(expression, _KEEP_SIGN):
         return of(expression.args[0])
+    if isinstance(expression, sympy.acos | sympy.acosh):
+        return NOT_NEGATIVE
     if isinstance(expression, sympy.gamma | sympy.beta):
         return POSITIVE if all(of(part) <= POSITIVE for part in expression.args) else ANY
     if isinstance(expression, sympy.factorial):

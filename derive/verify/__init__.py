@@ -9,7 +9,7 @@ from sympy.logic.boolalg import Boolean
 
 from derive.algebra.domains import exact
 from derive.algebra.givens import Givens
-from derive.algebra.operators import Inverse, Least, Near
+from derive.algebra.operators import Inverse, Least, Near, Repeated, Root
 from derive.probability.questions import Question
 from derive.verify.prove import prove
 from derive.verify.trials import Trials, hunt, try_out
@@ -63,7 +63,8 @@ def _points_to_test(claim: Boolean, givens: Givens) -> int:
 def _is_costly(claim: Boolean, givens: Givens) -> bool:
     """An integral or a series costs a thousand evaluations, and an inverse dozens."""
     has_series = any(each.has(sympy.oo) for each in claim.atoms(sympy.Sum))
-    return has_series or givens.reaches(claim, sympy.Integral) or claim.has(Inverse, Least, Question)
+    is_iterative = any(givens.reaches(claim, kind) for kind in (sympy.Integral, Root, Question))
+    return has_series or is_iterative or claim.has(Inverse, Least, Repeated)
 
 
 def conclude(claim: Boolean, givens: Givens, proved: bool, trials: Trials) -> Verdict:

@@ -11,6 +11,7 @@ from derive.verify.points import NoValue, Number
 
 Function = Callable[[Number], Number]
 MOST_SERIES_TERMS = 2000
+HIGHEST_ORDER = 16
 
 
 def slope(function: Function, at: Number, side: int, numbers: Arithmetic) -> Number:
@@ -28,6 +29,23 @@ def slope(function: Function, at: Number, side: int, numbers: Arithmetic) -> Num
         if bend > (1 + abs(quotient) + abs(values[1])) / 10 ** (places // 2):
             raise NoValue("a function has no derivative there")
         return quotient
+
+
+def repeated_slope(function: Function, at: Number, order: int, numbers: Arithmetic) -> Number:
+    """A central difference of any order. A kink shows as a difference between the two sides."""
+    if order > HIGHEST_ORDER:
+        raise Inconclusive("a derivative is of too high an order to compute")
+    places = numbers.digits // 2 + 8
+    size = abs(numbers.context.mag(numbers.rounded(at))) // 3 + 1 if at else 0
+    step = Fraction(1, 10 ** (places + size))
+    with numbers.finer((places + 2 * size) * order):
+        shifts = range(-order - 2, order + 3, 2)
+        values = [numbers.rounded(function(numbers.add(at, shift * step))) for shift in shifts]
+        for _ in range(order):
+            values = [(later - earlier) * step.denominator / 2 for earlier, later in pairwise(values)]
+        if order and abs(values[2] - values[0]) > (1 + abs(values[1])) / 10 ** (places // 2):
+            raise NoValue("a function has no derivative there")
+        return values[1]
 
 
 def series(term: Function, first: Fraction, numbers: Arithmetic) -> Number:

@@ -18,6 +18,11 @@ from derive.verify.points import NoValue, Number
 GUARD_DIGITS = 10
 MOST_BITS = 4000  # a longer fraction is rounded
 LARGEST_MAGNITUDE = 4000  # in bits, of what goes into exp or gamma
+LARGEST_TAIL = 500  # in bits, of what goes into erfc
+_REAL_ON: dict[str, Callable[[Number], bool]] = {
+    **dict.fromkeys(("asin", "acos", "atanh", "erfinv"), lambda value: abs(value) <= 1),
+    "acosh": lambda value: value >= 1,
+}
 _local = threading.local()
 
 
@@ -52,6 +57,9 @@ class Arithmetic:
                 from_rational(value.numerator, value.denominator, self.context.prec, "n")
             )
         return value
+
+    def is_infinite(self, value: Number) -> bool:
+        return type(value) is not Fraction and bool(self.context.isinf(value))
 
     def _joined(self, operation: Callable[[Number, Number], Number], values: tuple[Number, ...]) -> Number:
         for value in values:
@@ -105,14 +113,41 @@ class Arithmetic:
             and (exact := _exact(name, *arguments)) is not None
         ):
             return Fraction(exact)
+        if name in _REAL_ON and not _REAL_ON[name](arguments[0]):
+            raise NotReal(f"{name} is not real there")
+        if name in ("atanh", "erfinv") and abs(arguments[0]) == 1:
+            raise NoValue(f"{name} is infinite there")
+        if name == "erfinv" and 2 * abs(arguments[0]) > 1:
+            tail = self._erfc_inverse(self.rounded(self.subtract(Fraction(1), abs(arguments[0]))))
+            return tail if arguments[0] > 0 else -tail
         values = [self.rounded(argument) for argument in arguments]
         largest = max(self.context.mag(value) for value in values)
         if name != "log" and largest > LARGEST_MAGNITUDE and not any(map(self.context.isinf, values)):
             raise Inconclusive("a number is too large to compute with")
+        if name in ("erf", "erfc", "ncdf") and LARGEST_TAIL < largest < self.context.inf:
+            return self._far_tail(name, values[0])
         try:
             return self._checked(getattr(self.context, name)(*values))
         except (ValueError, ZeroDivisionError, OverflowError) as error:
             raise NoValue(f"{name} has no value there") from error
+
+    def _far_tail(self, name: str, place: Number) -> Number:
+        """mpmath overflows here, where the first term of the asymptotic series has all the digits."""
+        context = self.context
+        place = -place / context.sqrt(2) if name == "ncdf" else place
+        tail = context.exp(-(place**2)) / (abs(place) * context.sqrt(context.pi))
+        erfc = tail if place > 0 else 2 - tail
+        return 1 - erfc if name == "erf" else erfc if name == "erfc" else erfc / 2
+
+    def _erfc_inverse(self, tail: Number) -> Number:
+        """Newton's method on ln erfc, which is concave. mpmath's erfinv loses the digits of a small tail."""
+        context = self.context
+        place, step = context.sqrt(-context.log(tail)), context.inf
+        while abs(step) > place * context.eps * 1000:
+            value = self.call("erfc", place)
+            step = context.log(value / tail) * value * context.exp(place**2) * context.sqrt(context.pi) / 2
+            place += step
+        return place
 
     def _checked(self, value: Number) -> Number:
         if type(value) is Fraction:
@@ -134,7 +169,20 @@ def _square_root(value: Fraction) -> Fraction | None:
 def _exact(name: str, first: Fraction, *others: Fraction) -> int | None:
     if (name, first) in (("exp", 0), ("cos", 0), ("cosh", 0)):
         return 1
-    if (name, first) == ("log", 1) or (first == 0 and name in ("sin", "tan", "atan", "sinh", "tanh", "erf")):
+    if first == 1 and name in ("log", "acos", "acosh"):
+        return 0
+    if first == 0 and name in (
+        "sin",
+        "tan",
+        "sinh",
+        "tanh",
+        "erf",
+        "asin",
+        "atan",
+        "asinh",
+        "atanh",
+        "erfinv",
+    ):
         return 0
     if all(each.denominator == 1 and 0 <= each <= 400 for each in (first, *others)):
         if name == "binomial":

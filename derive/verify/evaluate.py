@@ -30,12 +30,14 @@ from derive.algebra.operators import (
     Least,
     Maximum,
     Near,
+    Repeated,
+    Root,
     Slope,
     Vector,
     split_binder,
 )
-from derive.algebra.primitives import Primitive
-from derive.verify import analysis, joint, matrices, quadrature
+from derive.algebra.primitives import Primitive, normal_cdf
+from derive.verify import analysis, joint, landmarks, matrices, quadrature
 from derive.verify.arithmetic import Arithmetic, Inconclusive
 from derive.verify.points import Key, NoValue, Number, Point, Slot, key_name, slot, whole_ends
 from derive.verify.rough import Roughness
@@ -352,6 +354,9 @@ class Evaluation:
         return self._elementary(expression)
 
     def _primitive(self, expression: Primitive) -> Number:
+        if isinstance(expression, normal_cdf):  # 1 + erf would lose the lower tail
+            place = self.value(expression.args[0])
+            return self.numbers.call("ncdf", place) if place else Fraction(1, 2)
         return self.value(_definition(expression))
 
     def _piecewise_linear(self, expression: Expr) -> Number:
@@ -399,6 +404,8 @@ class Evaluation:
         parts = (self.function_of(body, variable), self.value(start), self.value(end), self.numbers)
         if isinstance(expression, Approach):
             return analysis.limit(*parts)
+        if isinstance(expression, Root):
+            return landmarks.root(*parts)
         if isinstance(expression, Least):
             return analysis.least(*parts)
         return quadrature.integral(*parts, breaks=self._breaks(body, variable))
@@ -435,6 +442,14 @@ class Evaluation:
                 return self._slope(function, variables[:-1], side)
 
         return analysis.slope(at, self.value(variables[-1]), side, self.numbers)
+
+    def _repeated(self, expression: Repeated) -> Number:
+        body, variable, order, place = _split(expression)
+        times = self.value(order)
+        if not (isinstance(times, Fraction) and times.denominator == 1 and times >= 0):
+            raise NoValue("the order of a derivative is not a whole number")
+        function = self.function_of(body, variable)
+        return analysis.repeated_slope(function, self.value(place), int(times), self.numbers)
 
     def _at(self, expression: At) -> Number:
         body, variable, place, _ = _split(expression)
@@ -475,17 +490,10 @@ class Evaluation:
 
 
 _ELEMENTARY = (
-    sympy.exp,
-    sympy.log,
-    sympy.sin,
-    sympy.cos,
-    sympy.tan,
-    sympy.atan,
-    sympy.sinh,
-    sympy.cosh,
-    sympy.tanh,
+    *(sympy.exp, sympy.log, sympy.sin, sympy.cos, sympy.tan, sympy.sinh, sympy.cosh, sympy.tanh),
+    *(sympy.asin, sympy.acos, sympy.atan, sympy.asinh, sympy.acosh, sympy.atanh),
 )
-_SPECIAL = (sympy.erf, sympy.erfc, sympy.gamma, sympy.loggamma, sympy.polygamma, sympy.beta)
+_SPECIAL = (sympy.erf, sympy.erfc, sympy.erfinv, sympy.gamma, sympy.loggamma, sympy.polygamma, sympy.beta)
 _RULES: tuple[tuple[Any, Callable[[Evaluation, Any], Number]], ...] = (
     ((Symbol, Indexed, AppliedUndef), Evaluation._name),
     (sympy.Rational, Evaluation._rational),
@@ -502,8 +510,9 @@ _RULES: tuple[tuple[Any, Callable[[Evaluation, Any], Number]], ...] = (
     ),
     (sympy.Piecewise, Evaluation._cases),
     ((sympy.Sum, sympy.Product, Maximum), Evaluation._over_range),
-    ((sympy.Integral, Approach, Least), Evaluation._over_interval),
+    ((sympy.Integral, Approach, Least, Root), Evaluation._over_interval),
     ((sympy.Derivative, Slope), Evaluation._derivative),
+    (Repeated, Evaluation._repeated),
     (At, Evaluation._at),
     (joint.KINDS, joint.value),
     (Determinant, Evaluation._determinant),
@@ -514,6 +523,7 @@ _COSTLY = (
     Evaluation._over_range,
     Evaluation._over_interval,
     Evaluation._derivative,
+    Evaluation._repeated,
     joint.value,
 )
 _CHEAP = {rule for _, rule in _RULES if rule not in _COSTLY}

@@ -7,12 +7,14 @@ from sympy import Ge, IndexedBase, Rational, Sum, log, sqrt, symbols
 import derive
 from derive import Givens, declare
 from derive import verify as verification
-from derive.algebra.operators import equation
+from derive.algebra.operators import Repeated, Root, derivative, equation
+from derive.algebra.primitives import normal_cdf
 from derive.verify import verify
 
 n, i = symbols("n i", integer=True)
 a, b = symbols("a b", real=True)
 x = IndexedBase("x", real=True)
+tiny = Rational(1, 10**90)
 total = Sum(x[i], (i, 1, n))
 
 
@@ -27,6 +29,17 @@ total = Sum(x[i], (i, 1, n))
         (equation(sqrt(a**2), a), (a > 0,), "proved"),
         (equation(a + Rational(1, 10**30), a), (), "refuted"),
         (equation(sympy.sin(2 * a), 2 * sympy.sin(a) * sympy.cos(a)), (), "tested"),
+        (equation(derivative(sympy.asin(a), a), 1 / sqrt(1 - a**2)), (a > -1, a < 1), "proved"),
+        (equation(derivative(sympy.acosh(a), a), 1 / sqrt(a**2 + 1)), (a > 1,), "refuted"),
+        (equation(sympy.asin(a) + sympy.acos(a), sympy.pi / 2), (a >= -1, a <= 1), "tested"),
+        (equation(sympy.atanh(a), 1), (a > 1,), "unchecked"),
+        (equation(normal_cdf(sqrt(2) * sympy.erfinv(2 * tiny - 1)), tiny), (), "tested"),
+        (equation(Root(sympy.exp(b) - a, (b, -sympy.oo, sympy.oo)), log(a)), (a > 0,), "tested"),
+        (equation(Root(b**3 - a, (b, -sympy.oo, sympy.oo)), a), (), "refuted"),
+        (equation(Root(b**2 - a, (b, -sympy.oo, sympy.oo)), sqrt(a)), (a > 0,), "unchecked"),
+        (equation(Repeated(sympy.exp(2 * b), (b, n, a)), 2**n * sympy.exp(2 * a)), (n >= 0,), "tested"),
+        (equation(Repeated(b**n, (b, n, a)), sympy.factorial(n)), (n >= 0,), "tested"),
+        (equation(Repeated(b**n, (b, n, a)), n), (n >= 1,), "refuted"),
         (Ge(a**2, 0, evaluate=False), (), "proved"),
         (equation(a, b), (a > b, b > a), "unchecked"),
         (equation(log(a), 1), (a < 0,), "unchecked"),
