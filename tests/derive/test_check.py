@@ -42,7 +42,8 @@ def no_search(monkeypatch):
 @pytest.mark.parametrize("name", CHOSEN)
 def test_labelled_claims(name, no_search):
     case = CASES[name]
-    verdict = check(case["claim"], case["given"], **PATIENT)
+    patience = {} if case["id"] in OUT_OF_REACH else PATIENT  # one of them would use up any budget
+    verdict = check(case["claim"], case["given"], **patience)
     assert verdict.status in (("proved", "tested") if case["truth"] else ("refuted",)), verdict
 
 
