@@ -4,17 +4,18 @@ from contextlib import suppress
 from itertools import cycle, islice
 from random import Random
 
-from tests.derive.generated import inequalities, integrals, limits, matrices, series
+from tests.derive.generated import inequalities, integrals, limits, matrices, probability, series
 from tests.derive.generated.exercise import Claim, Redraw
 
 SUBJECTS = {
+    "probability": probability.KINDS,
     "matrices": matrices.KINDS,
     "inequalities": inequalities.KINDS,
     "limits": limits.KINDS,
     "series": series.KINDS,
     "integrals": integrals.KINDS,
 }
-_TURNS = list(SUBJECTS)
+_TURNS = [each for other in list(SUBJECTS)[1:] for each in ("probability", other)]  # half are probability
 
 
 def claims(number, seed, subject=None):

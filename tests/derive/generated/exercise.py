@@ -70,6 +70,9 @@ def rounded(number, digits):
 def answered(random, left, truth, slips, given=()):
     """The true value against one of the slips: exactly if they are short fractions, and otherwise rounded."""
     slips = [each for each in slips if isfinite(each) and not agree(each, truth, 0.03)]
+    slips = [
+        each for each in slips if not any(each and agree(each, round(truth, places)) for places in range(4))
+    ]
     require(slips, f"no slip changes {left}")
     pair = truth, random.choice(slips)
     if all(isinstance(each, Fraction | int) and each.denominator < 5000 for each in pair):

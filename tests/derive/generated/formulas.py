@@ -5,10 +5,11 @@ It shares nothing with the reader of `derive`, and reads only what the generator
 
 import operator
 import re
-from functools import cache
+from functools import cache, reduce
 from itertools import pairwise
 
 import mpmath
+import numpy as np
 
 _TOKEN = re.compile(r"\\mathrm\{B\}|(?:\\[A-Za-z]+|[A-Za-z])(?:_\w)?|\d+(?:\.\d+)?|\\,|\S")
 _IGNORED = {r"\left", r"\right", r"\,"}
@@ -19,9 +20,10 @@ _FUNCTIONS = {
     r"\Gamma": mpmath.gamma,
     r"\Phi": mpmath.ncdf,
     r"\mathrm{B}": mpmath.beta,
-    r"\min": min,
-    r"\max": max,
+    r"\min": np.minimum,
+    r"\max": np.maximum,
 }
+_ON_FLOATS = _FUNCTIONS | {r"\ln": np.log}
 _OF_TWO_GROUPS = {r"\frac": operator.truediv, r"\binom": mpmath.binomial}
 _BRACKETS = {
     "(": (")", operator.pos),
@@ -56,6 +58,19 @@ def holds(text, point, number=mpmath.mpf):
     )
 
 
+def in_each_row(text, columns, number):
+    """The values of a formula, or the truths of a chain of relations, where the letters stand for arrays."""
+    formulas, relations = _parsed(text, number)
+    sides = [each({"e": np.e} | columns) for each in formulas]
+    truths = [relation(*pair) for relation, pair in zip(relations, pairwise(sides), strict=True)]
+    return reduce(operator.and_, truths) if truths else sides[0]
+
+
+def letters(text):
+    """With the names of commands among them."""
+    return set(_TOKEN.findall(text))
+
+
 def _is_rounding(left, right):
     return abs(left - right) <= 1e6 * mpmath.eps * abs(left)
 
@@ -84,6 +99,7 @@ class _Parser:
     def __init__(self, text, number):
         self.tokens = ["", *(each for each in reversed(_TOKEN.findall(text)) if each not in _IGNORED)]
         self.number = number
+        self.functions = _ON_FLOATS if number is float else _FUNCTIONS
 
     def take(self):
         return self.tokens.pop()
@@ -125,7 +141,7 @@ class _Parser:
             return _applied(mpmath.sqrt, self.atom())
         if token in _FUNCTIONS:
             exponent = self.skip("^") and self.atom()
-            call = _applied(_FUNCTIONS[token], *self.arguments())
+            call = _applied(self.functions[token], *self.arguments())
             return _applied(operator.pow, call, exponent) if exponent else call
         if token[0].isdigit():
             return lambda point: self.number(token)
