@@ -87,7 +87,9 @@ class Joint:
         if seen := self._thresholds(name, [each for each in events if " = " in each], known):
             return np.atleast_2d(seen[0]), np.atleast_2d((law.pmf if is_discrete else law.pdf)(seen[0]))
         if is_discrete:
-            values = np.arange(np.min(law.support()[0]), np.max(law.isf(1e-15)) + 40)[:, None]
+            first, last = law.support()
+            last = law.isf(1e-15) + 40 if np.isinf(last).any() else last
+            values = np.arange(np.min(first), np.max(last) + 1.0)[:, None]
             return values, law.pmf(values)
         return _pieces(
             law, self.steps, [*self._thresholds(name, events, known), *self._kinks(name, terms, known)]
