@@ -15,6 +15,7 @@ from derive.algebra.givens import Givens, declare, define, free_names, head
 from derive.algebra.operators import Every, equation
 from derive.reading.claims import Goal, Step
 from derive.reading.expressions.chance.space import dummies
+from derive.reading.symbols.table import label
 from derive.verify import Verdict
 from derive.verify.arithmetic import Inconclusive
 from derive.verify.evaluate import Evaluation
@@ -68,7 +69,7 @@ def quantities(side: Basic, goal: Goal) -> set[str]:
         and givens.domain(each).integer
         and not givens.domain(each).upper.is_number
     ]
-    return {str(each).split("#")[0] for each in names if each not in counted}
+    return {label(each) for each in names if each not in counted}
 
 
 def find(goal: Goal) -> str | None:
@@ -135,9 +136,9 @@ def _assumptions(goal: Goal) -> Iterator[tuple[str, Givens]]:
     givens = within(UNIT, *(name for name in loose if head(name) in logged))
     loose = [name for name in loose if head(name) not in logged]
     yield "its letters lie between 0 and 1", within(UNIT, *loose)
-    for name in (each for each in loose if _label(each) in tuple("xytzsYXZ")):
-        yield f"{_label(name)} is 0 or 1", within(as_domain({0, 1}), name)
-        yield f"{_label(name)} is −1 or 1", within(as_domain({-1, 1}), name)
+    for name in (each for each in loose if label(each) in tuple("xytzsYXZ")):
+        yield f"{label(name)} is 0 or 1", within(as_domain({0, 1}), name)
+        yield f"{label(name)} is −1 or 1", within(as_domain({-1, 1}), name)
     for array in arrays:
         yield from _of_array(array, relation, givens, numbers)
     indices = [
@@ -157,7 +158,7 @@ def _assumptions(goal: Goal) -> Iterator[tuple[str, Givens]]:
 def _of_array(
     array: Indexed, relation: Basic, givens: Givens, numbers: list[Symbol]
 ) -> Iterator[tuple[str, Givens]]:
-    name, (*rows, last) = _label(array), array.indices
+    name, (*rows, last) = label(array), array.indices
     if len(rows) == 1:
         free = IndexedBase(f"_{array.base}", real=True)
         yield f"{name} is symmetric", givens.plus(define(array, free[rows[0], last] + free[last, rows[0]]))
@@ -194,10 +195,6 @@ def _of_array(
                 f"the entries of {name} add up to {total}",
                 givens.plus(declare(array, domain)).assuming(condition),
             )
-
-
-def _label(name: Expr) -> str:
-    return str(name.base if isinstance(name, Indexed) else name).split("#")[0]
 
 
 def is_disjoint_union(step: Step, verdict: Verdict) -> bool:

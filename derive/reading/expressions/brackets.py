@@ -71,6 +71,11 @@ def _magnitude(value: Tensor, scope: Scope) -> Tensor:
 def _norm(value: Tensor, kind: Node | None, scope: Scope) -> Tensor:
     shapes = scope.shapes
     if len(value.axes) == 2 and (kind is None or kind.spelling not in ("F", "Fro", "fro")):
+        scope.notes.append(
+            "the norm of a matrix is that of Frobenius"
+            if kind is None or kind.spelling == "2"
+            else "the norm of a matrix is taken over its entries"
+        )
         scope.minor_doubts.append("a matrix has several norms, and this one was read entry by entry")
     if kind is None or kind.spelling in ("2", "F", "Fro", "fro"):
         return Tensor(sympy.sqrt(shapes.summed(value.map(lambda entry: entry**2))))
@@ -160,7 +165,6 @@ def _cases(node: Node, scope: Scope) -> Tensor:
     values, tests = [], []
     for row in node.parts:
         first, *others = [part for cell in row.parts for part in cell.items("list")]
-        values.append(scope.value(first))
         said = [part for part in others if part.text not in (",", ":", ";", "if", "for")]
         if not said or [part.text for part in said] == ["else"]:
             if row is not node.parts[-1]:
@@ -168,6 +172,8 @@ def _cases(node: Node, scope: Scope) -> Tensor:
             tests.append(sympy.true)
         else:
             tests.append(conditions.read(Node("list", "", tuple(others)), scope))
+        with scope.only_where(tests[-1], unless=tests[:-1]):
+            values.append(scope.value(first))
     if not values:
         raise Unreadable("there is no case")
     if len({len(value.axes) for value in values if value.entry != 0}) > 1:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import sympy
 from sympy import Expr, Indexed, KroneckerDelta, S, Symbol
@@ -12,7 +13,7 @@ from sympy.core.function import AppliedUndef
 from derive.algebra.binding import substitute
 from derive.algebra.domains import POSITIVE, REALS, UNIT, Domain
 from derive.algebra.givens import head as head_of
-from derive.algebra.operators import Approach, At, Least, Maximum, Slope, derivative, equation
+from derive.algebra.operators import Approach, At, Least, Maximum, Repeated, Slope, derivative, equation
 from derive.reading.errors import Unreadable
 from derive.reading.expressions import calls, conditions, elementary, products, series
 from derive.reading.expressions.chance import probability
@@ -27,6 +28,7 @@ Parts = Sequence[Node]
 SEARCHES = ("lim", "max", "min", "sup", "inf", "argmax", "argmin")
 _LOSSES = ("ell", "L", "J", "cal L")
 _DIFFERENTIALS = ("d", r"\partial")
+_LOW_ORDERS = ("1", "2", "3", "4")
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Written:
     operand: Node | None = None  # if it stands in the numerator
     order: int = 1  # of a nabla that names no variable
     side: int = 0  # 1 for a derivative from the right, and −1 from the left
+    times: Node | None = None  # an order that is too high to write out, or is a letter
 
 
 def read(parts: Parts, scope: Scope) -> tuple[Tensor, Parts] | None:
@@ -58,11 +61,14 @@ def read(parts: Parts, scope: Scope) -> tuple[Tensor, Parts] | None:
 def as_derivative(piece: Node) -> Written | None:
     if piece.word in (r"\nabla", r"\partial"):
         order, below = piece.script("^"), piece.script("_")
-        count = int(order.text) if order and order.text in "1234" and order.text else 1
+        count = int(order.text) if order and order.text in _LOW_ORDERS else 1
         if order and order.spelling in ("+", "-") and below:
             return Written((below,), side=1 if order.spelling == "+" else -1)
-        if order and order.kind != "number":
+        if any(each.text not in ("^", "_") for each in piece.scripts):
             return None
+        if order and order.text not in _LOW_ORDERS:
+            is_repeated = piece.word == r"\partial" and below and stem(below)
+            return Written((below,), times=order) if below and is_repeated else None
         named = [each for part in below.operands("list") for each in part.items("term")] if below else []
         return Written(tuple(named * count if len(named) == 1 else named), order=count)
     if (
@@ -78,6 +84,11 @@ def as_derivative(piece: Node) -> Written | None:
         return None
     order = mark.script("^")
     variables = [part for part in parts if part.word not in _DIFFERENTIALS and part.kind != "mark"]
+    if mark.script("_") or any(part.scripts for part in parts if part.word in _DIFFERENTIALS):
+        raise Unreadable(f"the order of the derivative {piece.spelling} is not clear")
+    if order and order.text not in _LOW_ORDERS and [each.script("^") for each in variables] == [order]:
+        variable = joined("piece", [part for part in variables[0].parts if part.text != "^"])
+        return Written((variable,), joined("term", operand) if operand else None, times=order)
     if order is not None and order.text.isdigit() and len(variables) < int(order.text):
         variables = [each for part in variables for each in _repeated(part)]
     if len(variables) != (int(order.text) if order and order.text.isdigit() else 1) or (
@@ -126,7 +137,11 @@ def _derivative(written: Written, head: Node, rest: Parts, scope: Scope) -> tupl
     operand, place = calls.at_parameters(operand, variables, scope)
     scope.has_free_layout |= head.base.kind == "fraction"
     with scope.bound(place):
-        result = differentiate(lambda: _differentiable(operand, variables, scope), variables, scope)
+        function = partial(_differentiable, operand, variables, scope)
+        if written.times:
+            result = repeatedly(function, variables[0], scope.whole(written.times, "count"), scope)
+        else:
+            result = differentiate(function, variables, scope)
     if written.side:
         result = result.map(lambda entry: _one_sided(entry, written.side))
     return products.scripted(result, after, scope), rest
@@ -144,7 +159,7 @@ def _stated_slope(operand: Parts, written: Written, scope: Scope) -> tuple[Node,
             )
             remaining = list(written.variables)
             remaining.remove(known.variables[0])
-            if is_same and not written.side:
+            if is_same and not written.side and not written.times:
                 scope.choose.used.add(body)
                 return body, remaining
     return None
@@ -192,7 +207,7 @@ def _differentiable(operand: Parts, variables: Sequence[Node], scope: Scope) -> 
         is_name
         and isinstance(value.entry, Symbol | Indexed)
         and not moving & {each.lower() for each in letters(node.base)}
-        and value.entry.name.count("#") < 2
+        and not any(map(scope.table.is_bound, getattr(value.entry, "indices", ())))
     )
     if moving & scope.mentions(node) and not is_free:
         return value
@@ -203,7 +218,7 @@ def _differentiable(operand: Parts, variables: Sequence[Node], scope: Scope) -> 
             calls.as_number(scope.value(each.base if each.script("^") else each), scope)
             for each in dict.fromkeys(variables)
         ]
-        function = sympy.Function(f"{node.base.spelling}()#{len(places) + 1}", real=True)
+        function = scope.table.function(f"{node.base.spelling}()", len(places) + 1)
         scope.undefined[function] = missing
         return Tensor(function(*places, value.entry))
     if value.entry.free_symbols and (is_name or isinstance(value.entry, AppliedUndef)):
@@ -225,6 +240,19 @@ def differentiate(operand: Callable[[], Tensor], variables: Sequence[Node], scop
         )
         axes = axes[:: -1 if scope.choose("layout", *ways) else 1]
     return Tensor(entry, None, axes[0]) if is_row and len(axes) == 1 else Tensor(entry, *axes)
+
+
+def is_low(order: Expr) -> bool:
+    """Whether a derivative of this order is written out step by step."""
+    return bool(order.is_Integer and 0 < order <= len(_LOW_ORDERS))
+
+
+def repeatedly(operand: Callable[[], Tensor], variable: Node, order: Expr, scope: Scope) -> Tensor:
+    if is_low(order):
+        return differentiate(operand, [variable] * order, scope)
+    place, symbol = scope.scalar(variable), scope.shapes.symbol("x", integer=False)
+    with scope.bound(scope.binding(variable, Tensor(symbol))):
+        return operand().map(lambda entry: Repeated(entry, (symbol, order, place)))
 
 
 def _once(

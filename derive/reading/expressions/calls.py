@@ -7,16 +7,26 @@ from dataclasses import replace
 from functools import partial
 
 import sympy
-from sympy import Expr, Function
+from sympy import Expr
 
-from derive.algebra.operators import At, Maximum, derivative
+from derive.algebra.domains import REALS
+from derive.algebra.operators import At, Maximum, Repeated, Root, derivative
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.expressions import brackets, calculus, conditions, elementary, products, series
+from derive.reading.expressions import (
+    brackets,
+    calculus,
+    conditions,
+    definedness,
+    elementary,
+    logarithms,
+    products,
+    series,
+)
 from derive.reading.expressions.chance import distributions, expectation, probability
 from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, arguments, calls, pieces
-from derive.reading.symbols.names import Name, Reference, Slot, letters, stem, superscript_index
+from derive.reading.symbols.names import Name, Reference, Slot, letters, stem
 from derive.reading.symbols.scope import Binding, Definition, Scope
-from derive.reading.symbols.survey import is_series
+from derive.reading.symbols.survey import MATRIX_FUNCTIONS, is_series
 from derive.reading.symbols.tensors import Tensor
 from derive.reading.syntax import Node, joined
 from derive.reading.syntax import vocabulary as known
@@ -51,6 +61,8 @@ def read(parts: Parts, scope: Scope) -> Factor | None:
         else None
     )
     name = reference.name
+    if head.word == "log":  # a given about it only settles its base
+        return _usual(head, bracket, rest, scope)
     if bracket and definition_of(reference, bracket, scope) and not _is_product(reference, bracket, scope):
         return products.scripted(call(reference, bracket, scope), bracket.scripts, scope), rest[1:]
     if scope.knows(name, len(reference.indices)) and head.word not in (*PROBABILITIES, "p", "Gamma"):
@@ -172,7 +184,9 @@ def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
         raise Unreadable(f"{reference.name} needs its arguments")
     formal = [each for _, each in arguments(definition.bracket)]
     actual = [each for _, each in arguments(bracket)] if bracket else formal
-    order, scripts = _primes(reference)
+    order, scripts = _primes(reference.rest, scope)
+    if order == 0 and _is_inverse(reference.name, scripts, scope):
+        return _inverse(reference, definition, actual[0], scope)
     moved = [pair for pair in zip(formal, actual, strict=True) if pair[0] != pair[1]]
     flipped = next(
         (pair for pair in moved if pair[0].kind == "relation" and pair[0].parts[2].kind == "number"), None
@@ -191,10 +205,8 @@ def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
                 bindings |= scope.binding(parameter, value)
         with scope.bound(bindings):
             return (
-                calculus.differentiate(
-                    partial(_body, definition, indices[:own], scope), formal[:1] * order, scope
-                )
-                if order
+                calculus.repeatedly(partial(_body, definition, indices[:own], scope), formal[0], order, scope)
+                if order != 0
                 else _body(definition, indices[:own], scope)
             )
 
@@ -220,6 +232,8 @@ def _parameters(formal: Node, actual: Node, scope: Scope) -> list[tuple[Node, No
             for sides in zip(formal.parts[::2], actual.parts[::2], strict=False)
             for pair in _parameters(*sides, scope)
         ]
+    if actual.kind == "relation" and [each.text for each in actual.parts[1::2]] != ["="]:
+        raise Unreadable(f"{actual.spelling} is not an argument of a function")
     formal, actual = formal.items("relation")[-1], actual.items("relation")[-1]
     own, other = scope.survey.reference(formal), scope.survey.reference(actual)
     if (
@@ -279,18 +293,46 @@ def _other_outcome(chance: Tensor, formal: Node, actual: Node, scope: Scope) -> 
     )
 
 
-def _primes(reference: Reference) -> tuple[int, list[Node]]:
-    """The order of f″ or f⁽³⁾, and the other scripts."""
-    order, scripts = 0, []
-    for script in reference.rest:
-        raised = superscript_index(script.parts[0]) if script.text == "^" else None
-        if script.text == "'" or (raised and raised.text in ("1", "2", "3", "4")):
-            order += int(raised.text) if raised else 1
-        elif raised or script.spelling == "^-1":
-            raise Unreadable(f"{reference.name}{script.spelling} is not known: give it a name and define it")
+def _primes(written: Parts, scope: Scope) -> tuple[Expr, list[Node]]:
+    """The order of f″ or f⁽ⁿ⁾, and the other scripts."""
+    order, scripts = sympy.S.Zero, []
+    for script in written:
+        if script.text == "'":
+            order += 1
+        elif script.text == "^" and script.parts[0].text == "((":
+            order += scope.whole(script.parts[0], "count")
         else:
             scripts.append(script)
     return order, scripts
+
+
+def _is_inverse(name: object, scripts: Parts, scope: Scope) -> bool:
+    way = f"{name} with the power −1 is a reciprocal, not an inverse function"
+    return [each.spelling for each in scripts] == ["^-1"] and not scope.choose.excuse(
+        ("reciprocal", name), way, passes=scope.is_prose
+    )
+
+
+def _inverse(reference: Reference, definition: Definition, place: Node, scope: Scope) -> Tensor:
+    """f⁻¹(y) is the one x in the domain of f's parameter at which f is y."""
+    assert definition.bracket is not None
+    (_, parameter), *others = arguments(definition.bracket)
+    if others or scope.value(parameter).axes:
+        raise Unreadable(f"the inverse of {reference.name} is known only for a function of one number")
+    symbol, domain = scope.shapes.symbol("x", integer=False), calculus.domain_of(parameter, scope)
+    with scope.bound(scope.binding(parameter, Tensor(symbol))):
+        body = _body(definition, scope.indices(reference), scope)
+    if body.axes:
+        raise Unreadable(
+            f"the inverse of {reference.name} is known only for a function whose value is a number"
+        )
+    if place.bare == parameter and domain != REALS:
+        scope.minor_doubts.append(
+            f"{parameter.spelling} is both the argument and the value of {reference.name}"
+        )
+    return scope.value(place).map(
+        lambda value: Root(body.entry - value, (symbol, domain.lower, domain.upper))
+    )
 
 
 def variables_of(operand: Parts, scope: Scope) -> tuple[Node, ...]:
@@ -352,39 +394,51 @@ def at_parameters(
 
 
 def _indicator(head: Node, bracket: Node | None, rest: Parts, scope: Scope) -> Factor | None:
-    below = head.script("_")
+    below, powers = head.script("_"), [each for each in head.scripts if each.text != "_"]
     if below and (inner := below.parts[0] if below.kind == "brackets" else below).kind in (
         "relation",
         "join",
     ):
-        return Tensor(conditions.indicator(inner, scope)), rest
+        return products.scripted(Tensor(conditions.indicator(inner, scope)), _powers(powers), scope), rest
     if bracket is None:
         return None
     content = bracket.base.parts[0]
-    if content.items("list")[0].kind in ("relation", "join"):
+    if content.items("list")[0].kind in ("relation", "join") and not below:
         value = conditions.indicator(content, scope)
     elif below and (below.base.kind == "brackets" or below.word.startswith("bb")):
         value = sympy.Piecewise(
             (1, conditions.membership(scope.scalar(content), conditions.read_set(below, scope))), (0, True)
         )
-    elif head.word == "delta" and len(pair := content.operands("list")) == 2:
+    elif head.word == "delta" and not below and len(pair := content.operands("list")) == 2:
         value = sympy.KroneckerDelta(*(scope.whole(each, "index") for each in pair))
     else:
         return None
-    return products.scripted(Tensor(value), bracket.scripts, scope), rest[1:]
+    return products.scripted(Tensor(value), [*_powers(powers), *bracket.scripts], scope), rest[1:]
+
+
+def _powers(scripts: Parts) -> Parts:
+    """The scripts on the name of a function, which can only be powers of its value."""
+    if unknown := [each for each in scripts if each.text != "^" or each.parts[0].kind != "number"]:
+        raise Unreadable(f"the script {unknown[0].spelling} has no meaning there")
+    return scripts
 
 
 def _usual(head: Node, bracket: Node | None, rest: Parts, scope: Scope) -> Factor:
-    word, power, base = head.word, head.script("^"), head.script("_")
-    if word == "exp" and power and (not bracket or power.kind != "number"):
-        return scope.value(power).map(elementary.exponential), rest
-    if word == "logit" and power and power.spelling == "-1":
-        return _usual(Node("name", "sigmoid"), bracket, rest, scope)
-    if power and power.kind != "number":
-        raise Unreadable(f"{word}^{power.spelling} is not known")
+    word, power = head.word, head.script("^")
+    if word == "exp" and power and len(head.scripts) == 1 and (not bracket or power.kind != "number"):
+        return products.scripted(Tensor(sympy.E), head.scripts, scope), rest
+    if word in elementary.INVERSES and _is_inverse(word, head.scripts, scope):
+        return _usual(Node("name", elementary.INVERSES[word]), bracket, rest, scope)
+    order, scripts = _primes([each for each in head.scripts if word != "log" or each.text != "_"], scope)
+    is_reciprocal = word in elementary.INVERSES and power and power.spelling == "-1"
+    if any(each.text == "^" and each.parts[0].kind != "number" for each in scripts) and not is_reciprocal:
+        raise Unreadable(f"{head.spelling} is not known")
+    if word in elementary.OF_ARRAYS and order != 0:
+        raise Unreadable(f"the derivative {head.spelling} is not known")
     if (
         word == "diag"
         and bracket
+        and not scripts
         and bracket.base.parts[0].kind != "list"
         and not scope.value(bracket.base).axes
     ):
@@ -394,24 +448,27 @@ def _usual(head: Node, bracket: Node | None, rest: Parts, scope: Scope) -> Facto
         return products.scripted(matrix, [each for each in bracket.scripts if each.text != "_"], scope), rest[
             1:
         ]
-    argument, after, rest = _argument(word, bracket, rest, scope)
+    argument, after, left = _argument(word, bracket, rest, scope)
+    if word in MATRIX_FUNCTIONS and not argument.axes and not argument.entry.has(sympy.Indexed, sympy.Sum):
+        raise Unreadable(f"{word} needs a matrix: declare its argument as one")
     if word in elementary.OF_ARRAYS:
         value = elementary.OF_ARRAYS[word](argument, scope)
     else:
-        value = argument.map(
-            partial(
-                _derived, elementary.FUNCTIONS[word], sum(each.text == "'" for each in head.scripts), scope
-            )
-        )
-    if base and word == "log":
-        value = value.map(lambda entry: elementary.divide(entry, sympy.log(scope.scalar(base))))
-    scripts = [each for each in head.scripts if each.text != "'" and (word != "log" or each.text != "_")]
-    return products.scripted(value, [*scripts, *after], scope), rest
+        function = partial(_derived, elementary.FUNCTIONS[word], order, scope)
+        value = definedness.kept(elementary.entrywise(function, word, argument, scope), [argument], scope)
+    if word == "log":
+        scale = sympy.log(logarithms.base(head, scope))
+        value = value.map(lambda entry: elementary.divide(entry, scale))
+    return products.scripted(value, [*scripts, *after], scope), left
 
 
-def _derived(function: Callable[[Expr], Expr], order: int, scope: Scope, place: Expr) -> Expr:
-    step = scope.shapes.symbol("x", integer=False) if order else place
-    return At(derivative(function(step), *[step] * order), (step, place, place)) if order else function(place)
+def _derived(function: Callable[[Expr], Expr], order: Expr, scope: Scope, place: Expr) -> Expr:
+    if order == 0:
+        return function(place)
+    step = scope.shapes.symbol("x", integer=False)
+    if calculus.is_low(order):
+        return At(derivative(function(step), *[step] * order), (step, place, place))
+    return Repeated(function(step), (step, order, place))
 
 
 def _argument(word: str, bracket: Node | None, rest: Parts, scope: Scope) -> tuple[Tensor, Parts, Parts]:
@@ -453,6 +510,8 @@ def _argument(word: str, bracket: Node | None, rest: Parts, scope: Scope) -> tup
 def _extreme(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
     if head.word not in ("max", "min"):
         return None
+    if head.scripts or any(mark == "|" for mark, _ in arguments(bracket) if ";" not in bracket.spelling):
+        raise Unreadable(f"{head.spelling}{bracket.spelling} is not known")
     items, side = [each for _, each in arguments(bracket)], 1 if head.word == "max" else -1
     if len(items) > 1 and not any(each.is_dots for each in items):
         function = partial(sympy.Max if side > 0 else sympy.Min, evaluate=False)
@@ -466,8 +525,11 @@ def _extreme(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
 def _customary(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
     inside = [each for _, each in arguments(bracket)]
     key = ("B" if head.word in ("Beta", "beta") else head.word, len(inside))
+    order, scripts = _primes(head.scripts, scope)
+    is_inverse = key == ("Phi", 1) and [each.spelling for each in head.scripts] == ["^-1"]
     if (
-        head.scripts
+        (head.scripts and not is_inverse and (scripts or len(inside) > 1))
+        or any(mark == "|" for mark, _ in arguments(bracket))
         or key not in elementary.CUSTOMARY
         or (len(inside) == 1 and stem(head) in scope.survey.variables)
     ):
@@ -477,6 +539,10 @@ def _customary(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
     scope.doubts += (
         [f"{head.word} has no definition, and was taken for {meaning}"] if len(inside) == 1 else []
     )
+    if is_inverse:
+        function = elementary.FUNCTIONS[elementary.INVERSES[head.word]]
+    elif order != 0:
+        function = partial(_derived, function, order, scope)
     return scope.shapes.elementwise(function, [scope.value(each) for each in inside])
 
 
@@ -484,10 +550,19 @@ def as_number(value: Tensor, scope: Scope) -> Expr:
     """What an unknown function sees of a vector: a weighted sum, which moves with every entry."""
     if not value.axes:
         return value.entry
-    weights = sympy.IndexedBase(f"_weights#{len(value.axes)}", real=True)
+    weights = scope.table.array("_weights", len(value.axes))
     return scope.shapes.summed(
         value.map(lambda entry: entry * weights[tuple(axis.symbol for axis in value.axes)])
     )
+
+
+def _layout(bracket: Node) -> str:
+    """What stands around the arguments, if more than commas: H(X | Y) is not H(X, Y), nor H(X | Y = y)."""
+    around = [
+        mark + "".join(part.spelling for part in each.items("relation")[:-1])
+        for mark, each in arguments(bracket)
+    ]
+    return "" if set(around) <= {"", ","} else "·".join(around)
 
 
 def _unknown(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
@@ -498,6 +573,10 @@ def _unknown(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
     looks_called = any(
         (stem(each) and not each.script("^")) or each.kind in ("number", "list", "condition") for each in own
     )
+    if reference.rest and head.word in _USUAL_FUNCTIONS and name not in survey.variables and looks_called:
+        scope.doubts.append(f"{name} may be a function, and has no definition")
+        if reference.rest[0].spelling == "^-1" and not survey.rank(name):
+            raise Unreadable(f"the function {name} has no definition")
     if len(inside) == 1 and (
         (reference.rest and reference.rest[0].text != "'")
         or scope.provider(reference.name, scope.indices(reference))
@@ -522,9 +601,9 @@ def _unknown(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
         looks_called or name.is_word or head.word in _USUAL_FUNCTIONS or is_operator
     ):
         return None
-    order = reference.name.marks.count("'")
-    function = Function(
-        f"{reference.name.without(chr(39))}#{len(inside) + len(reference.indices)}", real=True
+    order = sympy.S(reference.name.marks.count("'"))
+    function = scope.table.function(
+        str(reference.name.without("'")), len(inside) + len(reference.indices), _layout(bracket)
     )
     scope.undefined[function] = f"the function {reference.name.without(chr(39))} has no definition"
     values = [scope.value(each.items("relation")[-1]) for each in inside]

@@ -106,7 +106,9 @@ def compare(left: Tensor, sign: str, right: Tensor, scope: Scope) -> Tensor:
             and (other.axes or (other.entry != 0 and sign in ("=", ":=")))
         ):
             raise ShapeMismatch(
-                f"the left side is {shapes.describe(left)}, and the right side is {shapes.describe(right)}"
+                f"the left side is {shapes.describe(left)}, and the right side is {shapes.describe(right)}",
+                "compare",
+                (left.form, right.form),
             )
         if side.entry in shapes.spans and other.entry in shapes.spans:
             shapes.suggest(side.entry, shapes.spans[other.entry])

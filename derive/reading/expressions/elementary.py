@@ -67,17 +67,54 @@ def absolute(value: Expr) -> Expr:
     return sympy.Abs(value, evaluate=value.is_Atom)
 
 
+def root(value: Expr, degree: Expr) -> Expr:
+    """An odd root of a negative number is negative."""
+    if degree.is_odd and degree.is_number and not value.is_nonnegative:
+        return sympy.sign(value, evaluate=value.is_number) * power(absolute(value), 1 / degree)
+    return power(value, divide(S.One, degree))
+
+
+def _reciprocal(function: Callable[[Expr], Expr]) -> Callable[[Expr], Expr]:
+    return lambda value: divide(S.One, function(value))
+
+
 FUNCTIONS: dict[str, Callable[..., Expr]] = {
+    **{
+        prefix + name: getattr(sympy, f"a{name}")
+        for name in "sin cos tan sinh cosh tanh".split()
+        for prefix in ("a", "ar", "arc")
+    },
+    **dict.fromkeys(("csc", "cosec"), _reciprocal(sympy.sin)),
+    "sec": _reciprocal(sympy.cos),
+    "cot": lambda angle: divide(sympy.cos(angle), sympy.sin(angle)),
+    "sech": _reciprocal(sympy.cosh),
+    "csch": _reciprocal(sympy.sinh),
+    "coth": _reciprocal(sympy.tanh),
+    "arcsec": lambda value: sympy.acos(divide(S.One, value)),
+    "arccsc": lambda value: sympy.asin(divide(S.One, value)),
+    "argsh": sympy.asinh,
+    "argch": sympy.acosh,
+    "argth": sympy.atanh,
+    "erfinv": sympy.erfinv,
+    "erfc": lambda value: 1 - sympy.erf(value),
+    "probit": lambda chance: sympy.sqrt(2) * sympy.erfinv(2 * chance - 1),
     **{name: getattr(sympy, name) for name in "sin cos tan sinh cosh tanh erf".split()},
     **dict.fromkeys(("log", "ln"), log),
     **dict.fromkeys(("sign", "sgn", "signe"), lambda value: sympy.sign(value, evaluate=value.is_number)),
     **dict.fromkeys(("sigmoid", "sigm", "expit", "logistic"), primitives.sigmoid),
     **dict.fromkeys(("ReLU", "relu"), lambda value: sympy.Max(0, value, evaluate=False)),
     "exp": exponential,
-    "arctan": sympy.atan,
     "logit": lambda chance: log(divide(chance, 1 - chance)),
     "softplus": primitives.softplus,
     "Gamma": gamma,
+}
+INVERSES = {
+    **{name: f"arc{name}" for name in "sin cos tan sec csc sinh cosh tanh".split()},
+    **dict.fromkeys(("sigmoid", "sigm", "expit", "logistic"), "logit"),
+    "logit": "sigmoid",
+    "ln": "exp",
+    "erf": "erfinv",
+    "Phi": "probit",
 }
 # Letters that usually name these functions, but not always.
 CUSTOMARY: dict[tuple[str, int], tuple[str, Callable[..., Expr]]] = {
@@ -85,6 +122,16 @@ CUSTOMARY: dict[tuple[str, int], tuple[str, Callable[..., Expr]]] = {
     ("psi", 1): ("the digamma function", _bounded(sympy.digamma)),
     ("B", 2): ("Euler's Beta function", lambda u, v: gamma(u) * gamma(v) / gamma(u + v)),
 }
+
+
+def entrywise(function: Callable[[Expr], Expr], name: str, value: Tensor, scope: Scope) -> Tensor:
+    """Of a square matrix, exp and log are also functions of the whole matrix."""
+    spans = [scope.shapes.root(axis.span) for axis in value.axes]
+    may_be_square = len(spans) == 2 and (spans[0] == spans[1] or any(map(scope.shapes.is_unknown, spans)))
+    if may_be_square and name in ("exp", "log", "ln", "sin", "cos", "sinh", "cosh"):
+        scope.notes.append(f"{name} acts on each entry")
+        scope.minor_doubts.append(f"{name} of a square matrix may be the matrix function, which is not known")
+    return value.map(function)
 
 
 def _as_vectors(matrix: Tensor, scope: Scope, purpose: str) -> Expr:

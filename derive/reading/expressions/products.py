@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from fractions import Fraction
 from functools import reduce
 from itertools import pairwise
 
@@ -12,12 +11,13 @@ import sympy
 from sympy import Add, KroneckerDelta, S
 
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.expressions import brackets, calculus, calls, elementary, series
+from derive.reading.expressions import brackets, calculus, calls, definedness, elementary, numbers, series
 from derive.reading.symbols.names import Name, Reference, subscript_parts
 from derive.reading.symbols.scope import Definition, Scope
 from derive.reading.symbols.survey import is_series
 from derive.reading.symbols.tensors import Tensor
 from derive.reading.syntax import Node
+from derive.reading.syntax import vocabulary as known
 
 Parts = Sequence[Node]
 Factor = tuple[Tensor, Parts]  # a value, and the parts that are left after it
@@ -30,7 +30,9 @@ def evaluate(node: Node, scope: Scope) -> Tensor:
         product(parts, scope).map(operator.neg if negative else operator.pos)
         for negative, parts in series.terms(node, scope)
     ]
-    return values[0] if len(values) == 1 else scope.shapes.elementwise(Add, values, "add")
+    if len(values) == 1:
+        return values[0]
+    return definedness.kept(scope.shapes.elementwise(Add, values, "add"), values, scope)
 
 
 def product(parts: Parts, scope: Scope) -> Tensor:
@@ -39,16 +41,21 @@ def product(parts: Parts, scope: Scope) -> Tensor:
     runs: list[list[tuple[str, Tensor]]] = [[]]  # what stands between ⊙ signs
     parts = series.without_dots(parts, scope)
     while parts:
-        sign = parts[0].text if parts[0].kind == "mark" and parts[0].text not in "+-" else ""
+        sign = parts[0].text if parts[0].kind == "mark" and parts[0].text not in known.SIGNS.values() else ""
         value, parts = (denominator if sign == "/" else factor)(parts[bool(sign) :], scope)
-        runs += [[]] if sign == "odot" else []
+        runs += [[]] if sign in ("odot", "circ") else []
         runs[-1].append((sign, value))
-    values = [_multiplied(run, scope) for run in runs]
-    return (
-        values[0]
-        if len(values) == 1
-        else scope.shapes.elementwise(sympy.Mul, values, "multiply entry by entry")
-    )
+    values = [definedness.kept(_multiplied(run, scope), _factors(run), scope) for run in runs]
+    if len(values) == 1:
+        return values[0]
+    if any(run[0][0] == "circ" for run in runs) and not any(value.axes for value in values):
+        raise Unreadable("∘ is read only between vectors or matrices: write a composition as f(g(x))")
+    return scope.shapes.elementwise(sympy.Mul, values, "multiply entry by entry")
+
+
+def _factors(run: list[tuple[str, Tensor]]) -> list[Tensor]:
+    values = [value for _, value in run]
+    return values + [value.map(lambda entry: 1 / entry) for sign, value in run if sign == "/"]
 
 
 def _multiplied(run: list[tuple[str, Tensor]], scope: Scope) -> Tensor:
@@ -80,7 +87,11 @@ def _multiplied(run: list[tuple[str, Tensor]], scope: Scope) -> Tensor:
             result = shapes.elementwise(sympy.Mul, [result, value])
             result = Tensor(shapes.summed(result)) if scope.choose("vector product", *ways) else result
         else:
-            raise ShapeMismatch(f"cannot multiply {shapes.describe(result)} by {shapes.describe(value)}")
+            raise ShapeMismatch(
+                f"cannot multiply {shapes.describe(result)} by {shapes.describe(value)}",
+                "multiply",
+                (result.form, value.form),
+            )
     return result
 
 
@@ -102,16 +113,23 @@ def run_of_factors(first: Tensor, parts: Parts, scope: Scope) -> Factor:
         value, parts = factor(parts, scope)
         run.append(("", value))
     try:
-        return _multiplied(run, scope), parts
+        return definedness.kept(_multiplied(run, scope), _factors(run), scope), parts
     except ShapeMismatch:
-        return first, [Node("mark", "+-"), *parts]  # unreadable, if this way is chosen
+        return first, [
+            Node("misfit", "a product of these shapes"),
+            *parts,
+        ]  # unreadable, if this way is chosen
 
 
 def factor(parts: Parts, scope: Scope) -> Factor:
     if not parts:
         raise Unreadable("an operator has nothing to act on")
     head, rest = parts[0], parts[1:]
-    if head.kind == "mark" and head.text in "+-":
+    if head.kind == "mark" and head.text in ("+-", "-+"):
+        raise Unreadable("± stands for two claims: write them apart")
+    if (mixed := numbers.mixed(parts, scope)) is not None:
+        return scripted(Tensor(sympy.Rational(mixed)), rest[0].scripts, scope), rest[1:]
+    if head.kind == "mark" and head.text in ("+", "-"):
         value, rest = factor(rest, scope)
         return value.map(operator.neg if head.text == "-" else operator.pos), rest
     if head.word == "nothing" and (head.script("^") or head).spelling in ("t", "T", r"\top"):
@@ -144,15 +162,17 @@ def piece(node: Node, scope: Scope) -> Tensor:
 
 def _atom(node: Node, scope: Scope) -> Tensor:
     if node.kind == "number":
-        return Tensor(number(node, scope))
+        return Tensor(sympy.Rational(numbers.value(node, scope)))
     if node.kind == "fraction":
-        return scope.shapes.elementwise(
-            elementary.divide, [scope.value(each) for each in node.parts], "divide"
-        )
+        run = list(zip(("", "/"), map(scope.value, node.parts), strict=True))
+        return definedness.kept(_multiplied(run, scope), _factors(run), scope)
     if node.kind == "binomial":
         return Tensor(elementary.binomial(*(scope.whole(each, "count") for each in node.parts)))
     if node.kind == "root":
-        return power(scope.value(node.parts[0]), elementary.divide(S.One, scope.scalar(node.parts[1])), scope)
+        value, degree = scope.value(node.parts[0]), scope.scalar(node.parts[1])
+        if len(value.axes) == 2:
+            raise Unreadable("the root of a matrix is not known")
+        return value.map(lambda entry: elementary.root(entry, degree))
     if node.kind == "table":
         return brackets.table(node, scope)
     if node.text == r"\infty":
@@ -165,20 +185,6 @@ def _atom(node: Node, scope: Scope) -> Tensor:
         if node.is_dots
         else f"{node.text or node.kind} has no meaning here"
     )
-
-
-def number(node: Node, scope: Scope) -> sympy.Rational:
-    text = node.text
-    if "," in text:
-        text = text.replace(
-            ",",
-            ["", "."][
-                not scope.choose(
-                    "comma", f"the comma of {text} is decimal", f"the comma of {text} marks thousands"
-                )
-            ],
-        )
-    return sympy.Rational(*Fraction(text).as_integer_ratio())
 
 
 def named(reference: Reference, node: Node, scope: Scope) -> Tensor:
@@ -204,7 +210,11 @@ def named(reference: Reference, node: Node, scope: Scope) -> Tensor:
         )
     ):
         return named(scope.survey.with_raised_index(reference), node, scope)
-    return scripted(scope.look_up(name, scope.indices(reference)), rest, scope)
+    value, slot = scope.look_up(name, scope.indices(reference)), (name, len(reference.indices))
+    is_square_given = slot in scope.definitions and scope.definitions[slot].head.rest
+    if is_square_given and rest and rest[0].spelling == "^2":  # the root of σ² := v was never written
+        return scripted(power(value, S(2), scope), rest[1:], scope)
+    return scripted(value, rest, scope)
 
 
 def _constant(reference: Reference, node: Node, scope: Scope) -> Tensor | None:
@@ -290,9 +300,11 @@ def _script(value: Tensor, script: Node, scope: Scope) -> Tensor:
     if exponent.spelling == "T" and value.entry is not S.Exp1 and not scope.survey.t_is_a_variable:
         return value
     raised = scope.value(exponent)
+    if raised.axes and value.entry is S.Exp1:
+        return elementary.entrywise(elementary.exponential, "exp", raised, scope)
     if raised.axes:
         return scope.shapes.elementwise(elementary.power, [value, raised])
-    return power(value, raised.entry, scope)
+    return definedness.kept(power(value, raised.entry, scope), [value, raised], scope)
 
 
 def _entry_indices(subscript: Node, rank: int) -> list[Node]:

@@ -10,7 +10,7 @@ import sympy
 from sympy import Expr, Product, S, Sum, Symbol
 
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.expressions import calculus, conditions, products
+from derive.reading.expressions import calculus, conditions, numbers, products
 from derive.reading.expressions.chance import probability
 from derive.reading.symbols import facts
 from derive.reading.symbols.names import Slot, is_small_latin, letters, stem
@@ -32,8 +32,8 @@ def terms(node: Node, scope: Scope) -> list[Term]:
     """The terms of a sum. An operator takes in the later terms that still use its variable."""
     found: list[Term] = []
     negative = False
-    for part in node.items("sum"):
-        if part.text == "+-" and part.kind == "mark":
+    for part in (each for term in node.items("sum") for each in numbers.as_terms(term, scope)):
+        if part.text in ("+-", "-+") and part.kind == "mark":
             raise Unreadable("± stands for two claims: write them apart")
         if part.kind == "mark":
             negative ^= part.text == "-"

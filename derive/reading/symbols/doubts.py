@@ -78,22 +78,15 @@ def about_shapes(mismatch: ShapeMismatch, scope: Scope) -> Iterator[str]:
     yield from (f"the shape of {name} is not declared" for name, _ in survey.guessed if name in written)
     if not scope.is_prose:
         return
-    said = str(mismatch)
-    if "scalar" in said and any(survey.rank(name) == 1 and not name.bold for name in survey.names):
+    forms = mismatch.forms
+    if "scalar" in forms and any(survey.rank(name) == 1 and not name.bold for name in survey.names):
         yield "a plain letter may be a vector that is not declared"
-    if (
-        "scalar" in said
-        and "matrix" in said
-        and any(
-            name.is_capital
-            and not name.bold
-            and not survey.rank(name)
-            and name.letter not in survey.size_letters
-            for name in survey.names - survey.defined - survey.functions
-        )
+    if forms == {"scalar", "matrix"} and any(
+        name.is_capital and not name.bold and not survey.rank(name) and name.letter not in survey.size_letters
+        for name in survey.names - survey.defined - survey.functions
     ):
         yield "a capital may be a matrix that is not declared"
-    if "row" in said and "column" in said and "multiply" not in said:
+    if forms == {"row", "column"} and not mismatch.operation.startswith("multiply"):
         yield "authors differ on rows and columns"
-    if "cannot add" in said and "matrix" in said and survey.rank_of_letter("b") == 1:
+    if mismatch.operation == "add" and "matrix" in forms and survey.rank_of_letter("b") == 1:
         yield "a bias may be added to each row or column"

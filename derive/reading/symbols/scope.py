@@ -73,6 +73,7 @@ class Scope:
     def __init__(self, survey: Survey, choices: Choices, evaluate: Callable[[Node, Scope], Tensor]) -> None:
         self.survey, self.choose, self._evaluate = survey, choices, evaluate
         self.shapes = Shapes()
+        self.table = self.shapes.table
         self.definitions: dict[Slot, Definition] = {}
         self.entries: dict[Slot, list[Definition]] = {}  # of single entries, such as x₁ = 3
         self.functions: dict[Name, list[Definition]] = {}
@@ -126,7 +127,9 @@ class Scope:
     def needs_whole(self, value: Expr, role: str) -> None:
         for part in value.args if value.is_Add or value.is_Mul else ():
             self.needs_whole(part, role)
-        is_free = isinstance(value, sympy.Indexed) or (isinstance(value, Symbol) and "#" not in value.name)
+        is_free = isinstance(value, sympy.Indexed) or (
+            isinstance(value, Symbol) and not self.table.is_bound(value)
+        )
         key = value.base if isinstance(value, sympy.Indexed) else value
         if is_free and (key not in self.roles or role == "size"):
             self.roles[key] = role
@@ -137,11 +140,17 @@ class Scope:
         """What a notation takes for granted, such as a positive variance."""
         for part in sympy.And.make_args(condition):
             indices = {index for entry in part.atoms(sympy.Indexed) for index in entry.indices}
-            if all(
-                "#" not in each.name or each in indices
-                for each in part.atoms(Symbol) - {entry.base.label for entry in part.atoms(sympy.Indexed)}
-            ):
+            if not self.table.has_bound(*part.atoms(Symbol) - indices):
                 self.assumed.append(part)
+
+    @contextmanager
+    def only_where(self, condition: Basic, unless: Sequence[Basic]) -> Iterator[None]:
+        """What one of several cases takes for granted need hold only in that case."""
+        count = len(self.assumed)
+        yield
+        own, self.assumed[count:] = self.assumed[count:], []
+        for each in own:
+            self.assume(sympy.Or(sympy.Not(condition), *unless, each))
 
     # Bindings
 
@@ -232,7 +241,7 @@ class Scope:
             and each.letter in self.mentions(definition.body)
             and not each.marks
         ]
-        counts = str(indices[0]).split("#")[0]
+        counts = self.table[indices[0]].label
         is_observation = counts in "in" or any(
             self.survey.letter(each) in "xy" and each.script("_") == Node("name", counts)
             for each in self.survey.pieces
@@ -428,7 +437,7 @@ class Scope:
         """The entries xᵢⱼ, the rows 𝐱ᵢ and the matrix X are all one array."""
         if rank == 2 and not name.is_capital and self._is_matrix_of(name):
             name = name.without(RAISED).other_case
-        head = IndexedBase(f"{name}#{rank}{'^' * (RAISED in name.marks)}", real=True)
+        head = self.table.array(str(name), rank, "^" * (RAISED in name.marks))
         self.arrays.setdefault(head, [self.shapes.unknown() for _ in range(rank)])
         return head
 

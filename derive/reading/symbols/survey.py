@@ -14,7 +14,7 @@ from derive.reading.symbols.names import RAISED, Name, Reference, Slot, is_small
 from derive.reading.syntax import Node
 
 BINDERS = (r"\sum", r"\prod", "Sigma", "Pi")
-_MATRIX_FUNCTIONS = ("tr", "Tr", "trace", "det")
+MATRIX_FUNCTIONS = ("tr", "Tr", "trace", "det")
 
 
 def is_series(piece: Node) -> bool:
@@ -248,7 +248,7 @@ class Survey:
         for head, after in (
             pair for node in self.nodes if node.kind == "term" for pair in pairwise(node.parts)
         ):
-            for piece in pieces(after) if head.word in _MATRIX_FUNCTIONS else ():
+            for piece in pieces(after) if head.word in MATRIX_FUNCTIONS else ():
                 if (stem(piece) or Name("x")).is_capital and piece.word != "T":
                     guess(piece)
         for letter in "wx":  # the matrix whose rows are the vectors

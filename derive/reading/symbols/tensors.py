@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import count
 from typing import NamedTuple
 
 from sympy import Expr, KroneckerDelta, S, Sum, Symbol
 
-from derive.reading.errors import ShapeMismatch
+from derive.reading.errors import Form, ShapeMismatch
+from derive.reading.symbols.table import Table
 
 Span = tuple[Expr, Expr]  # the first and the last value of an index
 
@@ -36,6 +36,12 @@ class Tensor:
         return [axis for axis in (self.rows, self.columns) if axis]
 
     @property
+    def form(self) -> Form:
+        if self.rows:
+            return "matrix" if self.columns else "column"
+        return "row" if self.columns else "scalar"
+
+    @property
     def transposed(self) -> Tensor:
         return Tensor(self.entry, self.columns, self.rows)
 
@@ -52,7 +58,7 @@ class Shapes:
     """Makes indices, and works out the sizes that nobody declared from how things are combined."""
 
     def __init__(self) -> None:
-        self._numbers = count(1)
+        self.table = Table()
         self._unknown: dict[Span, Span | None] = {}  # each with the span that it was found to be
         self._suggested: list[tuple[Span, Span]] = []
         self._usual: list[tuple[Span, Span]] = []
@@ -60,7 +66,7 @@ class Shapes:
         self._contested: set[Span] = set()
 
     def symbol(self, letter: str, integer: bool = True) -> Symbol:
-        return Symbol(f"{letter}#{next(self._numbers)}", **({"integer": True} if integer else {"real": True}))
+        return self.table.bound(letter, integer)
 
     def unknown(self) -> Span:
         span = (self.symbol("first"), self.symbol("last"))
@@ -83,7 +89,7 @@ class Shapes:
     def _known(self, span: Span) -> Span:
         """With what has been found of the unknown ends that it is written in."""
         span = self.root(span)
-        if span in self._unknown or not any("#" in each.name for end in span for each in end.atoms(Symbol)):
+        if span in self._unknown or not self.table.has_bound(*span):
             return span
         ends = {old: new for each in self._unknown for old, new in zip(each, self.root(each), strict=True)}
         return span[0].xreplace(ends), span[1].xreplace(ends)
@@ -130,7 +136,7 @@ class Shapes:
 
     def describe(self, tensor: Tensor) -> str:
         sizes = [
-            "?" if "#" in str(span := self._known(axis.span)) else str(span[1] - span[0] + 1)
+            "?" if self.table.has_bound(*(span := self._known(axis.span))) else str(span[1] - span[0] + 1)
             for axis in tensor.axes
         ]
         if len(sizes) == 1:
@@ -156,7 +162,11 @@ class Shapes:
         model = next((each for each in tensors if each.axes), tensors[0])
         for each in tensors:
             if each.axes and not self.alike(model, each):
-                raise ShapeMismatch(f"cannot {verb} {self.describe(model)} and {self.describe(each)}")
+                raise ShapeMismatch(
+                    f"cannot {verb} {self.describe(model)} and {self.describe(each)}",
+                    verb,
+                    (model.form, each.form),
+                )
         entries = [each.at(*(axis.symbol for axis in model.axes)) for each in tensors]
         return Tensor(function(*entries), model.rows, model.columns)
 
@@ -175,7 +185,11 @@ class Shapes:
         if not self.fits(left, right) or (
             left.columns and right.rows and not self.unify(left.columns.span, right.rows.span)
         ):
-            raise ShapeMismatch(f"cannot multiply {self.describe(left)} by {self.describe(right)}")
+            raise ShapeMismatch(
+                f"cannot multiply {self.describe(left)} by {self.describe(right)}",
+                "multiply",
+                (left.form, right.form),
+            )
         left, right = self.fresh(left), self.fresh(right)
         if not (left.columns and right.rows):
             return Tensor(left.entry * right.entry, left.rows, right.columns)
@@ -184,7 +198,7 @@ class Shapes:
 
     def square(self, matrix: Tensor, purpose: str) -> tuple[Axis, Axis]:
         if not (matrix.rows and matrix.columns and self.unify(matrix.rows.span, matrix.columns.span)):
-            raise ShapeMismatch(f"{self.describe(matrix)} has no {purpose}")
+            raise ShapeMismatch(f"{self.describe(matrix)} has no {purpose}", purpose, (matrix.form,))
         return matrix.rows, matrix.columns
 
     def identity(self, span: Span | None = None) -> Tensor:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from derive.reading.errors import BadSyntax
+from derive.reading.syntax import bars, numerals
 from derive.reading.syntax import vocabulary as known
 from derive.reading.syntax.tokens import DEEPEST, Token, too_deep
 
@@ -20,7 +22,26 @@ def punctuate(tokens: list[Token]) -> list[Token]:
     tokens = _without_idle_braces(tokens)
     tokens = _without_alignment(_as_cases(tokens))
     _turn_intervals(tokens)
-    return _trimmed(_Levels(tokens).resolved())
+    tokens = _Levels(bars.paired(tokens, _bars_by_level(tokens), _ends_operand)).resolved()
+    numbers = [token for token in tokens if token.kind == "NUMBER"]
+    for token, text in zip(
+        numbers, numerals.with_commas_settled([each.text for each in numbers]), strict=True
+    ):
+        token.text = text
+    return _trimmed(tokens)
+
+
+def _bars_by_level(tokens: list[Token]) -> list[list[int]]:
+    stack: list[list[int]] = [[]]
+    closed = []
+    for place, token in enumerate(tokens):
+        if token.kind == "BAR":
+            stack[-1].append(place)
+        elif token.kind in _OPENERS:
+            stack.append([])
+        elif token.kind in _CLOSERS and len(stack) > 1:
+            closed.append(stack.pop())
+    return closed + stack
 
 
 def _at(tokens: list[Token], place: int) -> Token:
@@ -245,9 +266,13 @@ class _Levels:
             )
         )
         for place in commas:
+            if place in self.dropped or self.thousands(place - 1, is_list, level.opening):
+                continue
             whole, comma, part = (self.at(place + step) for step in (-1, 0, 1))
             if not (
-                whole.text.isdigit() and part.text.isdigit() and whole.end == comma.start == part.start - 1
+                whole.text.isdigit()
+                and re.fullmatch(r"\d+([eE].*)?", part.text)
+                and whole.end == comma.start == part.start - 1
             ):
                 continue
             in_a_row = any(
@@ -258,9 +283,26 @@ class _Levels:
             in_a_row |= self.at(place - 2).text == self.at(place + 2).text == "/"  # 1/3,2/3
             padded = len(part.text) > 1 and part.text[0] == "0"
             if (padded or has_semicolon or not (is_list or in_a_row)) and place - 1 not in self.dropped:
-                maybe_thousands = len(part.text) == 3 and whole.text != "0" and len(whole.text) <= 3
-                whole.text, whole.end = f"{whole.text}{',' if maybe_thousands else '.'}{part.text}", part.end
+                whole.text, whole.end = f"{whole.text},{part.text}", part.end
                 self.dropped |= {place, place + 1}
+
+    def thousands(self, first: int, is_list: bool, opening: int) -> bool:
+        """Join 1,000,000 or 1,000.5, whose commas cannot be decimal. (100,200,300) stays a list."""
+        last = first
+        while self.at(last + 1).text == "," and self.at(last).end + 1 == self.at(last + 2).start:
+            last += 2
+        text = "".join(each.text for each in self.tokens[first : last + 1])
+        is_enclosed = self.at(opening).kind == "OPEN" and self.caller(opening).text not in known.PREFIXES
+        is_listed = is_list or (is_enclosed and first == opening + 1 and self.at(last + 1).kind == "CLOSE")
+        if (
+            not re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(,\d{3}|\.\d+)", text)
+            or (is_listed and ",0" not in text)
+            or (self.at(first - 1).text == "," and self.at(first - 1).end == self.at(first).start)
+        ):
+            return False
+        self.tokens[first].text, self.tokens[first].end = text.replace(",", ""), self.at(last).end
+        self.dropped |= set(range(first + 1, last + 1))
+        return True
 
     def remarks(self, level: _Level, closing: int) -> None:
         """Drop what is said beside a row of a chain, as in "= … (by the chain rule)"."""

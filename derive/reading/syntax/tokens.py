@@ -6,14 +6,14 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from derive.reading.errors import BadSyntax
+from derive.reading.syntax import numerals
 from derive.reading.syntax import vocabulary as known
 
-LONGEST, DEEPEST = 20_000, 100
+LONGEST, DEEPEST, MOST_DIGITS = 20_000, 100, 500
 _RAW = re.compile(
     r"(?<!\\)%(?<!\d%)(?<!\d %)[^\n]*|\\operatorname\*|\\(?:tag|hspace)\*|\\[a-zA-Z]+|\\.|#\d|\.\.\.|.",
     re.DOTALL,
@@ -177,7 +177,9 @@ class _Scanner:
         elif text in ("^", "_"):
             self.script(token, stream, style)
         elif (text.isascii() and text.isdigit()) or (
-            text == "." and stream.raw[stream.place :][:1] and stream.raw[stream.place].text.isdigit()
+            text == "."
+            and stream.raw[stream.place :][:1]
+            and stream.raw[stream.place].text in set("0123456789")
         ):
             self.number(token, stream, style)
         elif pair := self.pair(text, stream):
@@ -206,8 +208,6 @@ class _Scanner:
         if (text == "[" or (text == "]" and self.open_ranges)) and stream.skip(r"\!", text):
             self.open_ranges += 1 if text == "[" else -1
             return "OPEN" if text == "[" else "CLOSE", "integers"
-        if text == "|" and stream.matching(r"\|"):
-            return "BAR", "||"
         if text in (":", "<", ">") and stream.matching("="):
             return "RELATION", text + "="
         return ("RELATION", "=:") if text == "=" and stream.matching(":") else None
@@ -250,30 +250,16 @@ class _Scanner:
         self.group([each._replace(text=unicodedata.normalize("NFKC", each.text)) for each in run], "")
 
     def number(self, token: Raw, stream: Stream, style: str) -> None:
-        digits = token.text + stream.matching(
-            r"[0-9]*" if token.text == "." else r"[0-9]*(\.[0-9]+|\{,\}[0-9]+)?"
-        )
-        while [each.text for each in stream.raw[stream.place : stream.place + 1]] in (
-            [r"\,"],
-            ["~"],
-            ["\\ "],
-        ):
-            stream.place += 1
-            if not (group := stream.matching(r"[0-9]{3}(?![0-9])(\.[0-9]+|\{,\}[0-9]+)?")):
-                stream.place -= 1
-                break
-            digits += group
-        if exponent := stream.matching(
-            r"[eE]-[0-9]{1,3}(?![0-9])" if "." not in digits else r"[eE][-+]?[0-9]{1,3}(?![0-9])"
-        ):
-            digits = format(Decimal(digits.replace("{,}", ".") + exponent), "f")
-        if stream.matching("[0-9]"):
+        ahead = stream.raw[stream.place - 1 : stream.place + MOST_DIGITS]
+        digits, length = numerals.read(spelt(ahead))
+        taken = sum(end <= length for end in accumulate(len(each.text) for each in ahead))
+        if taken > MOST_DIGITS:
             raise BadSyntax("this number has too many digits", token.start)
-        last = stream.raw[stream.place - 1]
+        stream.place += max(taken - 1, 0)
         if style in ("bold", "bb") and digits in ("0", "1"):
             self.add("NAME", f"bold {digits}", token)
         else:
-            self.add("NUMBER", digits.replace("{,}", "."), token, last)
+            self.add("NUMBER", digits, token, stream.raw[stream.place - 1])
 
     def letters(self, token: Raw, stream: Stream, name: str, style: str) -> None:
         before, place = stream.raw[stream.place - 2].text if stream.place > 1 else "", stream.place

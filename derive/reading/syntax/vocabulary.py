@@ -50,13 +50,14 @@ LOGIC = _spellings(
 JOINS = _spellings(
     {"and": r"\cap \wedge \land ∩ ∧", "or": r"\cup \vee \lor \sqcup ∪ ∨", "minus": r"\setminus \backslash"}
 )
-SIGNS = _spellings({"+": "+", "-": "- − –", "+-": r"\pm \mp ±"})
+SIGNS = _spellings({"+": "+", "-": "- − –", "+-": r"\pm ±", "-+": r"\mp ∓"})
 OPERATORS = _spellings(
     {
         ".": r"\cdot \cdotp \bullet · ⋅",
         "*": r"\times * \ast × ∗",
         "/": r"/ \div ÷",
-        "odot": r"\odot \circ ⊙ ∘",
+        "odot": r"\odot ⊙",
+        "circ": r"\circ ∘",
         "otimes": r"\otimes",
     }
 )
@@ -138,7 +139,9 @@ DECORATIONS = frozenset(
 ANNOTATED = frozenset(r"\underbrace \overbrace \underbracket \overbracket".split())
 # These take an operand that need not be in brackets.
 PREFIXES = frozenset(
-    "log ln exp sin cos tan sinh cosh tanh arctan det tr Tr trace diag sign sgn logit".split()
+    """log ln exp det tr Tr trace diag sign sgn logit sin cos tan sec csc cosec cot sinh cosh tanh sech csch coth
+    arcsin arccos arctan arcsec arccsc asin acos atan arsinh arcosh artanh arcsinh arccosh arctanh asinh acosh atanh
+    argsh argch argth""".split()
 )
 EXTREMES = frozenset("max min sup inf argmax argmin lim".split())
 # These are words even without a backslash.
