@@ -20,7 +20,7 @@ Need = tuple[Expr, str]  # a quantity, and how it must compare with 0
 def kept(result: Tensor, operands: Iterable[Tensor], scope: Scope) -> Tensor:
     """The result of an operation. What only its operands needed in order to be real is assumed."""
     needed = frozenset().union(*(_needs(each.entry) for each in operands if not each.axes))
-    for quantity, sign in sorted(needed - _needs(result.entry), key=str) if needed else ():
+    for quantity, sign in sorted(needed - _needs(result.entry), key=sympy.default_sort_key):
         if quantity.is_number and not sympy.Rel(quantity, 0, sign):
             raise Unreadable("a root or a logarithm of a negative number is not real")
         if not _is_sure(quantity, sign):
