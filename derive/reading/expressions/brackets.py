@@ -37,6 +37,8 @@ def read(node: Node, scope: Scope) -> Tensor:
         return calculus.evaluated([Node("brackets", "{", (content,))], node, scope)
     if shape in _GROUPS and content.kind in ("relation", "join"):
         value = Tensor(conditions.indicator(content, scope))
+    elif any(part.kind == "mark" and part.text not in (",", ";") for part in content.items("list")):
+        raise Unreadable(f"{content.spelling} is not a quantity")
     elif shape in _GROUPS:
         value = vector(content.operands("list"), scope) if content.kind == "list" else scope.value(content)
         if content.kind == "list" and any(each.spelling in ("^T", r"^\top", "'") for each in scripts):

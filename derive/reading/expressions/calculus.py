@@ -28,6 +28,7 @@ Parts = Sequence[Node]
 SEARCHES = ("lim", "max", "min", "sup", "inf", "argmax", "argmin")
 _LOSSES = ("ell", "L", "J", "cal L")
 _DIFFERENTIALS = ("d", r"\partial")
+_APPROACHES = {"to": "", "falls to": "+", "rises to": "-"}
 _LOW_ORDERS = ("1", "2", "3", "4")
 
 
@@ -46,6 +47,10 @@ def read(parts: Parts, scope: Scope) -> tuple[Tensor, Parts] | None:
     head, rest = parts[0], parts[1:]
     if bar := next((place for place, part in enumerate(parts) if part.word == r"\at"), 0):
         return evaluated(parts[:bar], parts[bar], scope), parts[bar + 1 :]
+    if head.word in (r"\int", *SEARCHES) and head.script("_"):
+        allowed = ("_", "^") if head.word in (r"\int", "max", "min") else ("_",)
+        if any(each.text not in allowed for each in head.scripts):
+            raise Unreadable(f"the scripts of {head.spelling} have no meaning there")
     if head.word == r"\int":
         return _integral(head, rest, scope)
     if head.word in SEARCHES and head.script("_"):
@@ -313,7 +318,9 @@ def evaluated(parts: Parts, bar: Node, scope: Scope) -> Tensor:
     place = bar.script("_")
     if place and bar.script("^"):
         return between(joined("term", parts), bar, scope)
-    if place is None or any(each.kind != "relation" for each in place.operands("list")):
+    if place is None or any(
+        [mark.text for mark in each.items("relation")[1::2]] != ["="] for each in place.operands("list")
+    ):
         raise Unreadable("under a bar, write where the expression is evaluated, as in x = 0")
     bindings: dict[Slot, Binding] = {}
     for each in place.operands("list"):
@@ -398,28 +405,72 @@ def _integral(sign: Node, parts: Parts, scope: Scope) -> tuple[Tensor, Parts]:
     variable, rest = tail[1].bare, tail[2:]
     body = body[:-1] if body and body[-1].kind == "mark" else body
     body, rest = (body, rest) if body else (rest or [Node("number", "1")], [])
-    if not sign.script("^") and (support := probability.support(variable, scope)):
+    if (
+        not sign.script("^")
+        and _is_whole_space(sign.script("_"), variable, scope)
+        and (support := probability.support(variable, scope))
+    ):
         axis, value = support
         scope.is_provable = False  # the law has finitely many outcomes, and a density has not
         with scope.bound(scope.binding(variable, Tensor(value))):
             return products.product(body, scope).map(lambda entry: sympy.Sum(entry, axis.limits)), rest
     if scope.look_up(scope.reference(variable).name, scope.indices(scope.reference(variable))).axes:
         raise Unreadable("an integral over a vector is not known")
-    below, above, symbol = sign.script("_"), sign.script("^"), scope.shapes.symbol("x", integer=False)
-    below = below.parts[2] if below and below.kind == "relation" else below
-    if below and above:
-        ends = scope.scalar(below), scope.scalar(above)
-    else:
-        domain = (
-            conditions.read_set(below, scope).domain
-            if (below and not stem(below)) or (below and below.word == "bb R")
-            else domain_of(variable, scope)
-        )
-        ends = domain.lower, domain.upper
-        if not below and stem(variable) not in scope.survey.declared:
-            scope.doubts.append(f"the integral over {variable.spelling} has no limits")
+    ends, symbol = _ends(sign, variable, scope), scope.shapes.symbol("x", integer=False)
     with scope.bound(scope.binding(variable, Tensor(symbol))):
         return products.product(body, scope).map(lambda entry: sympy.Integral(entry, (symbol, *ends))), rest
+
+
+def _is_whole_space(below: Node | None, variable: Node, scope: Scope) -> bool:
+    """Whether a subscript only names where a variable lies, as Θ does for θ."""
+    if below is None:
+        return True
+    if below.kind == "relation" and below.parts[1].text == "in":
+        below = below.parts[2]
+    own = scope.survey.letter(variable).lower()
+    return below.word.removeprefix("cal ").lower() in (own, "omega") or below == Node("name", "bb R")
+
+
+def _ends(sign: Node, variable: Node, scope: Scope) -> tuple[Expr, Expr]:
+    below, above = sign.script("_"), sign.script("^")
+    if below and above:
+        is_named = below.parts[:2] == (variable, Node("mark", "="))
+        return scope.scalar(below.parts[2] if is_named else below), scope.scalar(above)
+    if above:
+        raise Unreadable("an integral has an upper limit, but no lower one")
+    if below is None or (_is_whole_space(below, variable, scope) and "bb R" not in letters(below)):
+        if stem(variable) not in scope.survey.declared:
+            scope.doubts.append(f"the integral over {variable.spelling} has no limits")
+        domain = domain_of(variable, scope)
+    elif below.kind == "relation":
+        domain = _narrowed(REALS, variable, below, scope)
+    else:
+        domain = conditions.read_set(below, scope).domain
+    if below and (domain.integer or domain.values):
+        raise Unreadable(f"an integral over {below.spelling} is not known")
+    return domain.lower, domain.upper
+
+
+def _narrowed(domain: Domain, variable: Node, below: Node, scope: Scope) -> Domain:
+    """An interval, with the ends that are written under an operator."""
+    said = [each for side in below.operands("condition") for each in facts.statements(side)]
+    for word, statement in said:
+        if word not in ("", ",", ":", ";", "and") or not (statement.kind == "relation" or stem(statement)):
+            raise Unreadable(f"the condition {below.spelling} cannot be read")
+        for left, mark, right in facts.links(statement) if statement.kind == "relation" else ():
+            if (
+                mark == "in"
+                and left == variable
+                and not (allowed := conditions.read_set(right, scope)).excluded
+            ):
+                domain = allowed.domain
+            elif mark in ("<", "<=", ">", ">=") and variable in (left, right):
+                end = "lower" if (left == variable) == (mark[0] == ">") else "upper"
+                value = scope.scalar(right if left == variable else left)
+                domain = replace(domain, **{end: value, f"{end}_open": len(mark) == 1})
+            else:
+                raise Unreadable(f"the condition {below.spelling} cannot be read")
+    return domain
 
 
 def domain_of(variable: Node, scope: Scope) -> Domain:
@@ -431,7 +482,7 @@ def domain_of(variable: Node, scope: Scope) -> Domain:
 
 def _limit(sign: Node, body: Parts, scope: Scope) -> Tensor:
     approach = sign.script("_")
-    if approach is None or approach.kind != "relation" or approach.parts[1].text != "to":
+    if approach is None or len(approach.items("relation")) != 3 or approach.parts[1].text not in _APPROACHES:
         raise Unreadable("under a limit, write where its variable goes")
     variable, _, target = approach.parts[:3]
     *others, last = target.items("sum")
@@ -444,7 +495,11 @@ def _limit(sign: Node, body: Parts, scope: Scope) -> Tensor:
         value = products.product(body, scope)
     if end.is_infinite:
         return value.map(lambda entry: Approach(entry, (symbol, sympy.sign(end), end)))
-    side = side or ("+" if end == domain.lower else "-" if end == domain.upper else "")
+    side = (
+        side
+        or _APPROACHES[approach.parts[1].text]
+        or ("+" if end == domain.lower else "-" if end == domain.upper else "")
+    )
     right, left = (Approach(value.entry, (symbol, end + step, end)) for step in (1, -1))
     if (
         not side
@@ -470,18 +525,9 @@ def _limit(sign: Node, body: Parts, scope: Scope) -> Tensor:
 def searched(variable: Node, sign: Node, scope: Scope) -> Domain:
     """The interval over which an optimum is sought."""
     below = sign.script("_") or sign
-    domain = POSITIVE if variable.script("^") else domain_of(variable, scope)
-    for left, mark, right in facts.links(below) if below.kind == "relation" else ():
-        if mark == "in":
-            domain = conditions.read_set(right, scope).domain
-        elif mark[0] in "<>":
-            is_lower = (left == variable) == (mark[0] == ">")
-            domain = replace(
-                domain,
-                **{"lower" if is_lower else "upper": scope.scalar(right if left == variable else left)},
-            )
-        else:
-            raise Unreadable(f"the condition {below.spelling} cannot be read")
+    domain = _narrowed(
+        POSITIVE if variable.script("^") else domain_of(variable, scope), variable, below, scope
+    )
     if domain.integer or domain.values:
         raise Unreadable("an optimum over whole numbers is not known")
     if domain == REALS and below.kind != "relation":
@@ -508,10 +554,21 @@ def _extreme(sign: Node, body: Parts, scope: Scope) -> Tensor:
             return products.product(body, scope).map(
                 lambda entry: side * series.over(Maximum, side * entry, ranges)
             )
-    if len(variables) > 1 or scope.value(variables[0]).axes or probability.support(variables[0], scope):
+    if (
+        sign.script("^")
+        or len(variables) > 1
+        or scope.value(variables[0]).axes
+        or probability.support(variables[0], scope)
+    ):
         raise Unreadable(f"the value of the {sign.word} over {below.spelling} cannot be computed")
     domain, symbol = searched(variables[0], sign, scope), scope.shapes.symbol("x", integer=False)
     with scope.bound(scope.binding(variables[0], Tensor(symbol))):
-        return products.product(body, scope).map(
-            lambda entry: -side * Least(-side * entry, (symbol, domain.lower, domain.upper))
+        value = products.product(body, scope)
+    is_closed = not all(
+        (domain.lower_open or domain.lower.is_infinite, domain.upper_open or domain.upper.is_infinite)
+    )
+    if is_closed and value.entry.has(sympy.Piecewise, sympy.sign, sympy.floor, sympy.ceiling, KroneckerDelta):
+        raise Unreadable(
+            f"the {sign.word} of a function that may jump at an end of its interval is not known"
         )
+    return value.map(lambda entry: -side * Least(-side * entry, (symbol, domain.lower, domain.upper)))

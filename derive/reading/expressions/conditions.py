@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import sympy
@@ -33,13 +34,19 @@ class Set(NamedTuple):
 def read(node: Node, scope: Scope) -> Basic:
     node = node.bare
     if node.kind == "join":
-        join = sympy.Or if any(part.text == "or" for part in node.parts) else sympy.And
+        marks = {mark.text for mark in node.parts if mark.kind == "mark"}
+        if marks not in ({"and"}, {"or"}):
+            raise Unreadable(f"the condition {node.spelling} needs brackets")
+        join = sympy.Or if marks == {"or"} else sympy.And
         return join(*(read(part, scope) for part in node.operands("join")))
     found = list(facts.statements(node))
     if ranges := [each for word, each in found[1:] if word == "for"]:
         return _for_every(
             joined("list", [each for _, each in found if each not in ranges]), joined("list", ranges), scope
         )
+    words = {word for word, _ in found[1:]}
+    if words >= {"and", "or"} or words & {"if", "else"}:
+        raise Unreadable(f"the condition {node.spelling} needs brackets")
     if any(word.startswith("text") or each.kind not in ("relation", "join") for word, each in found):
         raise Unreadable(f"the condition {node.spelling} cannot be read")
     parts = [
@@ -139,7 +146,9 @@ def indicator(node: Node, scope: Scope) -> Expr:
 def membership(value: Expr, allowed: Set) -> Basic:
     domain = allowed.domain
     if domain.values:
-        return sympy.Or(*(sympy.Eq(value, each, evaluate=False) for each in domain.values))
+        return sympy.Or(
+            *(sympy.Eq(value, each, evaluate=False) for each in domain.values if each not in allowed.excluded)
+        )
     parts = [sympy.Ne(value, each, evaluate=False) for each in allowed.excluded]
     for low, high, strict in (
         (domain.lower, value, domain.lower_open),
@@ -153,11 +162,23 @@ def membership(value: Expr, allowed: Set) -> Basic:
 
 
 def read_set(node: Node, scope: Scope) -> Set:
-    if node.kind == "join" and node.parts[1].text == "minus" and node.parts[2].text == "setset":
-        holes = node.parts[2].parts[0].operands("list")
-        return read_set(node.parts[0], scope)._replace(excluded=tuple(map(scope.scalar, holes)))
+    if node.kind == "join" and node.parts[-2].text == "minus" and node.parts[-1].text == "setset":
+        whole, holes = (
+            read_set(joined("join", node.parts[:-2]), scope),
+            node.parts[-1].parts[0].operands("list"),
+        )
+        if whole.axes:
+            return _without_origin(whole, holes, scope)
+        return whole._replace(excluded=(*whole.excluded, *map(scope.scalar, holes)))
     head = node.items("term")[0]
     if head.word in ("cal M", "M") and (sizes := head.script("_")):
+        if len(head.scripts) > 1 or [each.bare.word for each in node.items("term")[1:]] not in (
+            [],
+            ["bb R"],
+            ["R"],
+            ["bold R"],
+        ):
+            raise Unreadable(f"the set {node.spelling} is not known")
         found = [each for part in sizes.operands("list") for each in part.operands("term")]
         return Set(REALS, _axes(found * (3 - len(found)), scope))
     marks = "".join(
@@ -177,12 +198,25 @@ def read_set(node: Node, scope: Scope) -> Set:
         return Set(
             REALS, _axes([sizes] * 2, scope), structure={"": "symmetric", "+": "succeq"}.get(marks, "succ")
         )
+    is_read = all(each.parts for each in node.scripts) and not (marks and node.base.kind == "brackets")
+    if not is_read or (
+        sizes and (sizes is node.script("_") or (sizes.text == "c" and node.base.kind == "brackets"))
+    ):
+        raise Unreadable(f"the set {node.spelling} is not known")
     axes = _axes(_factors(sizes), scope) if sizes else ()
     if node.word in _NUMBER_SETS:
         return _signed(_NUMBER_SETS[node.word], marks)._replace(axes=axes)
     if node.base.kind == "brackets":
         return Set(_enclosed(node.base, scope), axes)
     raise Unreadable(f"the set {node.spelling} is not known")
+
+
+def _without_origin(whole: Set, holes: list[Node], scope: Scope) -> Set:
+    """A vector that is not 0 may still have entries that are."""
+    if any(scope.value(hole).entry != 0 for hole in holes):
+        raise Unreadable("only the origin can be taken out of a set of vectors")
+    scope.is_provable = False  # only the vectors without any such entry are tried
+    return whole._replace(excluded=(S.Zero,))
 
 
 def _factors(size: Node) -> list[Node]:
@@ -213,11 +247,13 @@ def _signed(domain: Domain, marks: str) -> Set:
 
 def _enclosed(node: Node, scope: Scope) -> Domain:
     items = node.parts[0].operands("list")
+    if any(part.kind == "mark" and part.text not in (",", ";") for part in node.parts[0].items("list")):
+        raise Unreadable(f"the set {node.spelling} is not known")
     if node.text == "setset":
         return _enumerated(items, scope)
     if len(items) == 1 and node.text in ("[[", "integersintegers") and letters(items[0]):
         return integers(1, scope.whole(items[0], "size"))
-    if len(items) != 2:
+    if len(items) != 2 or not (node.text == "integersintegers" or set(node.text) <= set("([]")):
         raise Unreadable(f"the set {node.spelling} is not known")
     if node.text == "integersintegers":
         return integers(scope.whole(items[0], "count"), scope.whole(items[1], "size"))
@@ -239,6 +275,7 @@ def _enumerated(items: list[Node], scope: Scope) -> Domain:
             raise Unreadable("a listed set must hold numbers")
         return as_domain(set(values))
     first = [scope.whole(item, "count") for item in items[:dots]]
-    if not first or any(each - first[0] != place for place, each in enumerate(first)):
+    last = [scope.scalar(item) for item in items[dots + 1 :] if not item.is_dots]
+    if not first or any(after - before != 1 for run in (first, last) for before, after in pairwise(run)):
         raise Unreadable("the pattern of the dots is not clear")
     return integers(first[0], oo if items[-1].is_dots else scope.whole(items[-1], "size"))

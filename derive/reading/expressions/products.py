@@ -12,7 +12,7 @@ from sympy import Add, KroneckerDelta, S
 
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.expressions import brackets, calculus, calls, definedness, elementary, numbers, series
-from derive.reading.symbols.names import Name, Reference, subscript_parts
+from derive.reading.symbols.names import ACCENTS, Name, Reference, is_small_latin, subscript_parts
 from derive.reading.symbols.scope import Definition, Scope
 from derive.reading.symbols.survey import is_series
 from derive.reading.symbols.tensors import Tensor
@@ -80,6 +80,7 @@ def _multiplied(run: list[tuple[str, Tensor]], scope: Scope) -> Tensor:
         ):
             return shapes.multiply(result, later)  # A xᵀy
         elif shapes.alike(result, value):
+            scope.minor_doubts += ["× between two vectors may be their cross product"] * (sign == "*")
             ways = (
                 "two vectors side by side are multiplied entry by entry",
                 "two vectors side by side are a dot product",
@@ -243,12 +244,15 @@ def _constant(reference: Reference, node: Node, scope: Scope) -> Tensor | None:
     if (
         name.letter in ("I", "Id")
         and len(reference.indices) < 2
-        and (name.bold or any(map(survey.rank, survey.names)))
+        and all(mark[0] == "_" and mark not in ACCENTS for mark in name.marks)
+        and (name.bold or any(map(survey.rank, survey.names)) or (survey.capitals and not scope.is_prose))
     ):
         return scope.shapes.identity(
             brackets.span_of_size(scope.whole(below, "size"), scope) if below else None
         )
     if name.letter in ("0", "1"):
+        if below and below.word not in survey.size_letters and not is_small_latin(below):
+            scope.doubts.append(f"the subscript of {node.spelling} was taken for a size")
         return Tensor(S.One, scope.shapes.axis()) if name.letter == "1" else Tensor(S.Zero)
     if name == Name("e", bold=True) and len(reference.indices) == 1:
         axis, (index,) = scope.shapes.axis(), scope.indices(reference)

@@ -194,16 +194,14 @@ def implicit_index(body: Parts, scope: Scope) -> Node:
 
 def read_ranges(operator: Node, variables: list[Node], scope: Scope) -> Ranges:
     below, above = operator.script("_"), operator.script("^")
-    said = (
-        []
-        if below is None
-        else [
-            each
-            for side in below.operands("condition")
-            for _, each in facts.statements(side)
-            if each.kind == "relation"
-        ]
-    )
+    written = [
+        each for side in (below.operands("condition") if below else ()) for each in facts.statements(side)
+    ]
+    if any(not each.parts for each in operator.scripts) or any(
+        word in ("or", "else") or word.startswith("text") or not _is_range(each) for word, each in written
+    ):
+        raise Unreadable(f"the range of {operator.spelling} cannot be read")
+    said = [each for _, each in written if each.kind == "relation"]
     said = [
         facts.relation(each, step[1], step[2]) if step[0].kind == "term" else facts.relation(*step)
         for chain in said
@@ -238,6 +236,12 @@ def read_ranges(operator: Node, variables: list[Node], scope: Scope) -> Ranges:
     return ranges
 
 
+def _is_range(statement: Node) -> bool:
+    """Whether it is a relation, or only names variables."""
+    names = statement.bare.operands("term")
+    return statement.kind == "relation" or all(each.is_dots or stem(each) for each in names)
+
+
 def _ends(
     variable: Node, variables: list[Node], said: list[Node], above: Node | None
 ) -> tuple[Node | None, Node | None, Node | None]:
@@ -255,8 +259,10 @@ def _ends(
             if sign in "<>"
             else right
         )
-        if sign == "in" and within is None:
+        if sign == "in" and within is None and first is None and last is None:
             within = right
+        elif within is not None:
+            continue  # the other conditions then weigh the members of the set
         elif sign in ("=", ">=", ">") and first is None:
             first = shifted
         elif sign in ("<=", "<") and last is None:
@@ -301,7 +307,12 @@ def _span(
             scope.roles[members.entry.base] = "count"
             scope.doubts.append(f"the set {within.spelling} has no definition")
     elif within is not None:
-        domain = conditions.read_set(within, scope).domain
+        allowed = conditions.read_set(within, scope)
+        domain = allowed.domain
+        if allowed.axes or not (domain.integer or domain.values):
+            raise Unreadable(f"a sum or product over {within.spelling} is not known")
+        for hole in allowed.excluded:
+            ranges.weight *= 1 - sympy.KroneckerDelta(symbol, hole)
     if first is not None and last is not None:
         span = (scope.whole(first, "size"), scope.whole(last, "size"))
         scope.shapes.suggest_later(usual, span)
@@ -340,6 +351,10 @@ def _summed_dots(found: list[Term], scope: Scope) -> list[Term]:
     )
     signs = {negative for negative, _ in found[max(place - 1, 0) : place + 2]}
     pattern = _pattern(before[-2:], after[0] if after else None, scope) if len(signs) == 1 else None
+    if place > 1 and signs == {False} and found[place - 2][0] and len(_differences(*before[-2:])) == 1:
+        pattern = (
+            None if _differences(*before[-2:]) != [tuple(before[-2:])] else pattern
+        )  # the signs alternate
     if pattern is None:
         raise Unreadable("the pattern of the dots is not clear")
     return _summed_dots(

@@ -76,6 +76,8 @@ def about_shapes(mismatch: ShapeMismatch, scope: Scope) -> Iterator[str]:
         why for name, why in scope.undefined.items() if "(" not in str(name)
     )  # a density is surely a number
     yield from (f"the shape of {name} is not declared" for name, _ in survey.guessed if name in written)
+    if not scope.is_prose and not scope.choose.taken.get("capitals"):
+        yield from (f"the shape of {name} is not declared" for name, _ in survey.capitals if name in written)
     if not scope.is_prose:
         return
     forms = mismatch.forms

@@ -92,7 +92,7 @@ def subscript_parts(subscript: Node) -> list[list[Node]]:
 
 def superscript_label(content: Node) -> str | None:
     text = content.bare.spelling
-    if text == r"\star" or content.word.startswith("mark"):
+    if text in (r"\star", r"\dagger") or content.word.startswith("mark"):
         return "^" + text.replace(r"\star", "*")
     name = stem(content.bare)
     return f"^{text}" if text in LABELS or (name and name.is_word and content.bare.kind == "name") else None

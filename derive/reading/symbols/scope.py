@@ -387,8 +387,11 @@ class Scope:
     def _spans(self, name: Name, count: int) -> Sequence[Span | None]:
         """The axes that a name has besides its written indices. A hat or a label keeps the shape."""
         forms: dict[Slot, Sequence[Span | None]] = {
-            slot: [None] * rank for slot, rank in self.survey.guessed.items()
+            slot: [None] * rank for slot, rank in (self.survey.guessed | self.survey.implied).items()
         }
+        if (name, count) in self.survey.capitals and not self.is_prose:
+            way = "it holds only if its capitals are numbers, not matrices: declare them"
+            return [] if self.choose.convention("capitals", "", way) else [None, None]
         forms |= self.declared
         for kin in name.kin():
             lowered = count - (RAISED in name.marks and RAISED not in kin.marks)

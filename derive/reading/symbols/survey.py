@@ -8,10 +8,19 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
-from derive.reading.symbols import names
-from derive.reading.symbols.facts import Facts, call_parts, calls, is_condition, pieces
+from derive.reading.symbols import matrices, names
+from derive.reading.symbols.facts import (
+    EXPECTATIONS,
+    PROBABILITIES,
+    Facts,
+    call_parts,
+    calls,
+    is_condition,
+    pieces,
+)
 from derive.reading.symbols.names import RAISED, Name, Reference, Slot, is_small_latin, letters, stem
 from derive.reading.syntax import Node
+from derive.reading.syntax.vocabulary import EXTREMES
 
 BINDERS = (r"\sum", r"\prod", "Sigma", "Pi")
 MATRIX_FUNCTIONS = ("tr", "Tr", "trace", "det")
@@ -65,13 +74,16 @@ class Survey:
             Name, int
         ] = {}  # of the letters that are declared as vectors or matrices, or written bold
         self.guessed: dict[Slot, int] = {}
+        self.implied: dict[Slot, int] = {}  # the matrices that a given such as A ≻ 0 makes
         self.index_letters = {"i", "j", "k", "#"}
         self.size_letters: set[str] = set()
         self.from_zero: set[str] = set()  # the letters that count from 0, and the arrays that they index
         self._find_indices()
         self._find_ranks()
         self.arrays = set(self._arrays())
+        self._find_implied()
         self._guess_ranks()
+        self.capitals = dict.fromkeys(self._doubtful_capitals(), 2)  # each may be a matrix or a number
         self.names = {name for piece in self.pieces if (name := stem(piece))}
         self.upper_limits = [last for node in self.nodes if is_series(node) and (last := node.script("^"))]
         self.subscript_letters = {
@@ -79,6 +91,7 @@ class Survey:
             for piece in self.pieces
             for index in (self.reference(piece) or Reference(Name(""))).indices
             for letter in letters(index)
+            if piece.word not in EXTREMES or letter in set("ijklmn")
         }
         self.two_valued = {
             self.letter(target).lower()
@@ -208,14 +221,60 @@ class Survey:
                 elif size and not size.word.startswith(("mark", r"\star")):
                     self.ranks[name] = 1 + any(part.text == "*" for part in size.items("term"))
 
+    def _find_implied(self) -> None:
+        found = list(matrices.ordered([self.claim, *self.facts.constraints, *self.claim.walk()]))
+        for each in self.facts.constraints:
+            sides = each.parts[::2]
+            if (
+                each.kind == "relation"
+                and any(map(self.is_transposed, sides))
+                and self.is_symmetry(*sides[:2])
+            ):
+                found += matrices.terms(each)
+        for reference in map(self.reference, found):
+            if reference and self._is_open(reference) and reference.name.letter not in self.size_letters:
+                self.implied[reference.name, len(reference.indices)] = self.ranks[reference.name] = 2
+                self.arrays.add(reference.name.letter)
+
+    def _is_open(self, reference: Reference) -> bool:
+        """Whether nothing says what shape a name has. A bound on xᵢ does not make x a number."""
+        name, kin = reference.name, set(reference.name.kin())
+        if name.bold or name.is_word or name.letter in ("e", "I") or kin & {*self.ranks, *self.functions}:
+            return False
+        bounded = [target for target, _ in self.facts.memberships]
+        for each in self.facts.constraints:
+            if any(mark.text in ("<", "<=", ">", ">=") for mark in each.parts[1::2]):
+                bounded += each.parts[::2] if not name.is_capital or is_condition(each) else []
+        return not any(stem(each) in kin and (reference.indices or not each.script("_")) for each in bounded)
+
+    def _doubtful_capitals(self) -> Iterator[Slot]:
+        """Those that are inverted, and those that are added to or multiplied by a matrix."""
+        numbers = {stem(piece) for piece in matrices.numbers(self.nodes)}
+        if self.facts.distributions or any(
+            head.word in (*PROBABILITIES, *EXPECTATIONS) for head, _ in self.calls
+        ):
+            return
+        found = list(matrices.inverted(self.nodes))
+        for node in self.nodes:
+            if node.kind in ("term", "sum", "relation"):
+                own = list(matrices.terms(node))
+                if any(each in found or self.rank(stem(each) or Name("")) == 2 for each in own):
+                    found += own
+        for reference in map(self.reference, found):
+            if (
+                reference
+                and self._is_open(reference)
+                and not self.rank(reference.name)
+                and reference.name not in numbers | self.defined
+                and reference.name.letter not in self.size_letters | set("NTZ")
+            ):
+                yield reference.name, len(reference.indices)
+
     def _guess_ranks(self) -> None:
         """A plain letter is a scalar, unless it is written as only a vector or a matrix would be."""
 
         def guess(piece: Node) -> None:
-            found = self.reference(piece)
-            if found is None or found.name.bold or found.name.is_word or found.name.letter in ("e", "I"):
-                return
-            if not {*found.name.kin()} & {*self.ranks, *self.functions, *self.declared}:
+            if (found := self.reference(piece)) and self._is_open(found):
                 self.guessed[found.name, len(found.indices)] = 1 + found.name.is_capital
 
         def operands(node: Node) -> list[Node]:
@@ -240,6 +299,8 @@ class Survey:
                         else part.base
                     )
                     guess(after)
+                if part.word == "nothing" and after is not part:  # ᵗA
+                    list(map(guess, operands(after.base) if after.base.kind == "brackets" else [after]))
                 if self.is_transposed(part):
                     for after in node.parts[place + 1 :]:
                         list(map(guess, operands(after.base) if after.base.kind == "brackets" else [after]))

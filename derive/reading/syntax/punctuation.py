@@ -314,7 +314,7 @@ class _Levels:
                 "COMMA",
                 "CLOSE",
             )
-            if is_words and self.at(place + 1).text not in ",;:":
+            if is_words and self.at(place + 1).text not in ",;:" and not _limits(self.at(place + 1)):
                 self.dropped |= {place, place + 1, place + 2}
             if (
                 (token.kind, token.text) == ("GAP", "aside")
@@ -335,13 +335,13 @@ class _Levels:
                     "RELATION",
                     "LOGIC",
                 ) and self.at(place + 1).text not in ("where", "for", "if")
-                self.dropped |= set(range(place, end)) if is_remark else set()
+                self.drop_remark(range(place, end) if is_remark else range(0))
             if token.kind == "GAP" and token.text == "row":
                 goes_on = next((each.kind for each in following if each.kind != "GAP"), "") in (
                     "RELATION",
                     "LOGIC",
                 )
-                self.dropped |= set(range(aside, place)) if goes_on and aside else set()
+                self.drop_remark(range(aside, place) if goes_on and aside else range(0))
                 aside, related = None, related and not goes_on
             is_wide = (
                 token.kind == "GAP"
@@ -362,6 +362,16 @@ class _Levels:
             )
             related |= token.kind == "RELATION"
         level.places = [place for place in places if place not in self.dropped]
+
+    def drop_remark(self, places: range) -> None:
+        said = [self.at(place) for place in places if self.at(place).kind not in ("GAP", "OPEN")]
+        said = [token for token in said if token.text not in (",", ";")]
+        is_bounded = any(token.text in ("<", "<=", ">", ">=") for token in said)
+        if said and (said[0].text == "if" or _limits(said[0]) or (said[0].text == "for" and is_bounded)):
+            raise BadSyntax(
+                "a condition on one row of a chain is not read: write it at the end", said[0].start
+            )
+        self.dropped |= set(places)
 
     def before(self, place: int) -> Token:
         earlier = (
@@ -408,9 +418,16 @@ class _Levels:
         return next((kind for kind in stops if kind in ("RELATION", "GAP", "LOGIC")), "") == "RELATION"
 
 
+def _limits(token: Token) -> bool:
+    """Whether words state a condition, as "if n is even" does."""
+    kind, _, words = token.text.partition(" ")
+    return (token.kind, kind) == ("COMMA", "text") and known.is_condition(words)
+
+
 def _trimmed(tokens: list[Token]) -> list[Token]:
     """Without the punctuation of the sentence around the formula."""
     kept: list[Token] = []
+    is_property = all(token.kind != "RELATION" for token in tokens)  # as in "A is positive definite"
     for token in [*tokens, _NOTHING]:
         while (
             kept
@@ -421,6 +438,12 @@ def _trimmed(tokens: list[Token]) -> list[Token]:
         ):
             kept.pop()
         if token.kind == "RELATION" and kept and kept[-1].kind == "RELATION" and kept[-1].text == token.text:
+            if kept[-1].end == token.start and token.text != "=":
+                raise BadSyntax(f"{token.text * 2} is not known", token.start)
             kept.pop()  # repeated after a line break
+        if kept and token.kind in ("", "END", "CLOSE", "LOGIC") and _limits(kept[-1]) and not is_property:
+            kept.append(
+                replace(kept[-1], kind="NAME", text="nothing")
+            )  # so that the words are not passed over
         kept.append(token)
     return kept[:-1]

@@ -199,6 +199,8 @@ class _Scanner:
         """Two or three characters that are one sign."""
         if text == "...":
             return "NAME", r"\dots"
+        if text == r"\cancel" and (stream.skip("{", "=", "}") or stream.skip("{", r"\perp", "}")):
+            return "RELATION", known.NEGATIONS[known.RELATIONS[stream.raw[stream.place - 2].text]]
         if text == r"\not":
             while stream.peek() in known.SPACES:
                 stream.take()
@@ -319,6 +321,10 @@ class _Scanner:
         if text in known.DECORATIONS:
             stream.optional()
             stream.argument()
+        elif text in (r"\cancel", r"\bcancel", r"\xcancel"):  # what cancels is still there
+            if spelt(inside(argument := stream.argument())).strip() in known.RELATIONS:
+                raise BadSyntax("this negated relation is not known", token.start)
+            self.group(argument, style, token)
         elif text in known.ANNOTATED:
             self.group(stream.argument(), style, token)
             if stream.peek() in ("^", "_"):
@@ -353,6 +359,8 @@ class _Scanner:
             relation.text = "sim" if is_exact else "roughly sim"
         elif re.search(r"\\(to|rightarrow|infty|approx)(?![a-z])", note) and relation.text != "to":
             relation.text = f"roughly {relation.text}"
+        elif re.fullmatch(r"\s*[a-z]\s*(<|>|\\(le|ge|ne)q?(?![a-z])|=\s*\d+\s*$).*", note):
+            relation.text = f"{relation.text} under a condition"
         elif relation.text == "=" and re.search(r"d[eé]f|Delta|triangle", note):
             relation.text = ":="
         elif relation.text == "=" and re.fullmatch(
@@ -373,6 +381,8 @@ class _Scanner:
     def environment(self, token: Raw, stream: Stream) -> None:
         argument = stream.argument()
         name = spelt(inside(argument)).rstrip("*")
+        if name.endswith(("matrix", "cases")) and name not in known.MATRICES | known.CASES:
+            raise BadSyntax(f"the environment {name} is unknown", token.start)
         if token.text == r"\begin" and name in ("array", "alignat", "alignedat"):
             stream.optional()
             stream.argument()
@@ -391,7 +401,9 @@ class _Scanner:
             re.fullmatch(r"[^\W\d_][\w-]*", words) and words.lower() not in known.CONNECTIVES and not spaced
         ):
             self.add("NAME", words or "mark", token, argument[-1])
-        elif not re.fullmatch(r"\(.*\)\W*|\W*", words, re.DOTALL):
+        elif re.fullmatch(r"(\\%|[-+−–=<>%/!\d. ])+", words) and words.strip(". "):
+            self.run(content, "")
+        elif known.is_condition(words) or not re.fullmatch(r"\(.*\)\W*|\W*", words, re.DOTALL):
             marks = [
                 -1,
                 *(place for place, each in enumerate(content) if each.text in ("$", r"\(", r"\)")),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 
 from derive.notation.names import GREEK
@@ -27,7 +28,9 @@ RELATIONS = _spellings(
         "notin": r"\notin ∉",
         "subset": r"\subset \subseteq ⊂ ⊆",
         "sim": r"\sim \hookrightarrow ∼",
-        "to": r"\to \rightarrow \longrightarrow \mapsto \longmapsto \downarrow \uparrow → ↦",
+        "to": r"\to \rightarrow \longrightarrow \mapsto \longmapsto → ↦",
+        "falls to": r"\downarrow \searrow",
+        "rises to": r"\uparrow \nearrow",
         "gets": r"\gets \leftarrow \longleftarrow ←",
         "succ": r"\succ ≻",
         "succeq": r"\succeq \succcurlyeq ⪰",
@@ -98,7 +101,8 @@ SYMBOLS = _spellings(
         r"\infty": r"\infty ∞",
         r"\dots": r"\dots \ldots \cdots \dotsc \dotsb \dotsm \vdots \ddots …  ⋯",
         r"\top": r"\top \intercal ⊤",
-        r"\star": r"\star \dagger",
+        r"\star": r"\star",
+        r"\dagger": r"\dagger †",
         r"\neg": r"\neg \lnot ¬",
         r"\emptyset": r"\emptyset \varnothing ∅",
         **{f"bb {letter}": rf"\{letter} {double}" for letter, double in zip("RNZEP", "ℝℕℤ𝔼ℙ", strict=True)},
@@ -126,7 +130,7 @@ SPACES = frozenset(
 IGNORED = frozenset(
     r"""\displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \mathop \mathbin \mathrel \mathord
     \big \Big \bigg \Bigg \bigm \Bigm \boxed \small \large \Large \normalsize \footnotesize \hfill \qedhere \pause
-    \allowbreak \ensuremath \smash \mathclap \strut \hline \cancel \displaybreak \alert \lefteqn""".split()
+    \allowbreak \ensuremath \smash \mathclap \strut \hline \displaybreak \alert \lefteqn""".split()
 )
 LEFT, RIGHT = (
     frozenset(rf"\{word} \big{end} \Big{end} \bigg{end} \Bigg{end}".split())
@@ -168,8 +172,32 @@ CONNECTIVES = _spellings(
         "or": "or ou",
     }
 )
-MATRICES = frozenset("matrix pmatrix bmatrix smallmatrix array vmatrix".split())
+_CONDITIONS = frozenset(
+    "if when whenever unless provided assuming suppose supposing except si lorsque quand sauf supposant".split()
+)
+_PROPERTIES = frozenset(
+    "even odd large small positive negative pair impair grand petit positif négatif".split()
+)
+MATRICES = frozenset(
+    "matrix pmatrix bmatrix Bmatrix psmallmatrix bsmallmatrix smallmatrix array vmatrix".split()
+)
 CASES = frozenset("cases dcases rcases".split())
+
+
+def is_condition(remark: str) -> bool:
+    """Whether a remark limits a claim, as "for large n" does, rather than giving its reason."""
+    words = re.findall(r"[^\W_]+", remark.lower()) or [""]
+    if words[0] in ("by", "since", "because", "as", "par", "car", "puisque"):
+        return False
+    is_range = CONNECTIVES.get(words[0]) == "for" and bool(
+        _PROPERTIES & {*words} or re.search(r"[<>$\d]", remark)
+    )
+    return (
+        is_range
+        or words[0] in _CONDITIONS
+        or words[-1] in _PROPERTIES
+        or remark.strip("( ") in ("for", "pour")
+    )
 
 
 def letter(character: str) -> tuple[str, str] | None:
