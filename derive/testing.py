@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from textwrap import indent
-from typing import Any
 
-from numpy.typing import ArrayLike
 from sympy import Basic
 
-from derive.algebra.operators import equation
-from derive.checking import check, check_gradient, matching
+from derive import formulas
+from derive.blackboard.formula import Formula
+from derive.checking import check, check_gradient
+from derive.checking.answers import mark
 from derive.checking.claims import SECONDS, Given, as_list
-from derive.checking.matching import Function
-from derive.formulas import formula, names
-from derive.reading.errors import Unreadable
-from derive.reading.syntax import parse, vocabulary
-from derive.reading.syntax.tokens import split
+from derive.checking.layouts import Function, Parameter
+from derive.checking.lines import followed
 from derive.verify import Verdict
 
 __all__ = ["assert_gradient", "assert_holds", "assert_matches", "assert_steps"]
 __tracebackhide__ = True  # pytest then points at the user's own line
+_FORMULA_NAME = re.compile(
+    r"[A-Za-z]{2,}\.\w*|[a-z]{5,}(_[a-z]{2,})*"
+)  # a misspelt name is an error, and not LaTeX
 
 
 def assert_holds(
@@ -36,63 +37,46 @@ def assert_steps(
 ) -> Verdict:
     """Each line follows from the one before it. A failure names the first that does not.
 
-    A line is an expression, which must equal the last one; or it goes on with a sign, as in `\\le x`; or it is a
-    whole claim.
+    A line is an expression, which must equal the last one; or it goes on with a sign, as in `\\le x` or `\\propto x`;
+    or it is a whole claim. An equation is solved in lines that begin with `\\iff` or `\\implies`.
     """
     lines, givens = [steps] if isinstance(steps, str) else list(steps), as_list(given)
-    verdicts, last = [], None
-    for number, line in enumerate(lines, 1):
-        claim, last = _step(last, line)
-        if claim is not None:
-            subject = f"line {number} of {len(lines)}"
-            verdicts.append(
-                _required(check(claim, givens, budget=budget), subject, step=[claim], given=givens)
-            )
+    verdicts = []
+    for number, claim, verdict in followed(lines, givens, budget):
+        verdicts.append(_required(verdict, f"line {number} of {len(lines)}", step=[claim], given=givens))
     return _required(Verdict.of_steps(verdicts), "the derivation")
 
 
-def _step(last: str | Basic | None, line: str | Basic) -> tuple[str | Basic | None, str | Basic]:
-    """What a line claims, if anything, and the expression that it ends with."""
-    if not isinstance(line, str):
-        if getattr(line, "is_Relational", False):
-            return line, line.rhs
-        return None if last is None else equation(last, line), line
-    line = line.strip().lstrip("& ")
-    if last is not None and "".join(each.text for each in split(line)[:1]) in vocabulary.RELATIONS:
-        line = f"{last} {line}"
-    try:
-        node = parse(line)
-    except Unreadable:
-        return line, line
-    if node.kind in ("relation", "logic"):
-        return line, line[node.parts[-2].end :].strip()
-    return None if last is None else f"{last} = {line}", line
-
-
-def assert_gradient(loss: Callable[[Any], Any], gradient: Callable[[Any], Any], at: ArrayLike) -> Verdict:
-    """`gradient(at)` is the gradient of `loss` there."""
-    return _required(check_gradient(loss, gradient, at), "the gradient")
+def assert_gradient(loss: Function, gradient: Function, at: Parameter, args: object = ()) -> Verdict:
+    """`gradient(at, *args)` is the gradient of `loss` there, or its Jacobian. See `derive.check_gradient`."""
+    return _required(check_gradient(loss, gradient, at, args), "the gradient")
 
 
 def assert_matches(
-    written: str | Function, name: str, given: Given | Iterable[Given] = (), *, budget: float = SECONDS
+    written: str | Function,
+    name: str | Formula,
+    given: Given | Iterable[Given] = (),
+    *,
+    names: Mapping[str, str] | None = None,
+    rtol: float | None = None,
+    budget: float = SECONDS,
 ) -> Verdict:
-    """A formula in LaTeX, or a numpy function, has the value of the course's formula of that name.
+    """An answer, in LaTeX or as a numpy function, has the value of a reference, and does not just restate the question.
 
-    LaTeX is read in the notation of the book, and `given` may define letters of your own. A function's parameters
-    are named after the book's letters.
+    The reference is the name of a formula of the course, any `Formula`, or LaTeX. The answer is in its letters, or
+    `names` maps the answer's letters or parameters to them, or `given` defines them. A function may be off by `rtol`
+    of the value's size, which is 1e-5 unless it is given. LaTeX must be exact unless it is given.
     """
-    if isinstance(written, str) and written in names():
-        written, name = name, written
-    stated = formula(name)
-    if callable(written):
-        verdict = matching.with_function(written, stated)
-    else:
-        verdict = matching.with_latex(written, stated, as_list(given), budget)
+    if isinstance(written, Formula) or (isinstance(written, str) and written in formulas.names()):
+        written, name = name, written  # type: ignore[assignment]
+    stated = formulas.formula(name) if isinstance(name, str) and _FORMULA_NAME.fullmatch(name) else name
+    verdict = mark(written, stated, as_list(given), names or {}, rtol, budget)
     shown = written if isinstance(written, str) else getattr(written, "__name__", written)
-    return _required(
-        verdict, f"the match with {name}", yours=[shown], course=[" ".join(stated.latex().split())]
-    )
+    if isinstance(stated, str):
+        return _required(verdict, "the match", yours=[shown], reference=[stated])
+    label = "course" if isinstance(name, str) else "reference"
+    subject = f"the match with {stated.name or 'the formula'}"
+    return _required(verdict, subject, yours=[shown], **{label: [" ".join(stated.latex().split())]})
 
 
 def _required(verdict: Verdict, subject: str, **details: Sequence[object]) -> Verdict:

@@ -54,6 +54,11 @@ class Editor:
         ]
         self.indexing = {name: None for each in below for name in each.walk() if name.kind == "name"}
 
+    @property
+    def is_bound(self) -> bool:
+        """Whether the side is one of an inequality."""
+        return self.sign.text in _REVERSED
+
     def _quantities(self, side: Node) -> Iterator[Node]:
         """Each place where a sum may stand: a side, a bracket, an exponent, a numerator and so on."""
         waiting = [side]
@@ -69,7 +74,7 @@ class Editor:
                     is_event = (
                         before is not None and before.word in PROBABILITIES and piece.base.kind == "brackets"
                     )
-                    if not is_event and not _is_derivative(piece):
+                    if not is_event and not is_derivative(piece):
                         inner = (
                             []
                             if piece.base.kind == "accent"
@@ -143,7 +148,7 @@ class Editor:
                 for place, part in enumerate(parts)
                 if part.kind == "mark"
             ]
-            weakens = whole is self.side and self.sign.text in _REVERSED and len(parts) == 1
+            weakens = whole is self.side and self.is_bound and len(parts) == 1
             flips += (
                 [(whole.start, whole.start, "-")]
                 if parts[0].kind != "mark" and whole.text != "0" and not weakens
@@ -212,6 +217,24 @@ class Editor:
                 ]
                 yield from ([self.put(last, end)] for end in dict.fromkeys(ends))
 
+    def turns(self) -> Iterator[Edit]:
+        """Slips that look like one of sign: log(a/b) for log(b/a), and z₀ − z₁ for z₁ − z₀."""
+        for before, piece in (pair for term in self.terms for pair in pairwise(term.items("term"))):
+            inside = piece.bare
+            if before.word in ("log", "ln") and inside.kind == "fraction" and all(map(letters, inside.parts)):
+                yield self.exchanged(*inside.parts)
+        for parts in (whole.parts for whole in self.sums if whole.kind == "sum" and whole is not self.side):
+            if len(parts) == 3 and parts[1].text == "-" and stem(parts[0]) and parts[0].base == parts[2].base:
+                yield self.exchanged(parts[0], parts[2])
+
+    def shifts(self) -> Iterator[Edit]:
+        """An exponent or a denominator that is off by one."""
+        below = [node.parts[1] for node in self.nodes if node.kind == "fraction"]
+        for whole in self.sums:
+            is_exponent = self.written.text[: whole.start].rstrip(" {").endswith("^")
+            if letters(whole) and (is_exponent or any(whole is each for each in below)):
+                yield from (self.with_term(whole, f"{sign} 1") for sign in "-+")
+
     def exchanged(self, first: Node, second: Node) -> Edit:
         return [self.put(first, self.written.of(second)), self.put(second, self.written.of(first))]
 
@@ -219,7 +242,7 @@ class Editor:
         """The halves of a fraction, of a conditional or of cases."""
         of = self.written.of
         for node in self.nodes:
-            if node.kind in ("fraction", "binomial", "condition") and not _is_derivative(node):
+            if node.kind in ("fraction", "binomial", "condition") and not is_derivative(node):
                 yield self.exchanged(node.parts[0], node.parts[-1])
             if node.kind == "table" and len(node.parts) > 1:
                 yield self.exchanged(
@@ -227,7 +250,7 @@ class Editor:
                 )
         for term in self.terms:
             first, *others = term.items("term")
-            if first.kind == "fraction" and others and not _is_derivative(first):
+            if first.kind == "fraction" and others and not is_derivative(first):
                 above = "" if first.parts[0].text == "1" else self.bracketed(first.parts[0]) + " "
                 yield [
                     self.put(term, rf"\frac{{{of(first.parts[1])}}}{{{above}{of(others[0], others[-1])}}}")
@@ -354,7 +377,7 @@ class Editor:
         for term in self.terms:
             runs = self.factors(term)
             for first, last in runs if len(runs) > 1 else ():
-                if not is_series(first) and not _is_derivative(first):
+                if not is_series(first) and not is_derivative(first):
                     before = next(
                         (
                             mark
@@ -365,7 +388,7 @@ class Editor:
                     )
                     yield [(before.start, last.end, "")]
             for piece in term.items("term"):
-                if piece.kind == "fraction" and not _is_derivative(piece):
+                if piece.kind == "fraction" and not is_derivative(piece):
                     yield (
                         [self.put(piece, self.bracketed(piece.parts[0]))]
                         if piece.parts[0].text != "1" or len(runs) == 1
@@ -465,7 +488,7 @@ class Editor:
             return [self.put(term, scale)]
         if divisor and not factor and not any(map(is_prefix, term.items("term"))) and term.kind != "fraction":
             return [self.put(term, rf"\frac{{{of(term)}}}{{{divisor}}}")]
-        if term.kind == "fraction" and not _is_derivative(term) and bool(factor) != bool(divisor):
+        if term.kind == "fraction" and not is_derivative(term) and bool(factor) != bool(divisor):
             return self.with_factor(term.parts[bool(divisor)], factor or divisor)
         first = term.items("term")[0]
         is_glued = (first.base.kind in ("number", "brackets") and not scale.endswith(("}", ")"))) or (
@@ -493,7 +516,7 @@ def _joined(first: str, second: str) -> str:
     return first + " " * bool(second[:1].isalpha() and re.search(r"\\[A-Za-z]+$", first[-30:])) + second
 
 
-def _is_derivative(piece: Node) -> bool:
+def is_derivative(piece: Node) -> bool:
     return (
         piece.base.kind == "fraction"
         and piece.base.parts[1].items("term")[0].word in ("d", r"\partial")

@@ -30,18 +30,29 @@ Repair = Callable[[Evidence], tuple[Array, Array | float]]
 Candidate = tuple[Slip, str, Repair]
 
 
-def label(index: int, shape: tuple[int, ...]) -> str:
-    """A flat index as one would write it in the parameter's own shape."""
-    return f"[{', '.join(str(each) for each in np.unravel_index(index, shape)) or '()'}]"
+@dataclass(frozen=True)
+class Entries:
+    """How the entries of a gradient or a Jacobian are laid out and named. One in several parts has no shape."""
+
+    shape: tuple[int, ...]
+    count: int
+    label: Callable[[int], str]
+    noun: str
+
+    def describe(self, wrong: list[int], whole: bool = True) -> str:
+        if whole and len(wrong) == self.count:
+            return f"the whole {self.noun}"
+        more = f" and {len(wrong) - 4} more" if len(wrong) > 4 else ""
+        return f"component{'s' if len(wrong) > 1 else ''} {', '.join(map(self.label, wrong[:4]))}{more}"
 
 
 def name_slip(
-    here: Evidence, nearby: Evidence, wrong: list[int], shape: tuple[int, ...]
+    here: Evidence, nearby: Evidence, wrong: list[int], entries: Entries
 ) -> tuple[Slip | None, str | None]:
     """The slip and a hint, if there is evidence for one. `here` covers every component."""
     if not np.isfinite(here.claimed).all():
         return None, None
-    for slip, hint, repair in _candidates(here, nearby, wrong, shape):
+    for slip, hint, repair in _candidates(here, nearby, wrong, entries):
         if _mends(repair, here, wrong) and _mends(repair, nearby, wrong):
             return slip, hint
     return None, None
@@ -56,14 +67,12 @@ def _mends(repair: Repair, evidence: Evidence, wrong: list[int]) -> bool:
     return bool(fits.all() and (telling & np.isin(evidence.indices, wrong)).any())
 
 
-def _candidates(
-    here: Evidence, nearby: Evidence, wrong: list[int], shape: tuple[int, ...]
-) -> Iterator[Candidate]:
-    where = _describe(wrong, shape)
+def _candidates(here: Evidence, nearby: Evidence, wrong: list[int], entries: Entries) -> Iterator[Candidate]:
+    where = entries.describe(wrong)
     yield "sign", f"flip the sign of {where}", _adding(lambda each: each.claimed, -2.0, 0.0, wrong)
-    yield from _reorderings(wrong, shape)
+    yield from _reorderings(wrong, entries)
     if not here.claimed[wrong].any() and not nearby.claimed[wrong].any():
-        yield "term", f"a term is missing: the gradient is zero in {where}", _filling
+        yield "term", f"a term is missing: the {entries.noun} is zero in {where}", _filling
         return
     amount, repair = _fitted(lambda each: each.claimed, here, wrong)
     factor = 1 + amount
@@ -80,14 +89,15 @@ def _candidates(
     yield "term", f"{_change(rate, ' times the parameter')} {where}, as for a quadratic penalty", repair
 
 
-def _reorderings(wrong: list[int], shape: tuple[int, ...]) -> Iterator[Candidate]:
-    grid = np.arange(int(np.prod(shape))).reshape(shape)
+def _reorderings(wrong: list[int], entries: Entries) -> Iterator[Candidate]:
+    shape = entries.shape
+    grid = np.arange(entries.count).reshape(shape or -1)
     if len(shape) == 2 and shape[0] == shape[1]:
-        yield "index", "transpose the gradient", _reordering(grid.T)
+        yield "index", f"transpose the {entries.noun}", _reordering(grid.T)
     if len(wrong) == 2:
         order = np.arange(grid.size)
         order[wrong] = wrong[::-1]
-        yield "swap", f"exchange {_describe(wrong, shape, whole=False)}", _reordering(order)
+        yield "swap", f"exchange {entries.describe(wrong, whole=False)}", _reordering(order)
     if len(shape) == 2:
         yield (
             "index",
@@ -146,11 +156,3 @@ def _scaling(factor: float, where: str) -> str:
 
 def _change(amount: float, unit: str = "") -> str:
     return f"add {amount:.4g}{unit} to" if amount > 0 else f"subtract {-amount:.4g}{unit} from"
-
-
-def _describe(wrong: list[int], shape: tuple[int, ...], whole: bool = True) -> str:
-    if whole and len(wrong) == np.prod(shape):
-        return "the whole gradient"
-    names = ", ".join(label(index, shape) for index in wrong[:4])
-    more = f" and {len(wrong) - 4} more" if len(wrong) > 4 else ""
-    return f"component{'s' if len(wrong) > 1 else ''} {names}{more}"

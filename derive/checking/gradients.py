@@ -4,19 +4,31 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from derive.checking import differences
 from derive.checking.differences import Line, Slope
-from derive.checking.gradient_slips import Evidence, label, name_slip
-from derive.verify.verdict import Counterexample, Verdict
-
-Array = NDArray[np.float64]
+from derive.checking.gradient_slips import Entries, Evidence, name_slip
+from derive.checking.layouts import (
+    Array,
+    Function,
+    Layout,
+    Obstacle,
+    Parameter,
+    Shape,
+    Whole,
+    WrongShape,
+    caller,
+    jacobian,
+    layout_of,
+    real,
+    taken_apart,
+)
+from derive.verify.verdict import Counterexample, Slip, Verdict
 
 # A value within this tolerance of a slope that is itself within it cannot be 1 % off.
 RESOLUTION = 4e-3
@@ -29,82 +41,120 @@ MARGIN = 2.0
 SAMPLES_FOR_SLIP = 6
 
 
-def check_gradient(loss: Callable[[Any], Any], gradient: Callable[[Any], Any], at: ArrayLike) -> Verdict:
-    """Compare `gradient(at)` with the slopes of `loss` there: "tested", "refuted" or "unchecked".
+def check_gradient(loss: Function, gradient: Function, at: Parameter, args: object = ()) -> Verdict:
+    """Compare `gradient(at, *args)` with the slopes of `loss` there: "tested", "refuted" or "unchecked".
 
-    Each call receives a new float64 array in the shape of `at`, or a float if `at` is a scalar.
+    `at` is a number or an array, or a dict, tuple or list of them. Each call receives a float64 copy of it: whole, or
+    part by part if the function's signature says so. If `loss` has several values, `gradient` is its Jacobian.
     """
     # Probes leave the loss's domain on purpose, and the caller's warning filters must not sway the verdict.
     with np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            point = _real(at, "the point")
-            if not point.size or not np.isfinite(point).all():
-                raise _Obstacle("the point is not finite" if point.size else "the point has no components")
-            problem = _Problem(loss, gradient, point.shape, scalar=np.isscalar(at))
-            return _check(problem, point.ravel())
-        except _Obstacle as obstacle:
+            problem, point = _posed(loss, gradient, at, args if isinstance(args, tuple | list) else (args,))
+            return _check(problem, point) if problem.values is None else _check_rows(problem, point)
+        except Obstacle as obstacle:
             return Verdict("unchecked", str(obstacle))
-        except _WrongShape as wrong:
-            return wrong.verdict()
+        except WrongShape as wrong:
+            return Verdict("refuted", wrong.reason, slip="shape", hint=wrong.hint)
 
 
-class _Obstacle(Exception):
-    """Why nothing can be concluded."""
+def _posed(
+    loss: Function, gradient: Function, at: Parameter, args: Sequence[object]
+) -> tuple[_Problem, Array]:
+    labels = taken_apart(loss, at, len(args)) or taken_apart(gradient, at, len(args))
+    if labels and isinstance(at, Mapping):  # a gradient that is a tuple follows the order of the signature
+        at = {name: at[name] for name in labels[: len(at)]}
+    layout = layout_of(at, "the point", labels=labels[: len(at)] if labels else ())
+    point = layout.flattened(at, "the point")
+    if not point.size or not np.isfinite(point).all():
+        raise Obstacle("the point is not finite" if point.size else "the point has no components")
+    problem = _Problem(caller(loss, at, args), caller(gradient, at, args), layout)
+    value, slopes = (
+        problem.call(problem.loss, point, "the loss"),
+        problem.call(problem.gradient, point, "the gradient"),
+    )
+    values = layout_of(value, "the loss")
+    if (
+        isinstance(values, Whole)
+        and values.size == 1
+        and not (values.shape and _fits(slopes, values, layout))
+    ):
+        return problem, point
+    if not values.size or (_fits(slopes, Whole(()), layout) and not _fits(slopes, values, layout)):
+        raise Obstacle(
+            f"the loss must be one number, but has shape {values.shape}; "
+            f"its Jacobian would have shape {values.shape + layout.shape}"
+        )
+    return replace(problem, values=values), point
 
 
-@dataclass
-class _WrongShape(Exception):
-    found: tuple[int, ...]
-    wanted: tuple[int, ...]
-
-    def verdict(self) -> Verdict:
-        reason = f"the gradient has shape {self.found}, but the parameter has shape {self.wanted}"
-        transposed = self.found == self.wanted[::-1]
-        hint = "it may be transposed" if transposed else f"return an array of shape {self.wanted}"
-        return Verdict("refuted", reason, slip="shape", hint=hint)
-
-
-def _real(value: object, name: str) -> Array:
-    """A float64 copy, since the original may be a buffer that is used again."""
+def _fits(slopes: object, values: Layout, layout: Layout) -> bool:
     try:
-        array = np.asarray(value)
-        if array.dtype.kind == "O":
-            return np.array([float(each) for each in array.flat]).reshape(array.shape)
-        if array.dtype.kind in "biuf":
-            return np.where(np.ma.getmask(np.asanyarray(value)), np.nan, array.astype(np.float64))
-    except Exception as error:
-        raise _Obstacle(f"{name} is not made of real numbers: {error}") from error
-    raise _Obstacle(f"{name} is not made of real numbers")
+        if values.shape:
+            jacobian(slopes, values, layout, "")
+        else:
+            layout.flattened(slopes, "")
+    except (Obstacle, WrongShape):
+        return False
+    return True
 
 
 @dataclass(frozen=True)
 class _Problem:
-    """The caller's functions, on flat arrays."""
+    """The caller's functions, on flat arrays. Of a function of several `values`, it is one `row` of the Jacobian."""
 
     loss: Callable[[Any], Any]
     gradient: Callable[[Any], Any]
-    shape: tuple[int, ...]
-    scalar: bool
+    layout: Layout
+    values: Layout | None = None
+    row: int = 0
+
+    @property
+    def words(self) -> tuple[str, str]:
+        return ("the loss", "the gradient") if self.values is None else ("the function", "the Jacobian")
+
+    def label(self, index: int) -> str:
+        """The name of an entry, counted through all the rows."""
+        row, column = divmod(index, self.layout.size)
+        if self.values is None:
+            return self.layout.label(column)
+        if self.shape:
+            return Whole(self.shape).label(index)
+        return f"({self.values.label(row)}, {self.layout.label(column)})"
+
+    @property
+    def shape(self) -> Shape:
+        """That of the gradient or the Jacobian, if it is one array."""
+        layouts = [self.layout] if self.values is None else [self.values, self.layout]
+        return (
+            sum((each.shape for each in layouts), ())
+            if all(isinstance(each, Whole) for each in layouts)
+            else ()
+        )
 
     def height(self, point: Array) -> float:
-        value = self._call(self.loss, point, "the loss")
-        if value.size != 1:
-            raise _Obstacle(f"the loss must be one number, but has shape {value.shape}")
+        value = self.call(self.loss, point, self.words[0])
+        if self.values is not None:
+            return float(self.values.flattened(value, self.words[0])[self.row])
+        if (value := real(value, "the loss")).size != 1:
+            raise Obstacle(f"the loss must be one number, but has shape {value.shape}")
         return value.item()
 
     def claim(self, point: Array) -> Array:
-        value = self._call(self.gradient, point, "the gradient")
-        if value.shape != self.shape:
-            raise _WrongShape(value.shape, self.shape)
-        return value.ravel()
+        value = self.call(self.gradient, point, self.words[1])
+        if self.values is None:
+            return self.layout.flattened(value, self.words[1])
+        return jacobian(value, self.values, self.layout, self.words[1])[self.row]
 
-    def _call(self, function: Callable[[Any], Any], point: Array, name: str) -> Array:
+    def call(self, function: Callable[[Any], Any], point: Array, name: str) -> object:
         try:
-            value = function(point[0] if self.scalar else point.reshape(self.shape).copy())
+            return function(self.layout.built(point))
         except Exception as error:
-            raise _Obstacle(f"{name} raised {type(error).__name__}: {error}") from error
-        return np.array(value) if isinstance(value, float) else _real(value, name)
+            raise Obstacle(f"{name} raised {type(error).__name__}: {error}") from error
+
+    def rows(self) -> list[_Problem]:
+        return [replace(self, row=row) for row in range(self.values.size if self.values else 1)]
 
 
 def _line(function: Callable[[Array], float], point: Array, index: int, height: float) -> Line:
@@ -113,7 +163,7 @@ def _line(function: Callable[[Array], float], point: Array, index: int, height: 
         moved[index] = place
         try:
             return float(function(moved))
-        except (_Obstacle, _WrongShape):
+        except (Obstacle, WrongShape):
             return math.nan
 
     return Line(along, float(point[index]), height)
@@ -159,7 +209,7 @@ class _Comparison:
         self.problem, self.point = problem, point
         self.height = problem.height(point)
         if not math.isfinite(self.height):
-            raise _Obstacle(f"the loss is {self.height} at this point")
+            raise Obstacle(f"the loss is {self.height} at this point")
         self.claimed = problem.claim(point)
         self.components: list[_Component] = []
         self.norm = 0.0
@@ -168,9 +218,9 @@ class _Comparison:
 
     def require_determinism(self) -> None:
         if any(self.problem.height(self.point) != self.height for _ in range(4)):
-            raise _Obstacle("the loss is not deterministic: it gave different values at the same point")
+            raise Obstacle("the loss is not deterministic: it gave different values at the same point")
         if not np.array_equal(self.problem.claim(self.point), self.claimed, equal_nan=True):
-            raise _Obstacle("the gradient is not deterministic: it gave different values at the same point")
+            raise Obstacle("the gradient is not deterministic: it gave different values at the same point")
 
     def line(self, index: int) -> Line:
         return _line(self.problem.height, self.point, index, self.height)
@@ -260,18 +310,20 @@ class _Comparison:
         for share in (1, -1, 0.1, -0.1, 0.001):
             try:
                 return _Comparison(self.problem, self.point + share * move)
-            except (_Obstacle, _WrongShape):
+            except (Obstacle, WrongShape):
                 continue
         return None
 
-    def evidence(self, components: list[_Component]) -> Evidence:
-        return Evidence(
-            self.point,
-            self.claimed,
-            np.array([each.index for each in components]),
-            np.array([each.slope.value for each in components]),
-            np.array([each.tolerance for each in components]),
-        )
+
+def _evidence(rows: Sequence[_Comparison], components: Mapping[int, _Component]) -> Evidence:
+    """The rows of a Jacobian are laid end to end."""
+    return Evidence(
+        np.concatenate([row.point for row in rows]),
+        np.concatenate([row.claimed for row in rows]),
+        np.array(list(components)),
+        np.array([each.slope.value for each in components.values()]),
+        np.array([each.tolerance for each in components.values()]),
+    )
 
 
 def _suspicion(component: _Component) -> tuple[bool, float]:
@@ -290,7 +342,19 @@ def _check(problem: _Problem, point: Array) -> Verdict:
         verdict = _check_as_stationary(here)
         if verdict is not None:
             return verdict
-    return Verdict("unchecked", _obstacle(failures, problem.shape))
+    return Verdict("unchecked", _obstacle(failures, problem))
+
+
+def _check_rows(problem: _Problem, point: Array) -> Verdict:
+    doubt = None
+    for row in problem.rows():
+        if (verdict := _check(row, point)).status == "refuted":
+            return verdict
+        if not verdict and doubt is None:
+            doubt = verdict
+    count = len(problem.rows()) * point.size
+    reason = f"all {count} entries of the Jacobian agree with the function's slopes, within the error of measuring them"
+    return Verdict("tested", reason) if doubt is None else doubt
 
 
 def _check_as_stationary(here: _Comparison) -> Verdict | None:
@@ -320,7 +384,7 @@ def _agreement(comparison: _Comparison) -> str:
     return f"{subject} with the loss's slope, within the error of measuring it{aside}"
 
 
-def _obstacle(failures: list[_Component], shape: tuple[int, ...]) -> str:
+def _obstacle(failures: list[_Component], problem: _Problem) -> str:
     first = max(failures, key=lambda each: not each.agrees)
     values = f"the gradient gives {first.claimed:.8g} and the slope is {first.slope.value:.8g} ± {first.tolerance:.1g}"
     if first.doubt:
@@ -334,24 +398,40 @@ def _obstacle(failures: list[_Component], shape: tuple[int, ...]) -> str:
     else:
         why = f"rounding or roughness in the loss hides too much: {values}"
     others = f" (and {len(failures) - 1} more)" if len(failures) > 1 else ""
-    return f"in component {label(first.index, shape)}{others}, {why}"
+    return f"in component {problem.label(problem.row * problem.layout.size + first.index)}{others}, {why}"
 
 
 def _refutation(comparison: _Comparison, culprit: _Component, preamble: str = "") -> Verdict:
-    shape = comparison.problem.shape
-    name, claimed, slope = label(culprit.index, shape), f"{culprit.claimed:.8g}", _digits(culprit.slope)
-    reason = f"{preamble}in component {name} the gradient gives {claimed}, but the loss's slope is {slope}"
-    place = np.array2string(
-        comparison.point.reshape(shape), separator=", ", threshold=50, formatter={"all": str}
-    )
-    counterexample = Counterexample((("x", " ".join(place.split())), ("component", name)), claimed, slope)
-    wrong = [each.index for each in comparison.components if each.wrong]
-    nearby = comparison.neighbour()
-    if nearby is None:
+    problem, point = comparison.problem, comparison.point
+    name, (loss, gradient) = problem.label(problem.row * point.size + culprit.index), problem.words
+    claimed, slope = f"{culprit.claimed:.8g}", _digits(culprit.slope)
+    reason = f"{preamble}in component {name} {gradient} gives {claimed}, but {loss}'s slope is {slope}"
+    counterexample = Counterexample((*problem.layout.shown(point), ("component", name)), claimed, slope)
+    try:
+        return Verdict("refuted", reason, counterexample, *_slip(comparison))
+    except (Obstacle, WrongShape):  # another row of the Jacobian has no value there
         return Verdict("refuted", reason, counterexample)
-    sample = [nearby.measure(index) for index in wrong[:: math.ceil(len(wrong) / SAMPLES_FOR_SLIP)]]
-    slip, hint = name_slip(comparison.evidence(comparison.components), nearby.evidence(sample), wrong, shape)
-    return Verdict("refuted", reason, counterexample, slip, hint)
+
+
+def _slip(comparison: _Comparison) -> tuple[Slip | None, str | None]:
+    problem, size = comparison.problem, comparison.point.size
+    if (neighbour := comparison.neighbour()) is None:
+        return None, None
+    here, nearby = (
+        [known if row.row == problem.row else _Comparison(row, known.point) for row in problem.rows()]
+        for known in (comparison, neighbour)
+    )
+    for row in here:
+        if not row.components:
+            row.survey()
+    components = dict(enumerate(each for row in here for each in row.components))
+    wrong = [index for index, each in components.items() if each.wrong]
+    sample = {
+        index: nearby[index // size].measure(index % size)
+        for index in wrong[:: math.ceil(len(wrong) / SAMPLES_FOR_SLIP)]
+    }
+    entries = Entries(problem.shape, len(components), problem.label, problem.words[1].removeprefix("the "))
+    return name_slip(_evidence(here, components), _evidence(nearby, sample), wrong, entries)
 
 
 def _digits(slope: Slope) -> str:

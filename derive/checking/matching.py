@@ -1,217 +1,170 @@
-"""Comparing a user's formula, or numpy function, with a formula of the course."""
+"""Marking an answer in LaTeX against a reference."""
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Iterator, Sequence
-from fractions import Fraction
-from itertools import product
-from typing import Any, TypeAlias
+from dataclasses import replace
 
-import numpy as np
-import sympy
-from sympy import Expr, Indexed, Symbol
-from sympy.core.function import AppliedUndef
+from derive.checking.claims import check
+from derive.checking.edits import Written
+from derive.checking.lettering import Fitted, fitted
+from derive.checking.likeness import outline
+from derive.checking.references import Reference, Sides, argument, free_indices, is_index, matrices, sides_of
+from derive.checking.restating import restated
+from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, Facts
+from derive.reading.symbols.names import letters, stem
+from derive.reading.syntax import Node
+from derive.verify import Verdict
 
-from derive import notation
-from derive.algebra.definitions import unfold
-from derive.algebra.givens import Declaration, free_names, head
-from derive.blackboard.formula import Formula, Step
-from derive.checking import sympy_claims
-from derive.checking.claims import Given, check
-from derive.reading.errors import Unreadable
-from derive.reading.syntax import parse
-from derive.verify import Counterexample, Verdict
-from derive.verify.arithmetic import Inconclusive
-from derive.verify.evaluate import Evaluation
-from derive.verify.points import NoValue, Point, slot
-from derive.verify.settling import admit
-from derive.verify.verdict import Slip
-
-Function: TypeAlias = Callable[..., Any]
-POINTS, DIGITS, TOLERANCE = 6, 20, 1e-8
-# No two axes have the same length, so that a lost transpose shows.
-_SIZES = ({"n": 5, "d": 2, "K": 4}, {"n": 6, "d": 3, "K": 2})
-_ALIASES = {
-    "X": ("x", "phi"),
-    "Phi": ("phi",),
-    "w": ("beta", "W"),
-    "theta": ("beta", "q"),
-    "lam": ("lambda",),
-}
+Parse = Callable[[str], Node]
 
 
-def _results(stated: Formula) -> list[Step]:
-    return [line for line in stated.results if line not in stated.remarks]
-
-
-def _best(verdicts: Sequence[Verdict]) -> Verdict:
-    """Of a formula that states several results, one must match."""
-    return next((each for each in verdicts if each), verdicts[0])
-
-
-def with_latex(written: str, stated: Formula, givens: Sequence[Given], budget: float) -> Verdict:
+def with_latex(
+    answer: Written, references: Sequence[Reference], givens: Sequence[str], rtol: float | None, budget: float
+) -> Verdict:
+    """Of several results one must match: that which the answer's left side names, if it names one."""
+    parse = answer.parse
+    sides = sides_of(answer, references[0].sides.kind in ("iff", "implies"))
+    for reference in references:
+        if _alike(sides.result, reference.sides.question, parse) and sides.question and sides.kind == "=":
+            sides = replace(sides, question=sides.result, result=sides.question)  # S/n = q̂
+    named = [each for each in references if _alike(sides.question, each.sides.question, parse)]
     verdicts = []
-    for line in _results(stated):
-        left, sign, _ = notation.sides(line.claim, line.givens)
-        known = [*givens, *sympy_claims.written(line.givens, line.claim)]
-        verdicts.append(check(f"{left} {sign} {_last_side(written, line)}", known, budget=budget))
-    return _best(verdicts)
+    for reference in named or references:
+        verdicts.append(_Marking(reference, givens, parse, rtol, budget).verdict(sides))
+        if verdicts[-1]:
+            return verdicts[-1]
+    return next((each for each in verdicts if each.status == "unchecked"), verdicts[0])
 
 
-def _last_side(written: str, line: Step) -> str:
-    try:
-        node = parse(written)
-    except Unreadable:
-        return written
-    return (
-        written[node.parts[-2].end :]
-        if node.kind == ("relation" if line.claim.is_Relational else "logic")
-        else written
-    )
+def _alike(first: str, second: str, parse: Parse) -> bool:
+    return bool(first and second) and outline(parse(first)) == outline(parse(second))
 
 
-def with_function(function: Function, stated: Formula) -> Verdict:
-    lines = [line for line in _results(stated) if isinstance(line.claim, sympy.Eq)]
-    verdicts = [_Comparison(function, line).verdict() for line in lines]
-    return _best(verdicts or [Verdict("unchecked", f"{stated.name} states a condition, not a value")])
+def as_restatement(answer: str, reference: Reference, givens: Sequence[str], parse: Parse) -> Verdict | None:
+    if not reference.sides.question:
+        return None
+    facts = facts_of(givens, parse)
+    question, result = parse(reference.sides.question), parse(reference.sides.result)
+    how = restated(parse(answer), question, result, facts.definitions)
+    return Verdict("unchecked", f"the answer only restates the question: {how}") if how else None
 
 
-class _Comparison:
-    def __init__(self, function: Function, line: Step) -> None:
-        self.function, self.givens, self.value = function, line.givens, line.claim.rhs
-        self.letters = {str(head(each.name)): each for each in line.givens}
-        self.letters |= {
-            str(head(name)): Declaration(name, self.givens.domain(name))
-            for name in free_names(self.value)
-            if not self.givens.declaration(name)
-        }
-        parameters = inspect.signature(function).parameters.values()
-        self.parameters = {
-            each.name: self._letter(each.name)
-            for each in parameters
-            if self._letter(each.name) or each.default is each.empty
-        }
-        free = [name for name in sympy.preorder_traversal(line.claim.lhs) if name in free_names(line.claim)]
-        self.axes = [
-            name for name in dict.fromkeys(free) if self._is_index(name) and str(name) not in self.parameters
-        ]
+def facts_of(givens: Sequence[str], parse: Parse) -> Facts:
+    facts = Facts()
+    for text in givens:
+        facts.add(parse(text))
+    return facts
 
-    def _letter(self, parameter: str) -> Declaration | None:
-        options = (parameter.rstrip("_"), *_ALIASES.get(parameter, ()))
-        return next((self.letters[each] for each in options if each in self.letters), None)
 
-    def _is_index(self, name: Expr) -> bool:
-        domain = self.givens.domain(name)
-        return isinstance(name, Symbol) and domain.integer and not domain.upper.is_number
+class _Marking:
+    def __init__(
+        self, reference: Reference, givens: Sequence[str], parse: Parse, rtol: float | None, budget: float
+    ) -> None:
+        self.reference, self.parse, self.rtol, self.budget = reference, parse, rtol, budget
+        self.givens = [*givens, *reference.givens]
+        self.question = parse(reference.sides.question) if reference.sides.question else Node("")
 
-    def verdict(self) -> Verdict:
-        if unknown := [name for name, letter in self.parameters.items() if letter is None]:
-            known = ", ".join(
-                name
-                for name, each in self.letters.items()
-                if name.isidentifier() and not self._is_index(each.name)
-            )
+    def verdict(self, answer: Sides) -> Verdict:
+        if (failure := as_restatement(answer.result, self.reference, self.givens, self.parse)) is not None:
+            return failure
+        own = fitted(Written(answer.result, self.parse), self.reference, self.givens)
+        verdict = self._compared(replace(answer, result=own.text), own)
+        if not verdict and own.unknown:
+            unknown = list(dict.fromkeys(own.unknown))
             return Verdict(
-                "unchecked", f"the parameter {unknown[0]} is not one of the formula's letters: {known}"
+                "unchecked",
+                f"the reference has no letter {' or '.join(unknown)}: say what it stands for with "
+                f"names={{{unknown[0]!r}: …}}, or define it in `given`",
             )
-        if unfold(self.value, self.givens).atoms(AppliedUndef):
+        if verdict.slip == "shape" and own.guessed and not verdict.hint:
             return Verdict(
-                "unchecked", "the formula is about any density, so it has no value to compare with"
+                "unchecked",
+                f"{own.guessed[0]} is an array in the reference, and then {verdict.reason}: "
+                "if it stands for something else, say what with names=",
             )
-        # A design matrix may come with its column of ones, or without.
-        takes_design = "X" in self.parameters and self.parameters["X"] is self.letters.get("phi")
-        return _best([self._verdict(first_column) for first_column in range(1 + takes_design)])
+        return verdict
 
-    def _verdict(self, first_column: int) -> Verdict:
-        passed = 0
-        for arguments, expected in self._cases():
-            arguments |= {"X": arguments["X"][:, first_column:]} if first_column else {}
-            point = tuple((name, _shown(value)) for name, value in arguments.items())
-            try:
-                found = np.asarray(self.function(**arguments), dtype=float)
-            except Exception as error:
-                return Verdict("unchecked", f"the function raised {type(error).__name__}: {error}")
-            if found.shape != expected.shape:
-                return Verdict(
-                    "refuted",
-                    f"the function gives shape {found.shape}, and the formula {expected.shape}",
-                    slip="shape",
-                )
-            if not np.allclose(found, expected, rtol=TOLERANCE, atol=TOLERANCE * np.abs(expected).max()):
-                counterexample = Counterexample(point, _shown(found), _shown(expected))
-                return Verdict(
-                    "refuted",
-                    "the function, on the left, differs from the formula",
-                    counterexample,
-                    *_slip(found, expected),
-                )
-            passed += 1
-        if passed < POINTS:
-            return Verdict("unchecked", "too few points were found where the formula has a value")
-        return Verdict("tested", f"the function agrees with the formula at {POINTS} points, to {TOLERANCE:g}")
+    def _compared(self, answer: Sides, own: Fitted) -> Verdict:
+        stated, givens = self.reference.sides, [*self.givens, *own.givens]
+        result, written = (self._density(each, answer) for each in (stated, answer))
+        is_density = self.question.items("term")[0].word in (*PROBABILITIES, "p", "pi", "f")
+        if stated.kind == "propto" or (answer.kind == "propto" and (is_density or stated.kind == "sim")):
+            name = rf"\mathrm{{reference}}({self._variable(answer)})"
+            return self._check(name, r"\propto", written, [*givens, f"{name} := {result}"])
+        if stated.kind in ("iff", "implies"):
+            return self._check(result, r"\iff", written, givens)
+        sign = r"\approx" if "approx" in (stated.kind, answer.kind) else "="
+        verdict = self._check(result, sign, written, givens)
+        for layout, more in self._layouts(result, written) if verdict.slip == "shape" and not verdict else ():
+            other = self._check(layout, sign, written, [*givens, *more])
+            if other or other.counterexample:
+                return other
+        return verdict
 
-    def _cases(self) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
-        found = 0
-        for seed in range(20 * POINTS):
-            point, sizes = Point(seed), _SIZES[seed % len(_SIZES)]
-            point.values |= {
-                (slot(self.letters[name].name), ()): Fraction(size)
-                for name, size in sizes.items()
-                if name in self.letters
-            }
-            if "phi" in self.letters:
-                point.values |= {
-                    (slot(head(self.letters["phi"].name)), (row, 0)): Fraction(1)
-                    for row in range(1, sizes["n"] + 1)
-                }
-            try:
-                if found < POINTS and admit(point, self.givens, DIGITS, None):
-                    evaluation = Evaluation(self.givens, point, DIGITS)
-                    arguments = {
-                        name: self._argument(letter, evaluation)
-                        for name, letter in self.parameters.items()
-                        if letter
-                    }
-                    yield arguments, self._array(self.value, self.axes, evaluation)
-                    found += 1
-            except (NoValue, Inconclusive):
-                continue
+    def _check(self, result: str, sign: str, written: str, givens: Sequence[str]) -> Verdict:
+        """A hint is kept only if it mends the answer, and is then given with the question on its left."""
+        verdict = check(f"{result} {sign} {written}", givens, budget=self.budget)
+        if not verdict and self.rtol is not None and sign in ("=", r"\approx"):
+            gap, size = rf"\left| {written} - \left( {result} \right) \right|", rf"\left| {result} \right|"
+            near = check(rf"{gap} \le {self.rtol:.30f} {size}", givens, budget=self.budget)
+            verdict = near or verdict
+        start = " ".join(f"{result} {sign} ".split())
+        if verdict.hint and not verdict.hint.startswith(start):
+            return replace(verdict, hint=None, slip="shape" if verdict.slip == "shape" else None)
+        return replace(verdict, hint=verdict.hint and verdict.hint.removeprefix(start).strip())
 
-    def _argument(self, letter: Declaration, evaluation: Evaluation) -> np.ndarray | float:
-        """Classes and indices count from 0, as in numpy."""
-        array = self._array(
-            letter.name, letter.name.indices if isinstance(letter.name, Indexed) else (), evaluation
+    def _variable(self, answer: Sides) -> str:
+        """What a density is a function of."""
+        for sides in (self.reference.sides, answer):
+            if sides.question:
+                node = self.parse(sides.question)
+                if variable := argument(node) or (sides.kind == "sim" and node):
+                    return sides.question[variable.start : variable.end]
+        return r"\xi"
+
+    def _density(self, sides: Sides, answer: Sides) -> str:
+        """Beta(a, b) as Beta(q | a, b)."""
+        head, *rest = self.parse(sides.result).items("term")
+        name = stem(head)
+        if name is None or len(rest) != 1 or rest[0].kind != "brackets":
+            return sides.result
+        (inside,) = rest[0].parts
+        is_named = (
+            name.is_capital
+            and (name.is_word or name.letter.startswith("cal "))
+            and head.word not in EXPECTATIONS
         )
-        if letter.domain.integer and not letter.domain.values and letter.value is None:
-            array = array.astype(int) - (0 if letter.domain.upper.is_number else int(letter.domain.lower))
-        return array if array.ndim else array.item()
+        has_bar = inside.kind == "condition" or any(part.text == ";" for part in inside.items("list"))
+        if has_bar or not (is_named or "sim" in (sides.kind, self.reference.sides.kind)):
+            return sides.result
+        if name in {
+            stem(left.items("term")[0])
+            for left, _ in facts_of(self.givens, self.parse).definitions
+            if argument(left) and left.parts[1].parts[0].kind != "condition"
+        }:
+            return sides.result  # a function of the author's own
+        return rf"{sides.result[: inside.start]}{self._variable(answer)} \mid {sides.result[inside.start :]}"
 
-    def _array(self, value: Expr, axes: Sequence[Symbol], evaluation: Evaluation) -> np.ndarray:
-        domains = map(self.givens.domain, axes)
-        ranges = [
-            range(int(evaluation.value(each.lower)), int(evaluation.value(each.upper)) + 1)
-            for each in domains
-        ]
-        entries = []
-        for places in product(*ranges):
-            with evaluation.binding(
-                {evaluation.key(axis): Fraction(place) for axis, place in zip(axes, places, strict=True)}
-            ):
-                entries.append(float(evaluation.value(value)))
-        return np.array(entries).reshape([len(each) for each in ranges])
-
-
-def _slip(found: np.ndarray, expected: np.ndarray) -> tuple[Slip | None, str | None]:
-    factor = np.vdot(found, expected) / (np.vdot(found, found) or 1)
-    if np.isclose(factor, -1) and np.allclose(-found, expected):
-        return "sign", "flip the sign"
-    return (
-        ("factor", f"multiply it by {factor:.6g} at this point")
-        if found.size > 1 and np.allclose(factor * found, expected)
-        else (None, None)
-    )
-
-
-def _shown(value: np.ndarray | float) -> str:
-    return " ".join(np.array2string(np.asarray(value), precision=6, separator=", ", threshold=30).split())
+    def _layouts(self, result: str, written: str) -> Iterator[tuple[str, list[str]]]:
+        """The result in other shapes: one entry of it, all its rows at once, or a gradient as a row."""
+        line, whole = self.reference.line, rf"\left( {result} \right)"
+        if line is not None and line.claim.is_Relational:
+            indices, used = free_indices(line), letters(self.parse(written))
+            hidden = [each for each in indices if str(each) not in letters(self.question)]
+            shown = [each for each in indices if each not in hidden]
+            axes = {
+                str(each.name)
+                for each in line.givens
+                if is_index(each.name, line.givens)
+                and hidden
+                and each.domain == line.givens.domain(hidden[0])
+            }
+            if hidden and len(entry := sorted(axes & used)[: len(hidden)]) == len(hidden):
+                yield f"{whole}_{{{''.join(entry)}}}", []
+            if len(shown) == 1 and len(hidden) < 2 and str(shown[0]) not in used:
+                name = r"\Xi" if hidden else r"\boldsymbol{\xi}"
+                row = rf"\boldsymbol{{\xi}}_{shown[0]}" if hidden else rf"\xi_{shown[0]}"
+                yield name, [f"{row} := {result}", rf"{name} \in {matrices([*shown, *hidden], line.givens)}"]
+        if letters(self.question) & {r"\nabla", r"\partial"}:
+            yield rf"{whole}^\top", []

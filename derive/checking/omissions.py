@@ -10,13 +10,14 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import combinations, combinations_with_replacement, islice, takewhile
+from itertools import combinations, combinations_with_replacement, islice, product, takewhile
 
 import sympy
 
 from derive.algebra.normal import normal_form
 from derive.algebra.operators import At, Unsupported, derivative, rebuild, split_binder
 from derive.checking.edits import Edit, Editor
+from derive.checking.effort import Effort
 from derive.checking.readings import Taken
 from derive.reading.claims import Goal, Statement
 from derive.reading.errors import ShapeMismatch, Unreadable
@@ -36,7 +37,7 @@ from derive.verify.verdict import Slip
 
 HOLE, _UNKNOWN = r"\mathrm{hole}", sympy.Symbol("hole", real=True)
 POINTS, DIGITS = 3, 15
-MOST_PLACES, MOST_QUANTITIES, MOST_TRIES = 20, 60, 50
+MOST_PLACES, MOST_QUANTITIES, MOST_ADDENDS, MOST_TRIES = 20, 60, 12, 50
 _ROUND_FACTORS = (1, 2, 10, Fraction(1, 2), Fraction(1, 10))
 Place = tuple[Slip, Node]
 Restate = Callable[[str], Statement | None]
@@ -49,10 +50,17 @@ class _Guess:
     number: Fraction
     above: tuple[str, ...] = ()
     below: tuple[str, ...] = ()
+    rest: tuple[_Guess, ...] = ()  # further terms
 
     @property
     def cost(self) -> float:
-        return len(self.above + self.below) + 0.6 * (abs(self.number) != 1) + 0.3 * (self.number < 0)
+        own = len(self.above + self.below) + 0.6 * (abs(self.number) != 1) + 0.3 * (self.number < 0)
+        return own + sum(1 + each.cost for each in self.rest)
+
+    def term(self) -> str:
+        above, below = self.parts()
+        size = rf"\frac{{{above or 1}}}{{{below}}}" if below else above or "1"
+        return " ".join(["+-"[self.number < 0], size, *(each.term() for each in self.rest)])
 
     def parts(self) -> tuple[str, str]:
         numbers = abs(self.number.numerator), self.number.denominator
@@ -64,17 +72,19 @@ class _Guess:
 
 
 class Omissions:
-    def __init__(self, editor: Editor, statement: Statement, taken: Taken, restate: Restate) -> None:
+    def __init__(
+        self, editor: Editor, statement: Statement, taken: Taken, restate: Restate, effort: Effort
+    ) -> None:
         self.editor, self.statement = editor, statement
         self.quantities = _quantities(editor, statement)
         goal = integrated(statement.read(Choices(taken), list(self.quantities.values())))
-        self.terms = ([editor.side] * (editor.side.kind == "sum") + editor.terms)[:MOST_PLACES]
+        self.terms = ([editor.side] * (len(editor.side.operands("sum")) > 1) + editor.terms)[:MOST_PLACES]
         places: list[Place] = [("factor", term) for term in self.terms]
         places += [("term", whole) for whole in editor.sums[:MOST_PLACES] if letters(whole)]
         self.is_solved = _gap(goal) is not None
         self.is_numeric = not letters(editor.side) or (self.is_solved and _is_constant(goal))
         self.found = (
-            list(_solved(editor, places, goal, list(self.quantities), taken, restate))
+            list(_solved(editor, places, goal, list(self.quantities), taken, restate, effort))
             if self.is_solved
             else []
         )
@@ -87,7 +97,7 @@ class Omissions:
                 self.editor.written.of(node.parts[1]) for node in place.walk() if node.kind == "fraction"
             )
             if slip == "term":
-                undoes = len(written) > 2 and any(written in each for each in guess.above)
+                undoes = len(written) > 2 and any(written in each for each in guess.above) and not guess.rest
             else:
                 cancelled = [each for each in guess.below if each in written or written in each] + [
                     each for each in guess.above if each in denominators
@@ -114,7 +124,9 @@ class Omissions:
 
     def plain(self) -> Iterator[tuple[Slip, Edit]]:
         """One number or one quantity."""
-        yield from self._edits(each for each in self.found if len(each[0].above + each[0].below) < 2)
+        yield from self._edits(
+            each for each in self.found if len(each[0].above + each[0].below) < 2 and not each[0].rest
+        )
         if not self.is_solved:
             yield from self._edits(
                 (_Guess(number), "factor", term)
@@ -140,7 +152,11 @@ class Omissions:
         ]
         terms = [_Guess(Fraction(sign), name) for name in ((), *names) for sign in (1, -1) if names]
         yield from self._edits((guess, "factor", term) for guess in factors for term in self.terms)
-        yield from self._edits((guess, "term", whole) for guess in terms for whole in self.editor.sums)
+        # To add to a whole side makes many an inequality true, and idle.
+        places = [
+            each for each in self.editor.sums if each is not self.editor.side or not self.editor.is_bound
+        ]
+        yield from self._edits((guess, "term", whole) for guess in terms for whole in places)
 
 
 def integrated(goal: Goal) -> Goal:
@@ -180,10 +196,7 @@ def _gap(goal: Goal) -> sympy.Expr | None:
 def _edit(editor: Editor, slip: str, place: Node, guess: _Guess) -> Edit:
     above, below = guess.parts()
     if slip == "term":
-        return editor.with_term(
-            place,
-            "+-"[guess.number < 0] + " " + (rf"\frac{{{above or 1}}}{{{below}}}" if below else above or "1"),
-        )
+        return editor.with_term(place, guess.term())
     first = place.items("term")[0]
     if (
         first.kind == "number"
@@ -287,7 +300,13 @@ def _indexed_factors(editor: Editor, statement: Statement) -> Iterator[Edit]:
 
 
 def _solved(
-    editor: Editor, places: Sequence[Place], goal: Goal, texts: Sequence[str], taken: Taken, restate: Restate
+    editor: Editor,
+    places: Sequence[Place],
+    goal: Goal,
+    texts: Sequence[str],
+    taken: Taken,
+    restate: Restate,
+    effort: Effort,
 ) -> Iterator[tuple[_Guess, Slip, Node]]:
     points = list(islice(_points(goal), POINTS))
     table: dict[str, list[float]] = {}
@@ -299,6 +318,8 @@ def _solved(
             table[text] = column
     found = []
     for slip, place in places if len(points) == POINTS else ():
+        if not effort.spend(POINTS):
+            break
         edit = (
             editor.with_factor(place, rf"{HOLE} \cdot")
             if slip == "factor"
@@ -310,12 +331,27 @@ def _solved(
         except (Unreadable, ShapeMismatch, Unsupported):
             continue
         if holed and (gap := _gap(holed)) is not None:
+            if _is_in_exponent(gap) and isinstance(holed.relation, sympy.Eq):
+                gaps = [
+                    sympy.log(holed.relation.lhs / holed.relation.rhs, evaluate=False),
+                    gap,
+                ]  # the first is linear
+            else:
+                gaps = [gap]
+            start = Fraction(slip == "factor")
             holes = (
-                _hole(gap, Evaluation(holed.givens, point, DIGITS), Fraction(slip == "factor"))
+                next(
+                    filter(
+                        None, (_hole(each, Evaluation(holed.givens, point, DIGITS), start) for each in gaps)
+                    ),
+                    0.0,
+                )
                 for point in points
             )
             if len(values := list(takewhile(bool, holes))) == POINTS:
-                found += [(guess, slip, place) for guess in islice(_guesses(values, table), 4)]
+                guesses = list(islice(_guesses(values, table), 4))
+                guesses += islice(_sums(values, table), 3) if slip == "term" else ()
+                found += [(guess, slip, place) for guess in guesses]
             elif slip == "factor":  # the secant method may have been led astray
                 found += [(_Guess(number), slip, place) for number in (Fraction(2), Fraction(1, 2))]
     yield from sorted(
@@ -324,6 +360,10 @@ def _solved(
             each[0].cost + 0.1 * (each[1] == "term") - 0.3 * (each[1] == "term" and each[0].number < 0)
         ),
     )
+
+
+def _is_in_exponent(gap: sympy.Expr) -> bool:
+    return any(each.exp.has(_UNKNOWN) for each in gap.atoms(sympy.Pow, sympy.exp))
 
 
 def _points(goal: Goal) -> Iterator[Point]:
@@ -385,24 +425,26 @@ def _guesses(values: Sequence[float], table: dict[str, list[float]]) -> Iterator
             if 0 < abs(number.numerator) <= 12 and all(
                 math.isclose(rest, number, rel_tol=1e-8) for rest in rests
             ):
-                yield _Guess(
-                    number, *(tuple(text for text, sign in chosen if sign == side) for side in (1, -1))
+                above, below = (tuple(text for text, sign in chosen if sign == side) for side in (1, -1))
+                yield _Guess(number, above, below)
+
+
+def _sums(values: Sequence[float], table: dict[str, list[float]]) -> Iterator[_Guess]:
+    """One or two quantities and a number, with small whole coefficients, as in an exponent n − k − 1."""
+    texts = [text for text in table if not text.startswith(("(", r"\log"))][:MOST_ADDENDS]
+    for chosen in (*combinations(texts, 1), *combinations(texts, 2)):
+        for weights in product((1, -1, 2, -2), repeat=len(chosen)):
+            rests = [
+                value - sum(weight * table[text][place] for weight, text in zip(weights, chosen, strict=True))
+                for place, value in enumerate(values)
+            ]
+            number = round(rests[0])
+            if abs(number) <= 2 and all(abs(rest - number) < 1e-8 for rest in rests):
+                terms = [
+                    _Guess(Fraction(weight), (text,)) for weight, text in zip(weights, chosen, strict=True)
+                ]
+                terms = sorted(terms, key=lambda each: each.number < 0) + [_Guess(Fraction(number))] * bool(
+                    number
                 )
-
-
-def values(exact: str, shown: str) -> list[str]:
-    """The true value of a numerical side, written as the author wrote theirs."""
-    value = Fraction(exact) if exact.lstrip("-")[:1].isdigit() else None
-    mark = next((each for each in ("{,}", ",", ".") if each in shown), None)
-    if value is None:
-        return []
-    found = [
-        str(value) if value.denominator == 1 else rf"\frac{{{value.numerator}}}{{{value.denominator}}}"
-    ] * ("." not in exact)
-    if mark is None:
-        return found
-    digits = len(shown.partition(mark)[2]) - len(shown.partition(mark)[2].lstrip("0123456789"))
-    scale, unit = (100, r"\%") if "%" in shown else (1, "")
-    return [
-        f"{float(value * scale):.{places}f}".replace(".", mark) + unit for places in range(digits, digits + 4)
-    ] + found
+                if len(terms) > 1:
+                    yield replace(terms[0], rest=tuple(terms[1:]))

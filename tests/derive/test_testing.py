@@ -98,3 +98,57 @@ def test_a_function_matches(function, name):
 def test_a_wrong_function_does_not(function, name, message):
     with pytest.raises(AssertionError, match=message):
         assert_matches(function, name)
+
+
+KERNEL = r"p(\theta \mid x) \propto \theta^k (1-\theta)^{n-k} \theta^{a-1} (1-\theta)^{b-1}"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["2x+1=5", r"\iff 2x=4", r"\iff x=2"],
+        ["2x+1=5", "2x=4", r"x = \frac{4}{2}", "= 2"],
+        ["x^2 = 4", r"\Leftrightarrow x = 2 \text{ or } x = -2", r"\iff x = \pm 2"],
+        ["x^2 - 2x - 1 = 0", "(x-1)^2 = 2", r"x = 1 \pm \sqrt{2}"],
+        ["x^2 - 5x + 6 = 0", "x_1 = 2, x_2 = 3"],
+        ["x = 2", r"\implies x^2 = 4"],
+        ["3 - 2x < 7", "-2x < 4", "x > -2"],
+        [
+            KERNEL,
+            r"= \theta^{k+a-1} (1-\theta)^{n-k} (1-\theta)^{b-1}",
+            r"\propto n \theta^{k+a-1} (1-\theta)^{n-k+b-1}",
+        ],
+        [r"f(t) \propto e^{-(t-m)^2}", r"\propto e^{-t^2 + 2tm}"],
+    ],
+)
+def test_steps_solve_and_follow_proportions(lines):
+    assert assert_steps(lines, r"0 < \theta < 1", budget=120)
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        (["2x+1=5", r"\iff 2x=6", r"\iff x=3"], "line 2 of 3 is refuted"),
+        (["x^2 = 4", r"\Rightarrow x = 2"], "line 2 of 2 is refuted: it loses a solution"),
+        (["x^2 = 3x", "x = 3"], "line 2 of 2 is refuted: it loses a solution"),
+        (["x^3 - 6x^2 + 11x = 6", r"\iff x = 1 \text{ or } x = 2"], "line 2 of 2 is refuted: it loses"),
+        (["x^2 = 400", r"\iff x = 20"], "line 2 of 2 is refuted: it loses"),
+        ([r"\sqrt{x} = x - 2", r"\iff x = (x-2)^2"], "line 2 of 2 is refuted: it has a solution"),
+        (["3 - 2x < 7", "-2x < 4", "x < -2"], "line 3 of 3 is refuted"),
+        (
+            ["(a+b)^2 = a^2 + b^2", "(a+b)^2 - b^2 = a^2"],
+            r"line 1 of 2 is refuted.*begin the next line with \\iff",
+        ),
+        (["y = (x+1)^2", "y = x^2 + 2x + 1"], "line 1 of 2 is refuted"),
+        (["(a+b)^2 = (a+b)(a+b)", "= a^2 + b^2", r"\implies 2ab = 0"], "line 2 of 3 is refuted"),
+        ([KERNEL, r"\propto \theta^{k+a-1} (1-\theta)^{n+b-1}"], "line 2 of 2 is refuted"),
+        (
+            [r"f(t) \propto e^{-(t-m)^2}", r"\propto e^{-t^2 + 2tm}", r"\propto e^{2tm}"],
+            "line 3 of 3 is refuted",
+        ),
+        ([r"f(t) \propto 2 t^2", r"= t^2"], "line 2 of 2 is refuted"),
+    ],
+)
+def test_steps_name_the_first_wrong_line(lines, message):
+    with pytest.raises(AssertionError, match=message):
+        assert_steps(lines, r"0 < \theta < 1", budget=120)
