@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import sympy
 
-from derive.algebra.operators import Iff, Near
+from derive.algebra.operators import Iff, Near, Unsupported
 from derive.checking import readings, slips
 from derive.checking.budget import Budget, OutOfTime
 from derive.checking.claims import SECONDS, guarded
@@ -204,7 +204,7 @@ class _Trial:
             each.outcome.verdict.slip != "shape"
             and not _is_thinner(each, failed[0])
             and not _has_values(each)
-            and "cannot" not in each.outcome.verdict.reason
+            and not _is_unusable(each)
             for each in failed
         ):
             refuted = [
@@ -264,7 +264,8 @@ class _Trial:
         if verdict.slip == "shape":
             may_rename = (
                 link.role != "step"
-                and verdict.reason.startswith("the left side")
+                and (mismatch := _mismatch(attempt)) is not None
+                and mismatch.operation == "compare"
                 and not (link.role == "restated" and link.is_concluded and link.is_fresh)
             )
             return (
@@ -452,11 +453,27 @@ def _counts_dots(attempt: _Attempt) -> bool:
     is_listed = any(
         node.is_dots for fact in _used(attempt) if fact.kind != "condition" for node in fact.source[1].walk()
     )
-    return (
-        is_listed
-        and "length" in attempt.outcome.verdict.reason
-        and "matrix" not in attempt.outcome.verdict.reason
-    )
+    mismatch = _mismatch(attempt) if is_listed else None
+    return mismatch is not None and "matrix" not in mismatch.forms and bool(mismatch.forms - {"scalar"})
+
+
+def _mismatch(attempt: _Attempt) -> ShapeMismatch | None:
+    try:
+        _goal(attempt)
+    except ShapeMismatch as mismatch:
+        return mismatch
+    except (Unreadable, Unsupported):
+        pass
+    return None
+
+
+def _is_unusable(attempt: _Attempt) -> bool:
+    """Whether the formula has no value in this setting."""
+    try:
+        _goal(attempt)
+    except (ShapeMismatch, Unreadable, Unsupported):
+        return True
+    return False
 
 
 def _has_values(attempt: _Attempt) -> bool:

@@ -26,7 +26,7 @@ from derive.reading.expressions.chance import distributions, expectation, probab
 from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, arguments, calls, pieces
 from derive.reading.symbols.names import Name, Reference, Slot, letters, stem
 from derive.reading.symbols.scope import Binding, Definition, Scope
-from derive.reading.symbols.survey import MATRIX_FUNCTIONS, is_series
+from derive.reading.symbols.survey import MATRIX_FUNCTIONS, is_only_subscripted, is_series
 from derive.reading.symbols.tensors import Tensor
 from derive.reading.syntax import Node, joined
 from derive.reading.syntax import vocabulary as known
@@ -195,6 +195,11 @@ def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
         pair for one, other in moved if (one, other) != flipped for pair in _parameters(one, other, scope)
     ]
     values = [scope.value(other) for _, other in moved]
+    for place, (parameter, other) in enumerate(moved):
+        if not values[place].axes and is_only_subscripted(parameter, definition.body):
+            if values[place].entry != 0 or not scope.value(parameter).axes:
+                raise Unreadable(f"{reference.name} takes a vector: declare {other.spelling} as one")
+            values[place] = scope.value(parameter).map(lambda _: sympy.S.Zero)
     indices = scope.indices(reference)
     own = len(definition.head.indices)
 

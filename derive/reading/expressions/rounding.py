@@ -28,8 +28,11 @@ Margins = list[
 def equal(left: Node, right: Node, scope: Scope, earlier: Container[str]) -> Tensor | None:
     """An equation whose author may have meant ≈. `earlier` are the numbers that came out of a rounding."""
     if endless := [each for side in (left, right) for each in side.walk() if numbers.goes_on(each)]:
+        may_be_irrational = any(
+            each.kind in ("name", "root") for side in (left, right) for each in side.walk()
+        )
         if all(map(numbers.repeats, endless)) and not scope.choose.excuse(
-            "period", "the digits shown do not repeat", passes=scope.is_prose
+            "period", "the digits shown do not repeat", passes=scope.is_prose or may_be_irrational
         ):
             return None
         return _near(left, right, _margins(endless, scope), scope)
@@ -60,8 +63,10 @@ def approximately(left: Node, right: Node, scope: Scope, earlier: Container[str]
         each for side in (left, right) for each in side.walk() if numbers.goes_on(each) and each not in found
     ]
     scope.notes.append("≈ means right to the digits shown")
+    percentages = [side.items("sum")[-1].base for side in (left, right) if _is_percentage(side)]
     margins = [
-        (each, centre, _for_zeros(each, margin, scope)) for each, centre, margin in _margins(found, scope)
+        (each, centre, _for_zeros(each, margin, each in percentages, scope))
+        for each, centre, margin in _margins(found, scope)
     ]
     relation = _near(left, right, margins, scope)
     if not relation.axes and any(not str(name).startswith("P(") for name in relation.entry.free_symbols):
@@ -89,7 +94,7 @@ def _margins(found: list[Node], scope: Scope) -> Margins:
     return margins
 
 
-def _for_zeros(number: Node, margin: Fraction, scope: Scope) -> Fraction:
+def _for_zeros(number: Node, margin: Fraction, is_percentage: bool, scope: Scope) -> Fraction:
     """The zeros of 1000 need not be digits shown. But 1400 ≈ 1000 and 0.4 ≈ 0 are too rough to pass."""
     if not (
         number.text.replace(",", "").isdigit() and number.text[-1] == "0" and numbers.unit(number, scope) == 1
@@ -98,6 +103,7 @@ def _for_zeros(number: Node, margin: Fraction, scope: Scope) -> Fraction:
     shown = numbers.shown(number, scope)
     rough = margin * 10 ** (len(str(shown)) - len(str(shown).rstrip("0") or "0"))
     close = min(rough, max(margin, shown * LARGEST_SHARE)) if shown else NEARLY_ZERO
+    close = margin if is_percentage else close
     way = f"{number.text} is only a rough value: write more digits"
     return rough if close < rough and scope.choose.excuse("rough", way, passes=scope.is_prose) else close
 

@@ -140,7 +140,8 @@ class Scope:
         """What a notation takes for granted, such as a positive variance."""
         for part in sympy.And.make_args(condition):
             indices = {index for entry in part.atoms(sympy.Indexed) for index in entry.indices}
-            if not self.table.has_bound(*part.atoms(Symbol) - indices):
+            loose = (part.free_symbols & part.atoms(Symbol)) - indices - self.shapes.ends
+            if not self.table.has_bound(*loose):
                 self.assumed.append(part)
 
     @contextmanager

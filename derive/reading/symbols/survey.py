@@ -13,6 +13,7 @@ from derive.reading.symbols.facts import (
     EXPECTATIONS,
     PROBABILITIES,
     Facts,
+    arguments,
     call_parts,
     calls,
     is_condition,
@@ -52,6 +53,12 @@ def bound_by(operator: Node) -> list[Node]:
             piece for side in sides for piece in side.items("term") if stem(piece) and not piece.script("_")
         ]
     return list(dict.fromkeys(found))
+
+
+def is_only_subscripted(parameter: Node, body: Node) -> bool:
+    """Whether a function's body takes the entries of a parameter, and never the parameter itself."""
+    own = [piece for piece in pieces(body) if stem(piece) == stem(parameter)]
+    return not parameter.scripts and bool(own) and all(piece.script("_") for piece in own)
 
 
 class Survey:
@@ -312,10 +319,22 @@ class Survey:
             for piece in pieces(after) if head.word in MATRIX_FUNCTIONS else ():
                 if (stem(piece) or Name("x")).is_capital and piece.word != "T":
                     guess(piece)
+        for formal, actual in self._arguments_of_arrays():
+            list(map(guess, [formal, *operands(actual)]))
         for letter in "wx":  # the matrix whose rows are the vectors
             if any(piece.word == f"bold {letter}" and piece.scripts for piece in self.pieces):
                 guess(Node("name", letter.upper()))
         self.arrays |= {name.letter for name, _ in self.guessed}
+
+    def _arguments_of_arrays(self) -> Iterator[tuple[Node, Node]]:
+        """After H(p) := −Σ pᵢ ln pᵢ, the p and the q of H(q)."""
+        for left, body in self.facts.definitions:
+            head, own = call_parts(left) or (left, None)
+            for bracket in (after for called, after in self.calls if own and called == head):
+                for (_, formal), (_, actual) in zip(arguments(own or left), arguments(bracket), strict=False):
+                    is_vector = self.letter(formal) in self.arrays and not self.letter(formal)[:1].isupper()
+                    if formal != actual and is_vector and is_only_subscripted(formal, body):
+                        yield formal, actual
 
     def is_transposed(self, piece: Node) -> bool:
         raised = [each.parts[0] for each in piece.scripts if each.text == "^"]

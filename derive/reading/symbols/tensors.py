@@ -73,6 +73,11 @@ class Shapes:
         self._unknown[span] = None
         return span
 
+    @property
+    def ends(self) -> set[Expr]:
+        """Those of the ranges that nobody declared."""
+        return {end for span in self._unknown for end in span}
+
     def axis(self, span: Span | None = None) -> Axis:
         axis = Axis(self.symbol("t"), span or self.unknown())
         self.spans[axis.symbol] = axis.span

@@ -14,6 +14,9 @@ import lark
 from derive.reading.errors import BadSyntax
 from derive.reading.syntax.punctuation import punctuate
 from derive.reading.syntax.tokens import LONGEST, Raw, Token, scan, split
+from derive.reading.syntax.vocabulary import EXTREMES, PREFIXES
+
+_OPERATORS = EXTREMES | PREFIXES | {r"\sum", r"\prod", r"\int", r"\partial", r"\nabla", r"\at"}
 
 
 @dataclass(frozen=True)
@@ -167,6 +170,9 @@ class _Builder(lark.Transformer):
 
     def piece(self, children: list[Any]) -> Node:
         base, *scripts = map(_node, children)
+        marks = [each.text for each in (*base.scripts, *scripts) if each.kind == "script"]
+        if base.word in _OPERATORS and len(set(marks)) < len(marks):
+            raise BadSyntax("this operator has two subscripts, or two superscripts", scripts[-1].start)
         return Node("piece", "", (base.base, *base.scripts, *scripts), base.start, scripts[-1].end)
 
     def script(self, children: list[Any]) -> Node:
