@@ -135,6 +135,16 @@ def _spelt(name: Expr) -> str:
     return str(head(name)).split("#")[0]
 
 
+def _one_hot(classes: Declaration | None, givens: Givens) -> Declaration | None:
+    if classes is None or not isinstance(classes.name, Indexed):
+        return None
+    peers = [each.name for each in givens if each.domain == classes.domain and is_index(each.name, givens)]
+    if not peers:
+        return None
+    entry = IndexedBase("Y", real=True)[(*classes.name.indices, peers[0])]
+    return define(entry, sympy.KroneckerDelta(classes.name, peers[0]))
+
+
 class _Comparison:
     def __init__(self, function: Function, value: _Value, names: Mapping[str, str], rtol: float) -> None:
         self.function, self.givens, self.value, self.rtol = function, value.givens, value.entry, rtol
@@ -144,6 +154,8 @@ class _Comparison:
             for name in free_names(self.value)
             if not self.givens.declaration(name)
         }
+        if "Y" not in self.letters and (one_hot := _one_hot(self.letters.get("y"), self.givens)):
+            self.letters["Y"], self.givens = one_hot, self.givens.plus(one_hot)
         own = {old.lstrip("\\"): new for old, new in names.items()}
         self.signature = inspect.signature(function)
         found = {name: self._letter(own.get(name, name)) for name in self.signature.parameters}
@@ -188,7 +200,10 @@ class _Comparison:
             )
         cases = list(self._cases())
         if len(cases) < POINTS:
-            return Verdict("unchecked", "too few points were found where the formula has a value")
+            return Verdict(
+                "unchecked",
+                "too few points were found where the formula has a value: give its letters' domains",
+            )
         # A design matrix may come with its column of ones, or without.
         layouts = [cases]
         for name, letter in self.parameters.items():

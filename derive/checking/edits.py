@@ -225,7 +225,7 @@ class Editor:
                 yield self.exchanged(*inside.parts)
         for parts in (whole.parts for whole in self.sums if whole.kind == "sum" and whole is not self.side):
             if len(parts) == 3 and parts[1].text == "-" and stem(parts[0]) and parts[0].base == parts[2].base:
-                yield self.exchanged(parts[0], parts[2])
+                yield [] if parts[0].script("^") else self.exchanged(parts[0], parts[2])
 
     def shifts(self) -> Iterator[Edit]:
         """An exponent or a denominator that is off by one."""

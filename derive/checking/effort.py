@@ -8,26 +8,23 @@ from derive.algebra.operators import Inverse, InverseEntry, Least
 from derive.probability.questions import Question
 from derive.reading.claims import Goal
 
-TRIES = 240
-COSTLY = 6  # what one try counts for, if it takes a quadrature, a series, an inverse or a law
-_COSTLY_KINDS = (sympy.Integral, Inverse, InverseEntry, Least)
+TRIES = 240  # for each side
+# What one try counts for. The side that asks under a law is evaluated only once at each point.
+_WEIGHTS = {sympy.Integral: 6, Least: 6, Inverse: 2, InverseEntry: 2, Question: 2}
 
 
 class Effort:
-    def __init__(self, tries: int = TRIES, weight: int = 1) -> None:
-        self.left, self.weight = tries, weight
-
-    def renewed(self) -> Effort:
-        """For the left side, where a slip is less likely."""
-        return Effort(TRIES // 3, self.weight)
+    def __init__(self) -> None:
+        self.left, self.weight = TRIES, 1
 
     def weigh(self, goal: Goal) -> None:
         relation = goal.relation
-        has_series = any(each.has(sympy.oo) for each in relation.atoms(sympy.Sum))
-        if has_series or any(goal.givens.reaches(relation, kind) for kind in _COSTLY_KINDS):
-            self.weight = COSTLY
-        elif relation.has(Question):  # the side that asks is evaluated only once at each point
-            self.weight = COSTLY // 3
+        weights = [weight for kind, weight in _WEIGHTS.items() if goal.givens.reaches(relation, kind)]
+        weights += [_WEIGHTS[sympy.Integral] for each in relation.atoms(sympy.Sum) if each.has(sympy.oo)]
+        self.weight = max(weights, default=1) * len(sympy.And.make_args(relation))
+
+    def renew(self) -> None:
+        self.left = TRIES
 
     def spend(self, tries: int = 1) -> bool:
         """Whether there was anything left."""

@@ -38,9 +38,14 @@ def fitted(answer: Written, reference: Reference, givens: Sequence[str]) -> Fitt
     survey = Survey(Node("list", "", (*stated, root)), facts)
     slots = {_slot(piece, survey) for piece in before.pieces}
     ranks = {(name.plain, count + before.rank(name) * (name.bold or not count)) for name, count in slots}
-    called = {id(head) for head, _ in calls(root)}
+    arrays = {name for name, rank in ranks if rank}  # then p(1 − p) is a product, and no density
+    called = {
+        id(head)
+        for head, bracket in calls(root)
+        if stem(head) not in arrays or bracket.base.parts[0].kind != "sum"
+    }
     found, changes = Fitted(answer.text), list[Change]()
-    for piece in _free(root):
+    for piece in free_pieces(root):
         name, count = _slot(piece, survey)
         matrix = name.plain if name.is_capital else name.plain.other_case
         rank = count + (1 + name.is_capital * (not count)) * name.bold
@@ -84,7 +89,7 @@ def _named(piece: Node) -> Node:
     return replace(piece, end=(below or [piece.base])[0].end)
 
 
-def _free(root: Node) -> Iterator[Node]:
+def free_pieces(root: Node) -> Iterator[Node]:
     """The names that stand for a value and that no sum or integral binds."""
     nodes = list(root.walk())
     bound = {

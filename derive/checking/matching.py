@@ -7,16 +7,18 @@ from dataclasses import replace
 
 from derive.checking.claims import check
 from derive.checking.edits import Written
-from derive.checking.lettering import Fitted, fitted
+from derive.checking.lettering import Fitted, fitted, free_pieces
 from derive.checking.likeness import outline
 from derive.checking.references import Reference, Sides, argument, free_indices, is_index, matrices, sides_of
+from derive.checking.renaming import renamed
 from derive.checking.restating import restated
-from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, Facts
+from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, Facts, call_parts
 from derive.reading.symbols.names import letters, stem
 from derive.reading.syntax import Node
 from derive.verify import Verdict
 
 Parse = Callable[[str], Node]
+_ORDERS = ("<", "<=", ">", ">=", "!=")
 
 
 def with_latex(
@@ -66,9 +68,17 @@ class _Marking:
         self.question = parse(reference.sides.question) if reference.sides.question else Node("")
 
     def verdict(self, answer: Sides) -> Verdict:
+        stated = self.reference.sides
+        if (stated.kind in _ORDERS or answer.kind in _ORDERS) and answer.question and stated.kind != "iff":
+            if stated.kind not in _ORDERS:
+                return Verdict(
+                    "unchecked", f"the answer has the sign {answer.sign}, where a value is asked for"
+                )
+            if stated.kind != answer.kind or not _alike(answer.question, stated.question, self.parse):
+                return self._as_conditions(answer)
         if (failure := as_restatement(answer.result, self.reference, self.givens, self.parse)) is not None:
             return failure
-        own = fitted(Written(answer.result, self.parse), self.reference, self.givens)
+        own = fitted(Written(self._reindexed(answer.result), self.parse), self.reference, self.givens)
         verdict = self._compared(replace(answer, result=own.text), own)
         if not verdict and own.unknown:
             unknown = list(dict.fromkeys(own.unknown))
@@ -84,6 +94,40 @@ class _Marking:
                 "if it stands for something else, say what with names=",
             )
         return verdict
+
+    def _as_conditions(self, answer: Sides) -> Verdict:
+        """Two inequalities that are laid out differently must have the same solutions."""
+        stated, written = (
+            f"{each.question} {each.sign} {each.result}" for each in (self.reference.sides, answer)
+        )
+        if check(stated, self.givens, budget=self.budget):  # any true statement would be equivalent to it
+            return Verdict(
+                "unchecked",
+                f"the answer should begin {self.reference.sides.question} {self.reference.sides.sign}",
+            )
+        condition = Reference(Sides("", r"\iff", stated, "iff"))
+        return _Marking(condition, self.givens, self.parse, None, self.budget).verdict(
+            Sides("", "=", written)
+        )
+
+    def _reindexed(self, written: str) -> str:
+        """The row that the question calls r may be called k in the answer."""
+        line = self.reference.line
+        if line is None or not line.claim.is_Relational:
+            return written
+        used, asked = {each.word for each in free_pieces(self.parse(written))}, letters(self.question)
+        shown = [each for each in free_indices(line) if str(each) in asked]
+        if len(shown) != 1 or str(shown[0]) in used:
+            return written
+        peers = {
+            str(each.name)
+            for each in line.givens
+            if each.domain == line.givens.domain(shown[0]) and is_index(each.name, line.givens)
+        }
+        if len(others := peers & used - asked) != 1:
+            return written
+        own, other = str(shown[0]), others.pop()
+        return renamed(Written(written, self.parse), {own: other, other: own})
 
     def _compared(self, answer: Sides, own: Fitted) -> Verdict:
         stated, givens = self.reference.sides, [*self.givens, *own.givens]
@@ -130,19 +174,20 @@ class _Marking:
         if name is None or len(rest) != 1 or rest[0].kind != "brackets":
             return sides.result
         (inside,) = rest[0].parts
-        is_named = (
-            name.is_capital
-            and (name.is_word or name.letter.startswith("cal "))
-            and head.word not in EXPECTATIONS
+        is_word = (
+            name.is_word
+            or name.letter.startswith("cal ")
+            or (name.letter == "Gamma" and inside.kind == "list")
         )
+        is_named = name.is_capital and is_word and head.word not in EXPECTATIONS
         has_bar = inside.kind == "condition" or any(part.text == ";" for part in inside.items("list"))
         if has_bar or not (is_named or "sim" in (sides.kind, self.reference.sides.kind)):
             return sides.result
-        if name in {
-            stem(left.items("term")[0])
-            for left, _ in facts_of(self.givens, self.parse).definitions
-            if argument(left) and left.parts[1].parts[0].kind != "condition"
-        }:
+        heads = (call_parts(left) for left, _ in facts_of(self.givens, self.parse).definitions)
+        if any(
+            parts and stem(parts[0]) == name and parts[1] and parts[1].base.parts[0].kind != "condition"
+            for parts in heads
+        ):
             return sides.result  # a function of the author's own
         return rf"{sides.result[: inside.start]}{self._variable(answer)} \mid {sides.result[inside.start :]}"
 

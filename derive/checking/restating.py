@@ -44,6 +44,7 @@ def restated(answer: Node, question: Node, result: Node, definitions: Sequence[D
     if is_given_back == [True, False] and (not stem(question) or outline(answer) == outline(question)):
         return "it holds the question itself"
     posed = {kind for each in _unfolded([question], bodies) for kind in _operations(each)}
+    posed |= {"an expectation"} if "a probability" in posed else set()
     left = (_operations(answer) & posed).difference(*map(_operations, grounds))
     if left:
         return f"it leaves {min(left)} to be worked out"
@@ -77,7 +78,7 @@ def _mentions(node: Node) -> dict[Hashable, Node]:
     """The names in a formula, whatever their indices. A probability is one name with that of the opposite event."""
     found: dict[Hashable, Node] = {}
     hidden = set()
-    for head, bracket in calls(node):
+    for head, bracket in _calls(node):
         asked, *given = _sides(bracket.base.parts[0])
         call = Node("term", "", (head, bracket))
         if head.word in (*PROBABILITIES, "p"):
@@ -98,6 +99,13 @@ def _mentions(node: Node) -> dict[Hashable, Node]:
     return found
 
 
+def _calls(node: Node) -> Iterator[tuple[Node, Node]]:
+    """Pₖ(δ − Pᵣ) and p(1 − p) are products."""
+    for head, bracket in calls(node):
+        if head.word not in ("P", "p") or bracket.base.parts[0].kind != "sum":
+            yield head, bracket
+
+
 def _sides(content: Node) -> list[Node]:
     """Of a bar, or of the slash in P(A / B)."""
     slash = next((place for place, part in enumerate(content.items("term")) if part.text == "/"), None)
@@ -114,7 +122,7 @@ def _variables(node: Node, ignored: str = "") -> frozenset[Hashable]:
 def _operations(node: Node) -> set[str]:
     found = {_OPERATIONS[word] for word in letters(node) & _OPERATIONS.keys()}
     found |= {"a derivative" for each in node.walk() if each.kind == "fraction" and all(_differentials(each))}
-    found |= {"a probability" for head, _ in calls(node) if head.word in PROBABILITIES}
+    found |= {"a probability" for head, _ in _calls(node) if head.word in PROBABILITIES}
     return found | {"an expectation" for head, _ in calls(node) if head.word in EXPECTATIONS}
 
 

@@ -85,7 +85,7 @@ class _Search:
         elif _is_asked(left):
             editors = editors[:1]
         for editor in editors:
-            self.effort = self.effort if editor is editors[0] else self.effort.renewed()
+            self.effort.renew()
             edits = self._edits_of(editor, verdict, depth if editor is editors[0] else "plain")
             yield from takewhile(lambda _: not self.effort.is_spent, edits)
 

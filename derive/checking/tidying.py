@@ -219,6 +219,12 @@ def _gathered(whole: Node, written: Written) -> str | None:
         else:
             terms[like][0].number += product.number
             terms[like], is_simpler = (terms[like][0], ""), True
+    is_constant = [not each.powers and not each.tail for each, _ in terms]
+    # An operator such as Σ may reach over the terms after it, so they keep their order.
+    if (is_simpler or any(is_constant[1:-1])) and not any(each.tail for each, _ in terms):
+        is_simpler, first = True, terms[0][0]
+        # As in n − k − 1, but 1 − p stays.
+        terms.sort(key=lambda term: (not (term[0].powers or term[0] is first), term[0].number < 0))
     text = " ".join(f"{'+-'[each.number < 0]} {own or each.text()}" for each, own in terms if each.number)
     text = text.removeprefix("+ ") if text.startswith("+") else text.replace("- ", "-", 1)
     return (text or "0") if is_simpler else None
