@@ -6,6 +6,7 @@ import sympy
 from sympy import Basic, Expr, Indexed, KroneckerDelta, S, Sum, Symbol, log, sign
 from sympy.core.function import AppliedUndef
 
+from derive.algebra import signs
 from derive.algebra.binding import substitute
 from derive.algebra.definitions import enter, value_of
 from derive.algebra.givens import Givens, head
@@ -99,13 +100,18 @@ class _Differentiation:
             return S.Zero
         if isinstance(expression, Sum):
             return Sum(slope, inside.limits)
-        return expression * Sum(slope / inside.body, inside.limits)
+        if 0 not in signs.signs(inside.body, inside.givens):
+            return expression * Sum(slope / inside.body, inside.limits)
+        # A factor that may be 0 cannot be divided out, so each term leaves its own factor out.
+        other = enter(expression, inside.givens, apart_from=sympy.Tuple(self.variable, inside.variable))
+        rest = other.body + KroneckerDelta(other.variable, inside.variable) * (1 - other.body)
+        return Sum(slope * sympy.Product(rest, other.limits), inside.limits)
 
     def integral(self, expression: sympy.Integral, givens: Givens) -> Expr:
         """Through the ends only. Under the sign it would take a bound on the integrand."""
         body, variable, *ends = split_binder(expression)
         if self.moves(enter(expression, givens, apart_from=self.variable).body, givens) or body.has(
-            sympy.Piecewise, sign
+            sympy.Piecewise, sign, sympy.floor, sympy.ceiling, KroneckerDelta
         ):
             raise Unsupported(f"cannot differentiate under the integral {expression}")
         moving = [(side, end) for side, end in zip((-1, 1), ends, strict=True) if self.moves(end, givens)]
@@ -114,7 +120,10 @@ class _Differentiation:
         )
 
     def absolute_value(self, expression: sympy.Abs, givens: Givens) -> Expr:
+        """At a kink this is the mean of the slopes on both sides, which is the derivative of any sum that has one."""
         (inner,) = expression.args
+        if not self.side and givens.reaches(inner, sympy.Abs):
+            return sum(_Differentiation(self.variable, side).of(expression, givens) for side in (1, -1)) / 2
         slope = self.of(inner, givens)
         at_kink = 1 - sign(inner) ** 2
         return sign(inner) * slope + self.side * at_kink * abs(slope)

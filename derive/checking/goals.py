@@ -15,7 +15,6 @@ from derive.checking.budget import Budget, OutOfTime
 from derive.reading.claims import Goal
 from derive.verify import Counterexample, Verdict, conclude, cross_check, test
 from derive.verify.prove import prove
-from derive.verify.quadrature import DIVERGES
 
 SHARE_FOR_PROOF = 0.4
 
@@ -36,7 +35,7 @@ def settle(goal: Goal, budget: Budget, is_prose: bool = False) -> tuple[Verdict,
     if verdict and trials.loses_domain and not is_prose:
         reason = "the givens allow a point where the left side is real and the right side is not"
         return Verdict("unchecked", f"{reason}, though it holds elsewhere: declare the domain"), False
-    return verdict, not trials.passed and trials.doubts.keys() <= {DIVERGES}
+    return verdict, not trials.passed and not trials.may_have_value
 
 
 def _unknowns_that_matter(goal: Goal, budget: Budget) -> list[str]:

@@ -11,7 +11,10 @@ from derive.algebra.domains import exact
 from derive.algebra.givens import Givens
 from derive.algebra.operators import Inverse, Least, Near, Repeated, Root
 from derive.probability.questions import Question
+from derive.verify import ladder
+from derive.verify.probes import Probes, with_usual_values
 from derive.verify.prove import prove
+from derive.verify.rough import FEWEST_DIGITS
 from derive.verify.trials import Trials, hunt, try_out
 from derive.verify.verdict import Counterexample, Verdict
 
@@ -25,6 +28,7 @@ POINTS_TO_TEST = (40, 6)
 FOR_INEQUALITIES = 3
 POINTS_TO_CROSS_CHECK = (6, 2)
 CLOSE_LOOK = (2, 300)  # points and digits, for a gap such as exp(−200)
+MOST_FURTHER_DIGITS = 3000
 
 
 def verify(claim: Boolean, givens: Givens | None = None) -> Verdict:
@@ -45,14 +49,30 @@ def _verify(claim: Boolean, givens: Givens) -> Verdict:
 
 def cross_check(claim: Boolean, givens: Givens) -> Trials:
     wanted = POINTS_TO_CROSS_CHECK[_is_costly(claim, givens)]
-    return try_out(claim, givens, wanted, CROSS_CHECK_DIGITS)
+    trials = try_out(claim, givens, wanted, CROSS_CHECK_DIGITS)
+    if trials.passed and not trials.counterexample:
+        Probes(claim, givens, trials).at_kinks()
+    with_usual_values(claim, givens, trials, CROSS_CHECK_DIGITS)
+    return trials
 
 
 def test(claim: Boolean, givens: Givens) -> Trials:
     trials = try_out(claim, givens, _points_to_test(claim, givens), DIGITS)
+    if trials.passed and not trials.counterexample:
+        Probes(claim, givens, trials).everywhere()
     if trials.passed and not trials.counterexample and not _is_costly(claim, givens):
-        trials.counterexample = try_out(claim, givens, *CLOSE_LOOK).counterexample or hunt(claim, givens)
+        trials.counterexample = _close_look(claim, givens).counterexample or hunt(claim, givens)
+    with_usual_values(claim, givens, trials, DIGITS)
     return trials
+
+
+def _close_look(claim: Boolean, givens: Givens) -> Trials:
+    """A constant c in an exponent may hide a gap of exp(−c)."""
+    points, digits = CLOSE_LOOK
+    if not givens.dependencies(claim) and not claim.has(sympy.gamma, sympy.factorial, sympy.beta):
+        largest = max(ladder.constants(claim, givens), default=0)
+        digits += int(largest) if largest <= MOST_FURTHER_DIGITS else 0
+    return try_out(claim, givens, points, digits)
 
 
 def _points_to_test(claim: Boolean, givens: Givens) -> int:
@@ -78,9 +98,12 @@ def conclude(claim: Boolean, givens: Givens, proved: bool, trials: Trials) -> Ve
         return Verdict("proved", f"it follows from the givens {how}, wherever both sides are defined")
     if trials.passed and trials.is_vacuous(claim):
         return Verdict("unchecked", "no point was found where its premise holds")
+    if trials.obstacle:
+        return Verdict("unchecked", trials.obstacle)
     if trials.passed == wanted:
         where = f"held at {wanted} points" if givens.dependencies(claim) else "has no free value, and holds"
-        return Verdict("tested", f"no proof was found, but it {where}, at {DIGITS} digits")
+        digits = f"to at least {FEWEST_DIGITS}" if trials.is_rough else f"at {DIGITS}"
+        return Verdict("tested", f"no proof was found, but it {where}, {digits} digits")
     return Verdict("unchecked", _obstacle(trials))
 
 
@@ -88,6 +111,6 @@ def _obstacle(trials: Trials) -> str:
     if trials.doubts:
         return trials.doubts.most_common(1)[0][0]
     found = "too few points were" if trials.passed else "no point was"
-    if trials.gaps and not all("empty range" in gap for gap in trials.gaps):
+    if trials.gaps:
         return f"{found} found where both sides are defined: {trials.gaps.most_common(1)[0][0]}"
     return f"{found} found where the givens hold: they may contradict each other"

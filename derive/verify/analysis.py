@@ -1,23 +1,25 @@
-"""Derivatives, series and limits of Python functions, from their values alone."""
+"""Derivatives and least values of Python functions, from their values alone."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from fractions import Fraction
 from itertools import pairwise
 
 from derive.verify.arithmetic import Arithmetic, Inconclusive
+from derive.verify.landmarks import Function
 from derive.verify.points import NoValue, Number
 
-Function = Callable[[Number], Number]
-MOST_SERIES_TERMS = 2000
 HIGHEST_ORDER = 16
+LARGEST_PLACE = 400  # in digits
 
 
 def slope(function: Function, at: Number, side: int, numbers: Arithmetic) -> Number:
     """A difference quotient of second order, with a step so small that it is right to all digits."""
     places = numbers.digits // 2 + 8
-    size = max(0, numbers.context.mag(numbers.rounded(at)) // 3 + 1) if at else 0
+    magnitude = numbers.context.mag(numbers.rounded(at)) // 3 + 1 if at else 0
+    if abs(magnitude) > LARGEST_PLACE:
+        raise Inconclusive("a derivative is asked for too far out to compute")
+    places, size = places + max(0, -magnitude), max(0, magnitude)  # a step must not cross 0
     step = Fraction(1, 10**places)
     with numbers.finer(places + size):
         shifts, weights = (
@@ -46,21 +48,6 @@ def repeated_slope(function: Function, at: Number, order: int, numbers: Arithmet
         if order and abs(values[2] - values[0]) > (1 + abs(values[1])) / 10 ** (places // 2):
             raise NoValue("a function has no derivative there")
         return values[1]
-
-
-def series(term: Function, first: Fraction, numbers: Arithmetic) -> Number:
-    context = numbers.context
-    terms: list[Number] = []
-    largest = context.zero
-    for step in range(MOST_SERIES_TERMS):
-        terms.append(numbers.rounded(term(first + step)))
-        largest = max(largest, abs(terms[-1]))
-        if step >= 40 and all(abs(each) <= largest * context.eps for each in terms[-20:]):
-            return context.fsum(terms)
-    # mpmath would also give a value to a divergent series, so the terms must fall faster than 1/k.
-    if not abs(terms[-1]) < 0.45 * abs(terms[len(terms) // 2]):
-        raise Inconclusive("a series does not converge numerically")
-    return context.nsum(lambda index: numbers.rounded(term(first + int(index))), [0, context.inf])
 
 
 def least(function: Function, start: Number, end: Number, numbers: Arithmetic) -> Number:
@@ -94,27 +81,3 @@ def least(function: Function, start: Number, end: Number, numbers: Arithmetic) -
         else:
             left, right = (left, place) if place > middle else (place, right)
     return value
-
-
-def limit(function: Function, start: Number, end: Number, numbers: Arithmetic) -> Number:
-    """The value that a function settles on as its argument goes from `start` towards `end`."""
-    context = numbers.context
-    direction = 1 if numbers.rounded(end) > numbers.rounded(start) else -1
-    infinite = context.isinf(numbers.rounded(end))
-    values = []
-    for places in (numbers.digits + 5, 2 * numbers.digits + 10):
-        with numbers.finer(3 * places):
-            near = (
-                Fraction(direction * 10**places)
-                if infinite
-                else numbers.add(end, Fraction(-direction, 10**places))
-            )
-            values.append(numbers.rounded(function(near)))
-    near_value, nearer_value = values
-    if abs(nearer_value - near_value) <= max(1, abs(nearer_value)) * context.mpf(10) ** (
-        -numbers.digits // 2
-    ):
-        return nearer_value if abs(nearer_value) > abs(near_value) / 1000 else context.zero
-    if near_value * nearer_value > 0 and abs(nearer_value) > 1.9 * abs(near_value) > numbers.digits:
-        return context.inf * context.sign(nearer_value)
-    raise Inconclusive("a limit does not settle numerically")

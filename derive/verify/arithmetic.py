@@ -9,10 +9,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import reduce
+from random import Random
 
 import mpmath
 from mpmath.libmp import from_rational
 
+from derive.verify import effort
 from derive.verify.points import NoValue, Number
 
 GUARD_DIGITS = 10
@@ -30,6 +32,14 @@ class Inconclusive(Exception):
     """The value exists, perhaps, but cannot be computed reliably."""
 
 
+class Imprecise(Inconclusive):
+    """More digits may help."""
+
+
+class Tie(Imprecise):
+    """The answer turns on whether two rounded numbers are equal."""
+
+
 class NotReal(NoValue):
     """The logarithm or a root of a negative number, as opposed to an isolated pole."""
 
@@ -41,6 +51,38 @@ class Arithmetic:
         self.context = _local.context
         self.digits = digits
         self.context.dps = digits + GUARD_DIGITS
+        self.jitter = 0  # part of the key of anything that is remembered; 0 for none
+        self._random: Random | None = None
+
+    @contextmanager
+    def jittered(self) -> Iterator[None]:
+        """Move the last bits of each operand at random, so that a value that rounding has ruined shows it.
+
+        More digits alone would not: 1 − σ(1000) is 0 at 50 digits, and again at 100.
+        """
+        self._random = self._random or Random(0)
+        outer, self.jitter = self.jitter, self._random.getrandbits(60) + 1
+        try:
+            yield
+        finally:
+            self.jitter = outer
+
+    def _operand(self, value: Number) -> Number:
+        value = self.rounded(value)
+        if (
+            self.jitter
+            and self._random
+            and isinstance(value, self.context.mpf)
+            and not self.context.isinf(value)
+        ):
+            return value + self.context.ldexp(
+                value * (2 * self._random.getrandbits(9) - 511), -self.context.prec
+            )
+        return value
+
+    def _argument(self, value: Number) -> Number:
+        is_small_integer = type(value) is Fraction and value.denominator == 1 and abs(value) < 10**9
+        return self.rounded(value) if is_small_integer else self._operand(value)
 
     @contextmanager
     def finer(self, extra: int) -> Iterator[None]:
@@ -62,9 +104,12 @@ class Arithmetic:
         return type(value) is not Fraction and bool(self.context.isinf(value))
 
     def _joined(self, operation: Callable[[Number, Number], Number], values: tuple[Number, ...]) -> Number:
+        effort.spend(len(values) // 2 + 1)
+        bits = 0
         for value in values:
-            if type(value) is not Fraction or _bits(value) > MOST_BITS:
-                return self._checked(reduce(operation, map(self.rounded, values)))
+            if type(value) is not Fraction or (bits := bits + _bits(value)) > MOST_BITS * 3:
+                operand = self._operand if operation is operator.add else self.rounded
+                return self._checked(reduce(operation, map(operand, values)))
         return reduce(operation, values)
 
     def add(self, *terms: Number) -> Number:
@@ -83,10 +128,11 @@ class Arithmetic:
 
     def power(self, base: Number, exponent: Number) -> Number:
         whole = type(exponent) is Fraction and exponent.denominator == 1
+        effort.spend(1)
         if base == 0:
             if exponent < 0:
                 raise NoValue("a division by zero")
-            return Fraction(exponent == 0)
+            return Fraction(1) if exponent == 0 else base
         if base < 0 and not whole:
             if type(exponent) is Fraction and exponent.denominator % 2:
                 raise NoValue("an odd root of a negative number has two meanings")
@@ -96,12 +142,13 @@ class Arithmetic:
         if exponent == Fraction(1, 2) and type(base) is Fraction and (root := _square_root(base)):
             return root
         if whole and abs(exponent) < 10**6:
-            return self.rounded(base) ** exponent.numerator
+            return self._argument(base) ** exponent.numerator
         size = self.call("exp", self.multiply(exponent, self.call("log", abs(base))))
         return -size if base < 0 and exponent.numerator % 2 else size
 
     def call(self, name: str, *arguments: Number) -> Number:
         """One of mpmath's functions, exactly at the few points where its value is a fraction."""
+        effort.spend(3)
         if name == "log" and arguments[0] <= 0:
             raise (
                 NotReal("the logarithm of a negative number")
@@ -120,14 +167,18 @@ class Arithmetic:
         if name == "erfinv" and 2 * abs(arguments[0]) > 1:
             tail = self._erfc_inverse(self.rounded(self.subtract(Fraction(1), abs(arguments[0]))))
             return tail if arguments[0] > 0 else -tail
-        values = [self.rounded(argument) for argument in arguments]
+        values = list(map(self._argument, arguments))
         largest = max(self.context.mag(value) for value in values)
         if name != "log" and largest > LARGEST_MAGNITUDE and not any(map(self.context.isinf, values)):
             raise Inconclusive("a number is too large to compute with")
         if name in ("erf", "erfc", "ncdf") and LARGEST_TAIL < largest < self.context.inf:
             return self._far_tail(name, values[0])
         try:
-            return self._checked(getattr(self.context, name)(*values))
+            # These add their arguments, which must not swallow the smaller one.
+            with self.context.extraprec(
+                max(0, largest) if len(values) > 1 and largest < self.context.inf else 0
+            ):
+                return self._checked(getattr(self.context, name)(*values))
         except (ValueError, ZeroDivisionError, OverflowError) as error:
             raise NoValue(f"{name} has no value there") from error
 

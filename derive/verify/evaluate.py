@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from fractions import Fraction
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
@@ -37,8 +37,8 @@ from derive.algebra.operators import (
     split_binder,
 )
 from derive.algebra.primitives import Primitive, normal_cdf
-from derive.verify import analysis, joint, landmarks, matrices, quadrature
-from derive.verify.arithmetic import Arithmetic, Inconclusive
+from derive.verify import analysis, approach, effort, features, joint, landmarks, matrices, quadrature, series
+from derive.verify.arithmetic import Arithmetic, Imprecise, Inconclusive
 from derive.verify.points import Key, NoValue, Number, Point, Slot, key_name, slot, whole_ends
 from derive.verify.rough import Roughness
 
@@ -46,6 +46,7 @@ Found = TypeVar("Found")
 MOST_TERMS = 20_000
 MOST_REMEMBERED = 5000
 LARGEST_MATRIX = 30
+MOST_FURTHER_DIGITS = 25
 _SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 _split = sympy.cacheit(split_binder)
 _definition = sympy.cacheit(lambda primitive: primitive.definition())
@@ -114,6 +115,7 @@ class Evaluation:
         self.numbers = Arithmetic(digits)
         self.read: dict[Key, None] = {}  # the point's values that were used, in order
         self.guessed_tie = False  # whether two rounded numbers were taken as equal where their order mattered
+        self.met_tie = False  # the same, for any purpose
         self.rough = Roughness()
         self._names = _names(givens)
         self._bound: dict[Key, Number] = {}
@@ -137,7 +139,7 @@ class Evaluation:
     def _remembered(self, what: object, expression: Basic, compute: Callable[[], Number]) -> Number:
         slots = self._names.slots(expression)
         bound = [(key, _plain(value)) for key, value in self._bound.items() if key[0] in slots]
-        key = (what, self.numbers.digits, self.rough.shake, *bound)
+        key = (what, self.numbers.digits, self.numbers.jitter, self.rough.shake, *bound)
         if (known := self._known.get(key)) is None:
             known = self._known[key] = compute()
         return known
@@ -150,7 +152,7 @@ class Evaluation:
         finally:
             self._bound = outer
 
-    def function_of(self, expression: Basic, variable: Expr) -> analysis.Function:
+    def function_of(self, expression: Basic, variable: Expr) -> landmarks.Function:
         key = self.key(variable)
 
         def at(place: Number) -> Number:
@@ -162,7 +164,7 @@ class Evaluation:
     # Relations
 
     def compare(self, left: Expr, right: Expr, is_order: bool = True) -> int:
-        """The sign of left − right. A rounded gap counts only if it is the same at twice the precision."""
+        """The sign of left − right. A rounded gap counts only if it is the same with more digits and other rounding."""
         gap, scale = self._gap(left, right)
         if isinstance(gap, Fraction):
             return (gap > 0) - (gap < 0)
@@ -170,14 +172,21 @@ class Evaluation:
         if sign:
             return sign
         if sign is None and abs(gap) * 10**self.numbers.digits > scale:
-            with self.numbers.finer(self.numbers.digits):
-                finer, _ = self._gap(left, right)
+            finer = self._finer_gap(left, right)
             if finer and abs(finer - gap) <= abs(finer) / 10**6:
                 return 1 if finer > 0 else -1
             if abs(finer) > abs(gap) / 10**5 or abs(finer) > max(scale, 1) / 10**12:
-                raise Inconclusive("the two sides cannot be computed precisely enough")
+                raise Imprecise("the two sides cannot be computed precisely enough")
         self.guessed_tie |= is_order
+        self.met_tie = True
         return 0
+
+    def _finer_gap(self, left: Expr, right: Expr) -> Number:
+        try:
+            with self.numbers.finer(min(self.numbers.digits, MOST_FURTHER_DIGITS)), self.numbers.jittered():
+                return self.numbers.rounded(self._gap(left, right)[0])
+        except NoValue as gap:
+            raise Imprecise("a value lies too near the end of a function's domain") from gap
 
     def _gap(self, left: Expr, right: Expr) -> tuple[Number, Number]:
         first, second = self.value(left), self.value(right)
@@ -279,6 +288,11 @@ class Evaluation:
         )
 
     def _draw(self, key: Key, domain: Domain) -> Number:
+        effort.spend(8)
+        if (pin := self.point.pin(key)) is not None:
+            value = self.value(getattr(domain, pin)) if isinstance(pin, str) else pin
+            if not self.numbers.is_infinite(value) and self.lies_in(value, domain):
+                return value
         if domain.values:
             return self.value(self.point.random(key).choice(domain.values))
         ends = [None if end.is_infinite else self.value(end) for end in (domain.lower, domain.upper)]
@@ -368,10 +382,23 @@ class Evaluation:
             return Fraction(self.compare(*expression.args[:2]) == 0)
         values = [self.value(part) for part in expression.args]
         if isinstance(expression, sympy.Max | sympy.Min):
-            return (max if isinstance(expression, sympy.Max) else min)(values, key=self.numbers.rounded)
-        if not isinstance(values[0], Fraction):
-            raise Inconclusive("a rounded number cannot be rounded to an integer reliably")
-        return Fraction((math.floor if isinstance(expression, sympy.floor) else math.ceil)(values[0]))
+            return self._extreme(values, max if isinstance(expression, sympy.Max) else min)
+        whole = math.floor if isinstance(expression, sympy.floor) else math.ceil
+        if isinstance(values[0], Fraction):
+            return Fraction(whole(values[0]))
+        doubt = max(1, abs(values[0])) / 10**self.numbers.digits
+        if not abs(values[0] - self.numbers.context.nint(values[0])) > doubt:
+            raise Imprecise("a rounded number cannot be rounded to an integer reliably")
+        return Fraction(whole(landmarks.exactly(values[0])))
+
+    def _extreme(self, values: list[Number], choose: Callable[..., Number]) -> Number:
+        """An exact value that only just beats a rounded one is no longer exact."""
+        if all(type(each) is Fraction for each in values):
+            return choose(values)
+        best = choose(values, key=self.numbers.rounded)
+        rounded = self.numbers.rounded(best)
+        rivals = [abs(each - rounded) for each in values if type(each) is not Fraction]
+        return rounded if min(rivals) * 10**self.numbers.digits <= max(1, abs(rounded)) else best
 
     def _cases(self, expression: sympy.Piecewise) -> Number:
         for value, condition in expression.args:
@@ -383,6 +410,7 @@ class Evaluation:
         first, last = self.value(lower), self.value(upper)
         if not all(isinstance(end, Fraction) and end.denominator == 1 for end in (first, last)):
             raise NoValue("a limit of a sum is not an integer")
+        effort.foresee(int(last - first))
         if last - first >= MOST_TERMS:
             raise Inconclusive("a sum is too long to write out")
         return [Fraction(place) for place in range(int(first), int(last) + 1)]
@@ -391,41 +419,26 @@ class Evaluation:
         body, index, lower, upper = _split(expression)
         term = self.function_of(body, index)
         if isinstance(expression, sympy.Sum) and upper is S.Infinity and not lower.is_infinite:
-            return analysis.series(term, self._range(lower, lower)[0], self.numbers)
+            first = self._range(lower, lower)[0]
+            breaks = features.breaks(self, body, index, first, self.numbers.context.inf)
+            return series.total(term, first, self.numbers, breaks)
         terms = [term(place) for place in self._range(lower, upper)]
         if isinstance(expression, Maximum):
             if not terms:
                 raise NoValue("a maximum over nothing")
-            return max(terms, key=self.numbers.rounded)
+            return self._extreme(terms, max)
         return (self.numbers.add if isinstance(expression, sympy.Sum) else self.numbers.multiply)(*terms)
 
     def _over_interval(self, expression: Expr) -> Number:
         body, variable, start, end = _split(expression)
         parts = (self.function_of(body, variable), self.value(start), self.value(end), self.numbers)
         if isinstance(expression, Approach):
-            return analysis.limit(*parts)
+            return approach.limit(*parts, features.may_oscillate(body, self.givens))
         if isinstance(expression, Root):
             return landmarks.root(*parts)
         if isinstance(expression, Least):
             return analysis.least(*parts)
-        return quadrature.integral(*parts, breaks=self._breaks(body, variable))
-
-    def _breaks(self, integrand: Expr, variable: Symbol) -> list[Number]:
-        """Where an integrand has a kink or a jump, as far as linear conditions tell."""
-        switches = [each.args[0] for each in integrand.atoms(sympy.Abs, sympy.sign)]
-        switches += [
-            each.args[0] - each.args[-1] for each in integrand.atoms(sympy.Rel, sympy.Max, sympy.Min)
-        ]
-        found = []
-        for switch in (each for each in switches if variable in each.free_symbols):
-            with suppress(NoValue):
-                here, there = map(self.function_of(switch, variable), (Fraction(0), Fraction(1)))
-                found.append(
-                    self.numbers.multiply(
-                        here, self.numbers.power(self.numbers.subtract(here, there), Fraction(-1))
-                    )
-                )
-        return found
+        return quadrature.integral(*parts, breaks=features.breaks(self, body, variable, *parts[1:3]))
 
     def _derivative(self, expression: Expr) -> Number:
         if isinstance(expression, Slope):

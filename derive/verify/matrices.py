@@ -10,8 +10,10 @@ from derive.verify.points import Number
 Rows = list[list[Number]]
 
 
-def eliminate(rows: Rows, width: int, numbers: Arithmetic) -> tuple[dict[int, int], Number]:
-    """Reduce the rows in place, with pivots among their first columns.
+def eliminate(
+    rows: Rows, width: int, numbers: Arithmetic, noise: Number = 0
+) -> tuple[dict[int, int], Number]:
+    """Reduce the rows in place, with pivots among their first columns. A rounded one must exceed `noise`.
 
     Return the column of each row's pivot, and the product of the pivots.
     """
@@ -20,10 +22,7 @@ def eliminate(rows: Rows, width: int, numbers: Arithmetic) -> tuple[dict[int, in
     for place, row in enumerate(rows):
         sizes = [abs(numbers.rounded(each)) for each in row[:width]]
         column = max(range(width), key=sizes.__getitem__, default=None)
-        noise = (
-            0 if column is None or type(row[column]) is Fraction else Fraction(1, 10 ** (numbers.digits // 2))
-        )
-        if column is None or sizes[column] <= numbers.rounded(noise):
+        if column is None or sizes[column] <= (0 if type(row[column]) is Fraction else noise):
             continue
         pivots[place], product = column, numbers.multiply(product, row[column])
         scale = numbers.power(row[column], Fraction(-1))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from random import Random
@@ -13,6 +14,8 @@ from sympy import Basic, Expr, IndexedBase
 
 Number = Any  # an exact Fraction, or an mpmath float
 Key = tuple["Slot", tuple[Number, ...]]  # a name, and the values of its indices
+# Values to prefer for one entry, or in turn for all entries of a name. "lower" and "upper" are its domain's ends.
+Pins = Mapping["Key | Slot", tuple[Number, ...]]
 Style = Literal["plain", "generic", "edge", "wide"]
 
 _PLAIN = [Fraction(text) for text in ["1", "2", "-1", "1/2", "3", "-2", "3/2", "-1/2", "1/3", "2", "1"]]
@@ -44,6 +47,13 @@ class NoValue(Exception):
     """An expression has no real value at this point, or the point has none for a name."""
 
 
+class EmptyRange(NoValue):
+    """The givens leave a name no value."""
+
+    def __init__(self, key: Key) -> None:
+        super().__init__(f"{label(key)} has an empty range")
+
+
 def key_name(key: Key) -> Expr:
     name = key[0].head
     return name[tuple(map(int, key[1]))] if isinstance(name, IndexedBase) else name
@@ -63,6 +73,16 @@ class Point:
     size: int | None = None  # the value of every unbounded integer, if they are not drawn
     values: dict[Key, Number] = field(default_factory=dict)
     reach: int | None = None  # how far above its least value an integer may be drawn
+    pins: Pins = field(default_factory=dict)  # a pin outside its name's domain is ignored
+    scale: Fraction = Fraction(1)  # of the real values that are drawn
+
+    def pinned(self, pins: Pins) -> Point:
+        """A point that draws the same values, but for these."""
+        return replace(self, values={}, pins=pins)
+
+    def pin(self, key: Key) -> Number | None:
+        pattern = self.pins.get(key) or self.pins.get(key[0])
+        return pattern[sum(map(int, key[1])) % len(pattern)] if pattern else None
 
     def random(self, key: Key) -> Random:
         return Random(f"{self.seed} {label(key)}")
@@ -72,7 +92,7 @@ class Point:
         reach = self.reach or (9 if self.style == "wide" else 4)
         if lower is not None and upper is not None:
             if lower > upper:
-                raise NoValue(f"{label(key)} has an empty range")
+                raise EmptyRange(key)
             return Fraction(
                 random.choice([lower, upper]) if self.style == "edge" else random.randint(lower, upper)
             )
@@ -91,7 +111,7 @@ class Point:
             and upper is not None
             and (lower > upper or (lower == upper and len(closed) < 2))
         ):
-            raise NoValue(f"{label(key)} has an empty range")
+            raise EmptyRange(key)
         edges = closed + [
             Fraction(edge)
             for edge in (0, 0, 1, -1)
@@ -99,11 +119,10 @@ class Point:
         ]
         if self.style == "edge" and edges and random.random() < 0.6:
             return random.choice(edges)
-        value = self._signed(random)
+        value = self._signed(random) * self.scale
         if lower is not None and upper is not None:
-            share = (
-                random.choice(_SHARES) if self.style in ("plain", "edge") else abs(value) / (1 + abs(value))
-            )
+            is_plain = self.style in ("plain", "edge") and self.scale == 1
+            share = random.choice(_SHARES) if is_plain else abs(value) / (1 + abs(value))
             return lower + share * (upper - lower)
         return lower + abs(value) if lower is not None else value if upper is None else upper - abs(value)
 

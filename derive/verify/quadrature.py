@@ -5,49 +5,72 @@ mpmath's own rounds its nodes near an end, and so loses most digits on a Beta ke
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import count
+from itertools import count, pairwise
 
 from mpmath import MPContext
 
-from derive.verify.analysis import Function
 from derive.verify.arithmetic import Arithmetic, Inconclusive
+from derive.verify.landmarks import Function
 from derive.verify.points import Number
 
-DIVERGES = "an integral does not converge numerically"
 MOST_HALVINGS = 8
 NEAREST_REACH, FARTHEST_REACH, HEAVY_REACH = 3, 11, 7
 MOST_EXTRA_DIGITS = 5000
 
 
+class Divergent(Inconclusive):
+    """The integrand does not fall off, so the integral has no value that quadrature could find."""
+
+    def __str__(self) -> str:
+        return "an integral does not converge numerically"
+
+
+class _HeavyTail(Divergent):
+    """The integrand falls like a power, and needs one more change of variable."""
+
+
 def integral(
     function: Function, start: Number, end: Number, numbers: Arithmetic, breaks: Sequence[Number] = ()
 ) -> Number:
-    """`breaks` are the places where the function is not smooth."""
+    """`breaks` are the places where the function is not smooth, or has a narrow peak."""
     low, high = numbers.rounded(start), numbers.rounded(end)
     if low >= high:
         return numbers.context.zero if low == high else -integral(function, end, start, numbers, breaks)
-    for place in breaks:
-        if low < numbers.rounded(place) < high:
-            return integral(function, start, place, numbers, breaks) + integral(
-                function, place, end, numbers, breaks
-            )
+    places = [start]
+    for place in [
+        *sorted((each for each in breaks if low < numbers.rounded(each) < high), key=numbers.rounded),
+        end,
+    ]:
+        if place is end or (_are_apart(places[-1], place, numbers) and _are_apart(place, end, numbers)):
+            places.append(place)
     try:
-        line = _on_the_line(function, start, end, numbers)
-        try:
-            return _trapezoid(line, numbers)
-        except _HeavyTail:
-            context = numbers.context
-            return _trapezoid(lambda u: context.cosh(u) * line(context.sinh(u)), numbers, HEAVY_REACH)
+        pieces = [_piece(function, *ends, numbers) for ends in pairwise(places)]
+        return sum(piece.refined(sum(each.mass * each.step for each in pieces)) for piece in pieces)
     except Inconclusive:
-        if not low < 0 < high:
+        if not low < 0 < high or not all(places):
             raise
-    return integral(function, start, end, numbers, [numbers.add()])  # 0 is the usual place for a kink
+    return integral(
+        function, start, end, numbers, [*breaks, numbers.add()]
+    )  # 0 is the usual place for a kink
 
 
-class _HeavyTail(Inconclusive):
-    """The integrand falls like a power, and needs one more change of variable."""
+def _are_apart(first: Number, second: Number, numbers: Arithmetic) -> bool:
+    """One kink may have been found twice, with different rounding."""
+    first, second = numbers.rounded(first), numbers.rounded(second)
+    return bool((second - first) * 10**numbers.digits > min(abs(first), abs(second)))
+
+
+def _piece(function: Function, start: Number, end: Number, numbers: Arithmetic) -> _Trapezoids:
+    line, context = _on_the_line(function, start, end, numbers), numbers.context
+    try:
+        return _Trapezoids(line, numbers, FARTHEST_REACH)
+    except _HeavyTail:
+        if numbers.is_infinite(start) == numbers.is_infinite(end):
+            return _Trapezoids(lambda u: context.cosh(u) * line(context.sinh(u)), numbers, HEAVY_REACH)
+        # Towards the finite end of a half-line the nodes crowd enough already.
+        return _Trapezoids(lambda u: (1 + context.exp(u)) * line(u + context.expm1(u)), numbers, HEAVY_REACH)
 
 
 def _on_the_line(function: Function, start: Number, end: Number, numbers: Arithmetic) -> Function:
@@ -59,8 +82,8 @@ def _on_the_line(function: Function, start: Number, end: Number, numbers: Arithm
         """The function's value a tiny way from an end, with enough digits to tell the two apart."""
         extra = max(0, (context.mag(numbers.rounded(anchor)) - context.mag(offset)) // 3) if anchor else 0
         if extra > MOST_EXTRA_DIGITS or abs(context.mag(offset)) > 10**6:
-            raise Inconclusive(DIVERGES)
-        with context.extradps(extra):
+            raise Divergent
+        with numbers.finer(extra):
             return numbers.rounded(function(numbers.rounded(anchor) + offset))
 
     def whole_line(u: Number) -> Number:
@@ -87,33 +110,42 @@ def _hyperbolic(u: Number, context: MPContext, precision: int) -> tuple[Number, 
     return context.sinh(u), context.cosh(u)
 
 
-def _trapezoid(
-    integrand: Callable[[Number], Number], numbers: Arithmetic, farthest: int = FARTHEST_REACH
-) -> Number:
-    context = numbers.context
-    negligible = context.mpf(10) ** -(numbers.digits + 3)
-    step = context.mpf(1) / 2
-    total = integrand(context.zero)
-    mass = abs(total)
-    reaches = []
-    for side in (1, -1):
+class _Trapezoids:
+    """The trapezoid rule on the whole line: first with a long step, as far out as the integrand matters."""
+
+    def __init__(self, integrand: Function, numbers: Arithmetic, farthest: int) -> None:
+        self.integrand, self.context = integrand, numbers.context
+        self.negligible = self.context.mpf(10) ** -(numbers.digits + 3)
+        self.step = self.context.mpf(1) / 2
+        self.total = integrand(self.context.zero)
+        self.mass = abs(self.total)
+        self.right, self.left = self._reach(1, farthest), self._reach(-1, farthest)
+
+    def _reach(self, side: int, farthest: int) -> int:
         for place in count(1):
-            term = integrand(side * place * step)
-            before, total, mass = mass, total + term, mass + abs(term)
-            if place * step > NEAREST_REACH and context.mag(term) > context.mag(before) + 1000 > 0:
-                raise Inconclusive(DIVERGES)
-            if abs(term) <= mass * negligible and place * step >= NEAREST_REACH:
-                reaches.append(place)
+            term, before = self.integrand(side * place * self.step), self.mass
+            self.total, self.mass = self.total + term, self.mass + abs(term)
+            if (
+                place * self.step > NEAREST_REACH
+                and self.context.mag(term) > self.context.mag(before) + 1000 > 0
+            ):
+                raise Divergent
+            if abs(term) <= self.mass * self.negligible and place * self.step >= NEAREST_REACH:
                 break
-            if place * step >= farthest:
-                raise _HeavyTail(DIVERGES)
-    right, left = reaches
-    for _ in range(MOST_HALVINGS):
-        step, right, left = step / 2, 2 * right, 2 * left
-        terms = [integrand(place * step) for place in range(1 - left, right, 2)]
-        added = context.fsum(terms)
-        change, total, mass = added - total, total + added, mass + context.fsum(terms, absolute=True)
-        # Each halving about doubles the digits, so the change is the error of the sum before it.
-        if abs(change) <= mass * negligible**0.65 and step < 0.1:
-            return total * step
-    raise Inconclusive(DIVERGES)
+            if place * self.step >= farthest:
+                raise _HeavyTail
+        return place
+
+    def refined(self, whole_mass: Number) -> Number:
+        """Halve the step until the error is negligible beside the whole integral, of which this is a piece."""
+        for _ in range(MOST_HALVINGS):
+            self.step, self.right, self.left = self.step / 2, 2 * self.right, 2 * self.left
+            terms = [self.integrand(place * self.step) for place in range(1 - self.left, self.right, 2)]
+            added = self.context.fsum(terms)
+            change, self.total = abs(added - self.total), self.total + added
+            self.mass += self.context.fsum(terms, absolute=True)
+            # Each halving about doubles the digits, so the change is the error of the sum before it.
+            is_precise = change <= self.mass * self.negligible**0.65 and self.step < 0.1
+            if is_precise or max(change, self.mass / 10**6) * self.step < whole_mass * self.negligible:
+                return self.total * self.step
+        raise Inconclusive("an integral cannot be computed precisely enough")

@@ -158,7 +158,9 @@ def _settle_together(equations: Sequence[_Equation], evaluation: Evaluation) -> 
                 [*(numbers.subtract(equation.gap(evaluation, each), gap) for each in nudged), gap]
                 for equation, gap in zip(equations, gaps, strict=True)
             ]
-            pivots, _ = matrices.eliminate(rows, len(unknowns), numbers)
+            pivots, _ = matrices.eliminate(
+                rows, len(unknowns), numbers, numbers.context.sqrt(numbers.context.eps)
+            )
             for row, column in pivots.items():
                 value = numbers.subtract(moved[unknowns[column]], numbers.multiply(rows[row][-1], step))
                 moved[unknowns[column]] = numbers.rounded(value) if attempt else value

@@ -17,10 +17,13 @@ from sympy import Basic, Expr
 from derive.algebra.definitions import value_of
 from derive.algebra.givens import Givens
 from derive.algebra.operators import ArgMin, Every, Iff, Inverse, InverseEntry, Near, equation, split_binder
-from derive.verify.arithmetic import Inconclusive, NotReal
+from derive.verify.arithmetic import Imprecise, Inconclusive, NotReal, Tie
 from derive.verify.evaluate import Evaluation
-from derive.verify.points import NoValue, Number, Point, Style, key_name, label
+from derive.verify.features import is_iterative, unfolded
+from derive.verify.points import EmptyRange, NoValue, Point, Style, key_name, label
+from derive.verify.quadrature import Divergent
 from derive.verify.settling import admit, fits
+from derive.verify.showing import shown, sides_apart
 from derive.verify.verdict import Counterexample
 
 _OPENING: tuple[tuple[Style, int | None], ...] = (
@@ -32,6 +35,8 @@ _OPENING: tuple[tuple[Style, int | None], ...] = (
 _ROUND: tuple[Style, ...] = ("plain", "generic", "edge", "wide", "generic")
 ATTEMPTS_PER_POINT = 25
 MOST_FAILED_SOLUTIONS = 60  # solving for a point costs far more than drawing one
+KEPT_POINTS = 3
+DIGITS_OF_A_RETRY = 400
 HUNTS, STEPS_OF_A_HUNT, HUNTING_DIGITS = 4, 50, 20
 
 
@@ -43,12 +48,17 @@ class Trials:
     counterexample: Counterexample | None = None
     doubts: Counter[str] = field(default_factory=Counter)  # why points could not be judged
     gaps: Counter[str] = field(default_factory=Counter)  # why points had no value
+    failed_at: Point | None = None
+    points: list[Point] = field(default_factory=list)  # the first few at which it held
+    obstacle: str | None = None  # a sign that it fails, short of a counterexample
+    is_rough: bool = False  # whether it held only as far as floats could tell
+    may_have_value: bool = False  # whether a point was left open for another reason than a divergent integral
     loses_domain: bool = False  # whether the right side was not real at a point where the left had a value
     premises_met: set[Basic] = field(default_factory=set)
 
     def is_vacuous(self, claim: Basic) -> bool:
         """Whether an implication was only seen where its premise is false."""
-        return not self.premises_met.issuperset(_premises(claim))
+        return not self.premises_met.issuperset(premises(claim))
 
 
 def try_out(
@@ -63,21 +73,32 @@ def try_out(
     boundaries: list[Basic | None] = [None, *_boundaries(claim)]
     boundaries += [None] * (len(boundaries) % len(_ROUND) == 0)  # so that each meets every style of point
     has_equations = any(each.has(sympy.Eq) for each in givens.constraints)
+    is_closed = not givens.dependencies(claim)
     for number, point in enumerate(islice(_points(tame, reach), wanted * patience)):
         if has_equations and number == MOST_FAILED_SOLUTIONS and not trials.passed:
             break
         try:
             if not admit(point, givens, digits, boundaries[number % len(boundaries)]):
                 continue
-            _try_at(claim, Evaluation(givens, point, digits), trials)
+            try:
+                _try_at(claim, Evaluation(givens, point, digits), trials)
+            except Imprecise:
+                if not is_closed or is_iterative(unfolded(claim, givens)):
+                    raise
+                _try_at(claim, Evaluation(givens, point, DIGITS_OF_A_RETRY), trials)
+        except EmptyRange:
+            continue
         except NoValue as gap:
             trials.gaps[str(gap)] += 1
         except Inconclusive as doubt:
             trials.doubts[str(doubt)] += 1
+            trials.may_have_value |= not isinstance(doubt, Divergent)
         else:
             trials.passed += trials.counterexample is None
-            if trials.passed and not givens.dependencies(claim):
-                trials.passed = wanted  # every other point would be the same
+            if trials.passed and is_closed:
+                trials.passed = wanted
+        if is_closed and not givens.constraints:
+            break  # every other point would be the same
         if trials.counterexample or trials.passed == wanted or trials.doubts.total() > wanted + 4:
             break
     return trials
@@ -112,24 +133,29 @@ def hunt(claim: Basic, givens: Givens) -> Counterexample | None:
                 best, least = moved, found
             with suppress(NoValue, Inconclusive):
                 if found == least < 0 and (
-                    failure := _failure(claim, Evaluation(givens, best, HUNTING_DIGITS))
+                    counterexample := failure(claim, Evaluation(givens, best, HUNTING_DIGITS))
                 ):
-                    return failure
+                    return counterexample
     return None
 
 
 def _try_at(claim: Basic, evaluation: Evaluation, trials: Trials) -> None:
     try:
-        trials.counterexample = _failure(claim, evaluation)
+        trials.counterexample = failure(claim, evaluation)
     except NotReal:
         if claim.is_Relational and not as_minimum(claim, evaluation.givens):
             evaluation.value(claim.lhs)
             trials.loses_domain = True
         raise
-    trials.premises_met.update(filter(evaluation.holds, _premises(claim)))
+    if trials.counterexample:
+        trials.failed_at = evaluation.point
+    elif len(trials.points) < KEPT_POINTS:
+        trials.points.append(evaluation.point)
+    trials.is_rough |= evaluation.rough.is_used
+    trials.premises_met.update(filter(evaluation.holds, premises(claim)))
 
 
-def _premises(claim: Basic) -> tuple[Basic, ...]:
+def premises(claim: Basic) -> tuple[Basic, ...]:
     return (
         claim.args if isinstance(claim, Iff) else claim.args[:1] if isinstance(claim, sympy.Implies) else ()
     )
@@ -152,30 +178,27 @@ def _boundaries(claim: Basic) -> list[Basic]:
     return [*(equation(relation.lhs, relation.rhs) for relation in reversed(relations)), *systems]
 
 
-def _failure(claim: Basic, evaluation: Evaluation) -> Counterexample | None:
+def failure(claim: Basic, evaluation: Evaluation) -> Counterexample | None:
     for condition in evaluation.givens.constraints:
         evaluation.holds(condition)  # so that the values which they read are shown too
     evaluation.guessed_tie = False
     if isinstance(claim, sympy.And):
-        return next(filter(None, (_failure(part, evaluation) for part in claim.args)), None)
+        return next(filter(None, (failure(part, evaluation) for part in claim.args)), None)
     if minimum := as_minimum(claim, evaluation.givens):
         sides = _better_than(*minimum, evaluation)
     elif evaluation.holds(claim):
         sides = None
     elif evaluation.guessed_tie and not isinstance(claim, sympy.Eq | Near):
-        raise Inconclusive("it turns on whether two rounded numbers are equal")
+        raise Tie("it turns on whether two rounded numbers are equal")
     elif claim.is_Relational or isinstance(claim, Near):
-        sides = [
-            _shown(evaluation.value(side), evaluation, evaluation.value(other))
-            for side, other in (claim.args[:2], claim.args[1::-1])
-        ]
+        sides = sides_apart(*map(evaluation.value, claim.args[:2]), evaluation.numbers)
     else:
         sides = [str(evaluation.holds(side)).lower() for side in (*claim.args, claim, claim)[:2]]
     if sides is None:
         return None
     values = evaluation.shown()
     keys = sorted(values, key=lambda key: (bool(key[1]), str(key[0]), key[1]))
-    point = tuple((label(key), _shown(values[key], evaluation)) for key in keys)
+    point = tuple((label(key), shown(values[key], evaluation.numbers)) for key in keys)
     return Counterexample(point, *sides)
 
 
@@ -198,7 +221,7 @@ def _better_than(minimum: ArgMin, candidate: Expr, evaluation: Evaluation) -> li
     if claimed in (start, end):
         raise Inconclusive("the minimum is claimed at an end of the interval")
     if not start < claimed < end:
-        return ["inside the interval", _shown(evaluation.value(candidate), evaluation)]
+        return ["inside the interval", shown(evaluation.value(candidate), numbers)]
     function = evaluation.function_of(body, variable)
     shifts = [
         Fraction(size) for size in ("1/4", "1", "3", "20", "1/100", "1/100000", f"1/{10**numbers.digits}")
@@ -213,19 +236,8 @@ def _better_than(minimum: ArgMin, candidate: Expr, evaluation: Evaluation) -> li
                 if start < numbers.rounded(place) < end:
                     rises.append(numbers.rounded(function(place)) - least)
             if rises and rises[-1] < -noise:
-                shown = _shown(place, evaluation, centre)
-                return [f"not that: {shown} is better", _shown(centre, evaluation, place)]
+                better, claimed = sides_apart(place, centre, numbers)
+                return [f"not that: {better} is better", claimed]
     if not any(rise > noise for rise in rises):
         raise NoValue("the function is flat")
     return None
-
-
-def _shown(value: Number, evaluation: Evaluation, apart_from: Number = Fraction(0)) -> str:
-    """A short fraction as it is; otherwise enough digits to tell it from the other side."""
-    if isinstance(value, Fraction) and max(abs(value.numerator), value.denominator) < 10**6:
-        return str(value)
-    context, rounded = evaluation.numbers.context, evaluation.numbers.rounded
-    for digits in (6, 12, 24, 48, 96):
-        if context.nstr(rounded(value), digits) != context.nstr(rounded(apart_from), digits):
-            break
-    return str(context.nstr(rounded(value), digits)).removesuffix(".0")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from html import escape
 from typing import Literal
 
+MOST_SHOWN = 60
 Status = Literal["proved", "tested", "refuted", "unchecked"]
 Slip = Literal["sign", "factor", "index", "bracket", "term", "swap", "shape"]
 
@@ -38,7 +39,9 @@ class Counterexample(Mapping[str, str]):
         return hash(str(self))
 
     def __str__(self) -> str:
-        place = ", ".join(f"{name} = {value}" for name, value in self.point)
+        place = ", ".join(f"{name} = {value}" for name, value in self.point[:MOST_SHOWN])
+        if len(self.point) > MOST_SHOWN:
+            place += f" and {len(self.point) - MOST_SHOWN} more values"
         return (
             f"{f'at {place}: ' if place else ''}the left side is {self.left}, the right side is {self.right}"
         )

@@ -1,0 +1,167 @@
+"""The parts of an expression that may give it a kink, a jump, a pole or a peak, and where they do."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from functools import lru_cache
+from itertools import combinations, islice
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import sympy
+from sympy import Basic, Expr, Symbol
+
+from derive.algebra.definitions import unfold
+from derive.algebra.givens import Givens
+from derive.algebra.operators import BINDERS, CONTINUOUS_BINDERS, Unsupported, split_binder
+from derive.probability.questions import Question
+from derive.verify import landmarks
+from derive.verify.arithmetic import Inconclusive
+from derive.verify.points import Key, NoValue, Number
+
+if TYPE_CHECKING:
+    from derive.verify.evaluate import Evaluation
+
+Kind = Literal["switch", "pole", "factor", "stair", "hump"]
+MOST_INSTANCES = 12
+MOST_STAIRS = 60
+_WAVES = (sympy.sin, sympy.cos, sympy.tan)
+_STAIRS = (sympy.floor, sympy.ceiling)
+
+
+class Feature(NamedTuple):
+    """A hump matters where it peaks, a stair where it is whole, and the others where they are 0."""
+
+    kind: Kind
+    part: Expr
+    binders: tuple[Basic, ...]  # those around it, from the outside in
+
+    def instances(self, evaluation: Evaluation, depth: int = 0) -> Iterator[dict[Key, Number]]:
+        """Values for the bound variables in it: the first few of an index, and the ends of an interval."""
+        if depth == len(self.binders):
+            yield {}
+            return
+        _, variable, lower, upper = split_binder(self.binders[depth])
+        first, last = evaluation.value(lower), evaluation.value(upper)
+        if isinstance(self.binders[depth], CONTINUOUS_BINDERS):
+            places = [end for end in (first, last) if not evaluation.numbers.is_infinite(end)]
+        else:
+            places = [first + step for step in range(MOST_INSTANCES) if first + step <= last]
+        for place in places if self._needs(variable, depth) else [first]:
+            with evaluation.binding(outer := {evaluation.key(variable): place}):
+                inner = list(islice(self.instances(evaluation, depth + 1), MOST_INSTANCES))
+            yield from (outer | each for each in inner)
+
+    def _needs(self, variable: Symbol, depth: int) -> bool:
+        return any(
+            each.has(variable) for each in (self.part, *(b.limits[-1] for b in self.binders[depth + 1 :]))
+        )
+
+
+@lru_cache(maxsize=1000)
+def unfolded(expression: Basic, givens: Givens) -> Basic:
+    with suppress(Unsupported):
+        return unfold(expression, givens)
+    return expression
+
+
+@lru_cache(maxsize=1000)
+def features(expression: Basic, givens: Givens) -> tuple[Feature, ...]:
+    """Those that are cheap to evaluate."""
+    found = dict.fromkeys(_walk(unfolded(expression, givens), ()))
+    return tuple(each for each in found if each.part.free_symbols and not is_iterative(each.part))
+
+
+def is_iterative(expression: Basic) -> bool:
+    has_series = any(each.has(sympy.oo) for each in expression.atoms(sympy.Sum))
+    return has_series or expression.has(Question, *CONTINUOUS_BINDERS)
+
+
+def _walk(part: Basic, binders: tuple[Basic, ...]) -> Iterator[Feature]:
+    if isinstance(part, BINDERS):
+        body, _, *ends = split_binder(part)
+        if isinstance(part, sympy.Product):
+            yield Feature("factor", body, (*binders, part))
+        yield from _walk(body, (*binders, part))
+        yield from _walk(sympy.Tuple(*ends), binders)
+    elif not isinstance(part, Question | sympy.Indexed):
+        yield from (Feature(kind, each, binders) for kind, each in _own(part))
+        for inner in part.args:
+            yield from _walk(inner, binders)
+
+
+def _own(part: Basic) -> Iterator[tuple[Kind, Expr]]:
+    if isinstance(part, sympy.Abs | sympy.sign):
+        yield "switch", part.args[0]
+    elif isinstance(part, sympy.Rel | sympy.Max | sympy.Min | sympy.KroneckerDelta):
+        yield from (("switch", first - second) for first, second in combinations(part.args, 2))
+    elif isinstance(part, _STAIRS):
+        yield "stair", part.args[0]
+    elif isinstance(part, sympy.log):
+        yield "pole", part.args[0]
+    elif isinstance(part, sympy.exp):
+        yield "hump", part
+    elif part.is_Pow:
+        yield "factor" if part.exp.is_Integer and part.exp > 0 else "pole", part.base
+        if part.exp.free_symbols or (part.base.is_Add and part.exp.is_negative):
+            yield "hump", part
+    elif part.is_Mul:
+        yield from (("factor", each) for each in part.args if each.is_Add)
+        if sum(bool(each.free_symbols) for each in part.args) > 1 and not part.has(*_WAVES):
+            yield "hump", part
+
+
+@lru_cache(maxsize=1000)
+def may_oscillate(expression: Basic, givens: Givens) -> bool:
+    expression = unfolded(expression, givens)
+    powers = [each for each in expression.atoms(sympy.Pow) if each.exp.free_symbols]
+    return expression.has(*_WAVES, *_STAIRS, sympy.Mod) or not all(each.base.is_positive for each in powers)
+
+
+@lru_cache(maxsize=1000)
+def _moving(body: Expr, variable: Symbol, givens: Givens) -> list[Feature]:
+    def matters(feature: Feature) -> bool:
+        moving = [each for each in sympy.Mul.make_args(feature.part) if each.has(variable)]
+        is_echo = feature.kind == "hump" and feature.part.is_Mul and len(moving) < 2
+        inner = [split_binder(each)[1] for each in feature.binders if isinstance(each, CONTINUOUS_BINDERS)]
+        return bool(moving) and feature.kind != "factor" and not is_echo and not feature.part.has(*inner)
+
+    return list(filter(matters, features(body, givens)))
+
+
+def breaks(evaluation: Evaluation, body: Expr, variable: Symbol, start: Number, end: Number) -> list[Number]:
+    """The places where an integral must be split, and which a series must get past."""
+    numbers, found = evaluation.numbers, []
+    start, end = sorted((start, end), key=numbers.rounded)
+    peaks: list[landmarks.Peak] = []
+    for feature in _moving(body, variable, evaluation.givens):
+        function = evaluation.function_of(feature.part, variable)
+        with suppress(NoValue, Inconclusive):
+            for instance in list(feature.instances(evaluation)):
+                with evaluation.binding(instance):
+                    if feature.kind == "hump":
+                        new = landmarks.peaks(function, start, end, numbers)
+                        peaks += [each for each in new if not any(map(each.is_like, peaks))]
+                    elif feature.kind == "stair":
+                        found += _steps(function, start, end, evaluation)
+                    else:
+                        found += landmarks.crossings(function, start, end, numbers)
+    return found + [place for peak in peaks for place in peak.breaks()]
+
+
+def _steps(function: landmarks.Function, start: Number, end: Number, evaluation: Evaluation) -> list[Number]:
+    numbers = evaluation.numbers
+    if numbers.is_infinite(start) or numbers.is_infinite(end):
+        return []
+    low, high = sorted(int(numbers.rounded(function(each))) for each in (start, end))
+    return [
+        place
+        for level in map(Fraction, range(low, min(high, low + MOST_STAIRS) + 1))
+        for place in landmarks.crossings(
+            lambda at, level=level: numbers.subtract(function(at), level),
+            start,
+            end,
+            numbers,  # type: ignore[misc]
+        )
+    ]
