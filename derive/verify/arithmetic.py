@@ -52,6 +52,7 @@ class Arithmetic:
         self.digits = digits
         self.context.dps = digits + GUARD_DIGITS
         self.jitter = 0  # part of the key of anything that is remembered; 0 for none
+        self.lost_all_digits = False  # whether some value on the way may have had no right digit
         self._random: Random | None = None
 
     @contextmanager
@@ -75,9 +76,7 @@ class Arithmetic:
             and isinstance(value, self.context.mpf)
             and not self.context.isinf(value)
         ):
-            return value + self.context.ldexp(
-                value * (2 * self._random.getrandbits(9) - 511), -self.context.prec
-            )
+            return value + self.context.ldexp(value * self._random.uniform(-500, 500), -self.context.prec)
         return value
 
     def _argument(self, value: Number) -> Number:
@@ -113,7 +112,11 @@ class Arithmetic:
         return reduce(operation, values)
 
     def add(self, *terms: Number) -> Number:
-        return self._joined(operator.add, terms) if terms else Fraction(0)
+        total = self._joined(operator.add, terms) if terms else Fraction(0)
+        if type(total) is not Fraction and not self.lost_all_digits:
+            largest = max((self.context.mag(each) for each in terms if type(each) is not Fraction), default=0)
+            self.lost_all_digits = largest - self.context.mag(total) > 3.3 * self.digits
+        return total
 
     def subtract(self, first: Number, second: Number) -> Number:
         return self.add(first, -second)
@@ -171,6 +174,10 @@ class Arithmetic:
         largest = max(self.context.mag(value) for value in values)
         if name != "log" and largest > LARGEST_MAGNITUDE and not any(map(self.context.isinf, values)):
             raise Inconclusive("a number is too large to compute with")
+        if name == "log":
+            self.lost_all_digits |= self.context.mag(values[0] - 1) < -3.3 * self.digits
+        else:
+            self.lost_all_digits |= largest > 3.3 * self.digits
         if name in ("erf", "erfc", "ncdf") and LARGEST_TAIL < largest < self.context.inf:
             return self._far_tail(name, values[0])
         try:

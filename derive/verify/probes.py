@@ -96,7 +96,7 @@ class Probes:
                     return
 
     def _try(self, point: Point, is_delicate: bool = False) -> None:
-        """Far out, rounding makes unequal numbers equal, so a failure that rests on a tie does not count."""
+        """Far out, rounding makes unequal numbers equal, so a failure after a tie or a ruined value does not count."""
         with suppress(NoValue, Inconclusive):
             if not admit(point, self.givens, self.digits, None):
                 return
@@ -107,9 +107,10 @@ class Probes:
                 if is_delicate and self.is_inequality:
                     self._note_contact(evaluation)
                 return
-            if found and not evaluation.met_tie:
+            is_sound = self.is_iterative or not evaluation.numbers.lost_all_digits
+            if found and is_sound and not evaluation.met_tie:
                 self.trials.counterexample, self.trials.failed_at = found, point
-            elif not evaluation.met_tie:
+            elif not found and not evaluation.met_tie:
                 self.trials.premises_met.update(filter(evaluation.holds, premises(self.claim)))
 
     def _note_contact(self, evaluation: Evaluation) -> None:
@@ -150,7 +151,9 @@ class Probes:
 
     def _kinks(self) -> list[Feature]:
         """A zero of a factor is special only to an inequality, or to a rule of differentiation."""
-        smooth = ("factor", "pole") if self.has_slopes or not self.is_equation else ()
+        smooth = (
+            ("factor", "pole") if not self.is_iterative and (self.has_slopes or not self.is_equation) else ()
+        )
         found = features(sympy.Tuple(*self.claim.args, *self.givens.constraints), self.givens)
         switches = [each for each in found if each.kind == "switch" and not self._is_of_indices(each)]
         return switches + [each for each in found if each.kind in smooth]
