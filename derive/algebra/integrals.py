@@ -57,6 +57,10 @@ def normal_integral(binder: Integral, givens: Givens) -> Expr:
     ):
         halves = (inside.body, substitute(inside.body, {inside.variable: -inside.variable}))
         return Add(*(normal_integral(Integral(half, (inside.variable, 0, oo)), givens) for half in halves))
+    if inside.lower not in (0, -oo, oo) and inside.upper is oo:
+        shifted = substitute(inside.body, {inside.variable: inside.variable + inside.lower})
+        if not (found := normal_integral(Integral(shifted, (inside.variable, 0, oo)), givens)).has(Integral):
+            return found
     total = []
     for term in Add.make_args(normal.normal_form(inside.body, inside.givens)):
         fixed, moving = sums.split(term, inside.variable)

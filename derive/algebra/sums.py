@@ -10,7 +10,7 @@ from itertools import islice, permutations
 import sympy
 from sympy import Add, Expr, Indexed, KroneckerDelta, Mul, Product, S, Sum, Symbol, exp, log
 
-from derive.algebra import normal, signs
+from derive.algebra import normal, series, signs
 from derive.algebra.binding import JOIN, depends_on, substitute
 from derive.algebra.definitions import Inside, enter
 from derive.algebra.givens import Givens
@@ -65,10 +65,28 @@ def normal_sum(binder: Sum, givens: Givens) -> Expr:
     if (written := _written_out(binder, inside, givens)) is not None:
         return written
     terms = Add.make_args(normal.normal_form(inside.body, inside.givens))
+    parts = [split(term, inside.variable) for term in terms if term != 0]
+    if (known := _known_series(inside, parts, givens)) is not None:
+        return known
     if not inside.is_finite:  # the order of an infinite sum matters, so it is not swapped
-        parts = (split(term, inside.variable) for term in terms if term != 0)
         return Add(*(fixed * close(Sum, moving, inside.limits) for fixed, moving in parts))
     return Add(*(_normal_term(flatten(term, (inside.limits,), inside.givens), givens) for term in terms))
+
+
+def _known_series(inside: Inside, parts: list[tuple[Expr, Expr]], givens: Givens) -> Expr | None:
+    index, lower, upper = inside.limits
+    if lower.is_infinite or (inside.is_finite and not any(moving.has(sympy.gamma) for _, moving in parts)):
+        return None
+    if lower != 0:
+        shifted = Sum(substitute(inside.body, {index: index + lower}), (index, 0, upper - lower))
+        found = None if inside.is_finite else normal_sum(shifted, givens)
+        return None if found is None or found.has(S.Infinity) else found
+    values = [series.look_up(moving, index, upper, givens) for _, moving in parts]
+    if any(each is None for each in values):
+        return None
+    return normal.normal_form(
+        Add(*(fixed * each for (fixed, _), each in zip(parts, values, strict=True))), givens
+    )
 
 
 @dataclass(frozen=True)

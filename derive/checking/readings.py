@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from derive.algebra.operators import Unsupported
+from derive.checking import conventions
 from derive.checking.budget import Budget
 from derive.checking.goals import settle
 from derive.reading.claims import Statement
@@ -22,6 +23,7 @@ class Outcome:
     verdict: Verdict
     choices: Choices
     has_failed: bool = False  # whether this reading is ruled out, even if it cannot be called wrong
+    is_excused: bool = False  # whether it holds, but only in a way that the text does not allow
     literal: Outcome | None = None  # that of the text as it stands, if only an excuse makes it hold
 
 
@@ -37,10 +39,7 @@ def decide(statement: Statement, budget: Budget, is_brief: bool = False) -> Outc
         outcomes.append(outcome := under(statement, taken, budget))
         if outcome.verdict:
             return outcome
-        excused = [
-            outcome.choices.met[key][way] for key, way in taken.items() if key in outcome.choices.excuses
-        ]
-        if not outcome.has_failed and outcome.verdict.reason in excused:
+        if outcome.is_excused:
             return replace(outcome, literal=outcomes[0])
         for key, ways in outcome.choices.met.items():
             others = (
@@ -63,7 +62,7 @@ def decide(statement: Statement, budget: Budget, is_brief: bool = False) -> Outc
 
 def under(statement: Statement, taken: Taken, budget: Budget) -> Outcome:
     """The verdict under one reading."""
-    choices = Choices(taken)
+    choices = Choices(taken, settled=dict(conventions.settled(tuple(statement.sources))))
     try:
         goal = statement.read(choices)
     except ShapeMismatch as mismatch:
@@ -75,6 +74,6 @@ def under(statement: Statement, taken: Taken, budget: Budget) -> Outcome:
         return Outcome(verdict, choices, has_failed)
     ways = {key: options[taken.get(key, 0)] for key, options in choices.met.items()}
     if excuses := [way for key, way in ways.items() if key in choices.excuses and way]:
-        return Outcome(Verdict("unchecked", excuses[0]), choices)
+        return Outcome(Verdict("unchecked", excuses[0]), choices, is_excused=True)
     notes = "; ".join(dict.fromkeys(filter(None, [*ways.values(), *goal.notes])))
     return Outcome(replace(verdict, reason=verdict.reason + f" (reading: {notes})" * bool(notes)), choices)

@@ -21,6 +21,7 @@ from derive.reading.symbols import doubts
 from derive.reading.symbols.facts import Facts, call_parts, is_condition, pieces, statements
 from derive.reading.symbols.names import letters, stem
 from derive.reading.symbols.scope import Choices, Scope
+from derive.reading.symbols.stated_laws import split_laws
 from derive.reading.symbols.survey import Survey, bound_by
 from derive.reading.symbols.tensors import Tensor
 from derive.reading.syntax import Node, joined
@@ -89,7 +90,8 @@ def _main_and_beside(node: Node, elsewhere: set[str] | None) -> tuple[list[Node]
     main, beside, leading = list[Node](), list[Node](), ""
     own_ranges: list[Node] = []
     keeps_conditions = elsewhere is not None
-    found = list(statements(node))
+    laws, rest = split_laws(node)
+    found = [*(("", each) for each in laws), *(statements(rest) if rest else ())]
     if keeps_conditions and any(word == "or" for word, _ in found):
         return [node], []
     for word, statement in found:
@@ -127,9 +129,7 @@ class Statement:
     ) -> None:
         """In prose, conditions may be left unsaid, and the numbers in `rounded` are not exact."""
         self.step, self.sources, self.is_prose, self.rounded = step, sources, is_prose, rounded
-        facts = Facts()
-        for _, given in sources:
-            facts.add(given)
+        facts = Facts.of(given for _, given in sources)
         whole = Node("relation", "", (step.left, step.sign, step.right))
         self.survey = Survey(
             whole if step.first == step.left else Node("list", "", (step.first, whole)), facts
@@ -156,7 +156,7 @@ class Statement:
         claim = finish(entry)
         givens = _with_twins(givens, scope.twins).with_sizes(claim)
         used = givens.dependencies(claim)
-        if any(isinstance(name, Symbol) and "#" in name.name and name.name[0] != "_" for name in used):
+        if any(map(scope.table.is_bound, used)):
             raise Unreadable("the range of an index is not clear: write the limits of its sum")
         declared = {
             *scope.domains,
@@ -220,6 +220,8 @@ class _Reader:
         scope, (left, sign, right) = self.scope, (self.step.left, self.step.sign.text, self.step.right)
         if self.step.is_logic:
             return Tensor(self._logic(left, sign, right))
+        if sign == "sim":
+            return Tensor(probability.has_law(left, right, scope))
         if sign in ("=", "in") and any(map(self._search, (left, right))):
             return Tensor(self._optimum(left, right))
         scope.minor_doubts += doubts.about_laws(left, right, scope)
@@ -316,10 +318,10 @@ class _Reader:
                 if part.word not in ("log", "ln") and letters(part)
             ]
             if (call := parts and call_parts(joined("term", parts))) and call[1]:
-                asked, _ = chances.sides(call[0].base, call[1])
+                asked, _ = chances.sides(call[0].base, call[1], scope)
                 return [self._moving(node) for node in asked if not node.is_dots]
         shared = set.intersection(
-            *({str(head(name)).split("#")[0] for name in free_names(each)} for each in values)
+            *({scope.table[name].label for name in free_names(each)} for each in values)
         )
         letter = next((each for each in _USUAL_VARIABLES if each in shared), None)
         if letter is None:
@@ -330,7 +332,7 @@ class _Reader:
         scope.doubts.append(
             "nothing says in which variable the sides are proportional: write f(θ) on the left"
         )
-        return [name for name in free_names(values[0]) if str(head(name)).split("#")[0] == letter]
+        return [name for name in free_names(values[0]) if scope.table[name].label == letter]
 
     def _moving(self, node: Node) -> Expr:
         if (outcome := probability.moving(node, self.scope)) is not None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 
@@ -10,15 +11,18 @@ import sympy
 from sympy import Basic, Expr, Indexed, IndexedBase, KroneckerDelta, S, Sum, Symbol, oo
 from sympy.core.function import AppliedUndef, UndefinedFunction
 
+from derive.algebra import signs
 from derive.algebra.binding import substitute
 from derive.algebra.domains import POSITIVE, REALS, Domain, integers
-from derive.algebra.givens import Declaration, Givens, declare, define, free_names, head
-from derive.algebra.operators import Every
+from derive.algebra.givens import Declaration, Givens, arguments, declare, define, free_names, head
+from derive.algebra.operators import Every, Unsupported
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.expressions import conditions
 from derive.reading.expressions.chance import chances, distributions, probability
-from derive.reading.expressions.chance.space import dummies
-from derive.reading.symbols.facts import IDLE_WORDS, call_parts, pieces
+from derive.reading.expressions.chance.dependence import Dependence
+from derive.reading.expressions.chance.laws import Given, Laws
+from derive.reading.expressions.chance.space import Space, dummies
+from derive.reading.symbols.facts import IDLE_WORDS, call_parts
 from derive.reading.symbols.names import stem
 from derive.reading.symbols.scope import Definition, Scope
 from derive.reading.symbols.tensors import Span
@@ -37,12 +41,12 @@ class Premises:
         self.structures: dict[IndexedBase, str] = {}
         self._ends_at: list[tuple[Symbol, Symbol]] = []
         self._indices: dict[IndexedBase, list[Symbol]] = {}
+        scope.laws, scope.dependence = Laws(scope), Dependence(scope)
+        scope.census, scope.space = chances.Census(scope), Space(scope)
         self._define()
-        scope.doubts += [
-            f"the given “{remark}” cannot be read"
-            for remark in self.facts.remarks
-            if not set(remark.split()) <= IDLE_WORDS
-        ]
+        for remark in (each for each in self.facts.remarks if not set(each.split()) <= IDLE_WORDS):
+            scope.dependence.reason = f"the given “{remark}” cannot be read"
+            scope.doubts.append(scope.dependence.reason)
         sets = [self._tolerating(self._shape, *each) for each in self.facts.memberships]
         members = [
             (target, allowed)
@@ -52,19 +56,23 @@ class Premises:
         plain = [each for each in members if stem(each[0]) and stem(each[0]) not in scope.survey.defined]
         for target, allowed in plain:
             self._tolerating(self._domain, target, allowed)
-        scope.laws = {
-            scope.survey.letter(left.operands("condition")[0]): (left, right)
-            for left, right in self.facts.distributions
-        }
-        scope.census = chances.Census(scope)
+        for left, right in sorted(self.facts.distributions, key=self._is_derived):
+            self._tolerating(self._law, left, right)
         scope.space = scope.census.take()
+        for each in self.facts.independences:
+            scope.dependence.declare(each)
+        for each in (*self.facts.constraints, *self.facts.moments):
+            scope.dependence.notice(each)
         for target, allowed in (each for each in members if each not in plain):
             self._tolerating(self._domain, target, allowed)
+        questions = [each for each in self.facts.constraints if chances.has_question(each, scope)]
+        for constraint in (each for each in self.facts.constraints if each not in questions):
+            self._tolerating(self._constraint, constraint)
+        for given in dict.fromkeys(each for own in list(scope.laws.givens.values()) for each in own):
+            self._tolerating(self._support, given)
         for each in self.facts.independences:
             self._tolerating(self._independence, each)
-        for left, right in self.facts.distributions:
-            self._tolerating(self._support, left, right)
-        for constraint in self.facts.constraints:
+        for constraint in questions:
             self._tolerating(self._constraint, constraint)
 
     def _tolerating(
@@ -76,6 +84,8 @@ class Premises:
         except (Unreadable, ShapeMismatch) as error:
             doubts = self.scope.doubts if step == self._shape else self.scope.minor_doubts
             doubts.append(f"a given cannot be used: {error}")
+            if isinstance(given[0], Node) and step != self._independence:
+                self.scope.dependence.notice_link(given[0], doubts[-1])
             return None
 
     # Before the claim
@@ -145,17 +155,65 @@ class Premises:
         known = self.structures.get(matrix.entry.base, structure)
         self.structures[matrix.entry.base] = min(known, structure)  # the strongest: succ, succeq, symmetric
 
-    def _independence(self, node: Node) -> None:
-        if not all(
-            self.scope.survey.letter(each) in self.scope.laws for each in pieces(node)
-        ) and not chances.declare_independence(node, self.scope.census, self.scope.space):
-            self._constrain(probability.independence(node, self.scope))
+    def _is_derived(self, law: tuple[Node, Node]) -> bool:
+        name = stem(subject := law[0].operands("condition")[0])
+        return name is None or name in self.scope.survey.defined or bool(self.scope.reference(subject).rest)
 
-    def _support(self, left: Node, right: Node) -> None:
-        subject = left.operands("condition")[0]
-        law = distributions.law(right, self.scope)
-        if self._is_general(entry := self.scope.scalar(subject)):
-            self.scope.domains.setdefault(head(entry), law.support)
+    def _law(self, left: Node, right: Node) -> None:
+        self.scope.laws.add(left, right)
+
+    def _independence(self, node: Node) -> None:
+        scope = self.scope
+        if not scope.laws.is_mentioned(node) and not chances.declare_independence(
+            node, scope.census, scope.space
+        ):
+            self._constrain(probability.independence(node, scope))
+
+    def _support(self, given: Given) -> None:
+        """A variable's value lies in its support. A given that allows less would change its law."""
+        scope = self.scope
+        value, law = scope.laws.distribution(given)
+        for name in given.names:
+            if (support := scope.laws.support(name)) is None:
+                continue
+            own, declared = Givens(declare(name, support)), scope.domains.get(head(name))
+            said = [
+                each
+                for each in self.constraints
+                if any(head(other) == head(name) for other in free_names(each))
+            ]
+            if declared and not self._allows(declared, support, name):
+                said.append(S.false)
+            if any(_fails(each, own, name) for each in said):
+                scope.laws.restricted[head(name)] = (
+                    f"a given restricts {scope.table[name].label}, and its law does not: write that after a bar"
+                )
+            if (
+                declared is None
+                and not arguments(name)
+                and not scope.laws.names_in(sympy.Tuple(support.lower, support.upper))
+            ):
+                scope.domains[head(name)] = support
+            elif (
+                declared is None
+                and len({scope.laws.support(each.names[0]) for each in scope.laws.givens[head(name)]}) == 1
+            ):
+                distributions.confine(name, support, scope)
+            if support.integer:
+                scope.needs_whole(name, "count") if support.lower.is_nonnegative else None
+            if scope.domains.get(head(name)) != support and head(value.entry) == head(name):
+                scope.assume(
+                    conditions.membership(value.entry, conditions.Set(replace(support, integer=False)))
+                )
+
+    def _allows(self, declared: Domain, support: Domain, name: Expr) -> bool:
+        if declared.values:
+            is_listed = support.integer and (support.upper - support.lower).is_Integer
+            return is_listed and set(range(support.lower, support.upper + 1)) <= set(declared.values)
+        inside = conditions.membership(name, conditions.Set(replace(declared, integer=False)))
+        return (support.integer or not declared.integer) and not _fails(
+            inside, Givens(declare(name, support)), name
+        )
 
     def _constraint(self, node: Node) -> None:
         scope = self.scope
@@ -239,7 +297,7 @@ class Premises:
 
         def size(span: Span) -> Expr:
             indices = [
-                str(index).split("#")[0]
+                scope.table[index].label
                 for index, own in scope.shapes.spans.items()
                 if scope.shapes.root(own) == span
             ]
@@ -279,7 +337,9 @@ class Premises:
     def _quantified(self, constraint: Basic) -> Basic:
         """A given about xᵢ is about every i, unless it also speaks of i itself."""
         names = free_names(constraint)
-        entries = [name for name in names if isinstance(name, Indexed) and "#values" not in str(name.base)]
+        entries = [
+            name for name in names if isinstance(name, Indexed) and name.base not in self.scope.value_tables
+        ]
         hidden = constraint.xreplace({entry: sympy.Dummy(real=True) for entry in entries})
         if any(self.scope.roles.get(name) == "index" for name in free_names(hidden)):
             return constraint
@@ -288,7 +348,7 @@ class Premises:
                 name
                 for name in names
                 if isinstance(name, Symbol)
-                and (self.scope.roles.get(name) == "index" or "#" in name.name)
+                and (self.scope.roles.get(name) == "index" or self.scope.table.is_bound(name))
                 and name in self.scope.shapes.spans
             ),
             key=str,
@@ -314,10 +374,10 @@ class Premises:
             domain = self._whole(name, domains.get(name) or scope.domains.get(name, REALS))
             if _is_empty(domain):
                 raise Unreadable(
-                    f"the givens contradict each other: they leave no value for {str(name).split('#')[0]}"
+                    f"the givens contradict each other: they leave no value for {scope.table[name].label}"
                 )
             if isinstance(name, UndefinedFunction):
-                yield declare(name(*dummies(int(name.__name__.rpartition("#")[2]))), domain)
+                yield declare(name(*dummies(scope.table[name].places)), domain)
             elif isinstance(name, Symbol) or name in ranks:
                 yield declare(name if isinstance(name, Symbol) else name[dummies(ranks[name])], domain)
         for array in scope.whole_arrays:
@@ -362,9 +422,21 @@ class Premises:
             yield define(array[row, column], entry)
 
 
+def _fails(condition: Basic, givens: Givens, name: Expr) -> bool:
+    """Whether a condition on a variable may fail somewhere in its support."""
+    with suppress(Unsupported):
+        return (
+            signs.decide(condition.function if isinstance(condition, Every) else condition, givens)
+            is not True
+        )
+    return True
+
+
 def _is_empty(domain: Domain) -> bool:
     gap = domain.upper - domain.lower
-    return bool(gap.is_number and (gap < 0 or (gap == 0 and (domain.lower_open or domain.upper_open))))
+    return gap is S.NaN or bool(
+        gap.is_number and (gap < 0 or (gap == 0 and (domain.lower_open or domain.upper_open)))
+    )
 
 
 def _finished(declaration: Declaration, finish: Callable[[Basic], Basic]) -> Declaration:

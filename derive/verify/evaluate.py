@@ -116,7 +116,7 @@ class Evaluation:
         self.read: dict[Key, None] = {}  # the point's values that were used, in order
         self.guessed_tie = False  # whether two rounded numbers were taken as equal where their order mattered
         self.met_tie = False  # the same, for any purpose
-        self.rough = Roughness()
+        self.rough = Roughness(self.numbers)
         self._names = _names(givens)
         self._bound: dict[Key, Number] = {}
         self._known: dict[object, Number] = {}
@@ -168,7 +168,7 @@ class Evaluation:
         gap, scale = self._gap(left, right)
         if isinstance(gap, Fraction):
             return (gap > 0) - (gap < 0)
-        sign = self.rough.sign(lambda: (self.value(left), self.value(right)), self.numbers)
+        sign = self.rough.sign(lambda: (self.value(left), self.value(right)))
         if sign:
             return sign
         if sign is None and abs(gap) * 10**self.numbers.digits > scale:

@@ -28,6 +28,8 @@ from derive.algebra.polynomials import without_content
 from derive.algebra.primitives import without_primitives
 from derive.algebra.rewrites import peel, within
 from derive.algebra.sums import length
+from derive.probability.argument import answered, closed
+from derive.probability.questions import Question
 from derive.verify.trials import as_minimum
 
 DEPTH = 5  # how many tactics may be stacked
@@ -36,9 +38,20 @@ Case = tuple[dict[Basic, Basic], Basic]  # what may be replaced in a case, and i
 
 def prove(claim: Basic, givens: Givens, depth: int = DEPTH) -> bool:
     try:
-        return _prove(claim, givens, depth)
+        if any(each.has(Question) for each in givens.constraints):
+            givens = givens.unconstrained().assuming(*_answerable(givens))
+        return _prove(answered(claim), givens, depth)
     except (Unsupported, RecursionError):
         return False
+
+
+def _answerable(givens: Givens) -> Iterator[Basic]:
+    """A proof may do without a given."""
+    return (
+        found
+        for each in givens.constraints
+        if not (found := closed(each, givens.unconstrained())).has(Question)
+    )
 
 
 def _prove(claim: Basic, givens: Givens, depth: int) -> bool:

@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import combinations, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import combinations, pairwise, repeat
 
-from derive.reading.symbols.names import letters, stem, superscript_index, superscript_label
+from derive.reading.symbols.names import Name, letters, stem, superscript_index, superscript_label
+from derive.reading.symbols.stated_laws import split_laws
 from derive.reading.syntax import Node, joined
 
 PROBABILITIES = ("P", "Pr", "bb P", "bold P", "Prob")
-EXPECTATIONS = ("E", "bb E", "bold E", "Var", "var", "V", "bb V", "Cov", "cov")
+MOMENTS = {
+    **dict.fromkeys(("E", "bb E", "bold E"), "mean"),
+    **dict.fromkeys(("Var", "var", "V", "bb V"), "variance"),
+    **dict.fromkeys(("Cov", "cov"), "covariance"),
+    **dict.fromkeys(("Corr", "corr", "Cor", "cor"), "correlation"),
+    **dict.fromkeys(("SD", "sd", "Sd", "Std", "std"), "deviation"),
+}
+EXPECTATIONS = tuple(MOMENTS)
 _BUILT_IN = frozenset("log ln exp det tr Tr trace diag max min Gamma".split())
 # Words in a given that assume nothing beyond what the notation does.
 IDLE_WORDS = frozenset(
@@ -22,7 +31,11 @@ IDLE_WORDS = frozenset(
 )
 # What some words say of the names before them: a sign, and what stands after it.
 _SAID = {
-    **dict.fromkeys(("independent", "indépendants", "indépendantes"), "perp"),
+    **dict.fromkeys(("independent", "independently", "indépendants", "indépendantes"), "perp"),
+    **dict.fromkeys(
+        ("independent mutually", "indépendantes mutuellement", "indépendants mutuellement"), "perp"
+    ),
+    "distributed identically independent": "perp",
     **dict.fromkeys(("disjoint", "disjoints", "incompatibles", "exclusive mutually"), "apart"),
     **dict.fromkeys(("symmetric", "symétrique"), "symmetric"),
     **dict.fromkeys(
@@ -145,10 +158,59 @@ class Facts:
     constraints: list[Node] = field(default_factory=list)
     independences: list[Node] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)  # what is said in words
+    events: list[tuple[Node, Node]] = field(default_factory=list)  # names for events, such as C := A ∩ B
+    moments: list[Node] = field(default_factory=list)  # those that are said to equal a letter
     nodes: list[Node] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, givens: Iterable[Node]) -> Facts:
+        facts = cls()
+        for given in givens:
+            facts.add(given)
+        subjects = {stem(left.operands("condition")[0]) for left, _ in facts.distributions}
+        parameters = {stem(each) for _, right in facts.distributions for each in pieces(right)}
+        for left, right in list(facts.definitions):
+            # X = 7 observes a variable that has a law, and E[X] = λ speaks of a parameter that it has.
+            is_observed = stem(left) in subjects and not any(each[0].isupper() for each in letters(right))
+            is_observed &= not letters(right) or (stem(right) is not None and stem(right) not in subjects)
+            if stem(left) and (is_observed or (right in facts.moments and stem(left) in parameters)):
+                facts.definitions.remove((left, right))
+                facts.constraints.append(relation(left, "=", right))
+        return facts
+
+    @cached_property
+    def constrained(self) -> set[Name]:
+        """The names whose values a given speaks of."""
+        sides = [target for target, _ in self.memberships]
+        sides += [
+            each
+            for each in self.constraints
+            if not any(head.word in (*EXPECTATIONS, *PROBABILITIES) for head, _ in calls(each))
+        ]
+        return {name for side in sides for each in pieces(side) if (name := stem(each))}
+
+    def bodies_under(self, node: Node) -> list[Node]:
+        """The definitions that a node uses, also through others."""
+        bodies, waiting = list[Node](), list(self.definitions)
+        used = set(map(stem, pieces(node)))
+        while ready := [each for each in waiting if stem(each[0].items("term")[0]) in used]:
+            waiting = [each for each in waiting if each not in ready]
+            bodies += [body for _, body in ready]
+            used |= {stem(piece) for _, body in ready for piece in pieces(body)}
+        return bodies
 
     def add(self, given: Node) -> None:
         self.nodes.append(given)
+        laws, rest = split_laws(given)
+        for left, sign, right in (each.parts for each in laws):
+            if sign.text == "sim":
+                self.distributions.append((left, right))
+            else:
+                self.remarks.append(right.spelling)
+        if rest is not None:
+            self._add_statements(rest, [each.parts[0].operands("condition")[0] for each in laws])
+
+    def _add_statements(self, given: Node, lawful: list[Node]) -> None:
         if given.kind in ("logic", "condition"):
             self._add_conditional(given)
             return
@@ -158,7 +220,7 @@ class Facts:
             return
         for word, statement in found:
             if word.startswith("text"):
-                subjects = [each.items("relation")[0] for _, each in found]
+                subjects = lawful or [each.items("relation")[0] for _, each in found]
                 self._add_words(word.removeprefix("text "), [each for each in subjects if stem(each)])
             if statement.kind == "relation":
                 self._add_chain(statement, [each for _, each in found])
@@ -182,8 +244,11 @@ class Facts:
 
     def _add_words(self, words: str, subjects: list[Node]) -> None:
         meaning = _SAID.get(" ".join(sorted(set(words.split()) - IDLE_WORDS)))
-        if meaning == "perp" and len(subjects) == 2:
-            self.independences.append(relation(subjects[0], "perp", subjects[1]))
+        if meaning == "perp" and len(subjects) == 1:  # the members of one family
+            self.independences.append(relation(subjects[0], "perp", subjects[0]))
+        elif meaning == "perp" and subjects:
+            earlier = (joined("list", subjects[:place]) for place in range(1, len(subjects)))
+            self.independences += map(relation, earlier, repeat("perp"), subjects[1:])
         elif meaning == "apart" and len(subjects) > 1:
             meets = (
                 Node("join", "", (first, Node("mark", "and"), second))
@@ -206,10 +271,6 @@ class Facts:
         signs = [part.text for side in (first, last) for part in side.items("relation")[1::2]]
         if given.kind == "condition" and signs == ["perp"]:
             self.independences.append(given)
-        elif given.kind == "condition" and signs == ["sim"] and last.kind == "relation":
-            self.distributions.append(
-                (replace(given, parts=(*given.parts[:-1], last.parts[0])), last.parts[2])
-            )
         else:
             self.constraints.append(given)
 
@@ -226,8 +287,9 @@ class Facts:
                 self.remarks += [] if len(neighbours) > 1 else [chain.spelling]
             elif sign == "=" and (named := _named_moment(left, right)) and not self._defines(named[0]):
                 self.definitions.append(named)
-            elif sign == "sim":
-                self.distributions.append((left, right))
+                self.moments.append(left)
+            elif sign in (":=", "=") and _names_event(left, right):
+                self.events.append((left, right))
             elif sign == "stands" or (sign in (":=", "=") and left is subject and _is_phrase(left, sign)):
                 self.phrases.append((left, right))
             elif sign in (":=", "=") and self._is_definition(left, sign, right, left is subject):
@@ -276,6 +338,13 @@ class Facts:
             return any(name and not name.is_capital for name in map(stem, values)) and bool(letters(right))
         named = all(stem(each.items("relation")[0]) or each.is_dots for each in inside)
         return named and (sign == ":=" or head.word not in _BUILT_IN)
+
+
+def _names_event(left: Node, right: Node) -> bool:
+    is_braced = right.text == "setset" and right.parts[0].kind in ("relation", "join")
+    return bool((name := stem(left)) and name.is_capital and (is_braced or right.bare.kind == "join")) and (
+        left not in right.walk()
+    )
 
 
 def _is_phrase(left: Node, sign: str) -> bool:

@@ -23,6 +23,8 @@ from derive.reading.syntax import Node
 
 if TYPE_CHECKING:
     from derive.reading.expressions.chance.chances import Census
+    from derive.reading.expressions.chance.dependence import Dependence
+    from derive.reading.expressions.chance.laws import Laws
     from derive.reading.expressions.chance.space import Space
 
 Binding = Callable[[Sequence[Expr]], Tensor]
@@ -67,6 +69,8 @@ def _constant(value: Tensor, indices: Sequence[Expr]) -> Tensor:
 
 
 class Scope:
+    laws: Laws
+    dependence: Dependence
     census: Census
     space: Space
 
@@ -101,7 +105,6 @@ class Scope:
         self.is_prose = False  # whether conditions may be left unsaid, as in lecture notes
         # Of random variables:
         self.random: set[str] = set()
-        self.laws: dict[str, tuple[Node, Node]] = {}
         self.aliases: dict[Basic, Expr] = {}  # a letter that is the value at an outcome
         self.value_tables: dict[Basic, Basic] = {}
         self.conditioned: set[Expr] = set()

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
 from sympy import S, Symbol
@@ -13,9 +14,9 @@ from derive.reading.expressions import calculus
 from derive.reading.expressions.chance.space import Space, Variable
 from derive.reading.symbols import facts
 from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, arguments, pieces
-from derive.reading.symbols.names import is_small_latin, letters, stem
+from derive.reading.symbols.names import Name, is_small_latin, letters, stem
 from derive.reading.symbols.scope import Scope
-from derive.reading.symbols.survey import bound_by
+from derive.reading.symbols.survey import bound_by, is_series
 from derive.reading.syntax import Node, joined
 
 EVERYTHING, NOTHING = "Omega", r"\emptyset"
@@ -67,9 +68,25 @@ def atoms(node: Node) -> Iterator[Node]:
         yield node
 
 
-def sides(head: Node, bracket: Node) -> tuple[list[Node], list[Node]]:
+def conjuncts(node: Node) -> list[Node]:
+    node = node if node.kind == "brackets" and node.parts[0].kind == "list" else node.bare
+    is_meet = node.kind == "list" or (
+        node.kind == "join" and all(each.text == "and" for each in node.parts[1::2])
+    )
+    return [each for part in node.operands(node.kind) for each in conjuncts(part)] if is_meet else [node]
+
+
+def _written_out(node: Node, scope: Scope) -> Node:
+    """With the definitions of events, such as C := A ∩ B, in place of their names."""
+    for name, body in reversed(scope.survey.facts.events):
+        for each in [each for each in node.walk() if each == name]:
+            node = node.with_part(each, Node("brackets", "((", (body,)))
+    return node.bare if node.kind == "brackets" and node.parts[0].kind != "list" else node
+
+
+def sides(head: Node, bracket: Node, scope: Scope) -> tuple[list[Node], list[Node]]:
     """What stands before the bar, and what is given. French authors write the given under the P."""
-    found = arguments(bracket)
+    found = [(mark, _written_out(node, scope)) for mark, node in arguments(bracket)]
     bar = next((place for place, (mark, _) in enumerate(found) if mark == "|"), len(found))
     nodes, below = [node for _, node in found], head.script("_")
     is_label = below is None or {each.lower() for each in letters(below)} <= {
@@ -106,6 +123,25 @@ def is_expectation(head: Node, bracket: Node, scope: Scope) -> bool:
     return len(head.word) > 1 or name not in scope.survey.variables or bracket.base.text == "[["
 
 
+def has_question(node: Node, scope: Scope) -> bool:
+    found = (call for each in (node, *scope.survey.facts.bodies_under(node)) for call in facts.calls(each))
+    return any(is_expectation(*call, scope) or is_probability(*call, scope) for call in found)
+
+
+def inside_question(nodes: Sequence[Node], scope: Scope) -> AbstractContextManager[None]:
+    """Under a sum or an integral over θ, a θ inside E or P may be the variable or that value."""
+    bound = (
+        {name.letter for name, _ in scope.bindings} & scope.laws.letters & set().union(*map(letters, nodes))
+    )
+    if not bound:
+        return nullcontext()
+    ways = (
+        f"inside E and P, {min(bound)} is random",
+        f"inside E and P, {min(bound)} is the value that is bound",
+    )
+    return nullcontext() if scope.choose("bound", *ways) else scope.laws.unbound()
+
+
 def key(node: Node, scope: Scope) -> str:
     """X, its value x, and another value x′ are one variable. So are all the Mₖ of a partition."""
     name = scope.reference(node).name.without("'")
@@ -119,8 +155,22 @@ class Census:
     scope: Scope
     uses: dict[str, list[Node]] = field(default_factory=lambda: defaultdict(list))
     together: list[list[Node]] = field(default_factory=list)
-    random: set[str] = field(default_factory=set)  # the letters that E and Var average over
+    stems: set[Name] = field(default_factory=set)  # what E, Var and P average over
+    labels: dict[str, str] = field(default_factory=dict)  # the variable of each such name that has no law
     partitions: set[str] = field(default_factory=set)
+    counted: set[str] = field(default_factory=set)  # the variables that are known to be discrete
+    continuous: set[str] = field(default_factory=set)
+    variable_at: dict[Node, Node] = field(default_factory=dict)  # the X of each k in X = k
+
+    def is_random(self, node: Node) -> bool:
+        nodes = (node, *self.scope.survey.facts.bodies_under(node))
+        return any(
+            (name := stem(piece)) and name.plain in self.stems for each in nodes for piece in pieces(each)
+        )
+
+    def is_inside_mean(self, node: Node) -> bool:
+        means = (call[1] for call in self.scope.survey.calls if is_expectation(*call, self.scope))
+        return any(each is node for bracket in means for each in bracket.walk())
 
     def key(self, atom: Node) -> str | None:
         subject = atom.items("relation")[0]
@@ -128,10 +178,17 @@ class Census:
             atom.kind == "relation" and (len(atom.parts) != 3 or atom.parts[1].text not in ("=", "!="))
         ):
             return None
-        reference = self.scope.reference(subject)
+        reference, survey = self.scope.reference(subject), self.scope.survey
+        is_made = stem(subject) in survey.defined - survey.functions and any(
+            each.is_capital
+            for body in survey.facts.bodies_under(subject)
+            for each in filter(None, map(stem, pieces(body)))
+        )
+        if is_made or self.scope.laws.is_mentioned(subject.base):
+            return None
         if reference.rest and not (atom is subject and reference.rest[0].spelling == "^2"):
             return None
-        if atom is subject and is_event(atom) and reference.name.letter.lower() not in self.random:
+        if atom is subject and is_event(atom) and stem(atom) not in self.stems:
             return reference.name.letter if reference.name.letter in self.partitions else atom.spelling
         if any(index.kind != "number" for index in reference.indices):
             return None
@@ -144,16 +201,31 @@ class Census:
         ]
         calls = [call for call in calls if stem(call[0]) not in survey.functions]
         self._find_random()
-        written = [sides(*call) for call in calls]
+        written = [sides(*call, self.scope) for call in calls]
+        written += [
+            (
+                [],
+                [
+                    each
+                    for each in sides(Node("name", "E"), call[1], self.scope)[1]
+                    if not self.is_random(each)
+                ],
+            )
+            for call in survey.calls
+            if is_expectation(*call, self.scope)
+            and any(map(is_event, atoms(call[1].base.parts[0].items("condition")[-1])))
+        ]
         self.together = [
             [atom for node in (*given, *asked) for atom in atoms(node)] for asked, given in written
         ]
         self._find_partitions()
+        equations = (atom.parts for group in self.together for atom in group if atom.kind == "relation")
+        self.variable_at = {parts[2]: parts[0] for parts in equations if parts[1].text == "="}
         meets = [side for each in survey.facts.constraints for side in each.parts if side.kind == "join"]
         independent = [each for node in survey.facts.independences for each in atoms(_given_first(node))]
         stated = [
             group
-            for group, (head, _) in zip(self.together, calls, strict=True)
+            for group, (head, _) in zip(self.together, calls, strict=False)
             if not survey.is_in_claim(head)
         ]
         conditions = [atom for _, given in written for node in given for atom in atoms(node)]
@@ -170,11 +242,12 @@ class Census:
         ):
             if name := self.key(atom):
                 self.uses[name].append(atom)
-        for name in sorted(self.random):
+        for name in sorted(self.labels.values()):
             self.uses.setdefault(name, [])
         space = Space(self.scope, {name: self._variable(name, uses) for name, uses in self.uses.items()})
         signs = {node.text for node in survey.claim.walk() if node.kind == "mark"}
         space.is_closed = bool(signs & {"<", ">", "!=", "iff", "implies"}) or survey.facts.relates_events
+        space.is_ordered = bool(signs & {"<", ">", "<=", ">=", "!=", "in", "notin"})
         variables = list(space.variables.values())
         # A model's densities come with independences that are rarely written down.
         is_model = len(variables) > 2 and not all(each.outcomes for each in variables)
@@ -188,41 +261,90 @@ class Census:
         return space
 
     def _find_random(self) -> None:
-        survey = self.scope.survey
-        inside = [
+        scope, survey = self.scope, self.scope.survey
+        means = [
+            sides(Node("name", "E"), call[1], scope) for call in survey.calls if is_expectation(*call, scope)
+        ]
+        chances = [call for call in survey.calls if is_probability(*call, scope)]
+        found = [
+            (head, atom)
+            for head, bracket in chances
+            for side in sides(head, bracket, scope)
+            for node in side
+            for atom in atoms(node)
+        ]
+        events = {atom for head, atom in found if head.word != "p" and is_event(atom)}
+        inside = [each for subjects, _ in means for each in subjects]
+        alone = {name.plain for node in inside if (name := stem(node)) and name not in survey.defined}
+        inside += [atom for _, given in means for node in given for atom in atoms(node) if atom not in events]
+        compared = [
+            atom
+            for _, atom in found
+            if atom.kind == "relation" and (self.key(atom) is None or is_event(atom.parts[2]))
+        ]
+        alone |= {
+            name.plain
+            for atom in compared
+            if (name := stem(atom.parts[0])) and len(letters(atom)) == 1 and name not in survey.defined
+        }
+        stated = [left.operands("condition") for left, _ in survey.facts.distributions]
+        parameters = {stem(each) for _, right in survey.facts.distributions for each in pieces(right)}
+        parameters -= {stem(each) for _, *bar in stated for side in bar for each in pieces(side)}
+        for piece in (
             each
-            for call in survey.calls
-            if is_expectation(*call, self.scope)
-            for _, each in arguments(call[1])
-        ]
-        inside += [
-            atom.parts[0]
-            for call in survey.calls
-            if is_probability(*call, self.scope)
-            for atom in atoms(call[1].base.parts[0])
-            if atom.kind == "relation" and self.key(atom) is None
-        ]
-        lawful = {survey.letter(left.operands("condition")[0]) for left, _ in survey.facts.distributions}
-        found = [piece for node in inside for piece in self._through_definitions(node)]
-        alone = {survey.letter(node) for node in inside if stem(node) and stem(node) not in survey.defined}
-        for piece in found:
-            name = stem(piece)
-            is_number = name is not None and survey.rank(name) < 2 and name.letter not in survey.size_letters
-            is_capital = (
-                len(piece.word) == 1 and piece.word.isupper() and name in survey.variables - survey.declared
+            for node in (*inside, *compared)
+            for one in (node, *survey.facts.bodies_under(node))
+            for each in pieces(one)
+        ):
+            name = stem(piece) or Name("")
+            is_number = (
+                survey.rank(name) < 2 and name.letter not in survey.size_letters and name not in parameters
             )
-            if survey.letter(piece) in alone or (is_number and (is_capital or piece.word in _NOISES)):
-                self.scope.random.add(survey.letter(piece))
-        self.scope.random -= {name.letter for name in survey.defined} | {"E", "T"} - alone
-        self.scope.random |= lawful
-        self.random = {each.lower() for each in self.scope.random - lawful}
+            is_capital = (
+                len(name.letter) == 1 and name.is_capital and name in survey.variables - survey.declared
+            )
+            if name.plain in alone or (is_number and (is_capital or piece.word in _NOISES)):
+                self.stems.add(name.plain)
+        self.stems -= {name.plain for name in survey.defined} | {Name("E"), Name("T")} - alone
+        for subject, *_ in stated:
+            names = [
+                name for each in pieces(subject.base if stem(subject) else subject) if (name := stem(each))
+            ]
+            self.stems |= {
+                name.plain
+                for name in names
+                if name not in survey.defined
+                and (len(names) == 1 or name.is_capital or name.letter in scope.laws.letters)
+            }
+        scope.random |= {name.letter for name in self.stems}
+        lawful = {scope.table[each].label for each in scope.laws.givens}
+        for piece in (each for each in survey.pieces if (name := stem(each)) and name.plain in self.stems):
+            reference = scope.reference(piece)
+            is_whole = (
+                not reference.indices and Symbol(str(reference.name), real=True) not in scope.laws.givens
+            )
+            if str(reference.name) not in lawful or (
+                is_whole
+                and any(piece is each for node in inside for each in node.walk())
+                and piece in [each for subjects, _ in means for node in subjects for each in pieces(node)]
+                and not survey.rank(reference.name)
+            ):
+                self.labels[str(reference.name)] = key(piece, scope)
+        self._doubt_idle_densities()
 
-    def _through_definitions(self, node: Node) -> list[Node]:
-        found, waiting = list(pieces(node)), list(self.scope.survey.facts.definitions)
-        while ready := [each for each in waiting if stem(each[0].items("term")[0]) in map(stem, found)]:
-            waiting = [each for each in waiting if each not in ready]
-            found += [piece for _, body in ready for piece in pieces(body)]
-        return found
+    def _doubt_idle_densities(self) -> None:
+        """A density that is written out is not taken for the law of its variable."""
+        survey = self.scope.survey
+        for left, _ in survey.facts.definitions if self.labels else ():
+            head = left.items("term")[0]
+            is_density = head.word in (*PROBABILITIES, "p", "f", "F", "pi") and stem(head) in survey.functions
+            is_idle = head.word not in ("f", "F") or head.scripts or head.word not in letters(survey.claim)
+            if (
+                is_density
+                and is_idle
+                and {each.lower() for each in letters(left)} & set(self.labels.values())
+            ):
+                self.scope.minor_doubts.append(f"{left.spelling} is not taken for a law: give one with ∼")
 
     def _find_partitions(self) -> None:
         survey = self.scope.survey
@@ -268,7 +390,7 @@ class Census:
         if (
             uses
             and all(each.kind != "relation" and is_event(each) for each in uses)
-            and name not in self.random
+            and name not in self.labels.values()
         ):
             return Variable(name, {S.One: name, S.Zero: f"not {name}"})
         subjects = [each.items("relation")[0] for each in uses]
@@ -286,7 +408,7 @@ class Census:
                 numbers |= {S.Zero, S.One} if len(numbers) == 1 else set()
             else:
                 scope.doubts.append(f"nothing says which values {name} takes")
-                numbers.add(min(numbers) - 1)
+                numbers |= {min(numbers) - 1, *[max(numbers) + S.Half] * (name in self.labels.values())}
             return Variable(name, {value: f"{name} = {value}" for value in sorted(numbers, reverse=True)})
         if numbers:
             scope.doubts.append(f"nothing says which values {name} takes")
@@ -296,6 +418,17 @@ class Census:
             if node.script("^")
             for each in bound_by(node)
         }
+        bound = {
+            scope.survey.letter(each).lower()
+            for node in scope.survey.nodes
+            if is_series(node)
+            for each in bound_by(node)
+        }
+        self.counted |= {name} & bound
+        if {name, name.upper()} & {
+            scope.survey.letter(target) for target, _ in scope.survey.facts.memberships
+        }:
+            self.continuous.add(name)
         is_label = name in counted or any(
             not stem(each) or key(each, scope) != name or each.scripts for each in targets
         )

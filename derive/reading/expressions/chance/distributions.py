@@ -1,200 +1,344 @@
-"""The named distributions: each is its density, its support and the ranges of its parameters."""
+"""A named family as it is written: its name, its parameters under one convention, and its density at a value."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import sympy
-from sympy import Basic, Expr, exp, pi, sqrt
+from sympy import Expr, Indexed, S, Symbol, exp, pi, sqrt
 
-from derive.algebra.domains import POSITIVE, REALS, UNIT, Domain, integers
+from derive.algebra import signs
+from derive.algebra.domains import POSITIVE, REALS, Domain
+from derive.algebra.givens import Givens, declare, head
+from derive.algebra.operators import Vector
+from derive.probability import families
+from derive.probability.families import NAMES, Distribution
+from derive.probability.questions import Mean, law, level_above, random
 from derive.reading.errors import Unreadable
-from derive.reading.expressions import conditions, elementary
-from derive.reading.expressions.elementary import binomial, factorial, gamma, power
+from derive.reading.expressions import brackets, conditions, elementary
 from derive.reading.symbols.facts import arguments
+from derive.reading.symbols.names import letters
 from derive.reading.symbols.scope import Scope
 from derive.reading.symbols.tensors import Tensor
 from derive.reading.syntax import Node
 
-
-@dataclass(frozen=True)
-class Family:
-    spellings: str
-    parameters: tuple[Domain, ...]
-    support: Callable[..., Domain]
-    density: Callable[..., Expr]
-    # Where authors differ: what the last parameter is usually, what it may be, and how to convert.
-    variant: tuple[str, str, Callable[[Expr], Expr]] | None = None
+_DEVIATIONS = ("sigma", "tau", "s")
+_LOG_NORMAL = ("lognormal", "lognorm", "logn", "ln")
 
 
-_SCALE = ("rate", "scale", lambda scale: 1 / scale)
-NORMAL = Family(
-    "N Normal Norm Gaussian",
-    (REALS, POSITIVE),
-    lambda mean, variance: REALS,
-    lambda x, mean, variance: exp(-((x - mean) ** 2) / (2 * variance)) / sqrt(2 * pi * variance),
-)
-FAMILIES = (
-    NORMAL,
-    Family(
-        "Bernoulli Bern Ber B",
-        (UNIT,),
-        lambda q: integers(0, 1),
-        lambda x, q: power(q, x) * power(1 - q, 1 - x),
-    ),
-    Family(
-        "Binomial Binom Bin B",
-        (integers(1), UNIT),
-        lambda n, q: integers(0, n),
-        lambda x, n, q: binomial(n, x) * power(q, x) * power(1 - q, n - x),
-    ),
-    Family(
-        "Poisson Poiss Pois Poi Po P",
-        (POSITIVE,),
-        lambda rate: integers(0),
-        lambda x, rate: power(rate, x) * exp(-rate) / factorial(x),
-    ),
-    Family("Geometric Geom Geo G", (UNIT,), lambda q: integers(1), lambda x, q: q * power(1 - q, x - 1)),
-    Family(
-        "Beta Be",
-        (POSITIVE, POSITIVE),
-        lambda a, b: UNIT,
-        lambda x, a, b: power(x, a - 1) * power(1 - x, b - 1) * gamma(a + b) / (gamma(a) * gamma(b)),
-    ),
-    Family(
-        "Gamma Gam Ga G",
-        (POSITIVE, POSITIVE),
-        lambda shape, rate: POSITIVE,
-        lambda x, shape, rate: power(rate, shape) * power(x, shape - 1) * exp(-rate * x) / gamma(shape),
-        _SCALE,
-    ),
-    Family(
-        "InvGamma Inv-Gamma IG",
-        (POSITIVE, POSITIVE),
-        lambda shape, scale: POSITIVE,
-        lambda x, shape, scale: power(scale, shape) * power(x, -shape - 1) * exp(-scale / x) / gamma(shape),
-    ),
-    Family(
-        "Exponential Expon Expo Exp E",
-        (POSITIVE,),
-        lambda rate: POSITIVE,
-        lambda x, rate: rate * exp(-rate * x),
-    ),
-    Family(
-        "Laplace Lap",
-        (REALS, POSITIVE),
-        lambda centre, scale: REALS,
-        lambda x, centre, scale: exp(-elementary.absolute(x - centre) / scale) / (2 * scale),
-    ),
-    Family(
-        "Uniform Unif U",
-        (REALS, REALS),
-        lambda a, b: replace(UNIT, lower=a, upper=b),
-        lambda x, a, b: 1 / (b - a),
-    ),
-)
+class Written(NamedTuple):
+    """The families that a name may mean, the likelier first, and what stands for their parameters."""
+
+    names: list[families.Name]
+    parameters: list[Node]
+    subscript: Node | None = None  # it says what is counted, as in Geom₀
 
 
-@dataclass(frozen=True)
-class Law:
-    family: Family
-    parameters: tuple[Expr, ...]
+def written(node: Node) -> Written | None:
+    """The right side of X ∼ N(μ, σ²), of X ∼ χ²ₖ or of X ∼ U[a, b]."""
+    first, *rest = node.items("term")
+    if len(rest) > 1 or (rest and rest[0].kind != "brackets"):
+        return None
+    inside = rest[0] if rest else first.script("_")
+    if inside is None or (first.script("^") or Node("")).text != ("2" if first.word == "chi" else ""):
+        return None
+    content = inside.parts[0] if inside.text in ("((", "{") else inside
+    is_set = content.kind == "brackets" and content.text in ("setset", "integersintegers")
+    if is_set and _named(first, 2)[:1] in (_called("Uniform"), _called("DiscreteUniform")):
+        return Written(_called("DiscreteUniform"), [content])
+    parameters = (content.parts[0] if content.kind == "brackets" else content).operands("list")
+    names = _named(first, len(parameters))
+    subscript = first.script("_") if rest else None
+    return Written(_likelier_first(names, parameters), parameters, subscript) if names else None
 
-    @property
-    def support(self) -> Domain:
-        return self.family.support(*self.parameters)
 
-    def density(self, value: Expr) -> Expr:
-        return self.family.density(value, *self.parameters)
-
-    def mean_of(self, function: Callable[[Expr], Expr], scope: Scope) -> Expr:
-        support = self.support
-        value = scope.shapes.symbol("x", integer=support.integer)
-        total = sympy.Sum if support.integer else sympy.Integral
-        return total(function(value) * self.density(value), (value, support.lower, support.upper))
+def is_family(head_node: Node) -> bool:
+    return len(head_node.word) > 1 and any(_named(head_node, count) for count in (1, 2))
 
 
-def _family(head: Node, count: int) -> Family | None:
-    word = head.word.removeprefix("cal ")
+def _called(title: str) -> list[families.Name]:
+    return [each for each in NAMES if each.title == title]
+
+
+def _named(head_node: Node, count: int) -> list[families.Name]:
+    word = re.sub(r"^(cal|bb|bold) |[- ]", "", head_node.word)
+    word = word.lower() if len(word) > 1 else word
+    return [
+        each
+        for each in NAMES
+        if word in each.spellings.split() and (len(each.labels) == count or each.title in ("Cat", "Dir"))
+    ]
+
+
+def _likelier_first(names: list[families.Name], parameters: list[Node]) -> list[families.Name]:
+    """B(n, p) is binomial, and B(α, β) or B(2, 3) is Beta."""
+    if len(names) == 1:
+        return names
+    count, chance = parameters
+    cannot_be_binomial = (count.kind == "number" and not count.text.isdigit()) or (
+        chance.text.isdigit() and int(chance.text) > 1
+    )
+    if cannot_be_binomial:
+        return names[1:]
+    return names[:: -1 if letters(count) & {"alpha", "a"} else 1]
+
+
+def distribution(node: Node, scope: Scope) -> Distribution:
+    if (found := written(node)) is None:
+        raise Unreadable(f"the distribution {node.spelling} is not known")
+    return _read(found, scope)
+
+
+def _read(found: Written, scope: Scope) -> Distribution:
+    ways = (f"it holds only if the law is {each.title}: write it by that name" for each in found.names)
+    name = found.names[scope.choose.convention(("family", *found.names), *ways) if found.names[1:] else 0]
+    if name.title == "DiscreteUniform" and len(found.parameters) == 1:
+        return _valid(_on_set(found.parameters[0], scope), scope)
+    nodes, declared = _in_order(name, found)
+    if name.title in ("Cat", "Dir"):
+        values: list[Expr] = [_vector(nodes, scope)]
+    else:
+        values = [scope.scalar(node) for node in nodes]
+    way = _convention(name, nodes[-1], scope) if declared is None else declared
+    if name.title == "Normal" and way == 1:
+        _assume_within(values[-1], POSITIVE, scope)
+    return _valid(name.conventions[way].law(*values), scope)
+
+
+def _on_set(node: Node, scope: Scope) -> Distribution:
+    items = node.parts[0].operands("list")
+    if node.text == "setset" and len(items) == 2 and (letters(node) or _is_range(items, scope)):
+        return Distribution(families.DISCRETE_UNIFORM, tuple(map(scope.scalar, items)))
+    domain = conditions.read_set(node, scope).domain
+    if not domain.integer:
+        raise Unreadable("a uniform law on listed values is known only for whole numbers")
+    if not domain.values or len(domain.values) == domain.upper - domain.lower + 1:
+        return Distribution(families.DISCRETE_UNIFORM, (domain.lower, domain.upper))
+    share = S.One / len(domain.values)
+    return Distribution(families.LISTED, tuple(each for value in domain.values for each in (value, share)))
+
+
+def _is_range(ends: Sequence[Node], scope: Scope) -> bool:
+    """U{1, 6} is a die to some authors, and U{−1, 1} a sign to others."""
+    ways = [r"it holds only if U\{a, b\} has two values", r"it holds only if U\{a, b\} is U\{a, \dots, b\}"]
+    is_die = scope.scalar(ends[0]) in (0, 1)
+    return is_die != bool(scope.choose.convention("two ends", *ways[:: -1 if is_die else 1]))
+
+
+def _vector(nodes: Sequence[Node], scope: Scope) -> Vector:
+    value = scope.shapes.fresh(brackets.vector(nodes, scope))
+    if len(value.axes) != 1:
+        raise Unreadable(f"{nodes[0].spelling} must be a vector here: declare it as one")
+    return Vector(value.entry, value.axes[0].limits)
+
+
+# Conventions
+
+
+def _label(parameter: Node) -> str | None:
+    is_named = parameter.kind == "relation" and len(parameter.parts) == 3 and parameter.parts[1].text == "="
+    return parameter.parts[0].spelling.lower() if is_named else None
+
+
+def _in_order(name: families.Name, found: Written) -> tuple[list[Node], int | None]:
+    """The values, each in its place, and the convention that a label declares."""
+    placed: dict[int, Node] = {}
+    parameters, declared = found.parameters, None
+    if found.subscript is not None:
+        if (declared := _way(name, found.subscript.spelling.lower(), is_count=True)) is None:
+            raise Unreadable(f"the subscript {found.subscript.spelling} of {name.title} is not known")
+    for parameter in parameters:
+        if (label := _label(parameter)) is None:
+            continue
+        way = _way(name, label, is_count=False)
+        places = (place for place, each in enumerate(name.labels) if label in each.split())
+        place = next(places, None) if way is None else len(name.labels) - 1
+        if place is None or place in placed:
+            raise Unreadable(f"{name.title} has no parameter {label}, or has it twice")
+        placed[place], declared = parameter.parts[2], declared if way is None else way
+    others = iter(each for each in parameters if _label(each) is None)
+    return [placed.get(place) or next(others) for place in range(len(parameters))], declared
+
+
+def _way(name: families.Name, label: str, is_count: bool) -> int | None:
+    ways = enumerate(name.conventions)
     return next(
-        (each for each in FAMILIES if word in each.spellings.split() and len(each.parameters) == count), None
+        (way for way, each in ways if label in each.names.split() and each.is_count == is_count), None
     )
 
 
-def law(node: Node, scope: Scope) -> Law:
-    """The right side of X ∼ N(μ, σ²)."""
-    head, *rest = node.items("term")
-    if len(rest) == 1 and rest[0].kind == "brackets":
-        inside = rest[0].parts[0].bare.operands("list")
-        if family := _family(head, len(inside)):
-            return _law(family, inside, scope)
-    raise Unreadable(f"the distribution {node.spelling} is not known")
-
-
-def _law(family: Family, written: Sequence[Node], scope: Scope) -> Law:
-    values = [
-        scope.whole(node, "size") if domain.integer else scope.scalar(node)
-        for node, domain in zip(written, family.parameters, strict=True)
+def _convention(name: families.Name, last: Node, scope: Scope) -> int:
+    """The default is what labels among the givens declare, if they agree."""
+    is_variance = name.title == "Normal" and any(each.spelling == "^2" for each in last.walk())
+    if len(name.conventions) == 1 or is_variance:
+        return 0
+    labelled = {
+        _in_order(name, found)[1]
+        for _, right in scope.survey.facts.distributions
+        if (found := written(right)) and found.names[0] == name
+    } - {None}
+    order = sorted(range(len(name.conventions)), key=lambda way: labelled != {way})
+    if name.title == "Normal" and last.word not in ("tau", "lambda", "beta", "rho"):
+        order = [way for way in order if way != 2 or labelled == {2}]
+    ways = [
+        f"it holds only if {name.title} {each.meaning}: declare that with {each.declaration}"
+        for each in map(name.conventions.__getitem__, order)
     ]
-    for value, domain in zip(values, family.parameters, strict=True):
-        scope.assume(conditions.membership(value, conditions.Set(replace(domain, integer=False))))
-    if family.variant:
-        *meanings, convert = family.variant
-        name = family.spellings.split()[0]
-        if scope.choose(name, *(f"the last parameter of {name} is its {each}" for each in meanings)):
-            values[-1] = convert(values[-1])
-    found = Law(family, tuple(values))
-    if found.support.lower.free_symbols or found.support.upper.free_symbols:
-        scope.assume(sympy.Lt(found.support.lower, found.support.upper, evaluate=False))
+    settled = scope.choose.settled.get(name.title)
+    chosen = order[scope.choose.convention(name.title, *ways)] if settled is None else settled
+    scope.notes.append(f"{name.title} {name.conventions[chosen].meaning}")
+    return chosen
+
+
+# What a law takes for granted
+
+
+def _valid(found: Distribution, scope: Scope) -> Distribution:
+    for value, domain in zip(found.parameters, found.family.domains(len(found.parameters)), strict=True):
+        _assume_within(value.function if isinstance(value, Vector) else value, domain, scope)
+    ends = (found.support.lower, found.support.upper)
+    if found.family in (families.UNIFORM, families.DISCRETE_UNIFORM):
+        _assume(sympy.Rel(*ends, "<=" if found.family.is_discrete else "<"), scope)
+    if found.family is families.CATEGORICAL and not scope.laws.names_in(found.parameters[0]):
+        scope.assumed.append(sympy.Eq(sympy.Sum(*found.parameters[0].args), 1, evaluate=False))
     return found
 
 
-def density(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
+def _assume(condition: sympy.Basic, scope: Scope) -> None:
+    if condition is S.false:
+        raise Unreadable("a parameter of a law lies outside its range")
+    if not scope.laws.names_in(condition):
+        scope.assume(condition)
+
+
+def _assume_within(value: Expr, domain: Domain, scope: Scope) -> None:
+    """A parameter of which nothing is declared keeps off the ends of its range, where the law is degenerate."""
+    if value.is_Pow and value.exp in (2, -2, -1) and domain.lower == 0 and domain.upper.is_infinite:
+        is_deviation = scope.laws.letter(value.base) in _DEVIATIONS
+        value, domain = (value.base, POSITIVE) if is_deviation or value.exp == -1 else (value, domain)
+    if scope.laws.names_in(value):
+        return
+    if domain.integer:
+        scope.needs_whole(value, "count" if is_declared(value, scope) or domain.lower != 0 else "size")
+    elif is_plain(value, scope) and not is_declared(value, scope) and domain != REALS:
+        scope.domains[head(value)] = replace(
+            domain, lower_open=True, upper_open=domain.upper.is_finite is True
+        )
+    inside = conditions.membership(value, conditions.Set(replace(domain, integer=False)))
+    known = (
+        Givens(declare(value, scope.domains.get(head(value), REALS))) if is_plain(value, scope) else Givens()
+    )
+    is_sure = signs.decide(inside, known) if value.is_number or is_plain(value, scope) else None
+    if not is_sure:
+        _assume(inside if is_sure is None else S.false, scope)
+
+
+def is_plain(value: Expr, scope: Scope) -> bool:
+    """Whether it is a free name, or stands for every entry of one."""
+    if isinstance(value, Indexed):
+        return (
+            all(isinstance(each, Symbol) for each in value.indices) and len(set(value.indices)) == value.rank
+        )
+    return isinstance(value, Symbol) and not scope.table.is_bound(value)
+
+
+def is_declared(value: Expr, scope: Scope) -> bool:
+    return head(value) in scope.domains
+
+
+def is_open(value: Expr, scope: Scope) -> bool:
+    """Whether it is a letter of which no given speaks."""
+    said = {str(name) for name in scope.survey.facts.constrained}
+    return is_plain(value, scope) and not is_declared(value, scope) and scope.table[value].label not in said
+
+
+def confine(value: Expr, support: Domain, scope: Scope) -> None:
+    """Take a letter of which nothing is declared for a value in the support."""
+    ends = {"lower": -sympy.oo, "upper": sympy.oo}
+    is_sized_later = scope.shapes.is_unknown((support.lower, support.upper))
+    moving = {
+        key: end for key, end in ends.items() if _moves(getattr(support, key), scope) and not is_sized_later
+    }
+    if (support := replace(support, **moving)) != REALS:
+        scope.domains[head(value)] = support
+        scope.notes.append(f"{scope.table[value].label} lies in the support")
+
+
+def _moves(end: Expr, scope: Scope) -> bool:
+    return end.has(Indexed) or bool(scope.laws.names_in(end)) or scope.table.has_bound(end)
+
+
+# Densities
+
+
+def density(head_node: Node, bracket: Node, scope: Scope) -> Tensor | None:
     """N(x; μ, σ²), or Beta(q | a, b)."""
     (_, first), *others = arguments(bracket) or [("", bracket)]
-    is_plain_letter = len(head.word) == 1 and head.word != "N"
-    family = None if is_plain_letter or not others else _family(head, len(others))
-    if family is None or (others[0][0] != "|" and _family(head, len(others) + 1)):
+    parameters = [node for _, node in others]
+    is_plain_letter = len(head_node.word) == 1 and head_node.word != "N"
+    names = [] if is_plain_letter or not others else _named(head_node, len(others))
+    if not names or (others[0][0] != "|" and _named(head_node, len(others) + 1)):
         return None
-    value, parameters = scope.value(first), [node for _, node in others]
-    if value.axes and family is NORMAL:
-        return _multivariate_normal(value, scope.value(parameters[0]), scope.value(parameters[1]), scope)
-    found = _law(family, parameters, scope)
-    return Tensor(at(found, scope.scalar(first), scope))
+    if (head_node.script("^") or Node("")).text != "2" * (head_node.word == "chi"):
+        return None
+    value = scope.value(first.items("relation")[-1])
+    if value.axes and names == _called("Normal"):
+        return _multivariate_normal(value, *map(scope.value, parameters), scope)
+    found = Written(_likelier_first(names, parameters), parameters, head_node.script("_"))
+    return Tensor(at(_read(found, scope), value, scope))
 
 
-def divergence(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
+def at(found: Distribution, value: Tensor, scope: Scope) -> Expr:
+    if found.family is families.DIRICHLET:
+        return found.formula(on_simplex(value, found, scope))
+    if value.axes:
+        raise Unreadable(f"{found.family.name} is the law of a number, not of a vector")
+    place, is_discrete = value.entry, found.family.is_discrete
+    if is_open(place, scope):
+        confine(place, found.support, scope)
+    if is_discrete:
+        scope.needs_whole(place, "count")
+    if any(
+        each.is_Rational and abs(each) > elementary.LARGEST_FACTORIAL for each in (place, *found.parameters)
+    ):
+        if found.family not in (families.NORMAL, families.LAPLACE, families.UNIFORM, families.EXPONENTIAL):
+            raise Unreadable("a number is too large to compute with")
+    if is_plain(place, scope) and scope.domains.get(head(place)) == found.support:
+        return found.formula(place)
+    return found.density(place, is_whole=is_plain(place, scope))
+
+
+def on_simplex(value: Tensor, found: Distribution, scope: Scope) -> Vector:
+    if len(value.axes) != 1 or not scope.shapes.unify(value.axes[0].span, found.parameters[0].limits[0][1:]):
+        raise Unreadable("Dir is the law of a vector as long as its parameter")
+    value = scope.shapes.fresh(value)
+    if is_plain(value.entry, scope):
+        scope.domains.setdefault(head(value.entry), found.support)
+    scope.assumed.append(sympy.Eq(scope.shapes.summed(value), 1, evaluate=False))
+    return Vector(value.entry, value.axes[0].limits)
+
+
+def divergence(head_node: Node, bracket: Node, scope: Scope) -> Tensor | None:
     """KL(p ‖ q), between two named distributions or two vectors of probabilities."""
     pair = [node for _, node in arguments(bracket)]
-    if "KL" not in head.spelling or len(pair) != 2:
+    if "KL" not in head_node.spelling or len(pair) != 2:
         return None
     scope.notes.append("KL is the mean, under the first distribution, of the logarithm of their ratio")
     if all(len(each.items("term")) == 2 for each in pair):
-        first, second = (law(each, scope) for each in pair)
-        if first.support != second.support:
-            raise Unreadable("the two distributions have different supports")
-        return Tensor(
-            first.mean_of(
-                lambda value: sympy.log(first.density(value)) - sympy.log(second.density(value)), scope
-            )
-        )
+        first, second = (distribution(each, scope) for each in pair)
+        if first.support != second.support or first.family is families.DIRICHLET:
+            raise Unreadable("KL is known only between two laws of a number that have the same support")
+        own = random("x", level_above(*first.parameters, *second.parameters))
+        ratio = sympy.log(first.formula(own)) - sympy.log(second.formula(own))
+        return Tensor(Mean(sympy.Tuple(law(own, first)), S.true, ratio))
     if not all(scope.survey.letter(each) in scope.survey.arrays for each in pair):
         return None
     axis = scope.shapes.axis()
     own, other = (scope.look_up(scope.reference(each).name, [axis.symbol]).entry for each in pair)
     return Tensor(sympy.Sum(own * sympy.log(own / other), axis.limits))
-
-
-def at(found: Law, value: Expr, scope: Scope) -> Expr:
-    """The density at a value, which is then taken to lie in the support."""
-    if found.support.integer:
-        scope.needs_whole(value, "count")
-    inside: Basic = conditions.membership(value, conditions.Set(replace(found.support, integer=False)))
-    if value.is_number and not inside.free_symbols:
-        return sympy.Piecewise((found.density(value), inside.doit()), (0, True))
-    scope.assume(inside)
-    return found.density(value)
 
 
 def _multivariate_normal(value: Tensor, mean: Tensor, covariance: Tensor, scope: Scope) -> Tensor:

@@ -1,65 +1,192 @@
-"""Probabilities and densities, as values in the joint law of everything that the claim speaks of."""
+"""Probabilities and densities as they are written, and the claim that a variable has a named law."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import prod
 
 import sympy
-from sympy import Basic, Expr, Function, IndexedBase, KroneckerDelta, S, Symbol
+from sympy import Basic, Expr, S, Symbol
 
-from derive.algebra.domains import POSITIVE, Domain
-from derive.algebra.givens import declare
+from derive.algebra.domains import POSITIVE, REALS
+from derive.algebra.givens import declare, define
 from derive.algebra.operators import equation
+from derive.probability import families
+from derive.probability.questions import Chance, Density
 from derive.reading.errors import Unreadable
 from derive.reading.expressions import calls, elementary
-from derive.reading.expressions.chance import chances, expectation
-from derive.reading.expressions.chance.chances import atoms, complement
-from derive.reading.expressions.chance.space import State, Variable, dummies
-from derive.reading.symbols.facts import pieces
+from derive.reading.expressions.chance import chances, distributions, events, outcomes
+from derive.reading.expressions.chance.asking import ask
+from derive.reading.expressions.chance.chances import atoms
+from derive.reading.expressions.chance.laws import Fixed
+from derive.reading.expressions.chance.space import dummies
+from derive.reading.symbols import facts
+from derive.reading.symbols.facts import arguments, pieces
 from derive.reading.symbols.names import stem
 from derive.reading.symbols.scope import Scope
 from derive.reading.symbols.tensors import Axis, Tensor
 from derive.reading.syntax import Node
 
+_DENSITIES = ("p", "f", "pi")
+
 
 def read(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
+    if found := _of_named_variables(head, bracket, scope):
+        return found
     if not chances.is_probability(head, bracket, scope):
         return None
-    asked, given = chances.sides(head, bracket)
-    if (value := expectation.probability(asked, given, scope)) is not None:
-        return Tensor(value)
+    asked, given = chances.sides(head, bracket, scope)
+    found_atoms = [atom for node in (*asked, *given) for atom in atoms(node)]
+    is_named = any(map(scope.laws.is_mentioned, found_atoms))
+    if is_named or not all(outcomes.is_known(atom, scope) for atom in found_atoms):
+        if (value := _of_numbers(head, asked, given, scope)) is not None:
+            return Tensor(value)
     if scope.is_unnormalised and (posterior := _by_bayes(head, asked, given, scope)):
         return posterior
-    found = [atom for node in (*asked, *given) for atom in atoms(node)]
-    if stem(head) in scope.survey.functions or not _is_in_space(found, scope):
+    if is_named or stem(head) in scope.survey.functions or not _is_in_space(found_atoms, scope):
         return Tensor(_opaque(head, asked, given, scope))
-    joint = chance([*given, *asked], scope)
-    known = chance(given, scope)
+    joint, known = (outcomes.total(S.One, each, scope) for each in ([*given, *asked], given))
     if scope.space.is_closed and known.free_symbols:
         scope.assume(sympy.Gt(known, 0, evaluate=False))
+    if head.word == "p" and scope.space.is_ordered:
+        known *= sympy.Mul(
+            *(scope.space.width(outcomes.variable_of(each, scope)) for node in asked for each in atoms(node))
+        )
     return Tensor(elementary.divide(joint, known))
 
 
+def _of_numbers(head: Node, asked: Sequence[Node], given: Sequence[Node], scope: Scope) -> Expr | None:
+    """None if it is a density of which the givens say nothing, such as p(D | θ)."""
+    has_relation = any(atom.kind == "relation" for node in asked for atom in atoms(node))
+    if not has_relation and not all(scope.laws.is_mentioned(node) or node.is_dots for node in asked):
+        return None
+    if not any(map(scope.census.is_random, asked)) and not any(map(scope.laws.is_mentioned, asked)):
+        return None
+    with chances.inside_question([each for each in asked if each.kind in ("relation", "join")], scope):
+        event = events.read(asked, scope)
+    if event.constants or (event.outcomes and scope.laws.names_in(event.condition)):
+        return None
+    if event.outcomes:
+        joint, known = (_jointly(each, scope) for each in ([*asked, *given], given))
+        return None if joint is None or known is None else elementary.divide(joint, known)
+    try:
+        return _probability(event, head.word in _DENSITIES, given, scope)
+    except Unreadable:
+        if event.is_pointwise and any(not scope.laws.is_mentioned(each) for each in given):
+            return None
+        raise
+
+
+def _jointly(nodes: Sequence[Node], scope: Scope) -> Expr | None:
+    event = events.read(nodes, scope)
+    if event.constants or scope.laws.names_in(event.condition):
+        return None
+    return outcomes.total(sympy.Piecewise((1, event.condition), (0, True)), event.outcomes, scope)
+
+
+def _probability(event: events.Event, is_density: bool, given: Sequence[Node], scope: Scope) -> Expr:
+    has_letter = events.confine_values(event.condition, scope)
+    equations = [own for own, _, is_equation in events.comparisons(event.condition, scope) if is_equation]
+    is_continuous = any(not scope.laws.is_discrete(each) for each in equations)
+    is_density = event.is_pointwise or (
+        is_continuous
+        and (is_density or scope.choose.excuse("density", "P stands for a density: write p for one"))
+    )
+    value = ask(Density if is_density else Chance, [event.condition], given, scope)
+    if has_letter and (is_density or not is_continuous):
+        scope.notes.append("a letter for a value lies in the support")
+        scope.assume(sympy.Gt(value if equations else value * (1 - value), 0, evaluate=False))
+    return value
+
+
+def _of_named_variables(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
+    """f_X(x), f_{Y|X}(y | x), F_X(t), and f(x | θ) or π(θ) where these have laws."""
+    below, found = head.script("_"), arguments(bracket)
+    if head.word not in (*_DENSITIES, "F") or len(head.scripts) > bool(below) or not scope.laws.givens:
+        return None
+    if below is None:
+        is_call = stem(head) not in scope.survey.variables | scope.survey.functions
+        asked, given = chances.sides(head, bracket, scope)
+        if (
+            head.word not in ("f", "pi")
+            or not is_call
+            or not all(each.is_dots or stem(each) for each in asked)
+        ):
+            return None
+        is_sure = bool(given) or head.word == "pi"
+        if not is_sure and scope.census.is_inside_mean(head):  # E[f(X)]
+            return None
+        value = _of_numbers(head, asked, given, scope)
+        scope.minor_doubts += [f"{head.word} has no definition, and was taken for a density"] * (
+            value is not None and not is_sure
+        )
+        return None if value is None else Tensor(value)
+    named = arguments(Node("brackets", "((", (below,)))
+    if not all(scope.laws.variable_of(each.items("relation")[0]) for _, each in named):
+        return None
+    bar = next((place for place, (mark, _) in enumerate(named) if mark == "|"), len(named))
+    values = [node for _, node in found]
+    event, given = events.Event(is_pointwise=head.word != "F"), [node for _, node in found[len(named) :]]
+    if len(values) < bar:
+        raise Unreadable(f"{head.spelling} needs a value for each of its variables")
+    for (_, variable), value in zip(named[:bar], values, strict=False):
+        with scope.laws.unbound():
+            own = scope.scalar(variable)
+        event.relations.append(
+            sympy.Rel(own, Fixed(scope.scalar(value)), "<=" if head.word == "F" else "==", evaluate=False)
+        )
+    for place, (_, variable) in enumerate(named[bar:], bar):
+        is_valued = place < len(values) and variable.kind != "relation" and values[place] != variable
+        given.append(
+            facts.relation(variable, "=", values[place].items("relation")[-1]) if is_valued else variable
+        )
+    return Tensor(_probability(event, False, given, scope))
+
+
+def has_law(left: Node, right: Node, scope: Scope) -> Basic:
+    """Two laws are the same if their densities agree on the support of one, since each adds up to 1."""
+    subject, *bar = left.bare.operands("condition")
+    given = [each for side in bar for each in side.operands("list")]
+    variable = scope.laws.variable_of(subject)
+    if variable is None:
+        raise Unreadable(f"no law is given for {subject.spelling}, or for what it is made of")
+    events.confine_values(events.read(given, scope).condition, scope)
+    found = distributions.distribution(right, scope)
+    if found.family is families.DIRICHLET:
+        event = events.read([subject], scope)
+        return equation(
+            ask(Density, [event.condition], given, scope),
+            distributions.at(found, scope.value(subject), scope),
+        )
+    if variable.axes:
+        raise Unreadable(f"{right.spelling} is the law of a number, not of a vector")
+    value = Symbol("value", real=True)
+    centre, spread = found.family.bulk(*found.parameters)
+    if (
+        found.support in (REALS, POSITIVE) and centre.is_number and spread.is_number
+    ):  # so that it lies near the bulk
+        scope.helpers.append(declare(step := Symbol("_step", real=True), found.support))
+        unit = sympy.Rational(str(sympy.N(spread if found.support == REALS else centre + spread, 1)))
+        scope.helpers.append(define(value, (centre if found.support == REALS else 0) + unit * step))
+    else:
+        scope.helpers.append(declare(value, found.support))
+    kind = Chance if found.family.is_discrete else Density
+    return equation(ask(kind, [equation(variable.entry, value)], given, scope), found.formula(value))
+
+
 def _by_bayes(head: Node, asked: Sequence[Node], given: Sequence[Node], scope: Scope) -> Tensor | None:
-    """Up to a factor, a posterior is the likelihood times the prior, if both are defined."""
+    """Up to a factor, a posterior is the likelihood times the prior, where no joint law has both."""
     if len(asked) != 1 or len(given) != 1:
         return None
     contents = (Node("condition", "", (given[0], Node("mark", "|"), asked[0])), asked[0])
-    brackets, reference = [Node("brackets", "((", (each,)) for each in contents], scope.reference(head)
-    if not all(calls.definition_of(reference, each, scope) for each in brackets):
+    brackets = [Node("brackets", "((", (each,)) for each in contents]
+    is_named = scope.laws.is_mentioned(asked[0]) and not scope.laws.is_mentioned(given[0])
+    if not is_named and not all(calls.definition_of(scope.reference(head), each, scope) for each in brackets):
         return None
-    return scope.shapes.multiply(
-        calls.call(reference, brackets[0], scope), calls.call(reference, brackets[1], scope)
-    )
-
-
-def _variable(atom: Node, scope: Scope) -> Variable | None:
-    return scope.space.variables.get(scope.census.key(atom) or "")
+    return scope.shapes.multiply(*(scope.value(Node("term", "", (head, each))) for each in brackets))
 
 
 def _is_in_space(found: Sequence[Node], scope: Scope) -> bool:
-    variables = [_variable(atom, scope) for atom in found]
+    variables = [outcomes.variable_of(atom, scope) for atom in found]
     valued = [
         (variable, atom)
         for variable, atom in zip(variables, found, strict=True)
@@ -71,115 +198,33 @@ def _is_in_space(found: Sequence[Node], scope: Scope) -> bool:
     return not is_fixed and not (valued and chances.is_differentiated(scope))
 
 
-def chance(events: Sequence[Node], scope: Scope) -> Expr:
-    """The probability that all the events happen."""
-    fixed: dict[Variable, Expr] = {}
-    others = []
-    for event in (part for each in events for part in _conjuncts(each)):
-        variable = _variable(event, scope) if list(atoms(event)) == [event] else None
-        is_denied = event.kind == "relation" and event.parts[1].text == "!="
-        if variable and not variable.outcomes and variable not in fixed and not is_denied:
-            fixed[variable] = _outcome(event, variable, scope)
-        else:
-            others.append(event)
-    used = {variable for event in others for atom in atoms(event) if (variable := _variable(atom, scope))}
-    return scope.space.mean(
-        lambda state: prod((_happens(each, state, scope) for each in others), start=S.One), used, fixed
-    )
-
-
-def _conjuncts(node: Node) -> list[Node]:
-    node = node.bare
-    is_meet = node.kind == "list" or (
-        node.kind == "join" and all(each.text == "and" for each in node.parts[1::2])
-    )
-    return [each for part in node.operands(node.kind) for each in _conjuncts(part)] if is_meet else [node]
-
-
-def _happens(event: Node, state: State, scope: Scope) -> Expr:
-    """1 if the event happens at some outcomes, and otherwise 0."""
-    event = event.bare
-    if inner := complement(event):
-        return 1 - _happens(inner, state, scope)
-    if event.word in (chances.EVERYTHING, chances.NOTHING):
-        return S(int(event.word == chances.EVERYTHING))
-    if event.kind == "brackets":
-        return _happens(event.parts[0], state, scope)
-    if event.kind in ("join", "list", "term"):
-        misses, run, mark = S.One, S.One, ""  # an intersection binds tighter than a union
-        for part in event.parts:
-            if part.kind == "mark":
-                misses, run = (misses * (1 - run), S.One) if part.text == "or" else (misses, run)
-            else:
-                value = _happens(part, state, scope)
-                run *= 1 - value if mark == "minus" else value
-            mark = part.text
-        return 1 - misses * (1 - run)
-    if (variable := _variable(event, scope)) is None:
-        raise Unreadable(f"{event.spelling} is not an event")
-    same = KroneckerDelta(state[variable], _outcome(event, variable, scope))
-    return 1 - same if event.kind == "relation" and event.parts[1].text == "!=" else same
-
-
-def _outcome(atom: Node, variable: Variable, scope: Scope) -> Expr:
-    """Which of a variable's outcomes an atom names."""
-    if variable.has_values:
-        return place(atom.items("relation")[-1], variable, scope)
-    if variable.name in scope.census.partitions:
-        target = atom.script("_")
-    else:
-        target = atom.parts[2] if atom.kind == "relation" else None if chances.is_event(atom) else atom
-    if target is None and not variable.outcomes:
-        raise Unreadable(f"{atom.spelling} needs an index or a value")
-    if target is None or variable.outcomes:
-        value = S.One if target is None else scope.scalar(target)
-        scope.assume(
-            sympy.Or(*(equation(value, each) for each in variable.outcomes)) if value.free_symbols else S.true
-        )
-        if isinstance(value, Symbol) and "#" not in value.name:
-            listed = tuple(sorted(variable.outcomes))
-            scope.domains.setdefault(value, Domain(listed[0], listed[-1], integer=True, values=listed))
-        return value
-    index = scope.whole(target, "index")
-    scope.shapes.suggest(index, variable.span)
-    return index
-
-
-def values(variable: Variable) -> IndexedBase:
-    return IndexedBase(f"{variable.name}#values", real=True)
-
-
-def place(node: Node, variable: Variable, scope: Scope) -> Expr:
-    """The count of the outcome that a letter stands for. The letter itself is the value of that outcome."""
-    reference = scope.reference(node)
-    if binding := scope.bindings.get((reference.name, len(reference.indices))):
-        value = binding(scope.indices(reference)).entry
-        if not (isinstance(value, sympy.Indexed) and value.base == values(variable)):
-            raise Unreadable(f"nothing says what the density is at {node.spelling}")
-        return value.indices[0]
-    is_own = "'" not in reference.name.marks
-    count = Symbol(f"outcome of {variable.name if is_own else reference.name}", real=True)
-    scope.roles[count], scope.shapes.spans[count] = "index", variable.span
-    if not reference.indices:
-        scope.aliases[Symbol(str(reference.name), real=True)] = values(variable)[count]
-    return count
-
-
 def support(node: Node, scope: Scope) -> tuple[Axis, Expr] | None:
     """The outcomes that a sum or an integral over a random variable runs through, and the value at each."""
-    variable = _variable(node, scope) if stem(node) else None
+    named = scope.census.variable_at.get(node, node)
+    if stem(node) and (own := scope.laws.variable_of(named)) and not own.axes:
+        domain = scope.laws.support(own.entry)
+        is_declared = Symbol(str(scope.reference(node).name), real=True) in scope.domains
+        if (
+            domain is None
+            or not domain.integer
+            or (is_declared and stem(node) in scope.survey.facts.constrained)
+        ):
+            return None
+        axis = scope.shapes.axis((domain.lower, domain.upper))
+        return axis, axis.symbol
+    variable = outcomes.variable_of(node, scope) if stem(node) else None
     if variable is None or not variable.has_values or chances.is_differentiated(scope):
         return None
     axis = scope.shapes.axis(variable.span)
-    return axis, values(variable)[axis.symbol]
+    return axis, outcomes.values(variable, scope)[axis.symbol]
 
 
 def moving(node: Node, scope: Scope) -> Expr | None:
     """What must change for the first argument of a probability to change."""
-    variable = _variable(node, scope)
+    variable = outcomes.variable_of(node, scope)
     if variable is None or not _is_in_space([node], scope) or (variable.outcomes and chances.is_event(node)):
         return None
-    return _outcome(node, variable, scope)
+    return outcomes.outcome(node, variable, scope)
 
 
 def relation(node: Node, scope: Scope) -> Basic | None:
@@ -189,12 +234,13 @@ def relation(node: Node, scope: Scope) -> Basic | None:
     if (
         mark.text not in ("=", "subset")
         or not found
-        or not all(chances.is_event(each) and _variable(each, scope) for each in found)
+        or not all(chances.is_event(each) and outcomes.variable_of(each, scope) for each in found)
     ):
         return None
     pairs = [(left, right), (right, left)][: 1 + (mark.text == "=")]
     outside = [
-        chance([Node("join", "", (inner, Node("mark", "minus"), outer))], scope) for inner, outer in pairs
+        outcomes.total(S.One, [Node("join", "", (inner, Node("mark", "minus"), outer))], scope)
+        for inner, outer in pairs
     ]
     return equation(sum(outside), S.Zero)
 
@@ -203,12 +249,15 @@ def independence(node: Node, scope: Scope) -> Basic:
     statement, *given = node.operands("condition")
     first, second = statement.parts[::2][:2]
     if len(statement.parts) != 3 or not all(
-        chances.is_event(each) and (found := _variable(each, scope)) and found.outcomes
+        chances.is_event(each) and (found := outcomes.variable_of(each, scope)) and found.outcomes
         for each in atoms(Node("list", "", (first, second, *given)))
     ):
         raise Unreadable(f"the independence {node.spelling} cannot be used")
-    joint, known = chance([first, second, *given], scope), chance(given, scope)
-    return equation(joint * known, chance([first, *given], scope) * chance([second, *given], scope))
+    joint, known = outcomes.total(S.One, [first, second, *given], scope), outcomes.total(S.One, given, scope)
+    return equation(
+        joint * known,
+        outcomes.total(S.One, [first, *given], scope) * outcomes.total(S.One, [second, *given], scope),
+    )
 
 
 def _opaque(head: Node, asked: Sequence[Node], given: Sequence[Node], scope: Scope) -> Expr:
@@ -232,7 +281,7 @@ def _opaque(head: Node, asked: Sequence[Node], given: Sequence[Node], scope: Sco
     doubted = dict(scope.undefined)
     numbers = [calls.as_number(scope.value(each), scope) for each in quantities]
     scope.undefined = doubted  # here a tilde or a hat only tells two variables apart
-    function = Function(f"{label}#{len(numbers)}", real=True)
+    function = scope.table.function(label, len(numbers))
     scope.undefined[function] = f"{label} has no definition"
     scope.helpers.append(declare(function(*dummies(len(numbers))), POSITIVE))
     return function(*numbers)

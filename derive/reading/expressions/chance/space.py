@@ -27,6 +27,7 @@ class Variable:
     outcomes: Mapping[Expr, str] = field(default_factory=dict)  # each with its name
     span: Span = (S.One, S.One)
     has_values: bool = False  # whether it is a number other than the count of its outcome
+    is_distinct: bool = False  # whether its values have been told to differ
     unrelated: set[Variable] = field(default_factory=set)  # the earlier ones that it does not depend on
 
 
@@ -38,6 +39,7 @@ class Space:
     scope: Scope
     variables: dict[str, Variable] = field(default_factory=dict)
     is_closed: bool = False  # whether a probability may be 0 or 1
+    is_ordered: bool = False  # whether the claim has an inequality
 
     def mean(self, function: Callable[[State], Expr], used: set[Variable], fixed: State) -> Expr:
         """The sum of a function of the outcomes times their probability, where some outcomes are fixed."""
@@ -61,6 +63,18 @@ class Space:
             if summed and total != 0
             else total
         )
+
+    def width(self, variable: Variable | None) -> Expr:
+        """What turns the chance of an outcome into a density, which may exceed 1."""
+        if variable is None or not variable.has_values or variable.name in self.scope.census.counted:
+            return S.One
+        width = Symbol(f"width of {variable.name}", real=True)
+        self.scope.helpers.append(declare(width, POSITIVE))
+        if variable.name not in self.scope.census.continuous:
+            self.scope.undefined[width] = (
+                f"nothing says whether {variable.name} is discrete, and a density may exceed 1"
+            )
+        return width
 
     def _parents(self, variable: Variable) -> list[Variable]:
         order = list(self.variables.values())
@@ -101,7 +115,7 @@ class Space:
         *before, own, other = dummies(len(places) + 1)
         total = Sum(weights[(*before, other)], (other, *variable.span))
         self.scope.helpers += [
-            declare(weights[(*before, own)], POSITIVE),
+            declare(weights[(*before, own)], Domain(S.Zero) if self.is_closed else POSITIVE),
             define(table[(*before, own)], weights[(*before, own)] / total),
         ]
         return table[tuple(places)]

@@ -1,0 +1,111 @@
+"""What the givens say of the random variables besides their laws. They are independent only where none says otherwise."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from sympy import Basic, Product, Sum
+
+from derive.probability.questions import Question, variables
+from derive.reading.expressions.chance import chances
+from derive.reading.expressions.chance.laws import Asking
+from derive.reading.symbols.facts import calls, pieces
+from derive.reading.symbols.names import letters
+from derive.reading.symbols.scope import Scope
+from derive.reading.symbols.survey import is_series
+from derive.reading.syntax import Node
+
+
+class Dependence:
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.independent: list[set[str]] = []  # letters that are said to be
+        self.reason: str | None = None  # why the named laws may not make up the joint one
+
+    def declare(self, independence: Node) -> None:
+        """It must not go against the graph."""
+        statement, *given = independence.operands("condition")
+        sides = [self._letters(side) for side in statement.parts[::2]]
+        self.independent.append(set().union(*sides))
+        known = {each.lower() for node in given for each in letters(node)}
+        for first, second in combinations(sides, 2):
+            shared = (self._ancestors(first, known) & self._ancestors(second, known)) - (first & second)
+            if shared & self.scope.laws.letters:
+                self.reason = f"the givens say {independence.spelling}, but their laws link them"
+
+    def notice(self, given: Node) -> None:
+        """A given about the mean or the chance of several variables may make them dependent."""
+        for call in calls(given):
+            if chances.is_expectation(*call, self.scope) or chances.is_probability(*call, self.scope):
+                self.notice_link(
+                    call[1], f"the given {given.spelling} bears on how the variables are related"
+                )
+
+    def notice_link(self, node: Node, reason: str) -> None:
+        nodes = [node, *self.scope.survey.facts.bodies_under(node)]
+        found = {
+            each
+            for one in nodes
+            for each in pieces(one)
+            if self.scope.survey.letter(each) in self.scope.laws.letters
+        }
+        distinct = {
+            (reference.name, reference.indices): reference.name.letter
+            for reference in map(self.scope.reference, found)
+        }
+        pairs = list(combinations(distinct.values(), 2))
+        if any(is_series(each) or each.is_dots for one in nodes for each in one.walk()):
+            pairs += [(letter, letter) for (_, indices), letter in distinct.items() if indices]
+        for first, second in pairs:
+            is_lineal = first != second and (
+                first in self._ancestors({second}) or second in self._ancestors({first})
+            )
+            if not is_lineal and not any({first, second} <= each for each in self.independent):
+                self.reason = reason
+
+    def _letters(self, node: Node) -> set[str]:
+        survey = self.scope.survey
+        return {
+            survey.letter(each) for one in (node, *survey.facts.bodies_under(node)) for each in pieces(one)
+        }
+
+    def _ancestors(self, own: set[str], short_of: set[str] = frozenset()) -> set[str]:  # type: ignore[assignment]
+        found = set(own)
+        stated = [
+            (self._letters(left), self._letters(right))
+            for left, right in self.scope.survey.facts.distributions
+        ]
+        subjects = [
+            self._letters(left.operands("condition")[0]) for left, _ in self.scope.survey.facts.distributions
+        ]
+        for _ in stated:
+            for subject, (left, right) in zip(subjects, stated, strict=True):
+                if subject & found & self.scope.laws.letters:
+                    found |= {each for each in (left - subject) | right if each.lower() not in short_of}
+        return found
+
+    def is_in_doubt(self, question: Question) -> bool:
+        """Whether it needs more than one variable's own law."""
+        own = set(variables(question, question.level)) - {
+            law.variable for law in question.laws if law.is_general
+        }
+        inside = [each for part in question.args[1:] for each in part.atoms(Sum, Product)]
+        return bool(self.reason) and (len(own) > 1 or any(each.has(*own) for each in inside))
+
+    def is_settled(self, lawless: Basic | Node, asking: Asking) -> bool:
+        """Whether the givens tell how something with no named law is related to the variables of a question."""
+        own = (
+            self._letters(lawless.items("relation")[0])
+            if isinstance(lawless, Node)
+            else {self.scope.laws.letter(lawless)}
+        )
+        named = {self.scope.laws.letter(each) for each in asking.found}
+        is_parent = any(own <= self._ancestors({each}) - {each} for each in named)
+        return is_parent or all(any(own | {each} <= group for group in self.independent) for each in named)
+
+    def doubt(self, lawless: Sequence[Basic | Node]) -> str:
+        if not lawless:
+            return f"the joint law is not known, since {self.reason}"
+        name = lawless[0].spelling if isinstance(lawless[0], Node) else self.scope.table[lawless[0]].label
+        return f"nothing says how {name} is related to the variables that have a law"

@@ -1,0 +1,356 @@
+"""The laws among the givens, as one graph, and the questions that are put to it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import sympy
+from sympy import Basic, Expr, Indexed, S, Symbol
+
+from derive.algebra import solving
+from derive.algebra.binding import substitute
+from derive.algebra.givens import Givens, arguments, free_names, head
+from derive.algebra.operators import Slope, Unsupported, rebuild
+from derive.probability import families
+from derive.probability.families import Distribution
+from derive.probability.questions import Inert, Law, Place, Question, Random, law, level_above, random
+from derive.reading.errors import Unreadable
+from derive.reading.expressions import conditions
+from derive.reading.expressions.chance import distributions
+from derive.reading.symbols.facts import pieces
+from derive.reading.symbols.names import Name, Slot, is_small_latin, letters, stem
+from derive.reading.symbols.scope import Binding, Scope
+from derive.reading.symbols.tensors import Tensor
+from derive.reading.syntax import Node
+
+
+class Fixed(Inert):
+    """`Fixed(value)`: inside a question, a value that is not random, though its letter may be."""
+
+
+@dataclass(frozen=True)
+class Given:
+    """subject | conditions ∼ family"""
+
+    subject: Node
+    conditions: tuple[Node, ...]
+    family: Node
+    names: tuple[Expr, ...] = ()  # the variables whose law it fixes
+
+    @property
+    def is_dirichlet(self) -> bool:
+        found = distributions.written(self.family)
+        return found is not None and found.names[0].title == "Dir"
+
+
+class Laws:
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.givens: dict[Basic, list[Given]] = defaultdict(list)  # by the head of each variable
+        self.letters: set[str] = set()
+        names = (scope.reference(each).name for each in scope.survey.pieces)
+        self._letters = {str(name): name.letter for name in names}
+        self.restricted: dict[Basic, str] = {}  # why a variable's law cannot be used as it stands
+
+    # Which names are random
+
+    def add(self, left: Node, right: Node) -> Given:
+        subject, *bar = left.operands("condition")
+        given = Given(subject, tuple(each for side in bar for each in side.operands("list")), right)
+        if distributions.written(right) is None:
+            raise Unreadable(f"the distribution {right.spelling} is not known")
+        with self.general(subject):
+            value = self.scope.value(subject)
+        if bool(value.axes) != given.is_dirichlet:
+            raise Unreadable(f"the law {right.spelling} is not known for {self.scope.shapes.describe(value)}")
+        given = replace(given, names=tuple(self._subjects(given, value)))
+        for name in given.names:
+            self.givens[head(name)].append(given)
+            self.letters.add(self.letter(name))
+        return given
+
+    def _subjects(self, given: Given, value: Tensor) -> list[Expr]:
+        if isinstance(value.entry, Symbol | Indexed):
+            return [value.entry]
+        if value.axes and given.subject.kind == "brackets":
+            listed = [self.scope.scalar(each) for each in given.subject.parts[0].operands("list")]
+            if all(isinstance(each, Symbol) for each in listed):
+                return listed
+        table, written = self.scope.table, letters(given.family)
+        found = [each for each in free_names(value.entry) if isinstance(each, Symbol | Indexed)]
+        found = [each for each in found if not table.is_bound(each) and table[each].label not in written]
+        capitals = [each for each in found if Name(table[each].label).is_capital]
+        found = capitals or found
+        if len(found) != 1 or self.names_in(value.entry) or value.axes or value.entry.has(sympy.Sum):
+            raise Unreadable(f"the law of {given.subject.spelling} does not fix that of one new variable")
+        return found
+
+    def letter(self, name: Basic) -> str:
+        return self._letters.get(self.scope.table[name].label, "")
+
+    def names_in(self, expression: Basic) -> list[Expr]:
+        """Those that have a law, outside every `Fixed`."""
+        if not self.givens:
+            return []
+        hidden = expression.xreplace(dict.fromkeys(expression.atoms(Fixed), sympy.Dummy(real=True)))
+        return sorted((each for each in free_names(hidden) if head(each) in self.givens), key=str)
+
+    def is_mentioned(self, node: Node) -> bool:
+        """Whether it has a letter with a law, in either case, also through a definition."""
+        return not self.scope.mentions(node).isdisjoint(each.lower() for each in self.letters)
+
+    @contextmanager
+    def unbound(self) -> Iterator[None]:
+        """Under a sum or an integral over θ, the letter still names the variable."""
+        outer = self.scope.bindings
+        self.scope.bindings = {
+            slot: each for slot, each in outer.items() if slot[0].letter not in self.letters
+        }
+        try:
+            yield
+        finally:
+            self.scope.bindings = outer
+
+    def variable_of(self, node: Node) -> Tensor | None:
+        """What a bare name stands for after a bar or in a density: θ is θ, and x is X if only that is random."""
+        name = stem(node)
+        options = [node]
+        if name and not name.is_word:
+            letter = next(each for each in node.walk() if each.kind == "name")
+            options.append(node.with_part(letter, Node("name", name.other_case.letter)))
+        with self.unbound():
+            for option in options:
+                if found := self.is_mentioned(option) and self._random(option):
+                    return found
+        return None
+
+    def _random(self, node: Node) -> Tensor | None:
+        scope, reference = self.scope, self.scope.survey.reference(node)
+        is_family = reference and any(
+            isinstance(each.names[0], Indexed) and scope.table[each.names[0]].label == str(reference.name)
+            for own in self.givens.values()
+            for each in own
+        )
+        if (
+            reference
+            and is_family
+            and not reference.indices
+            and not reference.rest
+            and not scope.knows(reference.name)
+        ):
+            if not scope.survey.rank(reference.name):
+                axis = scope.shapes.axis()
+                return Tensor(scope.look_up(reference.name, [axis.symbol]).entry, axis)
+        if (
+            reference
+            and reference.name.letter not in self.letters
+            and not scope.knows(reference.name, len(reference.indices))
+        ):
+            return None
+        value = scope.value(node)
+        return value if self.names_in(value.entry) else None
+
+    # One law
+
+    @contextmanager
+    def general(self, subject: Node) -> Iterator[list[Symbol]]:
+        """Bind each index that runs over a whole family. In X_{t+1}, it is t + 1 that runs."""
+        scope, places = self.scope, []
+        bindings: dict[Slot, Binding] = {}
+        for index in dict.fromkeys(
+            each for piece in pieces(subject) for each in scope.reference(piece).indices
+        ):
+            letter, *_ = index.items("sum")
+            is_size = letter.word in scope.survey.size_letters and any(
+                letter.word in letters(right)
+                for left, right in scope.survey.facts.distributions
+                if subject in left.walk()
+            )
+            if letter.kind == "name" and is_small_latin(letter) and not is_size:
+                with scope.bound(scope.binding(letter, Tensor(S.Zero))):
+                    shift = scope.scalar(index)
+                places.append(scope.shapes.axis().symbol)
+                bindings |= scope.binding(letter, Tensor(places[-1] - shift))
+        with scope.bound(bindings):
+            yield places
+
+    def distribution(self, given: Given) -> tuple[Tensor, Distribution]:
+        """Its subject, and its law in terms of the names of its parents, at a general index."""
+        with self.unbound(), self.general(given.subject):
+            return self.scope.value(given.subject), distributions.distribution(given.family, self.scope)
+
+    def support(self, name: Expr) -> families.Domain | None:
+        """That of a variable which has just one law, of its own."""
+        found = [
+            self.distribution(each) for each in self.givens.get(head(name), ()) if _may_cover(each, name)
+        ]
+        supports = {
+            each.support if value.axes or head(value.entry) == head(name) else None for value, each in found
+        }
+        return supports.pop() if len(supports) == 1 else None
+
+    def is_discrete(self, expression: Basic) -> bool:
+        givens = (each for name in self.names_in(expression) for each in self.givens[head(name)])
+        return all(self.distribution(each)[1].family.is_discrete for each in givens)
+
+    def tags(self, given: Given) -> set[Node]:
+        """The conditions that the graph does not explain. The law holds only where a question repeats them."""
+        is_posterior = any(not each.conditions for each in self.givens[head(given.names[0])])
+        return {
+            each
+            for each in given.conditions
+            if not each.is_dots
+            and (
+                is_posterior
+                or (
+                    self.variable_of(subject := each.items("relation")[0]) is None
+                    and (each.kind == "relation" or not self._is_parameter(subject))
+                )
+            )
+        }
+
+    def _is_parameter(self, node: Node) -> bool:
+        name = stem(node)
+        return bool(
+            name and not name.is_word and (not name.is_capital or name.plain in self.scope.census.stems)
+        )
+
+
+def _may_cover(given: Given, name: Expr) -> bool:
+    pairs = zip(arguments(given.names[0]), arguments(name), strict=False)
+    return all(own == index or not (own.is_number and index.is_number) for own, index in pairs)
+
+
+class Asking:
+    """One question, while its variables are made random and their laws gathered."""
+
+    def __init__(self, laws: Laws, tags: Sequence[Node], *parts: Basic) -> None:
+        self.laws, self.scope, self.tags = laws, laws.scope, set(tags)
+        self.level = level_above(*parts)
+        self.used_tags: set[Node] = set()
+        self.found: dict[Basic, list[Law]] = {}
+        self._values: dict[Basic, Expr] = {}  # of a variable whose law is that of an expression, or an entry
+
+    def question(self, kind: type[Question], condition: Basic, *subjects: Basic) -> Question:
+        parts = [self.randomised(each) for each in (condition, *subjects)]
+        found = dict.fromkeys(each for own in self.found.values() for each in own)
+        return kind(sympy.Tuple(*sorted(found, key=lambda each: str(each.variable))), *parts)
+
+    def randomised(self, part: Basic) -> Basic:
+        if isinstance(part, Fixed):
+            return part.args[0]
+        if isinstance(part, Symbol | Indexed) and head(part) in self.laws.givens:
+            return self._variable(head(part), [self.randomised(each) for each in arguments(part)])
+        if isinstance(part, sympy.Derivative | Slope) and self.laws.names_in(sympy.Tuple(*part.args[1:])):
+            raise Unreadable("a derivative in a random variable is not known inside a probability or a mean")
+        if isinstance(part, sympy.IndexedBase):
+            return part
+        return rebuild(part, [self.randomised(each) for each in part.args])
+
+    def _variable(self, name: Basic, indices: Sequence[Expr]) -> Expr:
+        if name not in self.found:
+            self.found[name] = []
+            self._gather(name)
+        own = random(str(name), self.level, indices)
+        if name not in self._values:
+            return own
+        return self._values[name].xreplace({Place(S(place)): index for place, index in enumerate(indices)})
+
+    def _gather(self, name: Basic) -> None:
+        laws, label = self.laws, self.scope.table[name].label
+        usable = [(laws.tags(each), each) for each in laws.givens[name]]
+        usable = [(tags, each) for tags, each in usable if tags <= self.tags and self._may_use(tags, name)]
+        if not usable:
+            conditions = ", ".join(each.spelling for each in laws.givens[name][0].conditions)
+            raise Unreadable(f"the law of {label} is known only given {conditions}")
+        most = max(len(tags) for tags, _ in usable)
+        cases: dict[Random, dict[Basic, Law]] = defaultdict(dict)
+        for tags, given in usable:
+            if len(tags) == most:
+                self.used_tags |= tags
+                own, case = self._law(given, name, tags)
+                if cases[own.variable].setdefault(case, own) != own:
+                    raise Unreadable(f"the givens have two laws for {label}")
+        self.found[name] = [_by_cases(each, label) for each in cases.values()]
+
+    def _may_use(self, tags: set[Node], name: Basic) -> bool:
+        """A posterior that is given answers only questions about its own variable."""
+        return not any(map(self.laws.is_mentioned, tags)) or self.found.keys() == {name}
+
+    def _law(self, given: Given, name: Basic, tags: set[Node]) -> tuple[Law, Basic]:
+        """A law, and the case in which it applies."""
+        laws, scope = self.laws, self.scope
+        with laws.unbound(), laws.general(given.subject) as places:
+            subject = scope.value(given.subject)
+            bindings, case = self._conditions([each for each in given.conditions if each not in tags])
+            with scope.bound(bindings):
+                found = distributions.distribution(given.family, scope)
+        own = next(each for each in (*free_names(subject.entry), *given.names) if head(each) == name)
+        if given.is_dirichlet:
+            if not scope.shapes.unify(subject.axes[0].span, found.parameters[0].limits[0][1:]):
+                raise Unreadable(f"{given.subject.spelling} is not as long as the parameter of its law")
+            places = [*places, subject.axes[0].symbol]
+        general = {each: Place(S(number)) for number, each in enumerate(arguments(own)) if each in places}
+        variable = random(str(name), self.level, [general.get(each, each) for each in arguments(own)])
+        if given.is_dirichlet and isinstance(own, Symbol):
+            variable = random(given.subject.spelling, self.level, [Place(S.Zero)])
+            self._values[name] = Random(*variable.args[:2], S(given.names.index(own) + 1))
+        elif subject.entry != own:
+            self._values[name] = _inverse(subject.entry, own, variable, given).xreplace(general)
+        parameters = sympy.Tuple(*found.parameters)
+        is_held = (
+            not given.conditions
+            and laws.names_in(parameters)
+            and scope.choose.excuse(
+                "parents", "the parameters of each law are held fixed: write them after a bar"
+            )
+        )
+        parameters = (
+            parameters if is_held or any(map(laws.is_mentioned, tags)) else self.randomised(parameters)
+        )
+        stated = law(variable, Distribution(found.family, parameters.args))
+        return stated.xreplace(general), self.randomised(case).xreplace(general)
+
+    def _conditions(self, nodes: Sequence[Node]) -> tuple[dict[Slot, Binding], Basic]:
+        """After Y | X = x, the letter x is X. Y | X = 0 is one case among others."""
+        scope, cases = self.scope, []
+        bindings: dict[Slot, Binding] = {}
+        for node in (each for each in nodes if not each.is_dots):
+            subject, value = node.items("relation")[0], node.items("relation")[-1]
+            variable = self.laws.variable_of(subject)
+            is_letter = (
+                stem(value)
+                and not value.script("^")
+                and node.items("relation")[1:-1] in ((), (Node("mark", "="),))
+            )
+            if variable is None or (value is subject and self.laws.names_in(scope.value(value).entry)):
+                continue
+            if value is subject or (is_letter and stem(value) not in scope.survey.defined):
+                bindings |= scope.binding(value, variable)
+            else:
+                cases.append(conditions.read(node, scope))
+        return bindings, sympy.And(*cases)
+
+
+def _inverse(subject: Expr, name: Expr, value: Random, given: Given) -> Expr:
+    known = sympy.Dummy(real=True)
+    try:
+        return substitute(solving.solve(subject - known, name, Givens()), {known: value})
+    except Unsupported:
+        raise Unreadable(f"the law of {given.subject.spelling} does not fix that of its variable") from None
+
+
+def _by_cases(cases: dict[Basic, Law], label: str) -> Law:
+    first = next(iter(cases.values()))
+    if list(cases) == [S.true]:
+        return first
+    if len({each.args[1] for each in cases.values()}) > 1 or first.distribution.family.takes_vector:
+        raise Unreadable(f"the law of {label} is known by cases only within one family of laws of a number")
+    columns = zip(*(each.args[2:] for each in cases.values()), strict=True)
+    return Law(
+        *first.args[:2],
+        *(sympy.Piecewise(*zip(column, cases, strict=True), (S.NaN, True)) for column in columns),
+    )
