@@ -11,7 +11,7 @@ from sympy import Basic, Expr, Indexed, IndexedBase, KroneckerDelta, Symbol
 
 from derive.algebra.domains import exact
 from derive.algebra.givens import free_names
-from derive.algebra.operators import BINDERS, Maximum, Slope, Unsupported, rebuild, split_binder
+from derive.algebra.operators import BINDERS, InertSum, Maximum, Slope, Unsupported, rebuild, split_binder
 
 Replacement: TypeAlias = Expr | int | Callable[..., Expr]
 
@@ -115,4 +115,4 @@ def write_out(expression: Basic, sizes: Mapping[Symbol, int] | None = None) -> B
     return rebuild(expression, [write_out(part) for part in expression.args])
 
 
-JOIN = {sympy.Sum: sympy.Add, sympy.Product: sympy.Mul, Maximum: sympy.Max}
+JOIN = {InertSum: sympy.Add, sympy.Sum: sympy.Add, sympy.Product: sympy.Mul, Maximum: sympy.Max}

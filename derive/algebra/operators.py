@@ -96,6 +96,16 @@ class Iff(Boolean):
     """An equivalence that keeps its sides in the order in which they were written."""
 
 
+class InertIntegral(sympy.Integral):
+    """SymPy runs a quadrature whenever it sorts an integral of numbers, or wants its sign. This one it leaves alone."""
+
+    is_number = False
+
+
+class InertSum(sympy.Sum):
+    is_number = False
+
+
 class Near(Boolean):
     """`Near(left, right, tolerance)`: the two sides differ by no more than the tolerance."""
 

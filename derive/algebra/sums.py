@@ -14,12 +14,13 @@ from derive.algebra import normal, series, signs
 from derive.algebra.binding import JOIN, depends_on, substitute
 from derive.algebra.definitions import Inside, enter
 from derive.algebra.givens import Givens
-from derive.algebra.operators import InverseEntry, Maximum, Unsupported, Vector
+from derive.algebra.operators import InertIntegral, InertSum, InverseEntry, Maximum, Unsupported, Vector
 from derive.algebra.polynomials import multiply, raised
 
 Limits = tuple[Symbol, Expr, Expr]
 LONGEST_WRITTEN_OUT = 200
 MOST_ORDERS = 120
+_INERT: dict[object, type[Expr]] = {Sum: InertSum, sympy.Integral: InertIntegral}
 
 
 @lru_cache(maxsize=20_000)
@@ -28,7 +29,8 @@ def close(binder: Callable[..., Expr], body: Expr, limits: Limits) -> Expr:
     variable, lower, upper = limits
     height = max((int(each.name[2:]) for each in body.atoms(Symbol) if each.name.startswith("_h")), default=0)
     canonical = Symbol(f"_h{height + 1}", **({"integer": True} if variable.is_integer else {"real": True}))
-    return binder(body.xreplace({variable: canonical}), (canonical, lower, upper))
+    parts = body.xreplace({variable: canonical}), (canonical, lower, upper)
+    return found if (found := binder(*parts)).free_symbols else _INERT.get(binder, binder)(*parts)
 
 
 def split(term: Expr, variable: Symbol) -> tuple[Expr, Expr]:

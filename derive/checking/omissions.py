@@ -8,17 +8,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 from itertools import combinations, combinations_with_replacement, islice, product, takewhile
 
 import sympy
 
+from derive.algebra.givens import Givens
 from derive.algebra.normal import normal_form
 from derive.algebra.operators import At, Unsupported, derivative, rebuild, split_binder
 from derive.checking.edits import Edit, Editor
 from derive.checking.effort import Effort
 from derive.checking.readings import Taken
+from derive.probability.argument import closed
+from derive.probability.questions import Question
 from derive.reading.claims import Goal, Statement
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.expressions.calls import is_prefix
@@ -160,16 +165,20 @@ class Omissions:
 
 
 def integrated(goal: Goal) -> Goal:
-    """With closed forms for the integrals that have one, since a search cannot afford a quadrature at every try."""
-    if not (goal.relation.is_Relational and goal.relation.has(sympy.Integral)):
+    """With closed forms where there are any, since a search cannot afford a quadrature at every try."""
+    if not (goal.relation.is_Relational and goal.relation.has(sympy.Integral, Question)):
         return goal
-    sides = []
-    for side in goal.relation.args:
-        try:
-            sides.append(normal_form(side, goal.givens) if side.has(sympy.Integral) else side)
-        except Unsupported:
-            sides.append(side)
-    return replace(goal, relation=rebuild(goal.relation, sides))
+    return replace(
+        goal, relation=rebuild(goal.relation, [_closed(side, goal.givens) for side in goal.relation.args])
+    )
+
+
+@lru_cache(maxsize=200)
+def _closed(side: sympy.Expr, givens: Givens) -> sympy.Expr:
+    with suppress(Unsupported):
+        side = closed(side, givens)
+        return normal_form(side, givens) if side.has(sympy.Integral) else side
+    return side
 
 
 def _is_constant(goal: Goal) -> bool:

@@ -15,7 +15,15 @@ from sympy import Add, Basic, Expr, KroneckerDelta, Mul, S, Sum, Symbol
 from derive.algebra.binding import substitute
 from derive.algebra.givens import Givens, free_names
 from derive.algebra.normal import normal_form
-from derive.algebra.operators import BINDERS, Every, Unsupported, rebuild, split_binder
+from derive.algebra.operators import (
+    BINDERS,
+    Every,
+    InertIntegral,
+    InertSum,
+    Unsupported,
+    rebuild,
+    split_binder,
+)
 from derive.algebra.rewrites import within
 from derive.probability import families
 from derive.probability.families import Distribution
@@ -201,12 +209,12 @@ class _Model:
 
     def _of_one(self, variable: Random, function: Expr) -> Expr:
         law = self.law(variable)
-        value, ends = self.fresh(law.family.is_discrete), (law.support.lower, law.support.upper)
+        value, ends = self.fresh(law.family.is_discrete), [law.support.lower, law.support.upper]
         function = function.xreplace({variable: value})
         if law.family.is_discrete:
-            return Sum(function * law.formula(value), (value, *ends))
+            return InertSum(function * law.formula(value), (value, *ends))
         function, *ends = _narrowed(function, value, *ends)
-        return sympy.Integral(function * law.formula(value), (value, *ends))
+        return InertIntegral(function * law.formula(value), (value, *ends))
 
 
 def _is_one_variable(variable: Random, factor: Expr) -> bool:

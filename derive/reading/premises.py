@@ -172,7 +172,7 @@ class Premises:
     def _support(self, given: Given) -> None:
         """A variable's value lies in its support. A given that allows less would change its law."""
         scope = self.scope
-        value, law = scope.laws.distribution(given)
+        value, _ = scope.laws.distribution(given)
         for name in given.names:
             if (support := scope.laws.support(name)) is None:
                 continue
@@ -199,8 +199,8 @@ class Premises:
                 and len({scope.laws.support(each.names[0]) for each in scope.laws.givens[head(name)]}) == 1
             ):
                 distributions.confine(name, support, scope)
-            if support.integer:
-                scope.needs_whole(name, "count") if support.lower.is_nonnegative else None
+            if support.integer and support.lower.is_nonnegative:
+                scope.needs_whole(name, "count")
             if scope.domains.get(head(name)) != support and head(value.entry) == head(name):
                 scope.assume(
                     conditions.membership(value.entry, conditions.Set(replace(support, integer=False)))

@@ -37,7 +37,8 @@ def limit(function: Function, start: Number, end: Number, numbers: Arithmetic, m
         others: list[Sequence] = [
             partial(_shifted, Fraction(shift)) for shift in ("1/2", "3/2", "4142/10007")
         ]
-        for sequence in [*others, *(partial(_quarter_turns, count, numbers) for count in range(4))]:
+        others += [partial(_quarter_turns, count, numbers) for count in range(4)]
+        for sequence in others:
             with suppress(NoValue):  # (−1)ⁿ has a value only at integers
                 if not _agree(found, _along(at, sequence, numbers), numbers):
                     raise Inconclusive("a limit exists along the integers, but not over the real numbers")

@@ -31,7 +31,7 @@ def usual(name: Slot) -> tuple[Fraction, ...]:
 
 def customary(point: Point, names: list[Slot]) -> Point:
     """The same point, with a usual value for each of these letters that it does not yet pin."""
-    pins = {
+    pins: dict[Key | Slot, tuple[Fraction, ...]] = {
         name: tuple(point.random((name, ())).sample(usual(name), len(usual(name))))
         for name in names
         if usual(name)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import combinations, islice
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -155,13 +155,12 @@ def _steps(function: landmarks.Function, start: Number, end: Number, evaluation:
     if numbers.is_infinite(start) or numbers.is_infinite(end):
         return []
     low, high = sorted(int(numbers.rounded(function(each))) for each in (start, end))
+
+    def above(level: int, place: Number) -> Number:
+        return numbers.subtract(function(place), Fraction(level))
+
     return [
         place
-        for level in map(Fraction, range(low, min(high, low + MOST_STAIRS) + 1))
-        for place in landmarks.crossings(
-            lambda at, level=level: numbers.subtract(function(at), level),
-            start,
-            end,
-            numbers,  # type: ignore[misc]
-        )
+        for level in range(low, min(high, low + MOST_STAIRS) + 1)
+        for place in landmarks.crossings(partial(above, level), start, end, numbers)
     ]

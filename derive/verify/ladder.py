@@ -55,10 +55,10 @@ def ladders(
 ) -> list[list[Fraction]]:
     """Values in an interval, in one list for each way out: to an infinity, to a finite end, and to 0."""
     low, high = (None if numbers.is_infinite(end) else fraction(end, numbers) for end in (lower, upper))
-    width = 1 if low is None or high is None else min(1, high - low)
+    width = Fraction(1) if low is None or high is None else min(Fraction(1), high - low)
     ways: list[Iterable[Fraction]] = []
     for side, end, other in ((1, high, low), (-1, low, high)):
-        start = other if other is not None and side * other > 0 else 0
+        start: Fraction = other if other is not None and side * other > 0 else Fraction(0)
         if end is None or side * end > 10:
             ways.append([start + side * each for each in distances])
         if not is_whole and end is not None:

@@ -191,7 +191,8 @@ def failure(claim: Basic, evaluation: Evaluation) -> Counterexample | None:
     elif evaluation.guessed_tie and not isinstance(claim, sympy.Eq | Near):
         raise Tie("it turns on whether two rounded numbers are equal")
     elif claim.is_Relational or isinstance(claim, Near):
-        sides = sides_apart(*map(evaluation.value, claim.args[:2]), evaluation.numbers)
+        left, right = map(evaluation.value, claim.args[:2])
+        sides = sides_apart(left, right, evaluation.numbers)
     else:
         sides = [str(evaluation.holds(side)).lower() for side in (*claim.args, claim, claim)[:2]]
     if sides is None:

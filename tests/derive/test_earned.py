@@ -19,7 +19,7 @@ FALSE = [
     (r"\frac{1.96}{\sqrt n} > 0.05", WHOLE),
     (r"2^n < n^{10} + 1000", WHOLE),
     (r"\log x > x^{0.01}", "x > 3"),
-    (r"\log \log x < 5", "x > 3"),
+    (r"\ln \ln x < 5", "x > 3"),
     (r"\sum_{i=1}^n \frac1i < 5",),
     (r"\sum_{i=1}^n \frac1i < 10",),
     (r"\sum_{i=1}^n \min(i, 200) = \frac{n(n+1)}{2}",),

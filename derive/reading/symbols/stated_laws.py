@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from derive.probability.families import NAMES
 from derive.reading.syntax import Node, joined
 
 _ANY = Node("name", "#")  # an index that no author writes
@@ -67,3 +68,29 @@ def _members(subjects: Sequence[Node]) -> Sequence[Node]:
     return (
         [shown[0].with_part(index, _ANY)] if index and len({each.base for each in shown}) == 1 else subjects
     )
+
+
+def variables(left: Node, right: Node) -> list[Node]:
+    """The letters that a law shows to be no constants: its subject, what is given, and a lone chance."""
+    named = [each for side in left.operands("condition") for each in side.operands("list")]
+    head, *bracket = right.items("term")
+    is_chance = bracket and _is_called(head, "Bernoulli", "Bin", "Geom", "NB", "Cat")
+    return named + (
+        bracket[0].base.parts[0].operands("list")[-1:] if is_chance and bracket[0].base.parts else []
+    )
+
+
+def vectors(laws: Iterable[tuple[Node, Node]], calls: Iterable[tuple[Node, Node]]) -> Iterator[Node]:
+    """What only a vector can be: the one parameter of Cat or Dir, and a value of Dir."""
+    for left, right in laws:
+        if _is_called(right.items("term")[0], "Dir"):
+            yield left.operands("condition")[0]
+    for head, bracket in calls:
+        *values, parameter = bracket.base.parts[0].operands("condition")
+        if _is_called(head, "Cat", "Dir"):
+            yield from (parameter, *(values if _is_called(head, "Dir") else ()))
+
+
+def _is_called(head: Node, *titles: str) -> bool:
+    spellings = (each.spellings.split() for each in NAMES if each.title in titles)
+    return len(head.word) > 1 and any(head.word.lower() in each for each in spellings)

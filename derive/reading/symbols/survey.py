@@ -20,6 +20,7 @@ from derive.reading.symbols.facts import (
     pieces,
 )
 from derive.reading.symbols.names import RAISED, Name, Reference, Slot, is_small_latin, letters, stem
+from derive.reading.symbols.stated_laws import variables, vectors
 from derive.reading.syntax import Node
 from derive.reading.syntax.vocabulary import EXTREMES
 
@@ -81,7 +82,7 @@ class Survey:
             Name, int
         ] = {}  # of the letters that are declared as vectors or matrices, or written bold
         self.guessed: dict[Slot, int] = {}
-        self.implied: dict[Slot, int] = {}  # the matrices that a given such as A ≻ 0 makes
+        self.implied: dict[Slot, int] = {}  # the arrays that a given such as A ≻ 0 makes
         self.index_letters = {"i", "j", "k", "#"}
         self.size_letters: set[str] = set()
         self.from_zero: set[str] = set()  # the letters that count from 0, and the arrays that they index
@@ -125,6 +126,7 @@ class Survey:
             is_moved
             or is_bound
             or (is_chance and letter == "pi")
+            or any(own in variables(*each) for each in self.facts.distributions)
             or any(target == own for target, _ in self.facts.memberships)
             or any(
                 own in each.parts[::2]
@@ -241,6 +243,10 @@ class Survey:
         for reference in map(self.reference, found):
             if reference and self._is_open(reference) and reference.name.letter not in self.size_letters:
                 self.implied[reference.name, len(reference.indices)] = self.ranks[reference.name] = 2
+                self.arrays.add(reference.name.letter)
+        for piece in vectors(self.facts.distributions, self.calls):
+            if (reference := self.reference(piece)) and not reference.rest and self._is_open(reference):
+                self.implied[reference.name, len(reference.indices)] = self.ranks[reference.name] = 1
                 self.arrays.add(reference.name.letter)
 
     def _is_open(self, reference: Reference) -> bool:

@@ -8,18 +8,17 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache, reduce
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import sympy
-from numpy.typing import NDArray
 from scipy import special
 from sympy import Basic, Expr, KroneckerDelta
 
 from derive.algebra.primitives import Primitive, normal_cdf
 from derive.verify.arithmetic import Inconclusive
 from derive.verify.joint import grids
-from derive.verify.joint.grids import Grid, Piece, Table
+from derive.verify.joint.grids import Array, Grid, Piece, Table
 from derive.verify.joint.parts import (
     SIGNS,
     Held,
@@ -37,7 +36,6 @@ from derive.verify.points import NoValue, Number
 if TYPE_CHECKING:
     from derive.verify.evaluate import Evaluation
 
-Array = NDArray[np.float64]
 ROUNDING, TIE = 2e-14, 4e-15  # relative
 AIM, ENOUGH, WORST = 1e-12, 1e-8, 1e-5  # the same, of the gap between two grids
 CHEAP, MOST_WORK = 1e6, 3e7  # in values at nodes
@@ -149,7 +147,7 @@ class _Run:
     largest_logarithm: float = 1.0
 
     def outermost(self, node: Over | Total, inputs: dict[Expr, float]) -> tuple[float, float]:
-        known = {part: np.float64(each) for part, each in inputs.items()}
+        known: dict[Expr, Array] = {part: np.asarray(each) for part, each in inputs.items()}
         if isinstance(node, Total):
             return (found := float(self.weight(node, known, 0))), found
         terms = np.concatenate([[0.0], *self.terms(node, known, 0)])
@@ -162,7 +160,7 @@ class _Run:
 
     def _computed(self, part: Expr, known: dict[Expr, Array], depth: int) -> Array:
         if isinstance(part, Over):
-            return sum((each.sum(axis=0) for each in self.terms(part, known, depth)), np.float64(0))
+            return sum((each.sum(axis=0) for each in self.terms(part, known, depth)), np.zeros(()))
         if isinstance(part, Weight):
             return self.weight(part, known, depth)
         if isinstance(part, Holds):
@@ -196,7 +194,7 @@ class _Run:
         found = np.empty(columns[0].shape if names else ())
         for place in np.ndindex(found.shape):
             values = {
-                self.evaluation.key(name): Fraction(each[place])
+                self.evaluation.key(name): Fraction(float(each[place]))
                 for name, each in zip(names, columns, strict=True)
             }
             with self.evaluation.binding(values):
@@ -244,7 +242,7 @@ class _Run:
             return -special.betaln(chosen + 1, total - chosen + 1) - np.log1p(total)
         return np.log(self.of(formula, known, 0))
 
-    def table(self, node: Total, known: dict[Expr, Array], depth: int) -> Table:
+    def table(self, node: Total, known: dict[Expr, Any], depth: int) -> Table:
         if (key := sympy.Tuple(*node.args[1:])) not in known:
             dense, parts = replace(self, grid=self.grid.denser(node.is_discrete), work=0), []
             for count, part in node.parts:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from derive.algebra.domains import Domain
 from derive.verify.arithmetic import Inconclusive
 
-Array = NDArray[np.float64]
+Array = NDArray[Any]
 Part = tuple[int, Sequence[tuple[Array, Array]]]  # a count of like terms, and the values and masses of one
 LONGEST_TABLE = 30_000
 MOST_NODES = 2e7  # in one array
@@ -86,7 +86,8 @@ class Grid:
 
     def _steps(self) -> Array:
         density = 5 * 1.5**self.level * self.boost
-        reach = min(4.3 + 0.2 * self.level, 5.5)
+        # Floats end near 5.5. From there on it alternates, or two levels would cut the same tail and agree.
+        reach = min(4.3 + 0.2 * self.level, 5.5 - 0.2 * (self.level % 2))
         return np.arange(-round(reach * density), round((reach - 0.5) * density) + 1) / density
 
     def _counts(self, piece: Piece, depth: int) -> Array:
@@ -94,7 +95,8 @@ class Grid:
         most = min(
             (30 + 30 * spread) * 1.5**self.level * self.boost, 2 ** (18 - 7 * min(depth, 1) + self.level)
         )
-        return np.arange(min(np.nanmax(piece.end - piece.start, initial=1), np.nan_to_num(most, nan=1)) // 1)
+        longest = float(np.nanmax(piece.end - piece.start, initial=1))
+        return np.arange(min(longest, float(np.nan_to_num(most, nan=1))) // 1)
 
 
 # Sums of independent terms
@@ -104,7 +106,7 @@ class Grid:
 class Table:
     """For each value of the outer variables, a density on a row of evenly spaced places."""
 
-    rows: NDArray[np.object_]
+    rows: Array
     step: Array
     extent: tuple[Array, Array, Array, Array]  # its first and last place, its mean and its deviation
     is_discrete: bool
@@ -146,7 +148,7 @@ def tabulated(parts: Sequence[Part], is_discrete: bool, grid: Grid) -> Table:
         deviation = np.sqrt(
             sum(count * ((values - values @ masses) ** 2 @ masses) for count, values, masses in own)
         )
-        found = _on_integers(own) if is_discrete else _on_cells(own, mean, deviation, grid)
+        found = _on_integers(own) if is_discrete else _on_cells(own, float(mean), float(deviation), grid)
         if found is not None:
             first, step, rows[place] = found
             numbers[:, *place] = step, first, first + step * (len(rows[place]) - 1), mean, deviation
@@ -156,7 +158,7 @@ def tabulated(parts: Sequence[Part], is_discrete: bool, grid: Grid) -> Table:
 def _on_integers(terms: Sequence[tuple[int, Array, Array]]) -> tuple[float, float, Array] | None:
     if any((values != np.round(values)).any() for _, values, _ in terms):
         raise Inconclusive("a sum of many discrete terms is computed only where they are whole numbers")
-    first, factors = 0.0, []
+    first, factors = 0.0, list[Array]()
     for count, values, masses in terms:
         if np.ptp(values) > LONGEST_TABLE:
             return None

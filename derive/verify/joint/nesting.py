@@ -40,7 +40,7 @@ def _settled(factor: Expr) -> Expr:
 
 def _ancestors(weights: Weights, used: frozenset[Variable]) -> Weights:
     """The weight of any other variable adds up to 1."""
-    needed, waiting = set(), set(used)
+    needed, waiting = set[Variable](), set(used)
     while waiting := (waiting & weights.keys()) - needed:
         needed |= waiting
         waiting = set().union(*(variables_in(weights[each]) for each in waiting))
@@ -158,9 +158,9 @@ def _by_equations(body: Expr, weights: Weights) -> Expr | None:
             continue
         for variable in reversed(weights):
             slope = gap.coeff(variable)
-            if slope.is_Rational and slope and variable not in variables_in(left := gap - slope * variable):
-                if _is_free_to_fix(variable, left, weights):
-                    return _fixed(rest, weights, variable, -left / slope)
+            left = gap - slope * variable
+            if slope.is_Rational and slope and _is_free_to_fix(variable, left, weights):
+                return _fixed(rest, weights, variable, -left / slope)
         if is_delta:
             return nested(rest * holds(gap, "=="), weights)
     return None
@@ -220,11 +220,10 @@ def _by_terms(body: Expr, weights: Weights) -> Expr | None:
             and exponent.is_Integer
             and 0 < exponent <= HIGHEST_POWER
             and (len(own) > 1 or own & totals)
-        ):
-            if comb(len(base.args) + exponent - 1, exponent) <= MOST_TERMS:
-                rest = Mul(*(each for each in factors if each is not factor))
-                terms = Add.make_args(sympy.expand_multinomial(factor, deep=False))
-                return Add(*(nested(rest * term, weights) for term in terms))
+        ) and comb(len(base.args) + exponent - 1, exponent) <= MOST_TERMS:
+            rest = Mul(*(each for each in factors if each is not factor))
+            terms = Add.make_args(sympy.expand_multinomial(factor, deep=False))
+            return Add(*(nested(rest * term, weights) for term in terms))
     return None
 
 

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from itertools import count, pairwise
 from typing import TYPE_CHECKING
 
@@ -84,7 +85,7 @@ def weight(evaluation: Evaluation, node: Weight) -> Number:
 def _density(evaluation: Evaluation, node: Weight) -> Function:
     family, parameters = node.distribution.family, node.distribution.parameters
     formula, variable, symbols = generic(family, len(parameters))
-    values = [evaluation.value(each) for each in parameters]
+    values = [product(evaluation, each) for each in parameters]
     support, numbers = node.support, evaluation.numbers
     width = numbers.subtract(*map(evaluation.value, (support.upper, support.lower)))
     if (
@@ -161,18 +162,14 @@ def _integral(
     low, high = numbers.rounded(first), numbers.rounded(last)
     ends = [first, *sorted({mark for mark in marks if low < mark < high}), last]
 
+    def beyond(anchor: Number, step: Number, place: Number) -> Number:
+        return term(numbers.context.fadd(anchor, step * place, exact=abs(place) > 1e-300))
+
     def piece(start: Number, end: Number) -> Number:
         for anchor, other in ((start, end), (end, start)):
-            if numbers.context.isinf(numbers.rounded(other)):
-                step, near = spread * numbers.context.sign(other), numbers.rounded(anchor)
-                return spread * quadrature.integral(
-                    lambda place, near=near, step=step: term(
-                        numbers.context.fadd(near, step * place, exact=abs(place) > 1e-300)
-                    ),
-                    Fraction(0),
-                    numbers.context.inf,
-                    numbers,
-                )
+            if numbers.is_infinite(other):
+                tail = partial(beyond, numbers.rounded(anchor), spread * numbers.context.sign(other))
+                return spread * quadrature.integral(tail, Fraction(0), numbers.context.inf, numbers)
         return quadrature.integral(term, start, end, numbers)
 
     return numbers.context.fsum(piece(start, end) for start, end in pairwise(ends))

@@ -63,7 +63,7 @@ def _tags(subjects: Sequence[Basic], given: Sequence[Node], scope: Scope) -> set
     written = {each for own in scope.laws.givens.values() for law in own for each in scope.laws.tags(law)}
     if not (found := written.intersection(given)):
         return set()
-    asking = Asking(scope.laws, list(found), *subjects)
+    asking = Asking(scope.laws, found, *subjects)
     asking.randomised(sympy.Tuple(*subjects))
     return asking.used_tags
 

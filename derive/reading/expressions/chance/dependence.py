@@ -1,4 +1,4 @@
-"""What the givens say of the random variables besides their laws. They are independent only where none says otherwise."""
+"""What the givens say of the random variables besides their laws. Independence is only the default."""
 
 from __future__ import annotations
 

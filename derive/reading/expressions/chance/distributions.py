@@ -148,7 +148,8 @@ def _in_order(name: families.Name, found: Written) -> tuple[list[Node], int | No
     placed: dict[int, Node] = {}
     parameters, declared = found.parameters, None
     if found.subscript is not None:
-        if (declared := _way(name, found.subscript.spelling.lower(), is_count=True)) is None:
+        declared = _way(name, found.subscript.spelling.lower(), is_count=True)
+        if declared is None:
             raise Unreadable(f"the subscript {found.subscript.spelling} of {name.title} is not known")
     for parameter in parameters:
         if (label := _label(parameter)) is None:
@@ -286,7 +287,8 @@ def density(head_node: Node, bracket: Node, scope: Scope) -> Tensor | None:
         return None
     value = scope.value(first.items("relation")[-1])
     if value.axes and names == _called("Normal"):
-        return _multivariate_normal(value, *map(scope.value, parameters), scope)
+        mean, covariance = map(scope.value, parameters)
+        return _multivariate_normal(value, mean, covariance, scope)
     found = Written(_likelier_first(names, parameters), parameters, head_node.script("_"))
     return Tensor(at(_read(found, scope), value, scope))
 
@@ -303,9 +305,8 @@ def at(found: Distribution, value: Tensor, scope: Scope) -> Expr:
         scope.needs_whole(place, "count")
     if any(
         each.is_Rational and abs(each) > elementary.LARGEST_FACTORIAL for each in (place, *found.parameters)
-    ):
-        if found.family not in (families.NORMAL, families.LAPLACE, families.UNIFORM, families.EXPONENTIAL):
-            raise Unreadable("a number is too large to compute with")
+    ) and found.family not in (families.NORMAL, families.LAPLACE, families.UNIFORM, families.EXPONENTIAL):
+        raise Unreadable("a number is too large to compute with")
     if is_plain(place, scope) and scope.domains.get(head(place)) == found.support:
         return found.formula(place)
     return found.density(place, is_whole=is_plain(place, scope))

@@ -101,7 +101,7 @@ def _relation(node: Node, scope: Scope) -> Basic:
     if inner := chances.complement(node):
         return sympy.Not(_relation(inner, scope))
     if node.kind == "join":
-        misses, run, mark = [], [], ""  # an intersection binds tighter than a union
+        misses, run, mark = list[Basic](), list[Basic](), ""  # an intersection binds tighter than a union
         for part in node.parts:
             if part.kind != "mark":
                 run.append(sympy.Not(_relation(part, scope)) if mark == "minus" else _relation(part, scope))
@@ -134,11 +134,10 @@ def _at_own_value(node: Node, scope: Scope) -> Basic | None:
         and stem(node) not in scope.survey.defined
         and len(families) == 1
         and not node.scripts
-    ):
-        if not any(node in each.conditions for own in scope.laws.givens.values() for each in own):
-            scope.minor_doubts.append(f"{node.spelling} has no definition")
-            scope.notes.append(f"{node.spelling} is all of {families[0].subject.spelling}")
-            node = families[0].subject.base
+    ) and not any(node in each.conditions for own in scope.laws.givens.values() for each in own):
+        scope.minor_doubts.append(f"{node.spelling} has no definition")
+        scope.notes.append(f"{node.spelling} is all of {families[0].subject.spelling}")
+        node = families[0].subject.base
     variable = scope.laws.variable_of(node)
     if variable is None:
         value = scope.value(node)
@@ -190,16 +189,15 @@ def confine_values(condition: Basic, scope: Scope) -> bool:
     for own, value, is_equation in comparisons(condition, scope):
         letters = [each for each in sympy.ordered(free_names(value)) if distributions.is_open(each, scope)]
         support = scope.laws.support(own) if head(own) in scope.laws.givens else None
-        if not is_equation:
-            if (
-                support == REALS
-                or value not in letters
-                or not scope.choose.excuse(
-                    "threshold",
-                    f"{scope.table[value].label} is a value that the variable takes: declare its range",
-                )
-            ):
-                continue
+        if not is_equation and (
+            support == REALS
+            or value not in letters
+            or not scope.choose.excuse(
+                "threshold",
+                f"{scope.table[value].label} is a value that the variable takes: declare its range",
+            )
+        ):
+            continue
         if value in letters and support:
             distributions.confine(value, support, scope)
         else:

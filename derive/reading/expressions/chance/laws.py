@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -140,10 +140,9 @@ class Laws:
             and not reference.indices
             and not reference.rest
             and not scope.knows(reference.name)
-        ):
-            if not scope.survey.rank(reference.name):
-                axis = scope.shapes.axis()
-                return Tensor(scope.look_up(reference.name, [axis.symbol]).entry, axis)
+        ) and not scope.survey.rank(reference.name):
+            axis = scope.shapes.axis()
+            return Tensor(scope.look_up(reference.name, [axis.symbol]).entry, axis)
         if (
             reference
             and reference.name.letter not in self.letters
@@ -227,7 +226,7 @@ def _may_cover(given: Given, name: Expr) -> bool:
 class Asking:
     """One question, while its variables are made random and their laws gathered."""
 
-    def __init__(self, laws: Laws, tags: Sequence[Node], *parts: Basic) -> None:
+    def __init__(self, laws: Laws, tags: Iterable[Node], *parts: Basic) -> None:
         self.laws, self.scope, self.tags = laws, laws.scope, set(tags)
         self.level = level_above(*parts)
         self.used_tags: set[Node] = set()

@@ -37,9 +37,9 @@ def read(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
     asked, given = chances.sides(head, bracket, scope)
     found_atoms = [atom for node in (*asked, *given) for atom in atoms(node)]
     is_named = any(map(scope.laws.is_mentioned, found_atoms))
-    if is_named or not all(outcomes.is_known(atom, scope) for atom in found_atoms):
-        if (value := _of_numbers(head, asked, given, scope)) is not None:
-            return Tensor(value)
+    has_numbers = is_named or not all(outcomes.is_known(atom, scope) for atom in found_atoms)
+    if has_numbers and (value := _of_numbers(head, asked, given, scope)) is not None:
+        return Tensor(value)
     if scope.is_unnormalised and (posterior := _by_bayes(head, asked, given, scope)):
         return posterior
     if is_named or stem(head) in scope.survey.functions or not _is_in_space(found_atoms, scope):
