@@ -49,7 +49,7 @@ class Arithmetic:
         if not hasattr(_local, "context"):
             _local.context = mpmath.MPContext()  # the global one belongs to the user, and to other threads
         self.context = _local.context
-        self.digits = digits
+        self.digits, self.spare = digits, 0
         self.context.dps = digits + GUARD_DIGITS
         self.jitter = 0  # part of the key of anything that is remembered; 0 for none
         self.lost_all_digits = False  # whether some value on the way may have had no right digit
@@ -91,6 +91,16 @@ class Arithmetic:
                 yield
         finally:
             self.digits -= extra
+
+    @contextmanager
+    def spared(self, extra: int) -> Iterator[None]:
+        """More digits for what depends on a bound variable. What does not is good enough as it is known."""
+        self.spare += extra
+        try:
+            with self.finer(extra):
+                yield
+        finally:
+            self.spare -= extra
 
     def rounded(self, value: Number) -> Number:
         if type(value) is Fraction:

@@ -139,7 +139,8 @@ class Evaluation:
     def _remembered(self, what: object, expression: Basic, compute: Callable[[], Number]) -> Number:
         slots = self._names.slots(expression)
         bound = [(key, _plain(value)) for key, value in self._bound.items() if key[0] in slots]
-        key = (what, self.numbers.digits, self.numbers.jitter, self.rough.shake, *bound)
+        digits = self.numbers.digits - (0 if bound else self.numbers.spare)
+        key = (what, digits, self.numbers.jitter, self.rough.shake, *bound)
         if (known := self._known.get(key)) is None:
             known = self._known[key] = compute()
         return known

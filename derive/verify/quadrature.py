@@ -83,7 +83,7 @@ def _on_the_line(function: Function, start: Number, end: Number, numbers: Arithm
         extra = max(0, (context.mag(numbers.rounded(anchor)) - context.mag(offset)) // 3) if anchor else 0
         if extra > MOST_EXTRA_DIGITS or abs(context.mag(offset)) > 10**6:
             raise Divergent
-        with numbers.finer(extra):
+        with numbers.spared(extra):
             return numbers.rounded(function(numbers.rounded(anchor) + offset))
 
     def whole_line(u: Number) -> Number:

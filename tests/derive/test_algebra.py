@@ -10,6 +10,7 @@ from derive.algebra import primitives as table
 from derive.algebra.domains import POSITIVE, integers
 from derive.algebra.integrals import KNOWN_INTEGRALS
 from derive.algebra.operators import Vector
+from derive.algebra.series import KNOWN_SERIES
 
 n, d, i, j, k = symbols("n d i j k", integer=True)
 z, mu, q = symbols("z mu q", real=True)
@@ -84,6 +85,16 @@ def test_a_known_integral_agrees_with_quadrature(known):
                 sympy.lambdify(z, exp(u * f + v * g), "mpmath"), [float(known.lower), float(known.upper)]
             )
         assert float(known.value(u, v)) == pytest.approx(float(area), rel=1e-10)
+
+
+@pytest.mark.parametrize("known", KNOWN_SERIES)
+def test_a_known_series_agrees_with_its_terms(known):
+    pairs = [(Rational(ratio, 5), sympy.S(a)) for ratio in (1, 2, 7) for a in (-1, 1, 4)]
+    allowed = [pair for pair in pairs if all(each > 0 for each in known.must_be_positive(*pair))]
+    assert allowed
+    for ratio, a in allowed:
+        terms = (known.coefficient(sympy.S(t), a) * ratio**t for t in range(min(known.last(a), 80) + 1))
+        assert float(known.value(ratio, a)) == pytest.approx(float(sum(terms)), rel=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ import sympy
 
 import derive
 from derive import notation
-from derive.checking import slips
 from derive.testing import assert_matches
 
 BETA = r"\theta \mid x \sim \mathrm{Beta}(a + k, b + n - k)"
@@ -31,11 +30,6 @@ def outcome(written, reference, **options):
         said = str(error)
         return "restates" if "only restates" in said else "unknown" if "names=" in said else said
     return "passes"
-
-
-@pytest.fixture
-def no_search(monkeypatch):
-    monkeypatch.setattr(slips, "named", lambda verdict, *_: verdict)
 
 
 RIGHT = [

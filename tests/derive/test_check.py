@@ -7,7 +7,6 @@ from sympy import Eq, IndexedBase, Sum
 
 import derive
 from derive import check
-from derive.checking import slips
 from tests.derive import book_claims
 
 PATIENT = {"budget": 120}  # so that no verdict depends on the machine's load
@@ -31,12 +30,6 @@ CHOSEN = [
 ]
 SIGMOID = r"\sigma(z) := \frac{1}{1+e^{-z}}"
 MATRIX = [r"A \in \mathbb{R}^{d \times d}", r"x \in \mathbb{R}^d"]
-
-
-@pytest.fixture
-def no_search(monkeypatch):
-    """The search for the slip takes most of the time, and changes no status."""
-    monkeypatch.setattr(slips, "named", lambda verdict, *_: verdict)
 
 
 @pytest.mark.parametrize("name", CHOSEN)

@@ -38,7 +38,13 @@ def declared(text):
 
 
 def in_symbols(text):
-    return text.replace("`", "")
+    def part(found):
+        is_factor = re.match(r" ?(?!given|and|at )[A-Za-z(\\]", text[found.end() :]) and re.search(
+            ".[-+]", found[1]
+        )
+        return f"({found[1]})" if is_factor else found[1]
+
+    return re.sub("`(.*?)`", part, text)
 
 
 def in_numbers(text, point, random):
