@@ -107,7 +107,8 @@ def _irreducible(polynomial: Expr) -> tuple[Rational, Powers]:
         ): coefficient
         for coefficient, exponents in terms
     }
-    if prod(max(degrees) + 1 for degrees in zip(*table, strict=True)) > 10**7 or max(map(max, table)) > 200:
+    highest = [max(degrees) for degrees in zip(*table, strict=True)]
+    if prod(each + 1 for each in highest) > 10**7 or max(highest) > (200 if max(roots) == 1 else 40):
         return S.One, {polynomial: S.One}  # left whole: factoring would take too long
     ring = sympy.ring([f"t{number}" for number in range(len(atoms))], sympy.QQ)[0]
     coefficient, factors = ring.from_dict(
