@@ -18,7 +18,7 @@ from derive.algebra.givens import Declaration, Givens, arguments, declare, defin
 from derive.algebra.operators import Every, Unsupported
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.expressions import conditions
-from derive.reading.expressions.chance import chances, distributions, probability
+from derive.reading.expressions.chance import chances, distributions, outcomes, probability
 from derive.reading.expressions.chance.dependence import Dependence
 from derive.reading.expressions.chance.laws import Given, Laws
 from derive.reading.expressions.chance.space import Space, dummies
@@ -59,6 +59,7 @@ class Premises:
         for left, right in sorted(self.facts.distributions, key=self._is_derived):
             self._tolerating(self._law, left, right)
         scope.space = scope.census.take()
+        scope.dependence.notice_names()
         for each in self.facts.independences:
             scope.dependence.declare(each)
         for each in (*self.facts.constraints, *self.facts.moments):
@@ -164,9 +165,7 @@ class Premises:
 
     def _independence(self, node: Node) -> None:
         scope = self.scope
-        if not scope.laws.is_mentioned(node) and not chances.declare_independence(
-            node, scope.census, scope.space
-        ):
+        if not scope.laws.is_mentioned(node) and not outcomes.declare_independence(node, scope):
             self._constrain(probability.independence(node, scope))
 
     def _support(self, given: Given) -> None:
@@ -176,13 +175,16 @@ class Premises:
         for name in given.names:
             if (support := scope.laws.support(name)) is None:
                 continue
-            own, declared = Givens(declare(name, support)), scope.domains.get(head(name))
+            general = (
+                name.base[dummies(name.rank)] if any(each.is_number for each in arguments(name)) else name
+            )
+            own, declared = Givens(declare(general, support)), scope.domains.get(head(name))
             said = [
                 each
                 for each in self.constraints
                 if any(head(other) == head(name) for other in free_names(each))
             ]
-            if declared and not self._allows(declared, support, name):
+            if declared and not self._allows(declared, support, general):
                 said.append(S.false)
             if any(_fails(each, own, name) for each in said):
                 scope.laws.restricted[head(name)] = (

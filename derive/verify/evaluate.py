@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
@@ -37,7 +37,18 @@ from derive.algebra.operators import (
     split_binder,
 )
 from derive.algebra.primitives import Primitive, normal_cdf
-from derive.verify import analysis, approach, effort, features, joint, landmarks, matrices, quadrature, series
+from derive.verify import (
+    analysis,
+    approach,
+    densities,
+    effort,
+    features,
+    joint,
+    landmarks,
+    matrices,
+    quadrature,
+    series,
+)
 from derive.verify.arithmetic import Arithmetic, Imprecise, Inconclusive
 from derive.verify.points import Key, NoValue, Number, Point, Slot, key_name, slot, whole_ends
 from derive.verify.rough import Roughness
@@ -439,6 +450,10 @@ class Evaluation:
             return landmarks.root(*parts)
         if isinstance(expression, Least):
             return analysis.least(*parts)
+        if (mean := densities.as_mean(body, variable, start, end)) is not None:
+            with suppress(Inconclusive):
+                return self.value(mean)
+        features.check_charted(body, variable)
         return quadrature.integral(*parts, breaks=features.breaks(self, body, variable, *parts[1:3]))
 
     def _derivative(self, expression: Expr) -> Number:

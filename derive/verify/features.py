@@ -10,12 +10,12 @@ from itertools import combinations, islice
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import sympy
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Expr, S, Symbol
 
 from derive.algebra.definitions import unfold
 from derive.algebra.givens import Givens
 from derive.algebra.operators import BINDERS, CONTINUOUS_BINDERS, Unsupported, split_binder
-from derive.probability.questions import Question
+from derive.probability.questions import Density, Question, Random
 from derive.verify import landmarks
 from derive.verify.arithmetic import Inconclusive
 from derive.verify.points import Key, NoValue, Number
@@ -85,10 +85,41 @@ def _walk(part: Basic, binders: tuple[Basic, ...]) -> Iterator[Feature]:
             yield Feature("factor", body, (*binders, part))
         yield from _walk(body, (*binders, part))
         yield from _walk(sympy.Tuple(*ends), binders)
-    elif not isinstance(part, Question | sympy.Indexed):
+    elif isinstance(part, Question):
+        for _, shape in _shapes(part):
+            yield from _walk(shape, binders)
+    elif not isinstance(part, sympy.Indexed):
         yield from (Feature(kind, each, binders) for kind, each in _own(part))
         for inner in part.args:
             yield from _walk(inner, binders)
+
+
+def _shapes(question: Question) -> Iterator[tuple[Basic, Expr]]:
+    """Each relation that sets a variable against a value, with the variable's density there if that is explicit."""
+    relations = sympy.Tuple(*question.args[1:]).atoms(sympy.Rel)
+    pairs = [
+        (each, own, value)
+        for each in sympy.ordered(relations)
+        for own, value in (each.args, each.args[::-1])
+        if isinstance(own, Random)
+        and not value.has(Random)
+        and all(index.is_Integer for index in own.indices)
+    ]
+    seen = {own: value for each, own, value in pairs if isinstance(each, sympy.Eq)}
+    for relation, own, value in pairs:
+        with suppress(Unsupported):
+            law = question.law_of(own)
+            shape = S.NaN if law.family.takes_vector else law.density(value, is_whole=True).xreplace(seen)
+            if shape is not S.NaN and not shape.has(Random):
+                yield relation, shape
+
+
+def check_charted(body: Expr, variable: Symbol) -> None:
+    """A density whose shape is not explicit may have all its mass between the nodes of a quadrature."""
+    for question in body.atoms(Density):
+        relations = sympy.Tuple(*question.args[1:]).atoms(sympy.Rel)
+        if question.has(variable) and not relations <= {relation for relation, _ in _shapes(question)}:
+            raise Inconclusive("it is not known where the mass of a density under an integral lies")
 
 
 def _own(part: Basic) -> Iterator[tuple[Kind, Expr]]:

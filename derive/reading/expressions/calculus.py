@@ -439,9 +439,10 @@ def _ends(sign: Node, variable: Node, scope: Scope) -> tuple[Expr, Expr]:
     if above:
         raise Unreadable("an integral has an upper limit, but no lower one")
     if below is None or (_is_whole_space(below, variable, scope) and "bb R" not in letters(below)):
-        if stem(variable) not in scope.survey.declared:
+        support = probability.interval(variable, scope)
+        if support is None and stem(variable) not in scope.survey.declared:
             scope.doubts.append(f"the integral over {variable.spelling} has no limits")
-        domain = domain_of(variable, scope)
+        domain = support or domain_of(variable, scope)
     elif below.kind == "relation":
         domain = _narrowed(REALS, variable, below, scope)
     else:

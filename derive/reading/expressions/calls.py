@@ -76,14 +76,8 @@ def read(parts: Parts, scope: Scope) -> Factor | None:
     ):
         scope.notes.append("σ is the logistic function")
         return _usual(head.with_part(head.base, Node("name", "sigmoid")), bracket, rest, scope)
-    if (
-        bracket is None
-        and rest
-        and rest[0].kind != "mark"
-        and head.word in EXPECTATIONS
-        and len(head.word) > 1
-    ):
-        bracket = Node("brackets", "((", (rest[0],))
+    if head.word in EXPECTATIONS and (reach := expectation.reach(head, bracket, rest, scope)):
+        return reach
     if head.word in _INDICATORS and (found := _indicator(head, bracket, rest, scope)):
         return found
     if head.word in elementary.FUNCTIONS | elementary.OF_ARRAYS and (
@@ -541,9 +535,8 @@ def _customary(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
         return None
     meaning, function = elementary.CUSTOMARY[key]
     scope.notes.append(f"{head.word} is {meaning}")
-    scope.doubts += (
-        [f"{head.word} has no definition, and was taken for {meaning}"] if len(inside) == 1 else []
-    )
+    if len(inside) == 1 and not (head.word == "Phi" and distributions.has_normal_law(scope)):
+        scope.doubts.append(f"{head.word} has no definition, and was taken for {meaning}")
     if is_inverse:
         function = elementary.FUNCTIONS[elementary.INVERSES[head.word]]
     elif order != 0:

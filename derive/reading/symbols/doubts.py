@@ -46,13 +46,36 @@ def about_letters(survey: Survey) -> Iterator[str]:
         own = Node("name", letter)
         if 0 < sum(first == own and bool(stem(second)) for first, second in pairs) == survey.nodes.count(own):
             yield f"{letter} may be an operator, and has no definition"
+    after = [second for first, second in pairs if first == Node("name", "E")]
+    if "E" not in known and not survey.facts.distributions and any(map(_may_be_averaged, after)):
+        yield "E may be a mean: write it with brackets"
     exponents = [power for node in survey.claim.walk() if node.word == "e" and (power := node.script("^"))]
     if "i" not in known | survey.subscript_letters and any("i" in letters(each) for each in exponents):
         yield "i may be the imaginary unit, and only real numbers are known"
 
 
+def _may_be_averaged(node: Node) -> bool:
+    return node.base.text not in ("((", "[[", "setset") and not {"X", "Y", "Z"}.isdisjoint(letters(node))
+
+
+def about_parameters(left: Node, right: Node, survey: Survey) -> Iterator[str]:
+    """Beside X ∼ N(3, 4), a μ that comes from nowhere is the 3. One that is on both sides is any number."""
+    laws = survey.facts.distributions
+    usual = {"mu", "sigma"} if laws else set()
+    if any(not letters(family.items("term")[-1]) for _, family in laws):
+        usual |= {"lambda", "alpha", "beta", "n", "p"}
+    usual -= survey.size_letters.union(*map(letters, survey.facts.nodes))
+    usual &= {name.letter for name in survey.variables if name}
+    first, second = (letters(side) & usual for side in (left, right))
+    if not first & second:
+        yield from (
+            f"{each} may stand for a parameter of a law: define it" for each in sorted(first | second)
+        )
+
+
 def about_laws(left: Node, right: Node, scope: Scope) -> Iterator[str]:
     """A relation between any law at all and a formula in other terms says what the law is."""
+    yield from about_parameters(left, right, scope.survey)
     heads = (*PROBABILITIES, *EXPECTATIONS, "p")
     is_general = [
         any(head.word in heads and stem(head) not in scope.survey.functions for head, _ in calls(side))

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import combinations, pairwise, repeat
 
 from derive.reading.symbols.names import Name, letters, stem, superscript_index, superscript_label
-from derive.reading.symbols.stated_laws import split_laws
+from derive.reading.symbols.stated_laws import split_laws, unmixed
 from derive.reading.syntax import Node, joined
 
 PROBABILITIES = ("P", "Pr", "bb P", "bold P", "Prob")
@@ -51,6 +51,7 @@ _SAID = {
         ("definite positive semi", "positive semidefinite", "positive semidefinite symmetric"), "succeq"
     ),
 }
+_SEPARATORS = {",": ",", **dict.fromkeys(("|", "||", ";", ":", "text given", "text sachant"), "|")}
 _ORDERS = ("<", "<=", ">", ">=", "!=")
 
 
@@ -136,14 +137,20 @@ def call_parts(node: Node) -> tuple[Node, Node | None] | None:
 
 
 def arguments(bracket: Node) -> list[tuple[str, Node]]:
-    """The arguments of a call, each after its separator: nothing, a comma or a bar."""
-    found, separator = [], ""
-    for side in bracket.base.parts[0].items("condition"):
-        for part in side.items("list"):
-            if part.kind == "mark":
-                separator = "," if part.text == "," else "|"
-            else:
-                found.append((separator, part))
+    """The arguments of a call, each after its separator: nothing, a comma or a bar.
+
+    “And” and “or” join two events. Another word stays as an argument, which nothing can read.
+    """
+    found, separator = list[tuple[str, Node]](), ""
+    for part in (each for side in bracket.base.parts[0].items("condition") for each in side.items("list")):
+        if part.kind == "mark" and part.text in (*_SEPARATORS, "and", "or"):
+            separator = _SEPARATORS.get(part.text, part.text)
+        elif separator in ("and", "or") and found:
+            mark, last = found.pop()
+            found.append((mark, joined("join", [*last.items("join"), Node("mark", separator), part])))
+        elif part != Node("mark", "gap"):
+            found.append((separator, part))
+        separator = separator if part.kind == "mark" else ","
     return found
 
 
@@ -202,7 +209,9 @@ class Facts:
     def add(self, given: Node) -> None:
         self.nodes.append(given)
         laws, rest = split_laws(given)
-        for left, sign, right in (each.parts for each in laws):
+        simple = [each for law in laws for each in unmixed(law)]
+        self.nodes += [each for each in simple if each not in laws]
+        for left, sign, right in (each.parts for each in simple):
             if sign.text == "sim":
                 self.distributions.append((left, right))
             else:

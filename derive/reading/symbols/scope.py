@@ -204,8 +204,8 @@ class Scope:
 
     def look_up(self, name: Name, indices: Sequence[Expr]) -> Tensor:
         if (
-            self.is_prose
-            and name.marks == ("_bar",)
+            name.marks == ("_bar",)
+            and (self.is_prose or name.letter in self.laws.letters & self.survey.arrays)
             and not indices
             and not self.knows(name)
             and not name.bold
@@ -219,7 +219,8 @@ class Scope:
         return self._looked_up(name, indices, slot)
 
     def _mean(self, name: Name) -> Tensor:
-        """In notes, a bar is the mean of the observations."""
+        """In notes, and for a family with a law, a bar is the mean of the observations."""
+        self.minor_doubts += [f"{name} with a bar has no definition"] * (not self.is_prose)
         if name.letter not in self.survey.arrays or self.survey.rank_of_letter(name.letter):
             return Tensor(Symbol(f"{name}_bar", real=True))
         self.notes.append(f"{name} with a bar is their mean")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from derive.probability.families import NAMES
+from derive.reading.symbols.names import is_small_latin, stem
 from derive.reading.syntax import Node, joined
 
 _ANY = Node("name", "#")  # an index that no author writes
@@ -70,6 +71,31 @@ def _members(subjects: Sequence[Node]) -> Sequence[Node]:
     )
 
 
+def unmixed(law: Node) -> list[Node]:
+    """X ∼ w N(0, 1) + (1 − w) N(5, 1) as the law of a hidden component, and that of X given each."""
+    left, sign, right = law.parts
+    terms = [each.items("term") for each in right.items("sum")[::2]]
+    subject, *bar = left.items("condition")
+    is_sum = {each.text for each in right.items("sum")[1::2]} == {"+"}
+    if not is_sum or not stem(subject) or any(len(each) < 3 or each[-1].kind != "brackets" for each in terms):
+        return [law]
+    hidden = subject.with_part(subject.base, Node("name", f"component{subject.word}"))
+    weights = [joined("term", each[: -2 - (each[-3].kind == "mark")]) for each in terms]
+    counted = Node("piece", "", (Node("name", "Cat"), Node("script", "_", (Node("number", "1"),))))
+    chances = Node("term", "", (counted, Node("brackets", "((", (_listed(weights),))))
+    found = [Node("relation", "", (joined("condition", [hidden, *bar]), sign, chances))]
+    for number, term in enumerate(terms, 1):
+        case = Node("relation", "", (hidden, Node("mark", "="), Node("number", str(number))))
+        given = _listed([case, *(each for side in bar[1:] for each in side.operands("list"))])
+        own = Node("condition", "", (subject, Node("mark", "|"), given))
+        found.append(Node("relation", "", (own, sign, joined("term", term[-2:]))))
+    return found
+
+
+def _listed(items: Sequence[Node]) -> Node:
+    return joined("list", [part for each in items for part in (Node("mark", ","), each)][1:])
+
+
 def variables(left: Node, right: Node) -> list[Node]:
     """The letters that a law shows to be no constants: its subject, what is given, and a lone chance."""
     named = [each for side in left.operands("condition") for each in side.operands("list")]
@@ -78,6 +104,18 @@ def variables(left: Node, right: Node) -> list[Node]:
     return named + (
         bracket[0].base.parts[0].operands("list")[-1:] if is_chance and bracket[0].base.parts else []
     )
+
+
+def processes(laws: Sequence[tuple[Node, Node]]) -> Iterator[tuple[str, str, bool]]:
+    """For a law of Xₜ, or one that has Xₙ₊₁ or Xₙ₋₁: the X, its index, and whether X₀ has a law too."""
+    subjects = [left.operands("condition")[0] for left, _ in laws]
+    for subject, law in zip(subjects, laws, strict=True):
+        kin = [each for side in law for each in side.walk() if each.word == subject.word]
+        for below in filter(None, (each.script("_") for each in kin)):
+            index = below.items("sum")[0]
+            if is_small_latin(index) and (below.kind == "sum" or index.word == "t"):
+                starts = (each.script("_") for each in subjects if each.word == subject.word)
+                yield subject.word, index.word, Node("number", "0") in starts
 
 
 def vectors(laws: Iterable[tuple[Node, Node]], calls: Iterable[tuple[Node, Node]]) -> Iterator[Node]:

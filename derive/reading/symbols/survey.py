@@ -20,7 +20,7 @@ from derive.reading.symbols.facts import (
     pieces,
 )
 from derive.reading.symbols.names import RAISED, Name, Reference, Slot, is_small_latin, letters, stem
-from derive.reading.symbols.stated_laws import variables, vectors
+from derive.reading.symbols.stated_laws import processes, variables, vectors
 from derive.reading.syntax import Node
 from derive.reading.syntax.vocabulary import EXTREMES
 
@@ -172,6 +172,9 @@ class Survey:
                 and run[1].word in "lmrsc"
             ):
                 self.index_letters.add(run[1].word)  # the r of xᵢᵣ
+        for letter, index, is_from_zero in processes(self.facts.distributions):
+            self.index_letters.add(index)
+            self.from_zero |= {letter} if is_from_zero else set()
         for piece in self.pieces:
             if letters(piece.script("_") or Node("")) & self.from_zero & self.index_letters:
                 self.from_zero.add(self.letter(piece))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
-from sympy import S, Symbol
+from sympy import Expr, S, Symbol
 
 from derive.reading.errors import Unreadable
 from derive.reading.expressions import calculus
@@ -275,7 +275,7 @@ class Census:
         ]
         events = {atom for head, atom in found if head.word != "p" and is_event(atom)}
         inside = [each for subjects, _ in means for each in subjects]
-        alone = {name.plain for node in inside if (name := stem(node)) and name not in survey.defined}
+        alone = {name.plain for node in inside if (name := self._averaged(node))}
         inside += [atom for _, given in means for node in given for atom in atoms(node) if atom not in events]
         compared = [
             atom
@@ -285,7 +285,7 @@ class Census:
         alone |= {
             name.plain
             for atom in compared
-            if (name := stem(atom.parts[0])) and len(letters(atom)) == 1 and name not in survey.defined
+            if (name := self._averaged(atom.parts[0])) and len(letters(atom)) == 1
         }
         stated = [left.operands("condition") for left, _ in survey.facts.distributions]
         parameters = {stem(each) for _, right in survey.facts.distributions for each in pieces(right)}
@@ -320,6 +320,10 @@ class Census:
         lawful = {scope.table[each].label for each in scope.laws.givens}
         for piece in (each for each in survey.pieces if (name := stem(each)) and name.plain in self.stems):
             reference = scope.reference(piece)
+            if str(reference.name) not in lawful and reference.name.letter in scope.laws.letters:
+                if self._is_constant_kin(piece) or scope.knows(reference.name, len(reference.indices)):
+                    continue
+                scope.minor_doubts.append(f"no law is given for {piece.spelling}")
             is_whole = (
                 not reference.indices and Symbol(str(reference.name), real=True) not in scope.laws.givens
             )
@@ -331,6 +335,24 @@ class Census:
             ):
                 self.labels[str(reference.name)] = key(piece, scope)
         self._doubt_idle_densities()
+
+    def _averaged(self, node: Node) -> Name | None:
+        """The name that a quantity must owe its randomness to. In sˣ, the exponent may be what is random."""
+        name, exponent = stem(node), node.script("^")
+        if exponent and (
+            node.word == "e" or any(map(is_event, pieces(exponent))) or self.scope.laws.is_mentioned(exponent)
+        ):
+            return None
+        return None if name in self.scope.survey.defined else name
+
+    def _is_constant_kin(self, piece: Node) -> bool:
+        """Beside a random μ, a μ₀ is a number, and so is any other that only serves as a parameter."""
+        name, stated = self.scope.reference(piece).name, self.scope.survey.facts.distributions
+        given, parameters = (
+            {self.scope.reference(each).name for law in stated for each in pieces(law[side])}
+            for side in (0, 1)
+        )
+        return not name.is_capital and name not in given and (name in parameters or "_0" in name.marks)
 
     def _doubt_idle_densities(self) -> None:
         """A density that is written out is not taken for the law of its variable."""
@@ -377,6 +399,20 @@ class Census:
                 )
                 self.partitions |= {letter} if is_partition else set()
 
+    def _stated_chances(self, name: str) -> dict[Expr, Expr]:
+        """The numbers that givens such as P(X = 2) = 0.3 put on a variable's values."""
+        found, scope = {}, self.scope
+        for left, mark, right in (
+            link for each in scope.survey.facts.constraints for link in facts.links(each)
+        ):
+            head, bracket = facts.call_parts(left) or (left, None)
+            if mark == "=" and bracket and not letters(right) and not head.scripts and not bracket.scripts:
+                event = bracket.parts[0]
+                is_value = event.kind == "relation" and event.parts[1].text == "=" and self.key(event) == name
+                if is_value and is_probability(head, bracket, scope):
+                    found[scope.scalar(event.parts[2])] = scope.scalar(right)
+        return found
+
     def _variable(self, name: str, uses: list[Node]) -> Variable:
         scope = self.scope
         if name in self.partitions:
@@ -403,7 +439,12 @@ class Census:
         if domain and domain.integer:
             return Variable(name, span=(domain.lower, domain.upper))
         if numbers and len(uses) == sum(not letters(each) for each in targets):
-            if numbers <= {0, 1} or numbers == {-1, 1}:
+            stated = self._stated_chances(name)
+            total = sum(stated.values()) if stated.keys() == numbers else None
+            is_binary = numbers <= {0, 1} or numbers == {-1, 1}
+            if total == 1 and len(numbers) > 1:
+                scope.notes.append(f"{name} has only the values whose chances are given")
+            elif is_binary and (total is None if len(numbers) > 1 else name not in self.labels.values()):
                 scope.notes.append(f"{name} has two values")
                 numbers |= {S.Zero, S.One} if len(numbers) == 1 else set()
             else:
@@ -438,29 +479,6 @@ class Census:
 def _given_first(independence: Node) -> Node:
     statement, *given = independence.operands("condition")
     return Node("list", "", (*given, *(side for link in facts.links(statement) for side in link[::2])))
-
-
-def declare_independence(node: Node, census: Census, space: Space) -> bool:
-    """Let the later variable not depend on the earlier, if no other variable precedes it."""
-    statement, *given = node.operands("condition")
-    groups = [
-        {space.variables.get(census.key(atom) or "") for atom in atoms(each)} for each in statement.parts[::2]
-    ]
-    known = {space.variables.get(census.key(atom) or "") for each in given for atom in atoms(each)}
-    if len(groups) != 2 or None in known.union(*groups):
-        raise Unreadable(f"the independence {node.spelling} cannot be read")
-    order = list(space.variables.values())
-    earlier, later = sorted(
-        ([each for each in order if each in group] for group in groups),
-        key=lambda group: order.index(group[-1]),
-    )
-    if set(order[: order.index(later[0])]) != {*earlier, *known} or order.index(later[-1]) - order.index(
-        later[0]
-    ) >= len(later):
-        return False
-    for variable in later:
-        variable.unrelated |= set(earlier)
-    return True
 
 
 def is_differentiated(scope: Scope) -> bool:

@@ -42,6 +42,17 @@ class Dependence:
                     call[1], f"the given {given.spelling} bears on how the variables are related"
                 )
 
+    def notice_names(self) -> None:
+        """A σ with two variables under it, or a ρ that has no other part to play, tells how they are related."""
+        scope, survey = self.scope, self.scope.survey
+        used = [body for _, body in (*survey.facts.distributions, *survey.facts.definitions)]
+        used += [left for left, _ in survey.facts.distributions] + [bracket for _, bracket in survey.calls]
+        for piece in survey.pieces if scope.laws.letters else ():
+            is_joint = len(letters(piece.script("_") or Node("")) & scope.laws.letters) > 1
+            is_idle = piece.word == "rho" and not any("rho" in letters(each) for each in used)
+            if is_idle or (is_joint and piece.word in ("rho", "sigma", "r", "c", "C")):
+                self.reason = f"{piece.spelling} may say how the variables are related"
+
     def notice_link(self, node: Node, reason: str) -> None:
         nodes = [node, *self.scope.survey.facts.bodies_under(node)]
         found = {

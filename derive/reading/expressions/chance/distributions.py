@@ -59,6 +59,11 @@ def is_family(head_node: Node) -> bool:
     return len(head_node.word) > 1 and any(_named(head_node, count) for count in (1, 2))
 
 
+def has_normal_law(scope: Scope) -> bool:
+    found = (written(right) for _, right in scope.survey.facts.distributions)
+    return any(each and each.names == _called("Normal") for each in found)
+
+
 def _called(title: str) -> list[families.Name]:
     return [each for each in NAMES if each.title == title]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 import sympy
 from sympy import Expr
@@ -14,15 +15,49 @@ from derive.reading.expressions import elementary
 from derive.reading.expressions.chance import chances, outcomes
 from derive.reading.expressions.chance.asking import ask
 from derive.reading.symbols.facts import MOMENTS, arguments, pieces
-from derive.reading.symbols.names import letters
+from derive.reading.symbols.names import letters, stem
 from derive.reading.symbols.scope import Scope
 from derive.reading.symbols.tensors import Tensor
-from derive.reading.syntax import Node
+from derive.reading.syntax import Node, joined
+
+
+def reach(
+    head: Node, bracket: Node | None, rest: Sequence[Node], scope: Scope
+) -> tuple[Tensor, Sequence[Node]] | None:
+    """A moment that no bracket closes, as in E XY, E|X| or E(X − μ)², and what is left after it."""
+    if bracket is not None:
+        if not (chances.is_expectation(head, bracket, scope) and _takes_power(head, bracket, scope)):
+            return None
+    elif not rest or rest[0].kind == "mark" or stem(head) in scope.survey.functions:
+        return None
+    elif len(head.word) == 1 and not (head.word == "E" and scope.laws.is_mentioned(rest[0])):
+        return None
+    run = list(takewhile(lambda each: each.kind != "mark" and each.word not in MOMENTS, rest)) or rest[:1]
+    if bracket or not any(map(scope.census.is_random, run[1:])):
+        run = run[:1]
+    elif scope.choose(
+        ("reach", head.start), *(f"{head.word} is of {each}" for each in ("the product", "one factor"))
+    ):
+        run = run[:1]
+    return _read(head, Node("brackets", "((", (joined("term", run),)), scope), rest[len(run) :]
+
+
+def _takes_power(head: Node, bracket: Node, scope: Scope) -> bool:
+    """In E(X − μ)², the brackets may be those that the power needs."""
+    content = bracket.base.parts[0]
+    if MOMENTS[head.word] != "mean" or not bracket.script("^") or content.kind not in ("sum", "fraction"):
+        return False
+    key, inside = ("power", head.start), f"the power of {bracket.base.spelling} is inside the mean"
+    if bracket.base.text == "((":
+        return not scope.choose(key, inside, f"the power of {bracket.base.spelling} is outside the mean")
+    return scope.choose.excuse(key, f"{inside}: add brackets")
 
 
 def read(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
-    if not chances.is_expectation(head, bracket, scope):
-        return None
+    return _read(head, bracket, scope) if chances.is_expectation(head, bracket, scope) else None
+
+
+def _read(head: Node, bracket: Node, scope: Scope) -> Tensor:
     found = arguments(bracket)
     bar = next((place for place, (mark, _) in enumerate(found) if mark == "|"), len(found))
     nodes, given = [node for _, node in found[:bar]], [node for _, node in found[bar:]]

@@ -16,6 +16,7 @@ from derive.reading.expressions.chance import chances
 from derive.reading.expressions.chance.chances import atoms, complement
 from derive.reading.expressions.chance.laws import Fixed
 from derive.reading.expressions.chance.space import State, Variable
+from derive.reading.symbols.names import letters
 from derive.reading.symbols.scope import Scope
 from derive.reading.syntax import Node
 
@@ -137,6 +138,47 @@ def _happens(event: Node, state: State, scope: Scope) -> Expr:
         raise Unreadable(f"{event.spelling} is not an event")
     same = KroneckerDelta(state[variable], outcome(event, variable, scope))
     return 1 - same if event.kind == "relation" and event.parts[1].text == "!=" else same
+
+
+def declare_independence(node: Node, scope: Scope) -> bool:
+    """Let the later variable not depend on the earlier, if no other variable precedes it."""
+    statement, *bar = node.operands("condition")
+    given = [each for side in bar for each in chances.conjuncts(side)]
+    groups = [{variable_of(atom, scope) for atom in atoms(each)} for each in statement.parts[::2]]
+    known = {variable_of(atom, scope) for each in given for atom in atoms(each)}
+    if len(groups) != 2 or None in known.union(*groups):
+        raise Unreadable(f"the independence {node.spelling} cannot be read")
+    order = list(scope.space.variables.values())
+    earlier, later = sorted(
+        ([each for each in order if each in group] for group in groups),
+        key=lambda group: order.index(group[-1]),
+    )
+    first, last = order.index(later[0]), order.index(later[-1])
+    is_compound = any(each.bare.kind == "join" for each in statement.parts[::2])  # it is then one event
+    if is_compound or set(order[:first]) != {*earlier, *known} or last - first >= len(later):
+        return False
+    events = [each for each in given if all(_is_one_outcome(atom, scope) for atom in atoms(each))]
+    way = "what is independent given an event is also independent given its opposite: say so"
+    if events and scope.choose.excuse("opposite", way):
+        events = []
+    for variable in later:
+        if events:
+            variable.unrelated_where.append(
+                (set(earlier), lambda state: all(_happens(each, state, scope) == 1 for each in events))
+            )
+        else:
+            variable.unrelated |= set(earlier)
+    return True
+
+
+def _is_one_outcome(atom: Node, scope: Scope) -> bool:
+    """Whether it is an event, and not a variable at each of its values."""
+    variable = variable_of(atom, scope)
+    if variable is None or not variable.outcomes:
+        return False
+    return (
+        not letters(atom.parts[2]) if atom.kind == "relation" else atom.spelling in variable.outcomes.values()
+    )
 
 
 def outcome(atom: Node, variable: Variable, scope: Scope) -> Expr:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import sympy
 from sympy import Basic, Expr, S, Symbol
 
-from derive.algebra.domains import POSITIVE, REALS
+from derive.algebra.domains import POSITIVE, REALS, Domain
 from derive.algebra.givens import declare, define
 from derive.algebra.operators import equation
 from derive.probability import families
@@ -217,6 +217,15 @@ def support(node: Node, scope: Scope) -> tuple[Axis, Expr] | None:
         return None
     axis = scope.shapes.axis(variable.span)
     return axis, outcomes.values(variable, scope)[axis.symbol]
+
+
+def interval(node: Node, scope: Scope) -> Domain | None:
+    """The support of a continuous variable with a law, unless a given says where its value lies."""
+    own = scope.laws.variable_of(node) if stem(node) and stem(node) not in scope.survey.declared else None
+    domain = scope.laws.support(own.entry) if own and not own.axes else None
+    if domain is None or domain.integer:
+        return None
+    return REALS if scope.laws.names_in(sympy.Tuple(domain.lower, domain.upper)) else domain
 
 
 def moving(node: Node, scope: Scope) -> Expr | None:

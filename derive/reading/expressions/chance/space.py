@@ -29,6 +29,8 @@ class Variable:
     has_values: bool = False  # whether it is a number other than the count of its outcome
     is_distinct: bool = False  # whether its values have been told to differ
     unrelated: set[Variable] = field(default_factory=set)  # the earlier ones that it does not depend on
+    # The same, where an event happens.
+    unrelated_where: list[tuple[set[Variable], Callable[[State], bool]]] = field(default_factory=list)
 
 
 State = Mapping[Variable, Expr]
@@ -87,7 +89,8 @@ class Space:
 
     def _chance(self, variable: Variable, state: State) -> Expr:
         """The probability of a variable's outcome, given those before it."""
-        parents = self._parents(variable)
+        idle = {each for others, happens in variable.unrelated_where if happens(state) for each in others}
+        parents = [each for each in self._parents(variable) if each not in idle]
         given = [each.outcomes[state[each]] if each.outcomes else each.name for each in parents]
         places = [state[each] for each in parents if not each.outcomes]
         if not variable.outcomes:
