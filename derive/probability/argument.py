@@ -91,7 +91,7 @@ class _Model:
         kind = {"integer": True} if is_integer else {"real": True}
         return Symbol(f"_r{self.question.level}.{next(self._numbers)}", **kind)
 
-    def law(self, variable: Random) -> Distribution:
+    def law(self, variable: Random, is_alone: bool = False) -> Distribution:
         """Of members with laws of their own, only one that is named by a number is surely not another."""
         kin = [each for each in self.question.laws if each.variable.name == variable.name]
         indices = [
@@ -102,7 +102,11 @@ class _Model:
         if len(kin) > 1 and not all(index.is_Integer for index in indices):
             raise Unsupported(f"the law of {variable.name} depends on its index")
         found = self.question.law_of(variable)
-        if found.family is families.DIRICHLET:
+        if found.family is families.DIRICHLET and is_alone:
+            (counts,) = found.parameters  # one entry, against all the others together
+            own = families.entry(counts, variable.indices[-1])
+            found = Distribution(families.BETA, (own, Sum(*counts.args) - own))
+        elif found.family is families.DIRICHLET:
             raise Unsupported("the entries of a Dirichlet vector are not independent")
         return Distribution(found.family, tuple(answered(each) for each in found.parameters))
 
@@ -198,6 +202,7 @@ class _Model:
         if not groups:
             return S.One
         (variable, function), *others = groups
+        self.law(variable, is_alone=not others)
         apart, total = S.One, S.Zero
         for place, (other, factor) in enumerate(others):
             same = Mul(*map(KroneckerDelta, variable.indices, other.indices))
@@ -208,7 +213,7 @@ class _Model:
         return total + apart * self._of_one(variable, function) * self._of_product(others)
 
     def _of_one(self, variable: Random, function: Expr) -> Expr:
-        law = self.law(variable)
+        law = self.law(variable, is_alone=True)
         value, ends = self.fresh(law.family.is_discrete), [law.support.lower, law.support.upper]
         function = function.xreplace({variable: value})
         if law.family.is_discrete:

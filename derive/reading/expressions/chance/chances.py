@@ -280,7 +280,9 @@ class Census:
         compared = [
             atom
             for _, atom in found
-            if atom.kind == "relation" and (self.key(atom) is None or is_event(atom.parts[2]))
+            if atom.kind == "relation"
+            and atom.parts[1].text != "to"
+            and (self.key(atom) is None or is_event(atom.parts[2]))
         ]
         alone |= {
             name.plain

@@ -197,7 +197,8 @@ class Laws:
 
     def tags(self, given: Given) -> set[Node]:
         """The conditions that the graph does not explain. The law holds only where a question repeats them."""
-        is_posterior = any(not each.conditions for each in self.givens[head(given.names[0])])
+        priors = [each.names[0] for each in self.givens[head(given.names[0])] if not each.conditions]
+        is_posterior = any(_covers(each, given.names[0]) for each in priors)
         return {
             each
             for each in given.conditions
@@ -216,6 +217,11 @@ class Laws:
         return bool(
             name and not name.is_word and (not name.is_capital or name.plain in self.scope.census.stems)
         )
+
+
+def _covers(general: Expr, name: Expr) -> bool:
+    pairs = zip(arguments(general), arguments(name), strict=False)
+    return all(own == index or not own.is_number for own, index in pairs)
 
 
 def _may_cover(given: Given, name: Expr) -> bool:
