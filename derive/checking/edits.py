@@ -457,7 +457,9 @@ class Editor:
             yield from (
                 [self.put(old, of(new))]
                 for new in dict.fromkeys(found)
-                if new != old and (new.base == old.base) == same_letter and new.script("^") == old.script("^")
+                if new != old
+                and (new.base == old.base) == same_letter
+                and _operations(new) == _operations(old)
             )
 
     def chances(self) -> Iterator[Edit]:
@@ -531,3 +533,8 @@ def _stretch(first: Node, last: Node) -> Node:
 def _brackets(text: str) -> str:
     is_tall = any(command in text for command in ("frac", r"\sum", r"\prod", r"\int"))
     return rf"\left({text}\right)" if is_tall else f"({text})"
+
+
+def _operations(piece: Node) -> tuple[Node | None, bool]:
+    """What is done to a name, beyond its indices."""
+    return piece.script("^"), Node("mark", "!") in piece.parts

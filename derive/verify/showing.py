@@ -43,7 +43,10 @@ def _beside(base: str, gap: Number, numbers: Arithmetic) -> str:
 
 
 def _rounded(value: Number, digits: int, numbers: Arithmetic) -> str:
-    return str(value) if _is_short(value) else _decimal(value, digits, numbers)
+    if not _is_short(value):
+        return _decimal(value, digits, numbers)
+    is_decimal = value.denominator > 50 and value.denominator % 5 == 0 == 10**6 % value.denominator
+    return _decimal(value, 12, numbers) if is_decimal else str(value)
 
 
 def _decimal(value: Number, digits: int, numbers: Arithmetic) -> str:

@@ -103,3 +103,18 @@ def test_a_derivation_has_one_convention(given, right, other):
     assert assert_steps([f"E[X] = {right}", f"2 E[X] = 2 ({right})"], given, budget=120)
     with pytest.raises(AssertionError, match="line 2 of 2"):
         assert_steps([f"E[X] = {right}", f"E[X] = {other}"], given, budget=120)
+
+
+@pytest.mark.parametrize("claim", ["E[X] = 0", "E[XY] = 0", "E[Z/Y] = 0", r"\mathrm{Cov}(X, Y) = 0"])
+def test_a_mean_that_does_not_exist_is_not_0_by_symmetry(claim):
+    assert not check(claim, [r"X \sim t(1)", r"Y \sim N(0, 1)", r"Z \sim N(0, 1)"], budget=120)
+
+
+def test_a_size_may_be_given_by_cases():
+    cases = [r"X \mid Z = 0 \sim \mathrm{Bin}(4, 0.8)", r"X \mid Z = 1 \sim \mathrm{Bin}(6, 0.3)"]
+    assert_value("E[X]", 0.7 * 3.2 + 0.3 * 1.8, r"Z \sim \mathrm{Bernoulli}(0.3)", *cases)
+
+
+def test_rounding_near_the_end_of_a_support_refutes_nothing():
+    given = [r"q \sim \mathrm{Beta}(5, 4)", r"X_i \mid q \sim \mathrm{Ber}(q)", r"S := \sum_{i=1}^{10} X_i"]
+    assert check(r"q \mid S = 3 \sim \mathrm{Beta}(8, 11)", given, budget=120)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache, reduce
-from itertools import pairwise
+from itertools import cycle, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
 ROUNDING, TIE = 2e-14, 4e-15  # relative
 AIM, ENOUGH, WORST = 1e-12, 1e-8, 1e-5  # the same, of the gap between two grids
+MASS_DRIFT = 0.01  # far more than the kinks of an absolute value account for
 CHEAP, MOST_WORK = 1e6, 3e7  # in values at nodes
 MOST_LEVELS, MOST_ONE_BY_ONE, MOST_REMEMBERED = 9, 300, 2000
 NEGLIGIBLE = 1e-40  # a weight beside which a value that was lost to underflow does not count
@@ -116,22 +117,35 @@ def _input(evaluation: Evaluation, part: Expr) -> float:
 
 def _refined(evaluation: Evaluation, node: Over | Total, inputs: dict[Expr, float]) -> tuple[float, float]:
     """An estimate, and a bound on its error."""
-    before, work = None, 0
+    before, work, sway = None, 0, 0.0
     for level in range(MOST_LEVELS):
         run = _Run(evaluation, Grid(level))
         estimate, mass = run.outermost(node, inputs)
         if not np.isfinite(mass):
             raise Inconclusive("a probability or a mean has no finite value, or overflows")
-        gap = np.inf if before is None else abs(estimate - before)
+        sway = sway if level else _sway(evaluation, node, inputs, estimate)
+        gap = np.inf if before is None else abs(estimate - before[0])
+        # What diverges on both sides may cancel on every grid, while its mass grows.
+        gap = np.inf if before and abs(mass - before[1]) > MASS_DRIFT * mass else gap
         ahead = run.work**2 / work if work else 0
         if gap <= mass * (AIM if ahead < CHEAP else ENOUGH) or ahead > MOST_WORK:
             break
-        before, work = estimate, run.work
+        before, work = (estimate, mass), run.work
     if gap > mass * WORST:
         raise Inconclusive("a sum or an integral against a density does not converge numerically")
     if mass < 1e-250 and _Run(evaluation, Grid(0), is_flat=True).outermost(node, inputs)[1] != 0:
         raise Inconclusive("a probability or a mean is too small to compute")
-    return estimate, gap + mass * ROUNDING * run.largest_logarithm
+    return estimate, gap + sway + mass * ROUNDING * run.largest_logarithm
+
+
+def _sway(evaluation: Evaluation, node: Over | Total, inputs: dict[Expr, float], estimate: float) -> float:
+    """What rounding the inputs to floats may have done. It counts where they cancel, as in 1 − 0.999999."""
+    sides = cycle([np.inf, -np.inf, -np.inf])
+    moved = {part: np.nextafter(each, next(sides)) for part, each in inputs.items() if each * 2**20 % 1 > 0}
+    if not moved:
+        return 0.0
+    other = _Run(evaluation, Grid(0)).outermost(node, inputs | moved)[0]
+    return float(np.nan_to_num(abs(other - estimate)))
 
 
 @dataclass

@@ -66,7 +66,8 @@ def _planned(question: Question, places: Places) -> Expr:
         joint, *means = (
             _planned(question.asking(Mean, each), places) for each in (first * second, first, second)
         )
-        return joint - prod(means)
+        # Means that cancel must still exist.
+        return Ratio(joint, S.One) - joint if joint == prod(means) else joint - prod(means)
     try:
         return _Ground(question, places).ratio()
     except _RandomSize as error:
@@ -185,7 +186,8 @@ class _Ground:
             value = UNDEFINED if value is S.NaN else self.quantity(value, places)
             terms.append(none_yet * self.event(condition, places) * value)
             none_yet *= self.event(condition, places, True)
-        return Add(*terms)
+        # A ratio asks for a term's value only where its condition holds.
+        return Ratio(found, S.One) if (found := Add(*terms)).has(UNDEFINED) else found
 
     # Variables
 
