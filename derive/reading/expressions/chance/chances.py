@@ -111,7 +111,8 @@ def is_probability(head: Node, bracket: Node, scope: Scope) -> bool:
         return False
     content = bracket.base.parts[0]
     if head.word in ("p", "P") and content.kind not in ("condition", "list", "relation", "join"):
-        is_one_name = all(stem(each) and not each.script("^") for each in atoms(content))
+        lawful = [left.operands("condition")[0] for left, _ in scope.survey.facts.distributions]
+        is_one_name = all(stem(each) and (each in lawful or not each.script("^")) for each in atoms(content))
         return is_one_name and (head.word == "P" or name not in scope.survey.variables)
     return True
 

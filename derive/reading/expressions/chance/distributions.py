@@ -242,6 +242,12 @@ def _assume_within(value: Expr, domain: Domain, scope: Scope) -> None:
         _assume(inside if is_sure is None else S.false, scope)
 
 
+def is_squared_deviation(value: Expr, scope: Scope) -> bool:
+    """The law of σ² fixes that of σ, which is positive. That of X² leaves the sign of X open."""
+    is_square = value.is_Pow and value.exp == 2 and isinstance(value.base, Symbol | Indexed)
+    return bool(is_square) and scope.laws.letter(value.base) in _DEVIATIONS
+
+
 def is_plain(value: Expr, scope: Scope) -> bool:
     """Whether it is a free name, or stands for every entry of one."""
     if isinstance(value, Indexed):

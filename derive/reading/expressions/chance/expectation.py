@@ -61,6 +61,8 @@ def _read(head: Node, bracket: Node, scope: Scope) -> Tensor:
     found = arguments(bracket)
     bar = next((place for place, (mark, _) in enumerate(found) if mark == "|"), len(found))
     nodes, given = [node for _, node in found[:bar]], [node for _, node in found[bar:]]
+    if Node("mark", ";") in bracket.base.parts[0].items("list") and any(map(scope.census.is_random, given)):
+        raise Unreadable(f"the semicolon of {bracket.spelling} may stand for a bar, or for an indicator")
     inside = quantities(nodes, scope)
     given += _under_the_sign(head, nodes, scope)
     _check_randomness(inside, bracket, scope)

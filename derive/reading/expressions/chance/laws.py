@@ -12,6 +12,7 @@ from sympy import Basic, Expr, Indexed, S, Symbol
 
 from derive.algebra import solving
 from derive.algebra.binding import substitute
+from derive.algebra.domains import POSITIVE
 from derive.algebra.givens import Givens, arguments, free_names, head
 from derive.algebra.operators import Slope, Unsupported, rebuild
 from derive.probability import families
@@ -67,6 +68,8 @@ class Laws:
         if bool(value.axes) != given.is_dirichlet:
             raise Unreadable(f"the law {right.spelling} is not known for {self.scope.shapes.describe(value)}")
         given = replace(given, names=tuple(self._subjects(given, value)))
+        if distributions.is_squared_deviation(value.entry, self.scope):
+            self.scope.domains.setdefault(head(given.names[0]), POSITIVE)
         for name in given.names:
             self.givens[head(name)].append(given)
             self.letters.add(self.letter(name))
@@ -303,6 +306,8 @@ class Asking:
         if given.is_dirichlet and isinstance(own, Symbol):
             variable = random(given.subject.spelling, self.level, [Place(S.Zero)])
             self._values[name] = Random(*variable.args[:2], S(given.names.index(own) + 1))
+        elif distributions.is_squared_deviation(subject.entry, scope) and found.support.lower.is_nonnegative:
+            self._values[name] = sympy.sqrt(variable)
         elif subject.entry != own:
             self._values[name] = _inverse(subject.entry, own, variable, given).xreplace(general)
         parameters = sympy.Tuple(*found.parameters)

@@ -33,6 +33,8 @@ def read(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
     if found := _of_named_variables(head, bracket, scope):
         return found
     if not chances.is_probability(head, bracket, scope):
+        if head.word == "p" and stem(head) not in scope.survey.variables and scope.laws.is_mentioned(bracket):
+            scope.minor_doubts.append(f"p{bracket.spelling} may be a density: name its variable, as in p_X")
         return None
     asked, given = chances.sides(head, bracket, scope)
     found_atoms = [atom for node in (*asked, *given) for atom in atoms(node)]
