@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 
 from sympy import Expr, S, Symbol
 
-from derive.reading.errors import Unreadable
 from derive.reading.expressions import calculus
 from derive.reading.expressions.chance.space import Space, Variable
 from derive.reading.symbols import facts

@@ -26,20 +26,22 @@ def reach(
 ) -> tuple[Tensor, Sequence[Node]] | None:
     """A moment that no bracket closes, as in E XY, E|X| or E(X − μ)², and what is left after it."""
     if bracket is not None:
-        if not (chances.is_expectation(head, bracket, scope) and _takes_power(head, bracket, scope)):
-            return None
-    elif not rest or rest[0].kind == "mark" or stem(head) in scope.survey.functions:
-        return None
-    elif len(head.word) == 1 and not (head.word == "E" and scope.laws.is_mentioned(rest[0])):
+        is_open = chances.is_expectation(head, bracket, scope) and _takes_power(head, bracket, scope)
+    else:
+        is_open = bool(rest) and rest[0].kind != "mark" and _is_operator(head, rest[0], scope)
+    if not is_open:
         return None
     run = list(takewhile(lambda each: each.kind != "mark" and each.word not in MOMENTS, rest)) or rest[:1]
-    if bracket or not any(map(scope.census.is_random, run[1:])):
-        run = run[:1]
-    elif scope.choose(
-        ("reach", head.start), *(f"{head.word} is of {each}" for each in ("the product", "one factor"))
-    ):
+    ways = (f"{head.spelling} is of the whole product", f"{head.spelling} is of one factor")
+    if bracket or not any(map(scope.census.is_random, run[1:])) or scope.choose(("reach", head.start), *ways):
         run = run[:1]
     return _read(head, Node("brackets", "((", (joined("term", run),)), scope), rest[len(run) :]
+
+
+def _is_operator(head: Node, after: Node, scope: Scope) -> bool:
+    """A plain E is one only before something that has a law."""
+    is_plain_mean = head.word == "E" and scope.laws.is_mentioned(after)
+    return stem(head) not in scope.survey.functions and (len(head.word) > 1 or is_plain_mean)
 
 
 def _takes_power(head: Node, bracket: Node, scope: Scope) -> bool:
