@@ -163,4 +163,6 @@ def _rebuilt(expression: Basic, parts: tuple[Basic, ...]) -> Basic:
         return ExprCondPair(parts[0], parts[1].xreplace(decided))
     if isinstance(expression, sympy.Rel | sympy.Derivative | sympy.Implies):
         return expression.func(*parts, evaluate=False)
+    if isinstance(expression, sympy.Max | sympy.Min) and any(part.has(*BINDERS) for part in parts):
+        return expression.func(*parts, evaluate=False)  # SymPy would try to compute a sum with no free letter
     return expression.func(*parts)

@@ -94,7 +94,8 @@ class Arithmetic:
 
     @contextmanager
     def spared(self, extra: int) -> Iterator[None]:
-        """More digits for what depends on a bound variable. What does not is good enough as it is known."""
+        """More digits for what depends on a rounded variable. The rest is good enough as it is known."""
+        effort.spend(extra**2 // 1000)
         self.spare += extra
         try:
             with self.finer(extra):

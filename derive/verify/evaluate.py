@@ -139,7 +139,9 @@ class Evaluation:
     def _remembered(self, what: object, expression: Basic, compute: Callable[[], Number]) -> Number:
         slots = self._names.slots(expression)
         bound = [(key, _plain(value)) for key, value in self._bound.items() if key[0] in slots]
-        digits = self.numbers.digits - (0 if bound else self.numbers.spare)
+        digits = self.numbers.digits
+        if self.numbers.spare and all(type(value) in (int, Fraction) for _, value in bound):
+            digits -= self.numbers.spare
         key = (what, digits, self.numbers.jitter, self.rough.shake, *bound)
         if (known := self._known.get(key)) is None:
             known = self._known[key] = compute()
