@@ -25,13 +25,10 @@ def as_mean(body: Expr, variable: Symbol, start: Expr, end: Expr) -> Expr | None
         others = [each for each in parts if each is not own]
         if own is None or sympy.Tuple(own.lhs, *others, *density.args[:2]).has(variable):
             continue
-        if not _is_continuous(own.lhs, density) or not _are_in_order(start, end):
+        if not _is_continuous(own.lhs, density):
             continue
-        pairs = [
-            pair for pair in ((start, own.lhs), (own.lhs, end)) if not any(each.is_infinite for each in pair)
-        ]
-        inside = sympy.And(*(sympy.Le(*pair, evaluate=False) for pair in pairs))
-        quantity = sympy.Piecewise((rest.xreplace({variable: own.lhs}), inside), (0, True))
+        rest = rest.xreplace({variable: own.lhs})
+        quantity = _between(rest, own.lhs, start, end) - _between(rest, own.lhs, end, start)
         mean = Mean(density.args[0], sympy.And(density.condition, *others), quantity)
         return mean * (density.asking(Density, sympy.And(*others)) if others else S.One)
     return None
@@ -51,5 +48,10 @@ def _is_continuous(quantity: Expr, question: Question) -> bool:
     return any(not law.distribution.family.is_discrete for law in laws)
 
 
-def _are_in_order(start: Expr, end: Expr) -> bool:
-    return start is S.NegativeInfinity or end is S.Infinity or bool((end - start).is_positive)
+def _between(quantity: Expr, value: Expr, start: Expr, end: Expr) -> Expr:
+    """The quantity where a value lies from start to end, and elsewhere 0."""
+    if start is S.Infinity or end is S.NegativeInfinity or (start - end).is_positive:
+        return S.Zero
+    pairs = [pair for pair in ((start, value), (value, end)) if not any(each.is_infinite for each in pair)]
+    inside = sympy.And(*(sympy.Le(*pair, evaluate=False) for pair in pairs))
+    return sympy.Piecewise((quantity, inside), (0, True))

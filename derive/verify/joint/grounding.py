@@ -7,6 +7,7 @@ from math import prod
 
 import sympy
 from sympy import Add, Basic, Expr, KroneckerDelta, Mul, S, Symbol, Tuple
+from sympy.core.symbol import Str
 
 from derive.algebra.givens import free_names
 from derive.algebra.operators import Every, Maximum, Unsupported, Vector, split_binder
@@ -159,13 +160,13 @@ class _Ground:
             return part
         if isinstance(part, Random):
             own = Random(*part.args[:2], *(S(self._whole(index, places)) for index in part.indices))
-            return (self if own.level == self.question.level else places[S(own.level)]).variable(own)
+            return (self if own.level == self.question.level else places[_level(own.level)]).variable(own)
         if isinstance(part, Held):
             outer = [each for each in part.atoms(Random) if each.level == self.question.level]
             outer += [each for each in places if isinstance(each, Symbol)]
             return part.xreplace({each: self.quantity(each, places) for each in outer})
         if isinstance(part, Question):
-            return _planned(part, places | {S(self.question.level): self})
+            return _planned(part, places | {_level(self.question.level): self})
         if isinstance(part, sympy.Sum | sympy.Product | Maximum) and _is_written_out(part):
             terms = [self.quantity(*each) for each in self._parts(part, places)]
             if isinstance(part, Maximum):
@@ -227,11 +228,18 @@ class _Ground:
     def _break_stick(self, own: Random, distribution: Distribution) -> None:
         """Each entry of a Dirichlet vector takes an independent Beta share of what the earlier ones left."""
         counts, left = self._entries(*distribution.parameters), S.One
-        for place, count in counts.items():
-            later = Add(*(each for other, each in counts.items() if other > place))
+        # Any order will do, and the first entry takes only one integral.
+        for place in sorted(counts, key=lambda each: each != own.indices[-1]):
+            count = counts.pop(place)
+            later = Add(*counts.values())
             share = S.One if later == 0 else self._drawn(Distribution(families.BETA, (count, later)))
             self.values[Random(*own.args[:-1], place)] = Mul(left, share)
             left = Mul(left, 1 - share)
+
+
+def _level(number: int) -> Basic:
+    """The key of an outer question among the places. No part of a quantity is equal to it."""
+    return Str(f"level {number}")
 
 
 def _divided(part: Expr, whole: Expr) -> Expr:

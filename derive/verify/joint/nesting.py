@@ -71,7 +71,7 @@ def _age(variable: Variable) -> str:
 
 
 def _connected(body: Expr, weights: Weights) -> Expr:
-    for move in (_by_totals, _by_extremes, _by_equations, _by_terms, _by_moments):
+    for move in (_by_observations, _by_totals, _by_extremes, _by_equations, _by_terms, _by_moments):
         if (found := move(body, weights)) is not None:
             return found
     sources = [each for each, own in weights.items() if weights.keys() & variables_in(own) == {each}]
@@ -132,6 +132,22 @@ def _continuous(gap: Expr, weights: Weights) -> list[Variable]:
     steps = dict.fromkeys(gap.atoms(Holds, sympy.sign, sympy.floor, sympy.ceiling), sympy.Dummy())
     moving = variables_in(put(gap, steps))
     return [each for each, own in weights.items() if each in moving and not own.is_discrete]
+
+
+def _by_observations(body: Expr, weights: Weights) -> Expr | None:
+    """Variables that are set to values are fixed all at once, since a sample may be long."""
+    values: dict[Basic, Basic] = {}
+    rest = []
+    for factor in Mul.make_args(body):
+        own = [each for each in variables_in(factor) if each in weights] if isinstance(factor, Delta) else []
+        if len(own) == 1 and own[0] not in values and own[0] not in variables_in(own[0] - factor.args[0]):
+            values[own[0]] = own[0] - factor.args[0]
+        else:
+            rest.append(factor)
+    if len(values) < 2:
+        return None
+    others = {each: put(own, values) for each, own in weights.items() if each not in values}
+    return nested(put(Mul(*rest, *(weights[each] for each in weights if each in values)), values), others)
 
 
 def _by_equations(body: Expr, weights: Weights) -> Expr | None:

@@ -105,6 +105,9 @@ def _read(found: Written, scope: Scope) -> Distribution:
     nodes, declared = _in_order(name, found)
     if name.title in ("Cat", "Dir"):
         values: list[Expr] = [_vector(nodes, scope)]
+        for node in nodes if len(nodes) > 1 and name.title == "Dir" else ():
+            if not node.is_dots and not node.scripts:
+                _assume_within(scope.scalar(node), POSITIVE, scope)
     else:
         values = [scope.scalar(node) for node in nodes]
     way = _convention(name, nodes[-1], scope) if declared is None else declared

@@ -227,6 +227,10 @@ def interval(node: Node, scope: Scope) -> Domain | None:
     domain = scope.laws.support(own.entry) if own and not own.axes else None
     if domain is None or domain.integer:
         return None
+    if not any(
+        head.word in (*_DENSITIES, *facts.PROBABILITIES) for head, _ in facts.calls(scope.survey.claim)
+    ):
+        scope.doubts.append(f"the integral over {node.spelling} has no limits")
     return REALS if scope.laws.names_in(sympy.Tuple(domain.lower, domain.upper)) else domain
 
 
