@@ -1,4 +1,4 @@
-"""An integral against a density of the model. Quadrature alone would miss its peaks and the ends of its support."""
+"""An integral or a series against a density of the model. Term by term, its peaks and support could be missed."""
 
 from __future__ import annotations
 
@@ -7,16 +7,25 @@ from functools import lru_cache
 import sympy
 from sympy import Basic, Expr, Mul, S, Symbol
 
-from derive.probability.questions import Density, Mean, Question, Random, level_above, random, variables
+from derive.probability.questions import (
+    Chance,
+    Density,
+    Mean,
+    Question,
+    Random,
+    level_above,
+    random,
+    variables,
+)
 
 
 @lru_cache(maxsize=1000)
-def as_mean(body: Expr, variable: Symbol, start: Expr, end: Expr) -> Expr | None:
+def as_mean(body: Expr, variable: Symbol, start: Expr, end: Expr, *, is_series: bool = False) -> Expr | None:
     """∫ g(x) p(x, y | c) dx is p(y | c) times the mean of g(X) between the ends, given y and c."""
     factors = Mul.make_args(body)
     for factor in factors:
         density, power = factor.as_base_exp()
-        if not isinstance(density, Density) or not (power.is_Integer and power > 0):
+        if not isinstance(density, Density | Chance) or not (power.is_Integer and power > 0):
             continue
         rest = Mul(*(each for each in factors if each is not factor), density ** (power - 1))
         density = _above(density, rest, start, end)
@@ -25,12 +34,16 @@ def as_mean(body: Expr, variable: Symbol, start: Expr, end: Expr) -> Expr | None
         others = [each for each in parts if each is not own]
         if own is None or sympy.Tuple(own.lhs, *others, *density.args[:2]).has(variable):
             continue
-        if not _is_continuous(own.lhs, density):
+        is_continuous = _is_continuous(own.lhs, density)
+        if is_series:
+            if is_continuous or not _is_whole(own.lhs):
+                continue
+        elif not is_continuous or isinstance(density, Chance):
             continue
         rest = rest.xreplace({variable: own.lhs})
         quantity = _between(rest, own.lhs, start, end) - _between(rest, own.lhs, end, start)
         mean = Mean(density.args[0], sympy.And(density.condition, *others), quantity)
-        return mean * (density.asking(Density, sympy.And(*others)) if others else S.One)
+        return mean * (density.asking(density.func, sympy.And(*others)) if others else S.One)
     return None
 
 
@@ -46,6 +59,12 @@ def _is_continuous(quantity: Expr, question: Question) -> bool:
         law for law in question.laws if law.variable.name in {each.name for each in quantity.atoms(Random)}
     ]
     return any(not law.distribution.family.is_discrete for law in laws)
+
+
+def _is_whole(quantity: Expr) -> bool:
+    """Whether it is an integer wherever its variables are."""
+    integers = {each: sympy.Dummy(integer=True) for each in quantity.atoms(Random)}
+    return bool(quantity.xreplace(integers).is_integer)
 
 
 def _between(quantity: Expr, value: Expr, start: Expr, end: Expr) -> Expr:

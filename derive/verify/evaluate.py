@@ -434,6 +434,8 @@ class Evaluation:
         term = self.function_of(body, index)
         if isinstance(expression, sympy.Sum) and upper is S.Infinity and not lower.is_infinite:
             first = self._range(lower, lower)[0]
+            if (mean := self._as_mean(body, index, lower, upper, is_series=True)) is not None:
+                return mean
             breaks = features.breaks(self, body, index, first, self.numbers.context.inf)
             return series.total(term, first, self.numbers, breaks)
         terms = [term(place) for place in self._range(lower, upper)]
@@ -442,6 +444,14 @@ class Evaluation:
                 raise NoValue("a maximum over nothing")
             return self._extreme(terms, max)
         return (self.numbers.add if isinstance(expression, sympy.Sum) else self.numbers.multiply)(*terms)
+
+    def _as_mean(self, body: Expr, variable: Symbol, *ends: Expr, is_series: bool = False) -> Number | None:
+        """None if it may be worked out term by term, or by quadrature."""
+        if (mean := densities.as_mean(body, variable, *ends, is_series=is_series)) is not None:
+            with suppress(Inconclusive):
+                return self.value(mean)
+        features.check_charted(body, variable)
+        return None
 
     def _over_interval(self, expression: Expr) -> Number:
         body, variable, start, end = _split(expression)
@@ -452,10 +462,8 @@ class Evaluation:
             return landmarks.root(*parts)
         if isinstance(expression, Least):
             return analysis.least(*parts)
-        if (mean := densities.as_mean(body, variable, start, end)) is not None:
-            with suppress(Inconclusive):
-                return self.value(mean)
-        features.check_charted(body, variable)
+        if (mean := self._as_mean(body, variable, start, end)) is not None:
+            return mean
         return quadrature.integral(*parts, breaks=features.breaks(self, body, variable, *parts[1:3]))
 
     def _derivative(self, expression: Expr) -> Number:

@@ -15,7 +15,7 @@ from sympy import Basic, Expr, S, Symbol
 from derive.algebra.definitions import unfold
 from derive.algebra.givens import Givens
 from derive.algebra.operators import BINDERS, CONTINUOUS_BINDERS, Unsupported, split_binder
-from derive.probability.questions import Density, Question, Random
+from derive.probability.questions import Chance, Density, Question, Random
 from derive.verify import landmarks
 from derive.verify.arithmetic import Inconclusive
 from derive.verify.points import Key, NoValue, Number
@@ -115,11 +115,11 @@ def _shapes(question: Question) -> Iterator[tuple[Basic, Expr]]:
 
 
 def check_charted(body: Expr, variable: Symbol) -> None:
-    """A density whose shape is not explicit may have all its mass between the nodes of a quadrature."""
-    for question in body.atoms(Density):
-        relations = sympy.Tuple(*question.args[1:]).atoms(sympy.Rel)
+    """A density whose shape is not explicit may have all its mass where no term or node is tried."""
+    for question in body.atoms(Density, Chance):
+        relations = sympy.Tuple(*question.args[1:]).atoms(sympy.Eq)
         if question.has(variable) and not relations <= {relation for relation, _ in _shapes(question)}:
-            raise Inconclusive("it is not known where the mass of a density under an integral lies")
+            raise Inconclusive("it is not known where the mass of a density under a sum or an integral lies")
 
 
 def _own(part: Basic) -> Iterator[tuple[Kind, Expr]]:

@@ -37,6 +37,7 @@ TRUE = [
     (r"-\int p(x) \log p(x)\,dx = \frac12 \log(2 \pi e)", FAR),
     (r"\int_0^{1000} x f_X(x)\,dx = 3.5", r"X \sim U(2, 5)"),
     (r"\int \theta\, p(\theta \mid X = 7)\,d\theta = 3/5", *COIN),
+    (r"\sum_{k=0}^\infty P(X + Y = k) = 1", r"X \sim U\{500, \dots, 503\}", r"Y \sim U\{7, \dots, 9\}"),
     (r"\int f_{X+Y}(s)\,ds = 1", FAR, r"Y \sim N(500, 1)"),
 ]
 FALSE = [
