@@ -38,6 +38,8 @@ def integral(
     low, high = numbers.rounded(start), numbers.rounded(end)
     if low >= high:
         return numbers.context.zero if low == high else -integral(function, end, start, numbers, breaks)
+    if breaks and numbers.is_infinite(start) and numbers.is_infinite(end):
+        breaks = [*breaks, numbers.add()]  # what lies around 0 needed no break only while nodes crowded there
     places = [start]
     for place in [
         *sorted((each for each in breaks if low < numbers.rounded(each) < high), key=numbers.rounded),

@@ -118,3 +118,7 @@ def test_a_size_may_be_given_by_cases():
 def test_rounding_near_the_end_of_a_support_refutes_nothing():
     given = [r"q \sim \mathrm{Beta}(5, 4)", r"X_i \mid q \sim \mathrm{Ber}(q)", r"S := \sum_{i=1}^{10} X_i"]
     assert check(r"q \mid S = 3 \sim \mathrm{Beta}(8, 11)", given, budget=120)
+
+
+def test_a_far_peak_does_not_hide_the_one_at_0():
+    assert check(r"\int_{-\infty}^\infty (e^{-x^2} + 6e^{-(x-80)^2}) dx = 7\sqrt{\pi}", budget=120)
