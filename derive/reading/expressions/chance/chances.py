@@ -359,7 +359,13 @@ class Census:
     def _doubt_idle_densities(self) -> None:
         """A density that is written out is not taken for the law of its variable."""
         survey = self.scope.survey
-        for left, _ in survey.facts.definitions if self.labels else ():
+        defined = {tuple(left.items("term")) for left, _ in survey.facts.phrases}
+        needs_law = any(
+            call not in defined and (is_expectation(*call, self.scope) or is_probability(*call, self.scope))
+            for each in (survey.claim, *survey.facts.bodies_under(survey.claim))
+            for call in facts.calls(each)
+        )
+        for left, _ in survey.facts.definitions if self.labels and needs_law else ():
             head = left.items("term")[0]
             is_density = head.word in (*PROBABILITIES, "p", "f", "F", "pi") and stem(head) in survey.functions
             is_idle = head.word not in ("f", "F") or head.scripts or head.word not in letters(survey.claim)
