@@ -9,7 +9,7 @@ from sympy import Expr, KroneckerDelta, S
 
 from derive.algebra.operators import Maximum
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.expressions import calculus, conditions, elementary, products, series
+from derive.reading.expressions import calculus, conditions, dots, elementary, products
 from derive.reading.symbols.scope import Scope
 from derive.reading.symbols.tensors import Axis, Span, Tensor
 from derive.reading.syntax import Node
@@ -107,8 +107,8 @@ def vector(items: Sequence[Node], scope: Scope) -> Tensor:
     if len(shown) == 1 and any(item.is_dots for item in items):  # (1, …, 1)
         return Tensor(scope.scalar(shown.pop()), scope.shapes.axis())
     blocks = []
-    for item in series.with_runs(items, scope):
-        blocks.append(series.run(item, scope) if item.kind == "series" else scope.value(item))
+    for item in dots.listed(items, scope):
+        blocks.append(dots.run(item, scope) if item.kind == "series" else scope.value(item))
     if len(blocks) == 1:
         return blocks[0]
     if any(len(block.axes) == 2 for block in blocks):

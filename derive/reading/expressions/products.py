@@ -11,7 +11,16 @@ import sympy
 from sympy import Add, KroneckerDelta, S
 
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.expressions import brackets, calculus, calls, definedness, elementary, numbers, series
+from derive.reading.expressions import (
+    brackets,
+    calculus,
+    calls,
+    definedness,
+    dots,
+    elementary,
+    numbers,
+    series,
+)
 from derive.reading.symbols.names import ACCENTS, Name, Reference, is_small_latin, subscript_parts
 from derive.reading.symbols.scope import Definition, Scope
 from derive.reading.symbols.survey import is_series
@@ -39,7 +48,7 @@ def product(parts: Parts, scope: Scope) -> Tensor:
     if not parts:
         raise Unreadable("an operator has nothing to act on")
     runs: list[list[tuple[str, Tensor]]] = [[]]  # what stands between ⊙ signs
-    parts = series.without_dots(parts, scope)
+    parts = dots.multiplied(parts, scope)
     while parts:
         sign = parts[0].text if parts[0].kind == "mark" and parts[0].text not in known.SIGNS.values() else ""
         value, parts = (denominator if sign == "/" else factor)(parts[bool(sign) :], scope)
@@ -147,7 +156,7 @@ def factor(parts: Parts, scope: Scope) -> Factor:
             value = scope.written_out(Definition(Reference(Name(phrase.spelling)), None, body), [])
             return scripted(value, found.scripts[len(last.scripts) :], scope), parts[len(before) + 1 :]
     if head.kind == "series":
-        return series.dotted(head, scope), rest
+        return dots.total(head, scope), rest
     if is_series(head):
         return series.read(head, rest, scope)
     return calculus.read(parts, scope) or calls.read(parts, scope) or (piece(head, scope), rest)

@@ -1,28 +1,26 @@
-"""Sums and products: how far they reach, what they run over, and their spelling with dots."""
+"""Sums and products: how far they reach, and what they run over."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import product as pairs
 
 import sympy
 from sympy import Expr, Product, S, Sum, Symbol
 
-from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.expressions import calculus, conditions, numbers, products
+from derive.reading.errors import Unreadable
+from derive.reading.expressions import calculus, conditions, dots, numbers, products
 from derive.reading.expressions.chance import probability
+from derive.reading.expressions.dots import Term
 from derive.reading.symbols import facts
 from derive.reading.symbols.names import Slot, is_small_latin, letters, stem
 from derive.reading.symbols.scope import Binding, Scope
 from derive.reading.symbols.survey import bound_by, is_series
-from derive.reading.symbols.tensors import Axis, Span, Tensor
+from derive.reading.symbols.tensors import Span, Tensor
 from derive.reading.syntax import Node, joined
 
 Parts = Sequence[Node]
-Term = tuple[bool, Parts]  # whether it is subtracted, and its pieces
 _PLACE = Node("name", "#")
-LONGEST_FACTOR = 5  # in pieces, of a factor that dots repeat
 
 
 # How far an operator reaches
@@ -43,7 +41,7 @@ def terms(node: Node, scope: Scope) -> list[Term]:
         else:
             found.append((negative, part.items("term")))
             negative = False
-    found = _summed_dots(found, scope)
+    found = dots.summed(found, scope)
     for place in reversed(range(len(found) - 1)):
         found[place:] = _widened(found[place:], scope)
     return found
@@ -335,149 +333,3 @@ def _span(
         return span
     scope.shapes.spans[symbol] = span
     return (scope.whole(first, "size") if first else S.One, scope.whole(last, "size") if last else span[1])
-
-
-# Dots
-
-
-def _summed_dots(found: list[Term], scope: Scope) -> list[Term]:
-    place = next(
-        (place for place, (_, parts) in enumerate(found) if len(parts) == 1 and parts[0].is_dots), None
-    )
-    if place is None:
-        return found
-    before, after = (
-        [joined("term", parts) for _, parts in side] for side in (found[:place], found[place + 1 : place + 2])
-    )
-    signs = {negative for negative, _ in found[max(place - 1, 0) : place + 2]}
-    pattern = _pattern(before[-2:], after[0] if after else None, scope) if len(signs) == 1 else None
-    if place > 1 and signs == {False} and found[place - 2][0] and len(_differences(*before[-2:])) == 1:
-        pattern = (
-            None if _differences(*before[-2:]) != [tuple(before[-2:])] else pattern
-        )  # the signs alternate
-    if pattern is None:
-        raise Unreadable("the pattern of the dots is not clear")
-    return _summed_dots(
-        [*found[: place - 1], (signs.pop(), [replace(pattern, text="sum")]), *found[place + 2 :]], scope
-    )
-
-
-def without_dots(parts: Parts, scope: Scope) -> Parts:
-    """A product, with a factor, the dots and the factor after them as one part."""
-    place = next((place for place, part in enumerate(parts) if part.is_dots), None)
-    if place is None:
-        return parts
-    kept = [part for part in parts if part.text not in (".", "*") or part.kind != "mark"]
-    place = next(place for place, part in enumerate(kept) if part.is_dots)
-    for size in range(1, min(LONGEST_FACTOR, place, len(kept) - place - 1) + 1):
-        starts = [start for start in (place - 2 * size, place - size) if start >= 0]
-        before = [joined("term", kept[start : start + size]) for start in starts]
-        if pattern := _pattern(before, joined("term", kept[place + 1 : place + 1 + size]), scope):
-            return without_dots(
-                [*kept[: place - size], replace(pattern, text="product"), *kept[place + 1 + size :]], scope
-            )
-    raise Unreadable("the pattern of the dots is not clear")
-
-
-def with_runs(items: Sequence[Node], scope: Scope) -> list[Node]:
-    """A list, with each run such as x₁, x₂, …, xₙ as one item."""
-    place = next((place for place, item in enumerate(items) if item.is_dots), None)
-    if place is None:
-        return list(items)
-    pattern = (
-        _pattern(items[max(place - 2, 0) : place], items[place + 1], scope)
-        if place + 1 < len(items)
-        else None
-    )
-    if pattern is None:
-        raise Unreadable("the pattern of the dots is not clear")
-    start = place - 1
-    while (
-        start
-        and (earlier := _differences(items[start - 1], items[place + 1]))
-        and _pattern([items[start - 1]], items[place + 1], scope)
-    ):
-        pattern, start = replace(pattern, parts=(_PLACE, earlier[0][0], *pattern.parts[2:])), start - 1
-    return with_runs([*items[:start], pattern, *items[place + 2 :]], scope)
-
-
-def _pattern(before: Sequence[Node], last: Node | None, scope: Scope) -> Node | None:
-    """A series whose variable, first value, last value and general term give the terms that are shown."""
-    if not before:
-        return None
-    shown = [before[-1], last] if last else before
-    differences = set(_differences(shown[0], shown[-1]))
-    if len(differences) == 1 and (pair := differences.pop()) != (shown[0], shown[-1]):
-        term, (first, final) = _template(shown[0], shown[-1]), pair
-        step = set(_differences(before[0], before[-1])) if len(before) == 2 else set()
-        numbers = [int(each.text) for one in step for each in one if each.text.isdigit()]
-        if len(step) != 1 or len(numbers) != 2 or numbers[1] - numbers[0] == 1:
-            if last is None:
-                return _series(_PLACE, final, Node("name", r"\infty"), term) if len(numbers) == 2 else None
-            return _series(_PLACE, *((final, first) if final.kind == "number" != first.kind else pair), term)
-    if last is None:
-        return None
-    if last.kind == "number":
-        last, variables = _PLACE, [(_PLACE, last)]
-    else:
-        variables = [(each, each) for each in dict.fromkeys(facts.pieces(last)) if each.kind == "name"]
-    for (variable, end), start in pairs(variables, range(6)):
-        if len(before) == 2 and all(
-            _gives(last, variable, start - back, each, scope) for back, each in enumerate(reversed(before))
-        ):
-            return _series(variable, Node("number", str(start)), end, last)
-    return None
-
-
-def _series(variable: Node, first: Node, last: Node, term: Node) -> Node:
-    return Node("series", "", (variable, first, last, term))
-
-
-def _differences(first: Node, second: Node) -> list[tuple[Node, Node]]:
-    if first == second:
-        return []
-    if not first.parts or (first.kind, first.text, len(first.parts)) != (
-        second.kind,
-        second.text,
-        len(second.parts),
-    ):
-        return [(first, second)]
-    return [pair for parts in zip(first.parts, second.parts, strict=True) for pair in _differences(*parts)]
-
-
-def _template(first: Node, second: Node) -> Node:
-    if _differences(first, second) == [(first, second)]:
-        return _PLACE
-    return (
-        first if first == second else replace(first, parts=tuple(map(_template, first.parts, second.parts)))
-    )
-
-
-def _gives(term: Node, variable: Node, place: int, shown: Node, scope: Scope) -> bool:
-    try:
-        with scope.bound(scope.binding(variable, Tensor(S(place)))):
-            found = scope.scalar(term)
-        return bool(sympy.expand(found - scope.scalar(shown)) == 0)
-    except (Unreadable, ShapeMismatch):
-        return False
-
-
-def run(node: Node, scope: Scope) -> Tensor:
-    """The terms of a series, as a vector."""
-    general, axis = _general(node, scope)
-    if general.axes:
-        raise Unreadable("a list of vectors is not known as a matrix")
-    return Tensor(general.entry, axis)
-
-
-def dotted(node: Node, scope: Scope) -> Tensor:
-    general, axis = _general(node, scope)
-    return general.map(lambda entry: (Sum if node.text == "sum" else Product)(entry, axis.limits))
-
-
-def _general(node: Node, scope: Scope) -> tuple[Tensor, Axis]:
-    variable, first, last, term = node.parts
-    axis = scope.shapes.axis((scope.whole(first, "size"), scope.whole(last, "size")))
-    with scope.bound(scope.binding(variable, Tensor(axis.symbol))):
-        general = scope.value(term)
-    return general, axis

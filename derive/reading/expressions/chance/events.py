@@ -12,7 +12,7 @@ from derive.algebra.domains import REALS
 from derive.algebra.givens import free_names, head
 from derive.algebra.operators import Every, equation
 from derive.reading.errors import Unreadable
-from derive.reading.expressions import conditions, series
+from derive.reading.expressions import conditions, dots
 from derive.reading.expressions.chance import chances, distributions, outcomes
 from derive.reading.expressions.chance.laws import Fixed
 from derive.reading.symbols.facts import links
@@ -43,7 +43,7 @@ class Event:
 def read(nodes: Sequence[Node], scope: Scope) -> Event:
     event = Event()
     parts = [each for node in nodes for each in chances.conjuncts(node)]
-    for node in series.with_runs([each for part in parts for each in _with_dots(part)], scope):
+    for node in dots.listed([each for part in parts for each in _with_dots(part)], scope):
         _add(node, event, scope)
     return event
 
