@@ -16,6 +16,13 @@ from derive.algebra.domains import SIZES, Domain, as_domain, assumed_domain, exa
 
 NAME_TYPES = (Symbol, Indexed, AppliedUndef)
 
+APART = "#"  # no name that an author writes has it
+
+
+def as_written(name: object) -> str:
+    """A name as the author wrote it, without what keeps it apart from others of the same letter."""
+    return str(name).partition(APART)[0]
+
 
 def head(name: Expr) -> Basic:
     """What all entries of an array, or all values of a function, have in common."""

@@ -18,7 +18,7 @@ from sympy.core.function import AppliedUndef
 from derive import notation
 from derive.algebra.definitions import unfold
 from derive.algebra.domains import REALS, integers
-from derive.algebra.givens import Declaration, Givens, declare, define, free_names, head
+from derive.algebra.givens import APART, Declaration, Givens, as_written, declare, define, free_names, head
 from derive.checking.matching import Parse, as_restatement, facts_of
 from derive.checking.references import Reference, free_indices, is_index
 from derive.checking.renaming import as_latex
@@ -132,7 +132,7 @@ def _read(reference: Reference, givens: Sequence[str], parse: Parse) -> _Value:
 
 
 def _spelt(name: Expr) -> str:
-    return str(head(name)).split("#")[0]
+    return as_written(head(name))
 
 
 def _one_hot(classes: Declaration | None, givens: Givens) -> Declaration | None:
@@ -260,7 +260,7 @@ class _Comparison:
             (slot(self.letters[name].name), ()): Fraction(sizes.get(name, 7 + place))
             for place, name in enumerate(sorted(counts))
         }
-        if (design := self.letters.get("phi")) and "#" not in str(design.name) and design.value is None:
+        if (design := self.letters.get("phi")) and APART not in str(design.name) and design.value is None:
             point.values |= {
                 (slot(head(design.name)), (row, 0)): Fraction(1) for row in range(1, sizes["n"] + 1)
             }

@@ -9,6 +9,7 @@ from dataclasses import replace
 import sympy
 from sympy.core.function import AppliedUndef
 
+from derive.algebra.givens import as_written
 from derive.algebra.normal import normal_form
 from derive.algebra.operators import Approach, ArgMin, Unsupported
 from derive.checking.budget import Budget, OutOfTime
@@ -58,7 +59,7 @@ def _unknowns_that_matter(goal: Goal, budget: Budget) -> list[str]:
 def _beyond_testing(goal: Goal) -> str | None:
     """The functions that stand in for an undefined one are smooth and vanish at infinity, which may be why it held."""
     unknown = sorted(
-        str(call.func).split("#")[0]
+        as_written(call.func)
         for call in goal.relation.atoms(AppliedUndef)
         if not goal.givens.is_defined(call)
     )
@@ -80,5 +81,5 @@ def _readable(counterexample: Counterexample) -> Counterexample:
     point = []
     for label, value in counterexample.point:
         name, bracket, indices = label.rpartition("[") if label.endswith("]") else (label, "", "")
-        point.append((name.split("#")[0] + bracket + indices, value))
+        point.append((as_written(name) + bracket + indices, value))
     return replace(counterexample, point=tuple(point))

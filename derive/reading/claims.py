@@ -241,7 +241,10 @@ class _Reader:
             return near
         if sign == "=" and (constant := self._added_constant(left, right)):
             return self._proportional(left, constant, is_additive=True)
-        if sign == "=" and (slopes := calculus.antiderivative(left, right, scope)) is not None:
+        if (
+            sign == "="
+            and (slopes := calculus.antiderivative(left, right, self.step.first, scope)) is not None
+        ):
             return Tensor(slopes)
         relation = conditions.compare(scope.value(left), sign, scope.value(right), scope)
         return (

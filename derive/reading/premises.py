@@ -30,6 +30,7 @@ from derive.reading.syntax import Node
 
 # The sizes that an index or a vector's letter customarily runs up to.
 _USUAL_SIZES = {"i": "nNm", "j": "dpDKnm", "k": "KCn", "c": "CK", "n": "N", "t": "T", "": "ndNDKm"}
+_USUAL_COUNTS = frozenset(Symbol(letter, real=True) for letter in "nkm")
 
 
 class Premises:
@@ -273,6 +274,10 @@ class Premises:
                 scope.domains[index] = integers(domain.lower + int(domain.lower_open), last)
                 scope.roles.setdefault(last, "size")
                 scope.shapes.unify(scope.shapes.spans[index], (scope.domains[index].lower, last))
+        for name in sorted(free_names(sympy.Tuple(*parts)) & _USUAL_COUNTS - scope.roles.keys(), key=str):
+            way = f"{name} is a whole number: declare it"
+            if name not in scope.domains and scope.choose.excuse("whole", way, passes=scope.is_prose):
+                scope.needs_whole(name, "count")
         ends = scope.shapes.settle(self._size_for(everything))
         scope.doubts += [doubt for span, doubt in scope.inferred if scope.shapes.is_contested(span)]
         rules = {**ends, **scope.aliases}

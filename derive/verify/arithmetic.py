@@ -158,6 +158,8 @@ class Arithmetic:
                 if arguments[0]
                 else NoValue("the logarithm of 0")
             )
+        if name == "binomial" and all(each < 0 and each == int(each) for each in arguments):
+            raise NoValue("authors differ on a binomial coefficient of two negative integers")
         if (
             all(type(each) is Fraction for each in arguments)
             and (exact := _exact(name, *arguments)) is not None

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from functools import lru_cache
 
+from derive.algebra.givens import as_written
 from derive.verify.points import Key, Number, Point, Slot
 
 
@@ -26,7 +27,7 @@ _USUAL = {
 
 @lru_cache(maxsize=1000)
 def usual(name: Slot) -> tuple[Fraction, ...]:
-    return _USUAL.get(re.split(r"[#_']", name.name.lstrip("\\"))[0], ())
+    return _USUAL.get(re.split(r"[_']", as_written(name).lstrip("\\"))[0], ())
 
 
 def customary(point: Point, names: list[Slot]) -> Point:

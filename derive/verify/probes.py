@@ -15,7 +15,7 @@ from itertools import combinations, islice, pairwise, product
 import sympy
 from sympy import Basic
 
-from derive.algebra.givens import Givens
+from derive.algebra.givens import Givens, as_written
 from derive.algebra.operators import Slope
 from derive.probability.questions import Question
 from derive.verify import customs, effort, ladder, landmarks
@@ -31,8 +31,30 @@ DIGITS, COSTLY_DIGITS = 30, 12
 FOR_A_STAGE, FOR_A_SIZE, FOR_A_BOUND, FOR_A_TREND = 8000, 2500, 12_000, 250_000
 FEWEST_PROBES = 6  # of a stage, however much each costs
 MOST_LETTERS = 8
+NEAR_ROOTS = 100  # how far from 0 the roots of an equation are sought
 ZERO, ONE = Fraction(0), Fraction(1)
 PATTERNS = ((ONE,), (ONE, -ONE), (ZERO,), (ONE, ZERO), (ZERO, ONE))  # of an array's entries: rank 0, 1 or 2
+
+
+def _where(evaluation: Evaluation) -> str:
+    return ", ".join(
+        f"{as_written(label(key))} = {float(value):.6g}" for key, value in evaluation.shown().items()
+    )
+
+
+def _nearly(condition: Basic, evaluation: Evaluation) -> bool | None:
+    """Its truth at a point that is known to a few digits, or None where that is too few to tell."""
+    if isinstance(condition, sympy.And | sympy.Or):
+        parts = {_nearly(each, evaluation) for each in condition.args}
+        decisive = isinstance(condition, sympy.Or)
+        return decisive if decisive in parts else None if None in parts else not decisive
+    if not condition.is_Relational:
+        return None
+    left, right = (evaluation.numbers.rounded(evaluation.value(each)) for each in condition.args)
+    gap = abs(left - right) / (1 + abs(left))
+    if gap > 1e-3:
+        return evaluation.holds(condition)
+    return True if gap < 1e-12 and isinstance(condition, sympy.Eq) else None
 
 
 class Probes:
@@ -69,6 +91,7 @@ class Probes:
         self._stage(self._coincidences())
         self._stage(self._degenerate_arrays())
         self._stage(self._tightest())
+        self._on_equations()
         for key in self.letters:
             self._climb(key)
         self._stage(self._far_together())
@@ -114,10 +137,9 @@ class Probes:
                 self.trials.premises_met.update(filter(evaluation.holds, premises(self.claim)))
 
     def _note_contact(self, evaluation: Evaluation) -> None:
-        place = ", ".join(
-            f"{label(key).split('#')[0]} = {float(value):.6g}" for key, value in evaluation.shown().items()
+        self.trials.obstacle = (
+            f"the two sides seem to be equal at {_where(evaluation)}, which the claim rules out"
         )
-        self.trials.obstacle = f"the two sides seem to be equal at {place}, which the claim rules out"
 
     def _evaluation(self) -> Evaluation:
         return Evaluation(self.givens, replace(self.bases[0], values=dict(self.bases[0].values)), self.digits)
@@ -217,16 +239,19 @@ class Probes:
         if not self.is_inequality or self.is_iterative:
             return
         for key in [key for key in self.keys if not self._is_whole(key)][:3]:
-            evaluation = self._evaluation()
-            numbers = evaluation.numbers
-            gap = evaluation.function_of(self.claim.lhs - self.claim.rhs, key_name(key))
             with suppress(NoValue, Inconclusive):
-                places = landmarks.grid(*self._interval(key, evaluation), numbers)
-                samples = landmarks.sampled(gap, [each for each in places if abs(each) <= 10**9], numbers)
-                for place, is_contact in landmarks.closest(gap, samples, numbers):
-                    yield self._moved(key, ladder.fraction(place, numbers))
+                for place, is_contact in self._closest(self.claim, key):
+                    yield self._moved(key, ladder.fraction(place, self._evaluation().numbers))
                     if is_contact and self.claim.rel_op in ("<", ">", "!="):
                         self._check_contact(key, place)
+
+    def _closest(self, relation: Basic, key: Key, reach: int = 10**9) -> Iterator[tuple[Number, bool]]:
+        evaluation = self._evaluation()
+        numbers = evaluation.numbers
+        gap = evaluation.function_of(relation.lhs - relation.rhs, key_name(key))
+        places = landmarks.grid(*self._interval(key, evaluation), numbers)
+        samples = landmarks.sampled(gap, [each for each in places if abs(each) <= reach], numbers)
+        return landmarks.closest(gap, samples, numbers)
 
     def _check_contact(self, key: Key, place: Number) -> None:
         """A contact at an irrational place refutes nothing for sure. A given may also leave that place out."""
@@ -236,6 +261,26 @@ class Probes:
             evaluation.value(self.claim.lhs - self.claim.rhs)
             if point.values.get(key) == place and fits(point.values, evaluation):
                 self._note_contact(evaluation)
+
+    def _on_equations(self) -> None:
+        """A root such as π is met only nearly, so a failure there is an obstacle and no counterexample."""
+        sides = self.claim.args
+        steps = [((side,), sides[side == sides[0]]) for side in premises(self.claim)] or [((), self.claim)]
+        for assumed, conclusion in () if self.is_iterative or self.trials.counterexample else steps:
+            premise = sympy.And(*self.givens.constraints, *assumed)
+            equations = [each for each in sympy.And.make_args(premise) if isinstance(each, sympy.Eq)]
+            reals = [key for key in self.letters if not self._is_whole(key)]
+            for relation, key in product(equations[:2], reals[:2]):
+                with effort.at_most(FOR_A_STAGE), suppress(NoValue, Inconclusive):
+                    for place, is_contact in sorted(
+                        self._closest(relation, key, NEAR_ROOTS), key=lambda each: abs(float(each[0]))
+                    ):
+                        point = self.bases[0].pinned({key: (place,)})
+                        evaluation = Evaluation(self.givens, point, self.digits)
+                        found = [_nearly(each, evaluation) for each in (premise, conclusion)]
+                        if is_contact and found == [True, False] and fits(point.values, evaluation):
+                            self.trials.obstacle = f"it seems to fail at {_where(evaluation)}"
+                            return
 
     def _climb(self, key: Key) -> None:
         """One letter goes up its ladders, while the others stay ordinary."""
@@ -294,7 +339,7 @@ class Probes:
         if _runs_out(margins):
             extend(FOR_A_TREND)
         if _runs_out(margins):
-            name = label(key).split("#")[0]
+            name = as_written(label(key))
             self.trials.obstacle = (
                 f"it holds for small {name}, but its margin shrinks as if it failed for a large one"
             )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
 
 import sympy
 from sympy import Expr, Indexed, KroneckerDelta, S, Symbol
@@ -18,7 +19,7 @@ from derive.reading.errors import Unreadable
 from derive.reading.expressions import calls, conditions, elementary, products, series
 from derive.reading.expressions.chance import probability
 from derive.reading.symbols import facts
-from derive.reading.symbols.names import Reference, Slot, letters, stem
+from derive.reading.symbols.names import Name, Reference, Slot, letters, stem
 from derive.reading.symbols.scope import Binding, Scope
 from derive.reading.symbols.survey import bound_by
 from derive.reading.symbols.tensors import Axis, Tensor
@@ -29,6 +30,9 @@ SEARCHES = ("lim", "max", "min", "sup", "inf", "argmax", "argmin")
 _LOSSES = ("ell", "L", "J", "cal L")
 _DIFFERENTIALS = ("d", r"\partial")
 _APPROACHES = {"to": "", "falls to": "+", "rises to": "-"}
+_CONSTANTS = ("C", "c", "K", "k")
+_PRIME = Node("mark", "'")
+_USUAL_VARIABLES = ("x", "t", "z", "theta")
 _LOW_ORDERS = ("1", "2", "3", "4")
 
 
@@ -55,6 +59,8 @@ def read(parts: Parts, scope: Scope) -> tuple[Tensor, Parts] | None:
         return _integral(head, rest, scope)
     if head.word in SEARCHES and head.script("_"):
         return (_limit if head.word == "lim" else _extreme)(head, rest, scope), []
+    if head.base.text in ("((", "[[") and head.scripts[:1] == (_PRIME,) and (found := _primed(head, scope)):
+        return found, rest
     if written := as_derivative(head):
         return _derivative(written, head, rest, scope)
     return None
@@ -150,6 +156,22 @@ def _derivative(written: Written, head: Node, rest: Parts, scope: Scope) -> tupl
     if written.side:
         result = result.map(lambda entry: _one_sided(entry, written.side))
     return products.scripted(result, after, scope), rest
+
+
+def _primed(piece: Node, scope: Scope) -> Tensor | None:
+    """(x² eˣ)′ is a derivative, if only one letter in it can be the variable."""
+    names = [each.base for each in facts.pieces(piece.base) if not each.script("_")]
+    variables = {each for each in names if each.word in _USUAL_VARIABLES}
+    if len(variables) != 1 or any(scope.survey.rank(stem(each) or Name("")) for each in names):
+        return None
+    order = len(list(takewhile(_PRIME.__eq__, piece.scripts)))
+    (variable,) = variables
+    if letters(piece.base) & set("fghuvwy") - {variable.word}:
+        scope.minor_doubts.append(
+            f"nothing says which letters of {piece.base.spelling} depend on {variable.word}"
+        )
+    result = differentiate(partial(scope.value, piece.base), [variable] * order, scope)
+    return products.scripted(result, piece.scripts[order:], scope)
 
 
 def _stated_slope(operand: Parts, written: Written, scope: Scope) -> tuple[Node, Sequence[Node]] | None:
@@ -364,20 +386,58 @@ def between(function: Node, ends: Node, scope: Scope) -> Tensor:
     return Tensor(at[1] - at[0])
 
 
-def antiderivative(left: Node, right: Node, scope: Scope) -> sympy.Eq | None:
-    """An integral without limits equals a function of its own variable if that has the right slope."""
-    sign, *parts = left.items("term")
-    body, tail = split_at_differential(parts)
-    if (
-        sign != Node("name", r"\int")
-        or len(tail) != 2
-        or tail[1].word not in letters(right)
-        or r"\int" in letters(right)
+def antiderivative(left: Node, right: Node, first: Node, scope: Scope) -> sympy.Eq | None:
+    """With an integral without limits, here or in the chain's `first` side, sides are equal if their slopes are."""
+    terms = [term for side in (first, left, right) for term in side.operands("sum")]
+    variables = {found[1] for term in terms if (found := _indefinite(term.items("term")))}
+    plain = [term for term in terms if r"\int" not in letters(term)]
+    if len(variables) != 1 or any(
+        term not in plain and not _indefinite(term.items("term")) for term in terms
     ):
         return None
-    slope = differentiate(lambda: scope.value(right), tail[1:], scope)
+    own = [*left.operands("sum"), *right.operands("sum")]
+    if all(term in plain and term.word not in _CONSTANTS for term in own):
+        return None
+    (variable,) = variables
+    heads = {head.word for term in plain for head, _ in facts.calls(term)}
+    if not any(variable.word in letters(term) for term in plain) or heads & set(facts.EXPECTATIONS):
+        return None
+
+    def slope_of(side: Node) -> Expr:
+        slopes = []
+        for negative, parts in series.terms(side, scope):
+            if found := _indefinite(parts):
+                value = products.product(found[0], scope)
+            else:
+                value = differentiate(partial(products.product, parts, scope), [variable], scope)
+            slopes.append(-value.entry if negative else value.entry)
+        return sympy.Add(*slopes)
+
     scope.notes.append("an integral without limits is an antiderivative")
-    return equation(products.product(body or [Node("number", "1")], scope).entry, slope.entry)
+    return equation(slope_of(left), slope_of(right))
+
+
+def _indefinite(parts: Parts) -> tuple[Parts, Node] | None:
+    """The integrand and the variable of a constant times an integral without limits."""
+    if Node("name", r"\int") not in parts:
+        return None
+    place = parts.index(Node("name", r"\int"))
+    body, tail = split_at_differential(parts[place + 1 :])
+    if len(tail) != 2 or any(
+        tail[1].word in letters(each) or calls.is_prefix(each) or as_derivative(each)
+        for each in parts[:place]
+    ):
+        return None
+    factors = [
+        Node("brackets", "{", (joined("term", each),))
+        for each in (_unmarked(parts[:place]), _unmarked(body))
+        if each
+    ]
+    return factors or [Node("number", "1")], tail[1]
+
+
+def _unmarked(parts: Parts) -> Parts:
+    return parts[:-1] if parts and parts[-1].text in (".", "*") else parts
 
 
 def split_at_differential(parts: Parts) -> tuple[Parts, Parts]:
@@ -403,7 +463,7 @@ def _integral(sign: Node, parts: Parts, scope: Scope) -> tuple[Tensor, Parts]:
     if not tail:
         raise Unreadable("an integral needs its differential, such as dx")
     variable, rest = tail[1].bare, tail[2:]
-    body = body[:-1] if body and body[-1].kind == "mark" else body
+    body = _unmarked(body)
     body, rest = (body, rest) if body else (rest or [Node("number", "1")], [])
     if (
         not sign.script("^")
@@ -501,25 +561,32 @@ def _limit(sign: Node, body: Parts, scope: Scope) -> Tensor:
         or ("+" if end == domain.lower else "-" if end == domain.upper else "")
     )
     right, left = (Approach(value.entry, (symbol, end + step, end)) for step in (1, -1))
-    if (
-        not side
-        and (
-            value.entry.has(sympy.log, sympy.gamma)
-            or any(not each.exp.is_Integer for each in value.entry.atoms(sympy.Pow))
-        )
-        and end in (0, 1)
-    ):
-        side = "+-"[
-            scope.choose(
-                ("side", sign.start), "the limit is taken from the right", "the limit is taken from the left"
-            )
-        ]
+    if not side and (real := _real_sides(value.entry, symbol, end)):
+        ways = (f"the limit is taken from the {'right' if each == '+' else 'left'}" for each in real)
+        side = real[scope.choose(("side", sign.start), *ways)]
     return value.map(
         lambda _: (
             {"+": right, "-": left}.get(side)
             or sympy.Piecewise((right, sympy.Eq(right, left, evaluate=False)))
         )
     )
+
+
+def _real_sides(function: Expr, variable: Symbol, end: Expr) -> str:
+    """The sides of a point on which a function may be real, if a root or a logarithm stops there."""
+    needs = [each.args[0] for each in function.atoms(sympy.log, sympy.gamma)]
+    needs += [each.base for each in function.atoms(sympy.Pow) if not each.exp.is_Integer]
+    needs += [1 - each.args[0] ** 2 for each in function.atoms(sympy.asin, sympy.acos, sympy.atanh)]
+    stopping = [
+        each for each in needs if each.has(variable) and each.subs(variable, end) in (0, S.ComplexInfinity)
+    ]
+    beside = {
+        side: [each.subs(variable, end + S(step) / 1000) for each in stopping]
+        for side, step in (("+", 1), ("-", -1))
+    }
+    if all(each.is_nonnegative for values in beside.values() for each in values):
+        return ""
+    return "".join(side for side, values in beside.items() if not any(each.is_negative for each in values))
 
 
 def searched(variable: Node, sign: Node, scope: Scope) -> Domain:

@@ -191,7 +191,7 @@ def _proposals(before: Parts, last: Node | None, scope: Scope) -> Iterator[Patte
     elif len(holes) == 1 and next(iter(holes))[1].kind == "name":
         yield from _by_ones(near, last, scope)
     if last is not None:
-        names = dict.fromkeys(each for each in facts.pieces(last) if each.kind == "name")
+        names = dict.fromkeys(each for each in facts.pieces(last) if each.kind == "name" and len(each.text) == 1)
         for variable, start in pairs(names, range(6)):
             if variable.text in _COUNTERS or (len(before) > 1 and not near.script("_")):
                 yield Pattern(last, _number(start), variable, variable)

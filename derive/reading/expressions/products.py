@@ -295,6 +295,8 @@ def _script(value: Tensor, script: Node, scope: Scope) -> Tensor:
     if script.text == "!":
         scope.needs_whole(value.entry, "count")
         return value.map(elementary.factorial)
+    if script.text == "°":
+        return value.map(lambda entry: entry * S.Pi / 180)
     if script.text == "%":
         return value.map(lambda entry: entry / 100)
     if script.text == "'" and value.axes:

@@ -141,7 +141,7 @@ def _inexact(side: Node, scope: Scope, earlier: Container[str]) -> list[Node]:
     is_alone = len(side.operands("sum")) == 1 and all(
         each.text in (".", "*") or (each.base.text == "10" and each.script("^")) for each in others
     )
-    if is_alone and first.base.kind == "number" and all(each.text == "%" for each in first.scripts):
+    if is_alone and first.base.kind == "number" and all(each.text in ("%", "°") for each in first.scripts):
         return [first.base] * ("/" not in first.base.text)
     if not letters(side) and any(node.kind in ("table", "list") for node in side.walk()):
         return decimals

@@ -26,7 +26,15 @@ def about_name(name: Name, survey: Survey, random: set[str]) -> str | None:
         mark[0] == "^" or mark[1:] in LABELS or not re.fullmatch(r"'|_[\w ]+", mark) or set(mark[1:]) & random
         for mark in labels
     )
-    is_derived = "'" in labels and name.without("'") in survey.defined
+    if name == Name("i") and "i" not in survey.subscript_letters | survey.size_letters:
+        return "i may be the imaginary unit, and only real numbers are known"
+    if name == Name("d") and _is_always_prefix(Node("name", "d"), survey):
+        return "d may be a differential, which is read only in a derivative or an integral"
+    if _needs_unrolling(name.letter, survey):
+        return f"{name.letter} is given by a recurrence, which is not unrolled"
+    is_derived = (bool(labels) and name.kin()[-1] in survey.functions) or (
+        "'" in labels and (name.without("'") in survey.defined or _has_derivative(survey))
+    )
     is_quoted = bool(labels) and any(
         not letters(side) for side in survey.claim.parts[::2]
     )  # beside a plain number
@@ -41,14 +49,39 @@ def about_name(name: Name, survey: Survey, random: set[str]) -> str | None:
 def about_letters(survey: Survey) -> Iterator[str]:
     """Letters that may be operators or constants."""
     known = {name.letter for name in survey.declared | survey.defined} | survey.size_letters
-    pairs = [pair for node in survey.claim.walk() if node.kind == "term" for pair in pairwise(node.parts)]
     for letter in {"Delta", "D"} - known:
-        own = Node("name", letter)
-        if 0 < sum(first == own and bool(stem(second)) for first, second in pairs) == survey.nodes.count(own):
+        if _is_always_prefix(Node("name", letter), survey):
             yield f"{letter} may be an operator, and has no definition"
-    exponents = [power for node in survey.claim.walk() if node.word == "e" and (power := node.script("^"))]
-    if "i" not in known | survey.subscript_letters and any("i" in letters(each) for each in exponents):
-        yield "i may be the imaginary unit, and only real numbers are known"
+
+
+def _is_always_prefix(letter: Node, survey: Survey) -> bool:
+    pairs = [pair for node in survey.claim.walk() if node.kind == "term" for pair in pairwise(node.parts)]
+    return (
+        0
+        < sum(first == letter and bool(stem(second)) for first, second in pairs)
+        == survey.nodes.count(letter)
+    )
+
+
+def _needs_unrolling(letter: str, survey: Survey) -> bool:
+    """Whether aₙ₊₁ = f(aₙ) has a start, or the claim speaks of other members than those two."""
+
+    def members(*nodes: Node) -> set[Node]:
+        own = (each for node in nodes for each in pieces(node) if survey.letter(each) == letter)
+        return {below for each in own if (below := each.script("_"))}
+
+    definitions = [each for each in survey.facts.definitions if survey.letter(each[0]) == letter]
+    return any(
+        members(right)
+        and any(each.kind == "sum" for each in members(left, right))
+        and (len(definitions) > 1 or not members(survey.claim) <= members(left, right))
+        for left, right in definitions
+    )
+
+
+def _has_derivative(survey: Survey) -> bool:
+    below = (node.parts[1].items("term") for node in survey.claim.walk() if node.kind == "fraction")
+    return any(len(each) > 1 and each[0].word in ("d", r"\partial") for each in below)
 
 
 def about_laws(left: Node, right: Node, scope: Scope) -> Iterator[str]:

@@ -10,6 +10,7 @@ from itertools import combinations, pairwise, repeat
 from derive.reading.symbols.names import Name, letters, stem, superscript_index, superscript_label
 from derive.reading.symbols.stated_laws import split_laws
 from derive.reading.syntax import Node, joined
+from derive.reading.syntax.vocabulary import PREFIXES
 
 PROBABILITIES = ("P", "Pr", "bb P", "bold P", "Prob")
 MOMENTS = {
@@ -20,7 +21,11 @@ MOMENTS = {
     **dict.fromkeys(("SD", "sd", "Sd", "Std", "std"), "deviation"),
 }
 EXPECTATIONS = tuple(MOMENTS)
-_BUILT_IN = frozenset("log ln exp det tr Tr trace diag max min Gamma".split())
+_BUILT_IN = frozenset(
+    "log ln exp det tr Tr trace diag max min Gamma sin cos tan cot sec csc arcsin arccos arctan sinh cosh".split()
+)
+_KNOWN = PREFIXES | {"Phi", "sigma", "sigmoid", "softplus", "erf", "probit"}  # unless they are defined anew
+_SCALES = frozenset("sigma tau s r chi ell".split())  # whose square says what they are, as for a capital
 # Words in a given that assume nothing beyond what the notation does.
 IDLE_WORDS = frozenset(
     """a an the is are be two and with of form forms any some arbitrary real reals constant constants fixed
@@ -313,8 +318,7 @@ class Facts:
         if parts is None or self._defines(left) or (sign == "=" and not is_first):
             return False
         head, bracket = parts
-        power = head.script("^")
-        if power is not None and power.spelling in ("T", r"\top", "-1"):
+        if not _only_names(head, bracket, sign):
             return False
         if bracket is None:
             return not any(_is_same_name(each, head) for each in pieces(right))
@@ -337,7 +341,37 @@ class Facts:
             values = [each.items("relation")[-1] for each in inside]
             return any(name and not name.is_capital for name in map(stem, values)) and bool(letters(right))
         named = all(stem(each.items("relation")[0]) or each.is_dots for each in inside)
+        if sign == "=" and not any(letters(each.base) & letters(right) for each in inside):
+            is_known = head.word in _KNOWN or any(own.parts[:1] == (head,) for own, _ in self.definitions)
+            if (is_known and head.word != "p") or (len(inside) == 1 and _is_place(inside[0])):
+                return False  # an equation for its argument
+        named &= len(set(inside)) == len(inside)
         return named and (sign == ":=" or head.word not in _BUILT_IN)
+
+
+def _only_names(head: Node, bracket: Node | None, sign: str) -> bool:
+    """Whether the scripts on a left side belong to its name. x³ = 8 and n! = 6 do not give x and n."""
+    name = stem(head) or Name("")
+    is_scale = sign == ":=" or name.letter in _SCALES or name.is_capital
+    return all(each.text == "_" for each in (bracket.scripts if bracket else ())) and all(
+        each.text in ("_", "'")
+        or (
+            each.text == "^"
+            and (
+                superscript_label(power := each.parts[0])
+                or superscript_index(power)
+                or (power == Node("number", "2") and is_scale)
+            )
+        )
+        for each in head.scripts
+    )
+
+
+def _is_place(argument: Node) -> bool:
+    """f(a) = 0 and f(x₀) = 0 give one value of f, and f(x) = 0 gives them all."""
+    return argument.word in ("a", "b", "c") or any(
+        each.spelling in ("_0", "^*", r"^\star") for each in argument.scripts
+    )
 
 
 def _names_event(left: Node, right: Node) -> bool:
@@ -359,6 +393,7 @@ def _is_phrase(left: Node, sign: str) -> bool:
     return bool(others) and (
         first.word in (r"\nabla", r"\partial")
         or is_moment
+        or (Node("mark", "'") in first.scripts and len(others) == 1 and others[0].text == "((")
         or (first == Node("name", "Delta") and len(others) == 1 and bool(stem(others[0])))
     )
 

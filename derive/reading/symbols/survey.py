@@ -22,9 +22,10 @@ from derive.reading.symbols.facts import (
 from derive.reading.symbols.names import RAISED, Name, Reference, Slot, is_small_latin, letters, stem
 from derive.reading.symbols.stated_laws import variables, vectors
 from derive.reading.syntax import Node
-from derive.reading.syntax.vocabulary import EXTREMES
+from derive.reading.syntax.vocabulary import EXTREMES, MATRICES
 
 BINDERS = (r"\sum", r"\prod", "Sigma", "Pi")
+_CONSTANTS = ("e", "pi", "I")  # a given such as x < π or QᵀQ = I does not make them variables
 MATRIX_FUNCTIONS = ("tr", "Tr", "trace", "det")
 
 
@@ -70,7 +71,13 @@ class Survey:
         self.pieces = [piece for root in self.roots for piece in pieces(root)]
         self.calls = [call for root in self.roots for call in calls(root)]
         self.declared = {name for target, _ in facts.memberships if (name := stem(target))}
-        self.declared |= {name for each in facts.constraints for side in each.parts if (name := stem(side))}
+        self.declared |= {
+            name
+            for each in facts.constraints
+            for side in each.parts
+            if (name := stem(side))
+            and (name.letter not in _CONSTANTS or name.marks or self.is_variable(name.letter))
+        }
         heads = [parts for left, _ in facts.definitions if (parts := call_parts(left))]
         self.defined = {name for head, _ in heads if (name := stem(head))}
         self.functions = {name for head, bracket in heads if bracket and (name := stem(head))}
@@ -220,6 +227,9 @@ class Survey:
         for piece in self.pieces:
             if (name := stem(piece)) and name.bold:
                 self.ranks[name] = 2 if name.is_capital else 1
+        for left, right in self.facts.definitions:
+            if (name := stem(left)) and right.kind == "table" and right.text in MATRICES - {"vmatrix"}:
+                self.ranks[name] = (len(right.parts) > 1) + any(len(row.parts) > 1 for row in right.parts)
         for target, domain in self.facts.memberships:
             size = domain.script("^")
             if name := stem(target):
@@ -382,10 +392,12 @@ class Survey:
     def may_be_raised_index(self, reference: Reference) -> bool:
         """The i of xⁱ, if it is summed over."""
         exponent = reference.rest[0].parts[0] if reference.rest[0].text == "^" else Node("")
-        is_summed = any(exponent in bound_by(node) for node in self.nodes if is_series(node))
+        ends = [node.script("^") for node in self.nodes if is_series(node) and exponent in bound_by(node)]
+        if Node("name", r"\infty") in ends:  # a power series
+            return False
         return (
             exponent.kind == "name"
-            and (is_summed or exponent.text == "i")
+            and (bool(ends) or exponent.text == "i")
             and reference.name.letter != "e"
             and RAISED not in reference.name.marks
         )

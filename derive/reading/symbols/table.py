@@ -9,7 +9,7 @@ from itertools import count
 from sympy import Basic, Function, Indexed, IndexedBase, Symbol
 from sympy.core.function import AppliedUndef, UndefinedFunction
 
-_APART = "#"  # no name that an author writes has it
+from derive.algebra.givens import APART, as_written
 
 
 class Kind(Enum):
@@ -34,17 +34,17 @@ class Table:
         self._numbers = count(1)
 
     def bound(self, label: str, integer: bool) -> Symbol:
-        symbol = Symbol(f"{label}{_APART}{next(self._numbers)}", **{"integer" if integer else "real": True})
+        symbol = Symbol(f"{label}{APART}{next(self._numbers)}", **{"integer" if integer else "real": True})
         self._entries[symbol] = Entry(Kind.BOUND, label)
         return symbol
 
     def array(self, label: str, rank: int, variant: str = "") -> IndexedBase:
-        array = IndexedBase(f"{label}{_APART}{rank}{variant}", real=True)
+        array = IndexedBase(f"{label}{APART}{rank}{variant}", real=True)
         self._entries[array] = self._entries[array.label] = Entry(Kind.ARRAY, label, rank)
         return array
 
     def function(self, label: str, arity: int, variant: str = "") -> UndefinedFunction:
-        function = Function(_APART.join(filter(None, [label, variant, str(arity)])), real=True)
+        function = Function(APART.join(filter(None, [label, variant, str(arity)])), real=True)
         self._entries[function] = Entry(Kind.FUNCTION, label, arity)
         return function
 
@@ -64,4 +64,4 @@ class Table:
 
 def label(name: Basic) -> str:
     """A name as the author wrote it, for those who have no table at hand."""
-    return str(name.base if isinstance(name, Indexed) else name).partition(_APART)[0]
+    return as_written(name.base if isinstance(name, Indexed) else name)

@@ -31,7 +31,7 @@ _SIMPLE = (
     ("NAME", known.SYMBOLS),
     ("MID", {r"\mid": "|", "∣": "|"}),
     ("COMMA", {",": ",", ";": ";", ":": ":", r"\colon": ":", r"\forall": "for", "∀": "for"}),
-    ("POSTFIX", {"'": "'", "’": "'", "′": "'", r"\prime": "'", "!": "!", r"\%": "%", "%": "%"}),
+    ("POSTFIX", {"'": "'", "’": "'", "′": "'", r"\prime": "'", "!": "!", r"\%": "%", "%": "%", "°": "°"}),
     ("OVER", {r"\over": "fraction", r"\choose": "binomial"}),
     ("GAP", {r"\quad": "", r"\qquad": ""}),
     ("CELL", {"&": "&"}),
@@ -234,6 +234,9 @@ class _Scanner:
         if re.fullmatch(r"(\\prime|')+", content):
             for _ in re.findall(r"\\prime|'", content):
                 self.add("POSTFIX", "'", token, argument[-1])
+            return
+        if token.text == "^" and content == r"\circ" and self.tokens and self.tokens[-1].kind == "NUMBER":
+            self.add("POSTFIX", "°", token, argument[-1])
             return
         self.add("SCRIPT", token.text, token)
         if re.fullmatch(r"[-+*]+|\\ast|\+\\ast|(>|\\geq?|\\geqslant)0|\\complement", content):
