@@ -477,6 +477,7 @@ def _integral(sign: Node, parts: Parts, scope: Scope) -> tuple[Tensor, Parts]:
     if scope.look_up(scope.reference(variable).name, scope.indices(scope.reference(variable))).axes:
         raise Unreadable("an integral over a vector is not known")
     ends, symbol = _ends(sign, variable, scope), scope.shapes.symbol("x", integer=False)
+    calls.check_covered(body, variable, ends, scope)
     with scope.bound(scope.binding(variable, Tensor(symbol))):
         return products.product(body, scope).map(lambda entry: sympy.Integral(entry, (symbol, *ends))), rest
 

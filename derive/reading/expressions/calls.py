@@ -196,6 +196,7 @@ def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
     ]
     values = [scope.value(other) for _, other in moved]
     for place, (parameter, other) in enumerate(moved):
+        _check_covered(definition, parameter, values[place].entry, scope)
         if not values[place].axes and is_only_subscripted(parameter, definition.body):
             if values[place].entry != 0 or not scope.value(parameter).axes:
                 raise Unreadable(f"{reference.name} takes a vector: declare {other.spelling} as one")
@@ -227,6 +228,28 @@ def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
     if len(indices) < own or len(indices) - own > len(result.axes):
         raise Unreadable(f"{reference.name} is defined with another number of indices")
     return products.scripted(scope.shapes.pick(result, indices[own:]), scripts, scope)
+
+
+def _check_covered(definition: Definition, parameter: Node, value: Expr, scope: Scope) -> None:
+    """A given such as f(x) = 2x, 0 ≤ x ≤ 1 says nothing of f at other numbers."""
+    givens = (
+        each for each in scope.survey.facts.nodes if any(node is definition.body for node in each.walk())
+    )
+    if value.is_number and stem(parameter) and any(each.kind == "list" for each in givens):
+        domain = calculus.domain_of(parameter, scope)
+        if (value - domain.lower).is_extended_negative or (domain.upper - value).is_extended_negative:
+            raise Unreadable(
+                f"the definition of {definition.head.name} does not reach {value}: write it with cases"
+            )
+
+
+def check_covered(body: Parts, variable: Node, ends: Sequence[Expr], scope: Scope) -> None:
+    """The same, for the functions of a variable that goes from one end to another."""
+    for head, bracket in calls(joined("term", body)):
+        definition = definition_of(scope.reference(head), bracket, scope)
+        if definition and definition.bracket and bracket.base.parts[0] == variable:
+            for end in ends:
+                _check_covered(definition, definition.bracket.base.parts[0], end, scope)
 
 
 def _parameters(formal: Node, actual: Node, scope: Scope) -> list[tuple[Node, Node]]:

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import pairwise, takewhile
 from itertools import product as pairs
-from itertools import takewhile
 
 import sympy
-from sympy import Expr, Product, S, Sum
+from sympy import Basic, Expr, Product, S, Sum
 
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.symbols import facts
 from derive.reading.symbols.names import letters
 from derive.reading.symbols.scope import Scope
-from derive.reading.symbols.tensors import Axis, Tensor
+from derive.reading.symbols.tensors import Axis, Span, Tensor
 from derive.reading.syntax import Node, joined
 
 Parts = Sequence[Node]
@@ -24,15 +24,15 @@ LONGEST_FACTOR = 5  # in pieces, of a factor that dots repeat
 ENOUGH_TERMS = 3  # to be sure of a pattern that has no last term
 UNCLEAR = "the pattern of the dots is not clear"
 _PLACE, _ENDLESS = Node("name", "#"), Node("name", r"\infty")
+_LARGEST = sympy.Symbol("n", real=True)  # by custom, so that n ⋯ k falls and k ⋯ n rises
 _COUNTERS = frozenset("ijklmnrdNKMT")
 
 
 @dataclass(frozen=True)
 class Pattern:
     term: Node
-    first: Node  # the value of the variable at the term before the dots
+    first: Node  # the value of its place at the term before the dots
     last: Node  # and at the term after them
-    variable: Node = _PLACE
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def summed(found: list[Term], scope: Scope) -> list[Term]:
     place = next((place for place, (_, parts) in enumerate(found) if _are_dots(parts)), None)
     if place is None:
         return found
-    negative = found[place - 1][0]
+    negative, found = found[place - 1][0], _with_whole_end(found, place, scope)
     alternates = place > 1 and found[place - 2][0] != negative != found[place][0]
     if not alternates and found[place][0] != negative:
         raise Unreadable(UNCLEAR)
@@ -76,6 +76,25 @@ def summed(found: list[Term], scope: Scope) -> list[Term]:
     )
 
 
+def _with_whole_end(found: list[Term], place: int, scope: Scope) -> list[Term]:
+    """In 1 + 3 + ⋯ + 2n − 1, the last term may be 2n − 1."""
+    if len(found) < place + 3 or not _is_number(found[place - 1][1]) or not _is_number(found[place + 2][1]):
+        return found
+    (negative, parts), (subtracted, (number,)) = found[place + 1 : place + 3]
+    ways = (
+        f"the last term of the dots takes in the {number.text}",
+        f"the {number.text} comes after the dots",
+    )
+    if negative or not letters(joined("term", parts)) or scope.choose(("end", number.start), *ways):
+        return found
+    last = _of("sum", joined("term", parts), "+-"[subtracted], number)
+    return [*found[: place + 1], (False, [last]), *found[place + 3 :]]
+
+
+def _is_number(parts: Parts) -> bool:
+    return [part.kind for part in parts] == ["number"]
+
+
 def _are_dots(parts: Parts) -> bool:
     return len(parts) == 1 and parts[0].is_dots
 
@@ -84,6 +103,10 @@ def multiplied(parts: Parts, scope: Scope) -> Parts:
     """The pieces of a product, with the dots and the factors that they continue as one."""
     if not any(part.is_dots for part in parts):
         return parts
+    parts = list(parts)
+    for place, (number, name) in reversed(list(enumerate(pairwise(parts)))):
+        if number.kind == "number" and name.kind == "name" and name.text in _COUNTERS:  # the 2n of 2 · 4 ⋯ 2n
+            parts[place : place + 2] = [_of("term", number, name)]
     kept = [part for part in parts if part.text not in (".", "*") or part.kind != "mark"]
     place = next(place for place, part in enumerate(kept) if part.is_dots)
     fits = []
@@ -138,7 +161,7 @@ def _fits(before: Parts, after: Parts, scope: Scope) -> Iterator[Fit]:
         left_over = [*before[::-1][earlier : earlier + 1], *after[later : later + 1]]
         is_guess = any(_is_alike(each, before[-1]) for each in left_over)
         ends = _shifted(pattern.first, 1 - earlier), _shifted(pattern.last, max(later - 1, 0))
-        series = Node("series", "", (pattern.variable, *ends, pattern.term))
+        series = Node("series", "", (_PLACE, *ends, pattern.term))
         yield Fit(series, earlier, later, is_guess or (not after and earlier < ENOUGH_TERMS))
 
 
@@ -150,9 +173,9 @@ def _is_alike(first: Node, second: Node) -> bool:
 def _count(pattern: Pattern, start: Node, step: int, shown: Parts, scope: Scope) -> int:
     """How many of these terms the pattern gives, one after the other."""
     for count, each in enumerate(shown):
-        with scope.bound(scope.binding(pattern.variable, Tensor(scope.scalar(start) + step * count))):
+        with scope.bound(scope.binding(_PLACE, Tensor(scope.scalar(start) + step * count))):
             holes = _differences(pattern.term, each)
-            is_filled = all(pattern.variable in own.walk() for own, _ in holes) and all(
+            is_filled = all(_PLACE in own.walk() for own, _ in holes) and all(
                 _are_equal(*pair, scope) for pair in holes
             )
             if not is_filled and (
@@ -191,14 +214,17 @@ def _proposals(before: Parts, last: Node | None, scope: Scope) -> Iterator[Patte
     elif len(holes) == 1 and next(iter(holes))[1].kind == "name":
         yield from _by_ones(near, last, scope)
     if last is not None:
-        names = dict.fromkeys(each for each in facts.pieces(last) if each.kind == "name" and len(each.text) == 1)
+        names = dict.fromkeys(
+            each for each in facts.pieces(last) if each.kind == "name" and len(each.text) == 1
+        )
         for variable, start in pairs(names, range(6)):
             if variable.text in _COUNTERS or (len(before) > 1 and not near.script("_")):
-                yield Pattern(last, _number(start), variable, variable)
+                yield Pattern(_with(last, {variable: _PLACE}), _number(start), variable)
     if len(before) > 1:
         yield from _by_steps(before[-2], near, last, scope)
     if last is not None:
         yield from _by_ones(near, last, scope)
+    yield from _by_powers(near, last, last or before[max(len(before) - 2, 0)])
 
 
 def _by_ones(near: Node, last: Node, scope: Scope) -> Iterator[Pattern]:
@@ -212,7 +238,8 @@ def _by_ones(near: Node, last: Node, scope: Scope) -> Iterator[Pattern]:
     if gap.is_number and not gap.is_Integer:
         return
     slopes = [gap] if gap.is_number else sympy.Add.make_args(gap.as_coeff_Add()[1])
-    for is_falling in sorted({each.could_extract_minus_sign() for each in slopes}):
+    slopes = sorted(slopes, key=lambda each: not each.has(_LARGEST))
+    for is_falling in dict.fromkeys(each.could_extract_minus_sign() for each in slopes):
         if is_falling:
             moved = [_of("sum", own, "-", _PLACE) for own, _ in holes]
             yield Pattern(_filled(near, last, iter(moved)), _number(0), _of("sum", first, "-", final))
@@ -247,6 +274,23 @@ def _by_steps(far: Node, near: Node, last: Node | None, scope: Scope) -> Iterato
         with suppress(TypeError):  # the ratio −1 has no logarithm to divide by
             power = round(sympy.log(abs(whole)).n() / sympy.log(abs(rate)).n())
             yield from [Pattern(term, _number(0), _number(power))] * _may_count(S(power))
+
+
+def _by_powers(near: Node, last: Node | None, other: Node) -> Iterator[Pattern]:
+    """The one number that differs from `other` is a square or a cube, or the last is a power of it."""
+    holes = _differences(near, other)
+    if len(holes) != 1 or not all(each.kind == "number" and each.text.isdigit() for each in holes[0]):
+        return
+    first, final = (int(each.text) for each in holes[0])
+    for degree in (2, 3):
+        (start, is_exact), (end, is_whole) = (sympy.integer_nthroot(each, degree) for each in (first, final))
+        if is_exact and is_whole and (last is None or start < end):
+            term = _filled(near, other, iter([_raised(_PLACE, _number(degree))]))
+            yield Pattern(term, _number(start), _number(end) if last else _ENDLESS)
+    if last and 1 < first < final and (power := sympy.integer_log(final, first))[1]:
+        yield Pattern(
+            _filled(near, other, iter([_raised(holes[0][0], _PLACE)])), _number(1), _number(power[0])
+        )
 
 
 def _may_count(count: Expr | None) -> bool:
@@ -325,6 +369,17 @@ def total(node: Node, scope: Scope) -> Tensor:
 def _general(node: Node, scope: Scope) -> tuple[Tensor, Axis]:
     variable, first, last, term = node.parts
     axis = scope.shapes.axis((scope.whole(first, "size"), scope.whole(last, "size")))
+    if (condition := runs_forwards(axis.span)) is not None:
+        scope.assume(condition)
     with scope.bound(scope.binding(variable, Tensor(axis.symbol))):
         general = scope.value(term)
     return general, axis
+
+
+def runs_forwards(span: Span) -> Basic | None:
+    """That a range such as m … n has no negative length, unless it has none for any sizes."""
+    length = sympy.expand(span[1] - span[0] + 1)
+    constant, varying = length.as_coeff_Add()
+    slopes = [each.as_coeff_Mul()[0] for each in sympy.Add.make_args(varying)]
+    is_sure = length.is_number or length.has(S.Infinity) or (min(slopes) > 0 and constant + sum(slopes) >= 0)
+    return None if is_sure else sympy.Ge(length, 0, evaluate=False)

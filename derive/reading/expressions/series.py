@@ -314,6 +314,9 @@ def _span(
     if first is not None and last is not None:
         span = (scope.whole(first, "size"), scope.whole(last, "size"))
         scope.shapes.suggest_later(usual, span)
+        forwards = None if scope.table.has_bound(*span) else dots.runs_forwards(span)
+        if forwards is not None and scope.choose("forwards", "", "no range runs backwards"):
+            scope.assume(forwards)
         return span
     if domain is not None and first is None and last is None and (domain.integer or domain.values):
         ranges.listed |= {symbol: domain.values} if domain.values else {}

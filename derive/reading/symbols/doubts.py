@@ -56,11 +56,8 @@ def about_letters(survey: Survey) -> Iterator[str]:
 
 def _is_always_prefix(letter: Node, survey: Survey) -> bool:
     pairs = [pair for node in survey.claim.walk() if node.kind == "term" for pair in pairwise(node.parts)]
-    return (
-        0
-        < sum(first == letter and bool(stem(second)) for first, second in pairs)
-        == survey.nodes.count(letter)
-    )
+    after = [second for first, second in pairs if first == letter and (stem(second) or second.text == "((")]
+    return any(map(stem, after)) and len(after) == survey.nodes.count(letter)
 
 
 def _needs_unrolling(letter: str, survey: Survey) -> bool:

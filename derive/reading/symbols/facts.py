@@ -25,7 +25,7 @@ _BUILT_IN = frozenset(
     "log ln exp det tr Tr trace diag max min Gamma sin cos tan cot sec csc arcsin arccos arctan sinh cosh".split()
 )
 _KNOWN = PREFIXES | {"Phi", "sigma", "sigmoid", "softplus", "erf", "probit"}  # unless they are defined anew
-_SCALES = frozenset("sigma tau s r chi ell".split())  # whose square says what they are, as for a capital
+_SCALES = frozenset("sigma tau s S r R chi ell".split())  # never negative, so their squares say what they are
 # Words in a given that assume nothing beyond what the notation does.
 IDLE_WORDS = frozenset(
     """a an the is are be two and with of form forms any some arbitrary real reals constant constants fixed
@@ -352,7 +352,7 @@ class Facts:
 def _only_names(head: Node, bracket: Node | None, sign: str) -> bool:
     """Whether the scripts on a left side belong to its name. x³ = 8 and n! = 6 do not give x and n."""
     name = stem(head) or Name("")
-    is_scale = sign == ":=" or name.letter in _SCALES or name.is_capital
+    is_scale = sign == ":=" or name.letter in _SCALES
     return all(each.text == "_" for each in (bracket.scripts if bracket else ())) and all(
         each.text in ("_", "'")
         or (
