@@ -13,7 +13,7 @@ from derive.algebra.domains import REALS, integers
 from derive.algebra.givens import Declaration, Givens, declare, free_names, head
 from derive.algebra.operators import ArgMin, Iff, equation
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.expressions import calculus, conditions, elementary, products, rounding
+from derive.reading.expressions import calculus, conditions, elementary, products, rounding, solutions
 from derive.reading.expressions.chance import chances, probability
 from derive.reading.expressions.series import free_letters
 from derive.reading.premises import Premises
@@ -79,6 +79,10 @@ def split(claim: Node) -> tuple[list[Step], list[Node]]:
         if chain.kind != "relation":
             raise Unreadable(f"{chain.spelling} is not a claim: it has no relation such as = or <")
         parts = chain.parts
+        if Node("mark", "to") in parts[2:-2]:
+            raise Unreadable(
+                "an arrow between two relations may be an implication or a limit: write ⟹ or lim"
+            )
         steps += [
             Step(*link, parts[0], False) for link in zip(parts[::2], parts[1::2], parts[2::2], strict=False)
         ]
@@ -270,7 +274,8 @@ class _Reader:
                 for count in range(3):
                     scope.structured[name, count] = lambda indices, plain=plain: scope.look_up(plain, indices)  # type: ignore[misc]
                 scope.notes.append(f"{name} is the {plain} that meets the left side")
-        first, second = conditions.read(left, scope), conditions.read(right, scope)
+        first = conditions.read(left, scope)
+        second = solutions.read(right, first, scope)
         if sign == "iff":
             return Iff(first, second)
         return sympy.Implies(*((first, second) if sign == "implies" else (second, first)), evaluate=False)

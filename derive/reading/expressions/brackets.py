@@ -39,7 +39,14 @@ def read(node: Node, scope: Scope) -> Tensor:
         value = Tensor(conditions.indicator(content, scope))
     elif any(part.kind == "mark" and part.text not in (",", ";") for part in content.items("list")):
         raise Unreadable(f"{content.spelling} is not a quantity")
+    elif shape == "||" and content.text == "setset":
+        raise Unreadable("the size of a set is not known")
     elif shape in _GROUPS:
+        is_idle = shape in ("[[", "setset") and content.kind in ("name", "number") and not scripts
+        if is_idle and all(bracket.base is not node for _, bracket in scope.survey.calls):
+            scope.minor_doubts.append(
+                f"the brackets around {content.spelling} may take its whole or fractional part"
+            )
         value = vector(content.operands("list"), scope) if content.kind == "list" else scope.value(content)
         if content.kind == "list" and any(each.spelling in ("^T", r"^\top", "'") for each in scripts):
             value = value.transposed  # (a, b) is a column, and so is (a, b)ᵀ
