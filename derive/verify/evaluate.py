@@ -404,7 +404,8 @@ class Evaluation:
         for value, condition in expression.args:
             if self.holds(condition):
                 return self.value(value)
-        raise NoValue("no case applies")
+        is_limit = isinstance(expression.args[0].expr, Approach)
+        raise NoValue("the limits from the left and the right differ" if is_limit else "no case applies")
 
     def _range(self, lower: Expr, upper: Expr) -> list[Fraction]:
         first, last = self.value(lower), self.value(upper)

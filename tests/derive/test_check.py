@@ -128,7 +128,7 @@ def test_traps_are_refuted(claim, given, no_search):
         (r"\lim_{z \to \infty} f(z) = 0", [], "f has no definition"),
         (r"\sum_{i=1}^n (x_i - \bar x) = 0", [], "x with a bar has no definition"),
         (r"\hat\theta = k/n", [], "theta with a hat has no definition"),
-        ("y' = 2x", ["y := x^2"], "y' has no definition"),
+        ("u' = 2x", ["u := x^2"], "u' has no definition"),
         (r"e^{i\pi} = -1", [], "imaginary"),
         ("1 + 1 = 2", ["x > 0", "x < 0"], "contradict"),
         ("x = 1", ["x > 2", "x^2 < 1"], "contradict"),

@@ -61,6 +61,14 @@ def read(parts: Parts, scope: Scope) -> tuple[Tensor, Parts] | None:
         return (_limit if head.word == "lim" else _extreme)(head, rest, scope), []
     if head.base.text in ("((", "[[") and head.scripts[:1] == (_PRIME,) and (found := _primed(head, scope)):
         return found, rest
+    if head.word == "y" and head.scripts[:1] == (_PRIME,) and not scope.knows(scope.reference(head).name):
+        curve = scope.definitions.get((Name("y"), 0))
+        if curve and not curve.head.rest and not head.script("_"):
+            scope.choose.used.add(curve.body)
+            if found := _primed(
+                joined("piece", [Node("brackets", "((", (curve.body,)), *head.scripts]), scope
+            ):
+                return found, rest
     if written := as_derivative(head):
         return _derivative(written, head, rest, scope)
     return None

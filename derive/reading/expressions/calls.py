@@ -54,7 +54,7 @@ def read(parts: Parts, scope: Scope) -> Factor | None:
     head, rest = parts[0], parts[1:]
     reference = scope.survey.reference(head)
     if reference is None:
-        return None
+        return _composed(head, rest, scope)
     bracket = (
         rest[0]
         if rest and rest[0].base.kind == "brackets" and rest[0].base.text in ("((", "[[", "setset")
@@ -103,6 +103,20 @@ def read(parts: Parts, scope: Scope) -> Factor | None:
     )
     value = next(filter(None, (reader(head, bracket, scope) for reader in readers)), None)
     return (products.scripted(value, bracket.scripts, scope), rest[1:]) if value else None
+
+
+def _composed(head: Node, rest: Parts, scope: Scope) -> Factor | None:
+    """(f ∘ g)(x) is f(g(x))."""
+    inner = head.bare.items("term")
+    functions, marks = inner[::2], {each.text for each in inner[1::2]}
+    if marks != {"circ"} or not rest or rest[0].base.text != "((":
+        return None
+    if not all(is_function(each, scope) or each.word in elementary.FUNCTIONS for each in functions):
+        return None
+    argument = rest[0].base
+    for function in reversed(functions):
+        argument = Node("brackets", "((", (joined("term", [function, argument]),))
+    return products.scripted(scope.value(argument), rest[0].scripts, scope), rest[1:]
 
 
 def _is_product(reference: Reference, bracket: Node, scope: Scope) -> bool:

@@ -25,7 +25,7 @@ def read(node: Node, premise: Basic, scope: Scope) -> Basic:
 
 def _listed(condition: Basic, scope: Scope) -> Basic:
     """x = 2, x = 3 are alternatives, since they cannot both hold."""
-    parts = condition.args if isinstance(condition, sympy.And) else ()
+    parts = list(condition.args) if isinstance(condition, sympy.And) else []
     if not all(each.is_Relational for each in parts) or len({each.lhs for each in parts}) != 1:
         return condition
     if not isinstance(parts[0].lhs, Symbol) or not all(each.rhs.is_number for each in parts):
