@@ -9,7 +9,7 @@ from sympy import Expr, KroneckerDelta, S
 
 from derive.algebra.operators import Maximum
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.expressions import calculus, conditions, elementary, products, series
+from derive.reading.expressions import calculus, conditions, dots, elementary, products
 from derive.reading.symbols.scope import Scope
 from derive.reading.symbols.tensors import Axis, Span, Tensor
 from derive.reading.syntax import Node
@@ -39,7 +39,14 @@ def read(node: Node, scope: Scope) -> Tensor:
         value = Tensor(conditions.indicator(content, scope))
     elif any(part.kind == "mark" and part.text not in (",", ";") for part in content.items("list")):
         raise Unreadable(f"{content.spelling} is not a quantity")
+    elif shape == "||" and content.text == "setset":
+        raise Unreadable("the size of a set is not known")
     elif shape in _GROUPS:
+        is_idle = shape in ("[[", "setset") and content.kind in ("name", "number") and not scripts
+        if is_idle and all(bracket.base is not node for _, bracket in scope.survey.calls):
+            scope.minor_doubts.append(
+                f"the brackets around {content.spelling} may take its whole or fractional part"
+            )
         value = vector(content.operands("list"), scope) if content.kind == "list" else scope.value(content)
         if content.kind == "list" and any(each.spelling in ("^T", r"^\top", "'") for each in scripts):
             value = value.transposed  # (a, b) is a column, and so is (a, b)ᵀ
@@ -107,8 +114,8 @@ def vector(items: Sequence[Node], scope: Scope) -> Tensor:
     if len(shown) == 1 and any(item.is_dots for item in items):  # (1, …, 1)
         return Tensor(scope.scalar(shown.pop()), scope.shapes.axis())
     blocks = []
-    for item in series.with_runs(items, scope):
-        blocks.append(series.run(item, scope) if item.kind == "series" else scope.value(item))
+    for item in dots.listed(items, scope):
+        blocks.append(dots.run(item, scope) if item.kind == "series" else scope.value(item))
     if len(blocks) == 1:
         return blocks[0]
     if any(len(block.axes) == 2 for block in blocks):
