@@ -33,10 +33,19 @@ def with_latex(
     named = [each for each in references if _alike(sides.question, each.sides.question, parse)]
     verdicts = []
     for reference in named or references:
-        verdicts.append(_Marking(reference, givens, parse, rtol, budget).verdict(sides))
+        marking = _Marking(reference, givens, parse, rtol, budget)
+        verdicts.append(marking.verdict(sides))
         if verdicts[-1]:
-            return verdicts[-1]
+            working = (marking.verdict(Sides("", "=", each)) for each in _working(answer, reference))
+            return next((each for each in working if each.status == "refuted"), verdicts[-1])
     return next((each for each in verdicts if each.status == "unchecked"), verdicts[0])
+
+
+def _working(answer: Written, reference: Reference) -> Iterator[str]:
+    """The sides of a chain of equalities before its last. A first side with letters only names the answer."""
+    parts = answer.parse(answer.text).items("relation")
+    if reference.sides.kind == "=" and all(sign.text == "=" for sign in parts[1::2]):
+        yield from (answer.of(side) for side in parts[:-1:2] if side is not parts[0] or not letters(side))
 
 
 def _alike(first: str, second: str, parse: Parse) -> bool:
@@ -177,7 +186,7 @@ class _Marking:
         is_word = (
             name.is_word
             or name.letter.startswith("cal ")
-            or (name.letter == "Gamma" and inside.kind == "list")
+            or (name.letter in ("Gamma", "N") and inside.kind == "list")
         )
         is_named = name.is_capital and is_word and head.word not in EXPECTATIONS
         has_bar = inside.kind == "condition" or any(part.text == ";" for part in inside.items("list"))

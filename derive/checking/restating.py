@@ -17,6 +17,7 @@ _OPERATIONS = {
     "lim": "a limit",
     r"\int": "an integral",
 }
+_PRIME = Node("mark", "'")
 _COUNTS = frozenset("ijklrsnd")
 _SERIES = {r"\sum", r"\prod", r"\int"}
 
@@ -122,6 +123,7 @@ def _variables(node: Node, ignored: str = "") -> frozenset[Hashable]:
 def _operations(node: Node) -> set[str]:
     found = {_OPERATIONS[word] for word in letters(node) & _OPERATIONS.keys()}
     found |= {"a derivative" for each in node.walk() if each.kind == "fraction" and all(_differentials(each))}
+    found |= {"a derivative" for each in node.walk() if each.base.kind == "brackets" and _PRIME in each.parts}
     found |= {"a probability" for head, _ in _calls(node) if head.word in PROBABILITIES}
     return found | {"an expectation" for head, _ in calls(node) if head.word in EXPECTATIONS}
 

@@ -8,6 +8,7 @@ from derive.verify.arithmetic import Arithmetic
 from derive.verify.points import Number
 
 Rows = list[list[Number]]
+WORST_CONDITION = 10**12
 
 
 def eliminate(
@@ -43,4 +44,13 @@ def inverted(matrix: Rows, numbers: Arithmetic) -> tuple[Number, Rows | None]:
     if len(pivots) < size:
         return Fraction(0), None
     swaps = sum(pivots[earlier] > pivots[later] for later in range(size) for earlier in range(later))
-    return (-1) ** swaps * product, [rows[place][size:] for place in sorted(pivots, key=pivots.__getitem__)]
+    inverse = [rows[place][size:] for place in sorted(pivots, key=pivots.__getitem__)]
+    # Rounded entries may have been moved to where the matrix is singular, and miss that place by their rounding.
+    is_sound = (
+        type(product) is Fraction or _largest(matrix, numbers) * _largest(inverse, numbers) < WORST_CONDITION
+    )
+    return (-1) ** swaps * product, inverse if is_sound else None
+
+
+def _largest(rows: Rows, numbers: Arithmetic) -> Number:
+    return max(abs(numbers.rounded(each)) for row in rows for each in row)

@@ -152,3 +152,9 @@ def test_steps_solve_and_follow_proportions(lines):
 def test_steps_name_the_first_wrong_line(lines, message):
     with pytest.raises(AssertionError, match=message):
         assert_steps(lines, r"0 < \theta < 1", budget=120)
+
+
+def test_the_normal_equations_are_not_refuted_at_a_singular_matrix():
+    lines = [r"X^\top X w = X^\top y", r"\iff w = (X^\top X)^{-1} X^\top y"]
+    shapes = [r"X \in \mathbb{R}^{n \times d}", r"w \in \mathbb{R}^d", r"y \in \mathbb{R}^n"]
+    assert assert_steps(lines, shapes, budget=120)
