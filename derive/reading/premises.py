@@ -61,6 +61,7 @@ class Premises:
             self._tolerating(self._law, left, right)
         scope.space = scope.census.take()
         scope.dependence.notice_names()
+        scope.dependence.notice_laws()
         for each in self.facts.independences:
             scope.dependence.declare(each)
         for each in (*self.facts.constraints, *self.facts.moments):
@@ -201,7 +202,7 @@ class Premises:
                 declared is None
                 and len({scope.laws.support(each.names[0]) for each in scope.laws.givens[head(name)]}) == 1
             ):
-                distributions.confine(name, support, scope)
+                distributions.confine(name, support, scope, is_guess=False)
             if support.integer and support.lower.is_nonnegative:
                 scope.needs_whole(name, "count")
             if scope.domains.get(head(name)) != support and head(value.entry) == head(name):

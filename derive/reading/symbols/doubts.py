@@ -92,7 +92,9 @@ def _may_be_averaged(node: Node) -> bool:
 def about_parameters(left: Node, right: Node, survey: Survey) -> Iterator[str]:
     """Beside X ∼ N(3, 4), a μ that comes from nowhere is the 3. One that is on both sides is any number."""
     laws = survey.facts.distributions
-    usual = {"mu", "sigma"} if laws else set()
+    has_mean = any(head.word in EXPECTATIONS for head, _ in survey.calls)
+    usual = {"mu", "sigma"} if laws or has_mean else set()
+    usual |= {"q"} if any("p" in letters(family) for _, family in laws) else set()
     if any(not letters(family.items("term")[-1]) for _, family in laws):
         usual |= {"lambda", "alpha", "beta", "n", "p"}
     usual -= survey.size_letters.union(*map(letters, survey.facts.nodes))

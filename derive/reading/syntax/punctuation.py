@@ -201,9 +201,28 @@ class _Levels:
         caller = self.caller(level.opening)
         if caller.text in _PROBABILITIES and all(self.at(place).kind != "MID" for place in level.places):
             for place in level.places:
-                if self.at(place).text == "/" and self.at(place + 1).kind != "NUMBER":
+                if self.at(place).text == "/" and self.slash_is_bar(place, level):
                     self.tokens[place].kind, self.tokens[place].text = "MID", "|"
                     break
+
+    def slash_is_bar(self, slash: int, level: _Level) -> bool:
+        """It is in P(y/x) and P(X > 3/X > 1). It divides in P(X > 1/λ), P(X/Y < 1) and P(X̄ = k/n)."""
+        before, after = self.at(slash - 1), self.at(slash + 1)
+        ends = [place for place in level.places if self.at(place).text in (",", ";", "and", "or")]
+        first = max((place for place in ends if place < slash), default=level.opening)
+        last = min((place for place in ends if place > slash), default=len(self.tokens))
+        signs = {
+            place: self.at(place).text
+            for place in level.places
+            if first < place < last and self.at(place).text in ("=", "<", "<=", ">", ">=")
+        }
+        if after.kind == "NUMBER" or not signs:
+            return after.kind != "NUMBER"
+        if set(signs.values()) == {"="}:
+            return len(signs) > 1 or after.text != "n"
+        if min(signs) < slash < max(signs):
+            return self.at(first + 1).text.isupper() and after.text.isupper()
+        return (before if slash < min(signs) else after).text in tuple("ABCDEH")  # the usual events
 
     def test_results(self, level: _Level) -> None:
         """In P(+ | D) and P(− | D), the signs are an event and its complement."""

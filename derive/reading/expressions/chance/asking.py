@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import sympy
 from sympy import Add, Basic, Expr, KroneckerDelta, Mul, S, Symbol
 
 from derive.algebra.binding import substitute
 from derive.algebra.givens import arguments, free_names, head
-from derive.probability.questions import Covariance, Density, Mean, Question, variables
+from derive.algebra.operators import Every
+from derive.probability.questions import Covariance, Density, Mean, Place, Question, variables
 from derive.reading.errors import Unreadable
 from derive.reading.expressions import elementary
 from derive.reading.expressions.chance import events, outcomes
 from derive.reading.expressions.chance.events import Event
 from derive.reading.expressions.chance.laws import Asking
-from derive.reading.symbols.names import stem
+from derive.reading.symbols.facts import pieces
+from derive.reading.symbols.names import Name, Reference, letters, stem
 from derive.reading.symbols.scope import Scope
 from derive.reading.syntax import Node
 
@@ -44,18 +47,34 @@ def ask(kind: type[Question], subjects: Sequence[Basic], given: Sequence[Node], 
             if kind is Covariance
             else _by_terms(_quantity(kind, subjects[0]), scope)
         )
-    scope.notes += ["variables whose laws are given apart are independent"] * (
-        len(list(variables(question, question.level))) > 1
-    )
+    scope.notes += ["variables whose laws are given apart are independent"] * _has_unrelated(question)
     _check_constants(known, question, scope)
     parents = outcomes.names_in(sympy.Tuple(question.args[0], everything), scope)
     if parents.keys() <= {scope.scalar(each) for each in known.outcomes if stem(each)}:
+        used = {scope.laws.letter(each) for each in free_names(question)}
+        for node in (each for each in known.outcomes if not stem(each) and letters(each.parts[0]) & used):
+            raise Unreadable(f"nothing says how {node.spelling} bears on the random variables")
         return _with_values(question, known, scope)
     if known.relations or kind is Density:
         raise Unreadable(f"no law is given for {scope.table[next(iter(parents))].label}")
     if kind is Covariance:
         return _by_means(subjects, given, scope)
     return _with_values(_under_any_law(question, known, scope), known, scope)
+
+
+def _has_unrelated(question: Question) -> bool:
+    """Whether it has two variables of which neither is a parent of the other."""
+    own = [each for each in variables(question, question.level) if not each.has(Place)]
+    links = {
+        frozenset((law.variable.name, each.name))
+        for law in question.laws
+        for each in variables(law, question.level)
+        if each.name != law.variable.name
+    }
+    series = [each for part in question.args[1:] for each in part.atoms(sympy.Sum, sympy.Product, Every)]
+    return any(each.has(one) for each in series for one in own if one.indices) or any(
+        frozenset((first.name, second.name)) not in links for first, second in combinations(own, 2)
+    )
 
 
 def _tags(subjects: Sequence[Basic], given: Sequence[Node], scope: Scope) -> set[Node]:
@@ -100,14 +119,40 @@ def _under_any_law(quantity: Expr, known: Event, scope: Scope) -> Expr:
 
 
 def _check_constants(known: Event, question: Question, scope: Scope) -> None:
-    """A condition on what is not random can only name the parameters."""
-    for node in known.constants:
+    """A condition on what is not random can only name the parameters. θ₀ or 2θ would be another value of θ."""
+    facts = scope.survey.facts
+    written = [each.family for own in scope.laws.givens.values() for each in own]
+    written += [body for each in written for body in facts.bodies_under(each)]
+    parameters = [scope.reference(each) for node in written for each in pieces(node)]
+    used = {scope.laws.letter(each).lower() for each in free_names(question)}
+    for node in (*known.constants, *known.outcomes):
+        subject = node.items("relation")[0]
         with scope.laws.unbound():
-            named = scope.mentions(node.items("relation")[0])
-        written = (each.family for own in scope.laws.givens.values() for each in own)
-        used = {scope.laws.letter(each).lower() for each in free_names(question)}
-        if named.isdisjoint(used.union(*map(scope.mentions, written))):
+            named = scope.mentions(subject)
+        kin = [each for each in parameters if each.name.letter in letters(subject)]
+        is_other_value = (
+            kin and stem(subject) not in scope.survey.defined and not _is_among(subject, kin, scope)
+        )
+        is_idle = node in known.constants and named.isdisjoint(used.union(*map(scope.mentions, written)))
+        if is_other_value or is_idle:
             raise Unreadable(f"nothing says how {node.spelling} bears on the random variables")
+
+
+def _is_among(node: Node, parameters: Sequence[Reference], scope: Scope) -> bool:
+    """Whether it is one of them, or their whole family, or a member of it."""
+    if not stem(node):
+        return node.kind == "brackets" and all(
+            _is_among(each, parameters, scope) for each in node.parts[0].operands("list")
+        )
+    own = scope.reference(node)
+    return any(
+        (
+            own.name.plain == each.name.plain
+            and (each.indices or not own.indices or scope.survey.rank(each.name))
+        )
+        or own.name.plain == Name(each.name.letter)
+        for each in parameters
+    )
 
 
 def _with_values(answer: Expr, known: Event, scope: Scope) -> Expr:

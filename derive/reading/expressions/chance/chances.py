@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
 from sympy import Expr, S, Symbol
 
+from derive.reading.errors import Unreadable
 from derive.reading.expressions import calculus
+from derive.reading.expressions.chance.distributions import has_normal_law
 from derive.reading.expressions.chance.space import Space, Variable
 from derive.reading.symbols import facts
 from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, arguments, pieces
@@ -88,13 +90,22 @@ def sides(head: Node, bracket: Node, scope: Scope) -> tuple[list[Node], list[Nod
     found = [(mark, _written_out(node, scope)) for mark, node in arguments(bracket)]
     bar = next((place for place, (mark, _) in enumerate(found) if mark == "|"), len(found))
     nodes, below = [node for _, node in found], head.script("_")
-    is_label = below is None or {each.lower() for each in letters(below)} <= {
-        each.lower() for each in letters(bracket)
-    }
-    is_label = is_label and (
-        below is None or not all(is_event(each) for each in atoms(bracket.base.parts[0]))
+    return nodes[:bar], nodes[bar:] + ([] if below is None or _is_label(below, bracket) else [below])
+
+
+def _is_label(below: Node, bracket: Node) -> bool:
+    """Whether a subscript only repeats the variables, in their order, as in p_{Y|X}(y | x)."""
+    named, written = (
+        [each.word.removeprefix("bold ").lower() for each in node.walk() if each.kind == "name"]
+        for node in (below, bracket)
     )
-    return nodes[:bar], nodes[bar:] + ([] if is_label or below is None else [below])
+    if not named or not set(named) <= set(written) or all(map(is_event, atoms(bracket.base.parts[0]))):
+        return False
+    remaining = iter(written)
+    is_in_order = named[0] == written[0] and all(each in remaining for each in named)
+    if not is_in_order and not stem(below) and below.kind != "relation":
+        raise Unreadable(f"the subscript {below.spelling} does not follow the order of {bracket.spelling}")
+    return is_in_order
 
 
 def is_probability(head: Node, bracket: Node, scope: Scope) -> bool:
@@ -143,8 +154,9 @@ def inside_question(nodes: Sequence[Node], scope: Scope) -> AbstractContextManag
 
 
 def key(node: Node, scope: Scope) -> str:
-    """X, its value x, and another value x′ are one variable. So are all the Mₖ of a partition."""
-    name = scope.reference(node).name.without("'")
+    """X, its value x, and another value x′ are one variable. X′ is another."""
+    name = scope.reference(node).name
+    name = name if name.is_capital else name.without("'")
     return str(name).lower() if not name.is_word else str(name)
 
 
@@ -157,6 +169,7 @@ class Census:
     together: list[list[Node]] = field(default_factory=list)
     stems: set[Name] = field(default_factory=set)  # what E, Var and P average over
     labels: dict[str, str] = field(default_factory=dict)  # the variable of each such name that has no law
+    parameters: set[str] = field(default_factory=set)  # the letters in the laws that are not random
     partitions: set[str] = field(default_factory=set)
     counted: set[str] = field(default_factory=set)  # the variables that are known to be discrete
     continuous: set[str] = field(default_factory=set)
@@ -184,7 +197,8 @@ class Census:
             for body in survey.facts.bodies_under(subject)
             for each in filter(None, map(stem, pieces(body)))
         )
-        if is_made or self.scope.laws.is_mentioned(subject.base):
+        is_set = atom is not subject and reference.name.letter in self.parameters  # as in P(X > 0 | θ = 2)
+        if is_made or is_set or self.scope.laws.is_mentioned(subject.base):
             return None
         if reference.rest and not (atom is subject and reference.rest[0].spelling == "^2"):
             return None
@@ -276,6 +290,7 @@ class Census:
         events = {atom for head, atom in found if head.word != "p" and is_event(atom)}
         inside = [each for subjects, _ in means for each in subjects]
         alone = {name.plain for node in inside if (name := self._averaged(node))}
+        alone |= self._varying_conditions()
         inside += [atom for _, given in means for node in given for atom in atoms(node) if atom not in events]
         compared = [
             atom
@@ -291,6 +306,16 @@ class Census:
         }
         stated = [left.operands("condition") for left, _ in survey.facts.distributions]
         parameters = {stem(each) for _, right in survey.facts.distributions for each in pieces(right)}
+        families = [right for _, right in survey.facts.distributions]
+        families += [body for each in families for body in survey.facts.bodies_under(each)]
+        self.stems |= {  # P(θ = 0) gives a parameter a law of its own
+            name.plain
+            for call in chances
+            for node in sides(*call, scope)[0]
+            for atom in atoms(node)
+            if atom.kind == "relation" and atom.parts[1].text == "=" and not letters(atom.parts[2])
+            if (name := stem(atom.parts[0])) and name in parameters
+        }
         parameters -= {stem(each) for _, *bar in stated for side in bar for each in pieces(side)}
         for piece in (
             each
@@ -319,6 +344,7 @@ class Census:
                 and (len(names) == 1 or name.is_capital or name.letter in scope.laws.letters)
             }
         scope.random |= {name.letter for name in self.stems}
+        self.parameters = set().union(*map(letters, families)) - scope.random
         lawful = {scope.table[each].label for each in scope.laws.givens}
         for piece in (each for each in survey.pieces if (name := stem(each)) and name.plain in self.stems):
             reference = scope.reference(piece)
@@ -326,6 +352,10 @@ class Census:
                 if self._is_constant_kin(piece) or scope.knows(reference.name, len(reference.indices)):
                     continue
                 scope.minor_doubts.append(f"no law is given for {piece.spelling}")
+            elif piece.word == "I" and piece.scripts and str(reference.name) not in lawful:
+                scope.minor_doubts.append(f"{piece.spelling} may be an indicator, and has no definition")
+            elif piece.word == "Z" and str(reference.name) not in lawful and has_normal_law(scope):
+                scope.minor_doubts.append("Z may be a standard normal variable: give its law with ∼")
             is_whole = (
                 not reference.indices and Symbol(str(reference.name), real=True) not in scope.laws.givens
             )
@@ -337,6 +367,27 @@ class Census:
             ):
                 self.labels[str(reference.name)] = key(piece, scope)
         self._doubt_idle_densities()
+
+    def _varying_conditions(self) -> set[Name]:
+        """A condition that all the means of a claim share may be a constant. One that only some have is random."""
+        scope, survey = self.scope, self.scope.survey
+        conditions = [
+            {atom for node in sides(Node("name", "E"), bracket, scope)[1] for atom in atoms(node)}
+            for head, bracket in survey.calls
+            if is_expectation(head, bracket, scope) and survey.is_in_claim(head)
+        ]
+        in_laws = {
+            each.lower() for law in survey.facts.distributions for side in law for each in letters(side)
+        }
+        found = {
+            name.plain
+            for atom in set().union(*conditions)
+            if (name := stem(atom)) and not is_event(atom) and name.letter not in in_laws
+            if not all(atom in each for each in conditions)
+        }
+        if found and (survey.facts.definitions or survey.facts.distributions):
+            scope.minor_doubts.append(f"nothing says how the law depends on {min(map(str, found))}")
+        return found
 
     def _averaged(self, node: Node) -> Name | None:
         """The name that a quantity must owe its randomness to. In sˣ, the exponent may be what is random."""
@@ -391,21 +442,31 @@ class Census:
                 for each in survey.facts.constraints
                 if {Node("number", "1"), Node("name", EVERYTHING)} & set(each.parts)
             ]
-            said = any(letter in letters(each) for each in wholes) or any(
-                "partition" in each for each in survey.facts.remarks
-            )
+            is_called = any("partition" in each for each in survey.facts.remarks)
+            said = is_called or any(letter in letters(each) for each in wholes)
+            may_guess = said or self._has_company(letter, survey.letter)
             ways = (f"the events {letter} are a partition", f"the events {letter} are any events")
-            if any(is_small_latin(each) for each in subscripts):
+            if any(is_small_latin(each) for each in subscripts) and not may_guess:
+                if any(is_series(node) or bound_by(node) for node in survey.nodes if not stem(node)):
+                    raise Unreadable(f"nothing says that the events {letter} are a partition")
+                self.scope.doubts.append(f"nothing says how the events {letter} are related")
+            elif any(is_small_latin(each) for each in subscripts):
                 self.scope.notes.append(ways[0])
                 self.scope.doubts += [f"nothing says that the events {letter} are a partition"] * (
                     mixed and not said
                 )
                 self.partitions.add(letter)
             elif len(subscripts) > 1 and all(each.text.isdigit() for each in subscripts):
-                is_partition = said or (
-                    not mixed and self.scope.choose(("partition", letter), *reversed(ways))
+                is_partition = is_called or (
+                    not mixed
+                    and (said or self.scope.choose.excuse(("partition", letter), ways[0], passes=may_guess))
                 )
                 self.partitions |= {letter} if is_partition else set()
+
+    def _has_company(self, name: str, naming: Callable[[Node], str | None]) -> bool:
+        """Beside another variable, as in Bayes' rule, its outcomes may be guessed. Alone, the claim is that guess."""
+        groups = ({naming(atom) for atom in group} for group in self.together)
+        return self.scope.is_prose or any(name in group and len(group) > 1 for group in groups)
 
     def _stated_chances(self, name: str) -> dict[Expr, Expr]:
         """The numbers that givens such as P(X = 2) = 0.3 put on a variable's values."""
@@ -436,7 +497,8 @@ class Census:
             and all(each.kind != "relation" and is_event(each) for each in uses)
             and name not in self.labels.values()
         ):
-            return Variable(name, {S.One: name, S.Zero: f"not {name}"})
+            is_sure = name == "S" and scope.choose.excuse("sure", r"S is the sample space: write \Omega")
+            return Variable(name, {S.One: name} if is_sure else {S.One: name, S.Zero: f"not {name}"})
         subjects = [each.items("relation")[0] for each in uses]
         spellings = [name, name.upper(), *(str(scope.reference(each).name) for each in subjects)]
         domain = next(filter(None, (scope.domains.get(Symbol(each, real=True)) for each in spellings)), None)
@@ -452,7 +514,16 @@ class Census:
             is_binary = numbers <= {0, 1} or numbers == {-1, 1}
             if total == 1 and len(numbers) > 1:
                 scope.notes.append(f"{name} has only the values whose chances are given")
-            elif is_binary and (total is None if len(numbers) > 1 else name not in self.labels.values()):
+            elif (
+                is_binary
+                and (total is None if len(numbers) > 1 else name not in self.labels.values())
+                and (
+                    self._has_company(name, self.key)
+                    or scope.choose.excuse(
+                        ("binary", name), f"{subjects[0].spelling} has two values: declare them"
+                    )
+                )
+            ):
                 scope.notes.append(f"{name} has two values")
                 numbers |= {S.Zero, S.One} if len(numbers) == 1 else set()
             else:

@@ -17,6 +17,14 @@ from derive.reading.symbols.survey import is_series
 from derive.reading.syntax import Node
 
 
+def _is_factor(letter: Node, family: Node) -> bool:
+    """Whether it stands in a law as a number, and not only as an index."""
+    indices = [each.script("_") for each in pieces(family)]
+    return sum(each == letter for each in family.walk()) > sum(
+        each == letter for index in filter(None, indices) for each in index.walk()
+    )
+
+
 class Dependence:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
@@ -52,6 +60,24 @@ class Dependence:
             is_idle = piece.word == "rho" and not any("rho" in letters(each) for each in used)
             if is_idle or (is_joint and piece.word in ("rho", "sigma", "r", "c", "C")):
                 self.reason = f"{piece.spelling} may say how the variables are related"
+
+    def notice_laws(self) -> None:
+        """Laws that are each of one variable may still show that it is tied to others."""
+        laws = self.scope.laws
+        for own in laws.givens.values():
+            for given in own:
+                subject = self._letters(given.subject) & laws.letters
+                others = {each for tag in laws.tags(given) for each in self._letters(tag)} & laws.letters
+                # Beside a marginal law, a conditional one is a posterior only if it is given a descendant.
+                if any(subject.isdisjoint(self._ancestors({each})) for each in others):
+                    self.reason = f"{given.subject.spelling} has both a marginal and a conditional law"
+                time = Node("name", "t")
+                if (
+                    given.subject.script("_") == time
+                    and not given.conditions
+                    and _is_factor(time, given.family)
+                ):
+                    self.reason = f"{given.subject.spelling} may be a process, whose values are related"
 
     def notice_link(self, node: Node, reason: str) -> None:
         nodes = [node, *self.scope.survey.facts.bodies_under(node)]

@@ -270,7 +270,7 @@ def is_open(value: Expr, scope: Scope) -> bool:
     return is_plain(value, scope) and not is_declared(value, scope) and scope.table[value].label not in said
 
 
-def confine(value: Expr, support: Domain, scope: Scope) -> None:
+def confine(value: Expr, support: Domain, scope: Scope, *, is_guess: bool = True) -> None:
     """Take a letter of which nothing is declared for a value in the support."""
     ends = {"lower": -sympy.oo, "upper": sympy.oo}
     is_sized_later = scope.shapes.is_unknown((support.lower, support.upper))
@@ -279,7 +279,7 @@ def confine(value: Expr, support: Domain, scope: Scope) -> None:
     }
     if (support := replace(support, **moving)) != REALS:
         scope.domains[head(value)] = support
-        scope.notes.append(f"{scope.table[value].label} lies in the support")
+        scope.notes += [f"{scope.table[value].label} lies in the support"] * is_guess
 
 
 def _moves(end: Expr, scope: Scope) -> bool:

@@ -16,7 +16,7 @@ from derive.reading.expressions import conditions, dots
 from derive.reading.expressions.chance import chances, distributions, outcomes
 from derive.reading.expressions.chance.laws import Fixed
 from derive.reading.symbols.facts import links
-from derive.reading.symbols.names import stem
+from derive.reading.symbols.names import letters, stem
 from derive.reading.symbols.scope import Scope
 from derive.reading.symbols.tensors import Tensor
 from derive.reading.syntax import Node
@@ -115,7 +115,20 @@ def _relation(node: Node, scope: Scope) -> Basic:
         left, right = node.parts[::2]
         if (variable := scope.laws.variable_of(left)) and (variable.axes or stem(left)):
             return _equal(variable, _value(right, variable, scope), scope)
+    _order_ends(node, scope)
     return conditions.read(node, scope)
+
+
+def _order_ends(node: Node, scope: Scope) -> None:
+    """Whoever writes a < X < b seldom adds that a < b."""
+    marks = {mark[0] for _, mark, _ in links(node)}
+    if node.kind != "relation" or len(node.parts) != 5 or marks not in ({"<"}, {">"}):
+        return
+    lower, upper = node.parts[:: 4 if marks == {"<"} else -4]
+    if any(map(scope.census.is_random, (lower, upper))) or not (letters(lower) or letters(upper)):
+        return
+    if scope.choose.excuse("ends", f"{lower.spelling} < {upper.spelling}: declare that"):
+        scope.assume(sympy.Lt(scope.scalar(lower), scope.scalar(upper)))
 
 
 def _value(node: Node, variable: Tensor, scope: Scope) -> Tensor:

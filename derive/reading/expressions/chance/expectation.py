@@ -124,7 +124,12 @@ def _under_the_sign(head: Node, nodes: Sequence[Node], scope: Scope) -> list[Nod
     if over.word in ("theta", "mu", "lambda") and not any(
         scope.survey.letter(each) == over.word for each in random
     ):
-        return [*given, over] if scope.laws.is_mentioned(over) else given
+        if any(over.word in letters(side) for law in scope.survey.facts.distributions for side in law):
+            return [*given, over]
+        signs = (call[0] for call in scope.survey.calls if chances.is_expectation(*call, scope))
+        if any(each.script("_") != below for each in signs if scope.survey.is_in_claim(each)):
+            raise Unreadable(f"nothing says how the law depends on {over.spelling}")
+        return given
     if over == Node("name", "p") and not bar:
         return []
     if over.kind == "relation" or not named <= {each.lower() for each in scope.random}:

@@ -35,6 +35,10 @@ def read(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
     if not chances.is_probability(head, bracket, scope):
         if head.word == "p" and stem(head) not in scope.survey.variables and scope.laws.is_mentioned(bracket):
             scope.minor_doubts.append(f"p{bracket.spelling} may be a density: name its variable, as in p_X")
+        if head.word in facts.PROBABILITIES and head.script("^") and bracket.base.parts[0].kind == "relation":
+            raise Unreadable(
+                f"the superscript of {head.spelling} is not known: put a power after the bracket"
+            )
         return None
     asked, given = chances.sides(head, bracket, scope)
     found_atoms = [atom for node in (*asked, *given) for atom in atoms(node)]
