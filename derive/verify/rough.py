@@ -44,6 +44,8 @@ class Roughness:
         gaps = [self._gap(sides, shake) for shake in range(1, SHAKES + 1)]
         if len(set(gaps)) == 1:
             return None
+        with self.numbers.jittered():  # the other side may have lost its digits too, as Φ(13) − Φ(12) does
+            gaps += [self._gap(sides, shake) for shake in (1, 2)]
         doubt = SAFETY * max(abs(gap - (left - right)) for gap in gaps)
         if abs(left - right) > doubt:
             return 1 if left > right else -1

@@ -15,8 +15,23 @@ WALK = (r"X_0 \sim N(0, 1)", r"X_{t+1} \mid X_t \sim N(X_t, 1)")
 VARIANCE = (r"\sigma^2 \sim \mathrm{InvGamma}(3, 2)", r"X \mid \sigma^2 \sim N(0, \sigma^2)")
 COIN = (r"\theta \sim \mathrm{Beta}(2, 3)", r"X \mid \theta \sim \mathrm{Bin}(10, \theta)")
 OPPOSITE = r"P(A \cap B \mid C^c) = P(A \mid C^c) P(B \mid C^c)"
+SHIFTED, WAIT = r"X \sim N(\theta, 1)", r"X \sim \mathrm{Exp}(\lambda)"
+CHILD = (r"X \sim N(0, 1)", r"Y \mid X \sim N(X, 1)")
 
 TRUE = [
+    (r"E_\theta[X] = 10 \theta", *COIN),
+    (r"P(X > 1/\lambda) = e^{-1}", WAIT),
+    (r"P(X/Y < 1) = 1/2", *SQUARE),
+    (r"P(X > 0.5/X > 0.2) = 5/8", *SQUARE),
+    (r"P(y = 0/x) = 1 - P(y = 1/x)",),
+    (r"P(B) = \sum_i P(B \mid A_i) P(A_i)",),
+    (r"P(X > 3 \mid \theta = 3) = 1/2", SHIFTED),
+    ("E[X] = 1", SHIFTED, r"P(\theta = 0) = 0.5", r"P(\theta = 2) = 0.5"),
+    (r"E_X[E[Y \mid X]] = 0", *CHILD),
+    (r"E_\theta[P(X = 0 \mid \theta)] = P(X = 0)", *COIN),
+    (r"P(2 < X < 2.001) = \Phi(2.001) - \Phi(2)", *STANDARD),
+    (r"P(12 < X < 13) = \Phi(13) - \Phi(12)", *STANDARD),
+    (r"P(X > 1000000.01) = 1 - \Phi(1)", r"X \sim N(1000000, 0.0001)"),
     (r"P(X < 1/2 \text{ or } Y < 1/2) = 3/4", *SQUARE),
     (r"P(X < 1/2 \quad \text{and} \quad Y < 1/2) = 1/4", *SQUARE),
     (r"P(X < 1/4 \text{ given } X < 1/2) = 1/2", *SQUARE),
@@ -41,6 +56,11 @@ TRUE = [
     (r"\int f_{X+Y}(s)\,ds = 1", FAR, r"Y \sim N(500, 1)"),
 ]
 FALSE = [
+    (r"P(X > 1/\lambda) = e^{-\lambda}", WAIT),
+    (r"P(X > 0 \mid \theta = 0) = P(X > 0 \mid \theta = 1)", SHIFTED),
+    (r"E[\theta \mid x] = E[\theta]",),
+    (r"E[X \mid Y] = E[X \mid Y^2]",),
+    (r"\mathrm{Var}(X - X') = 0",),
     (r"P(A \text{ and } B) = P(A \mid B)",),
     ("E(X)^2 = E(X^2)", NORMAL),
     (r"E(X - \mu)^2 = \sigma", NORMAL),
@@ -54,6 +74,24 @@ FALSE = [
     (r"E[\theta_1 \theta_2] = 1/18", r"\boldsymbol\theta \sim \mathrm{Dir}(1, 2, 3)"),
 ]
 UNCLEAR = [
+    ("P(X = 0) + P(X = 1) = 1",),
+    ("P(A_1) + P(A_2) = 1",),
+    (r"\sum_i P(A_i) = 1",),
+    ("P(S) = 1",),
+    ("E[I_A] = P(A)",),
+    ("E_1[X] = E_2[X]",),
+    (r"E_\theta[X] = E_\mu[X]",),
+    ("p_1(x) = p_2(x)",),
+    (r"p_{X \mid Y}(x \mid y) = p_{Y \mid X}(x \mid y)",),
+    (r"\mathrm{Var}(X) = E[X^2] - \mu^2",),
+    (r"\mathrm{Var}(X) = npq", r"X \sim \mathrm{Bin}(n, p)"),
+    (r"p(x \mid \theta_1) = p(x \mid \theta_0)", SHIFTED),
+    (r"E_{\theta_0}[X] = \theta", SHIFTED),
+    ("p'(x) = p(x)", SHIFTED),
+    ("P(a < X < b) = b - a", *SQUARE),
+    (r"E_{p(x)}[p(y \mid x)] = p(y)", *CHILD),
+    ("E[XY] = 0", *STANDARD, r"Y \mid X \sim N(X/2, 3/4)"),
+    (r"\mathrm{Var}(B_2 - B_1) = 3", r"B_t \sim N(0, t)"),
     (r"P(X < 1/4 \text{ if } X < 1/2) = 1/4", *SQUARE),
     (r"E[X; X > 1/2] = 3/8", *SQUARE),
     (r"E|X + Y| \le E|X| + E|Y| - |EX|",),
@@ -85,3 +123,10 @@ def test_false(row):
 @pytest.mark.parametrize("row", UNCLEAR, ids=str)
 def test_unclear(row):
     assert verdict(row).status == "unchecked"
+
+
+def test_notes_name_only_what_was_assumed():
+    dice = verdict(("P(X_1 + X_2 = 7) = 1/6", r"X_i \sim U\{1, \dots, 6\}")).reason
+    assert "independent" in dice
+    assert "support" not in dice
+    assert "independent" not in verdict((r"E[\theta \mid X = 7] = 3/5", *COIN)).reason

@@ -135,7 +135,7 @@ def _refined(evaluation: Evaluation, node: Over | Total, inputs: dict[Expr, floa
         raise Inconclusive("a sum or an integral against a density does not converge numerically")
     if mass < 1e-250 and _Run(evaluation, Grid(0), is_flat=True).outermost(node, inputs)[1] != 0:
         raise Inconclusive("a probability or a mean is too small to compute")
-    return estimate, gap + sway + mass * ROUNDING * run.largest_logarithm
+    return estimate, gap + sway + mass * (ROUNDING * run.largest_logarithm + run.blur)
 
 
 def _sway(evaluation: Evaluation, node: Over | Total, inputs: dict[Expr, float], estimate: float) -> float:
@@ -159,6 +159,7 @@ class _Run:
     )
     work: int = 0
     largest_logarithm: float = 1.0
+    blur: float = 0.0  # the share of an integral whose nodes tie with an edge, which counts on a narrow event
 
     def outermost(self, node: Over | Total, inputs: dict[Expr, float]) -> tuple[float, float]:
         known: dict[Expr, Array] = {part: np.asarray(each) for part, each in inputs.items()}
@@ -272,13 +273,21 @@ class _Run:
     # Sums and integrals
 
     def terms(self, node: Over, known: dict[Expr, Array], depth: int) -> Iterator[Array]:
+        whole = tied = np.zeros(())
         for inner, mass in self.pieces(node, known, depth):
             values = self.of(node.body, inner, depth + 1)
             terms = mass * values
             if not np.isfinite(terms).all():
                 terms = np.where(mass <= np.where(np.isnan(values), NEGLIGIBLE, 1e-250), 0.0, terms)
             self.work += terms.size
+            if node.edges and not node.weight.is_discrete:
+                edges = (self.of(each, known, depth) for each in node.edges)
+                near = sum(np.abs(inner[node.variable] - each) < 50 * TIE * np.abs(each) for each in edges)
+                size, share = np.abs(terms).sum(axis=0), (mass * near).sum(axis=0) / mass.sum(axis=0)
+                whole, tied = whole + size, tied + size * np.nan_to_num(share)
             yield terms
+        if (whole > 0).any():
+            self.blur = max(self.blur, float(np.median((tied / whole)[whole > 0])))
 
     def pieces(
         self, node: Over, known: dict[Expr, Array], depth: int

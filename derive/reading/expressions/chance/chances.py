@@ -11,7 +11,7 @@ from sympy import Expr, S, Symbol
 
 from derive.reading.errors import Unreadable
 from derive.reading.expressions import calculus
-from derive.reading.expressions.chance.distributions import has_normal_law
+from derive.reading.expressions.chance.distributions import DEVIATIONS, has_normal_law
 from derive.reading.expressions.chance.space import Space, Variable
 from derive.reading.symbols import facts
 from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, arguments, pieces
@@ -134,6 +134,11 @@ def is_expectation(head: Node, bracket: Node, scope: Scope) -> bool:
     return len(head.word) > 1 or name not in scope.survey.variables or bracket.base.text == "[["
 
 
+def refuse_prime(head: Node) -> None:
+    if any(each.text == "'" for each in head.scripts):
+        raise Unreadable(f"{head.spelling} may be a derivative, or belong to another law")
+
+
 def has_question(node: Node, scope: Scope) -> bool:
     found = (call for each in (node, *scope.survey.facts.bodies_under(node)) for call in facts.calls(each))
     return any(is_expectation(*call, scope) or is_probability(*call, scope) for call in found)
@@ -200,7 +205,8 @@ class Census:
         is_set = atom is not subject and reference.name.letter in self.parameters  # as in P(X > 0 | θ = 2)
         if is_made or is_set or self.scope.laws.is_mentioned(subject.base):
             return None
-        if reference.rest and not (atom is subject and reference.rest[0].spelling == "^2"):
+        is_variance = atom is subject and subject.word in DEVIATIONS
+        if reference.rest and not (is_variance and reference.rest[0].spelling == "^2"):
             return None
         if atom is subject and is_event(atom) and stem(atom) not in self.stems:
             return reference.name.letter if reference.name.letter in self.partitions else atom.spelling
@@ -324,6 +330,8 @@ class Census:
             for each in pieces(one)
         ):
             name = stem(piece) or Name("")
+            if piece in events and any(piece is each for call in chances for each in sides(*call, scope)[0]):
+                continue  # the A of E[P(A | X)]
             is_number = (
                 survey.rank(name) < 2 and name.letter not in survey.size_letters and name not in parameters
             )

@@ -25,7 +25,7 @@ from derive.reading.symbols.scope import Scope
 from derive.reading.symbols.tensors import Tensor
 from derive.reading.syntax import Node
 
-_DEVIATIONS = ("sigma", "tau", "s")
+DEVIATIONS = ("sigma", "tau", "s")
 _LOG_NORMAL = ("lognormal", "lognorm", "logn", "ln")
 
 
@@ -226,7 +226,7 @@ def _assume(condition: sympy.Basic, scope: Scope) -> None:
 def _assume_within(value: Expr, domain: Domain, scope: Scope) -> None:
     """A parameter of which nothing is declared keeps off the ends of its range, where the law is degenerate."""
     if value.is_Pow and value.exp in (2, -2, -1) and domain.lower == 0 and domain.upper.is_infinite:
-        is_deviation = scope.laws.letter(value.base) in _DEVIATIONS
+        is_deviation = scope.laws.letter(value.base) in DEVIATIONS
         value, domain = (value.base, POSITIVE) if is_deviation or value.exp == -1 else (value, domain)
     if scope.laws.names_in(value):
         return
@@ -248,7 +248,7 @@ def _assume_within(value: Expr, domain: Domain, scope: Scope) -> None:
 def is_squared_deviation(value: Expr, scope: Scope) -> bool:
     """The law of σ² fixes that of σ, which is positive. That of X² leaves the sign of X open."""
     is_square = value.is_Pow and value.exp == 2 and isinstance(value.base, Symbol | Indexed)
-    return bool(is_square) and scope.laws.letter(value.base) in _DEVIATIONS
+    return bool(is_square) and scope.laws.letter(value.base) in DEVIATIONS
 
 
 def is_plain(value: Expr, scope: Scope) -> bool:

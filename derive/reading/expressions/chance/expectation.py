@@ -14,7 +14,7 @@ from derive.reading.errors import Unreadable
 from derive.reading.expressions import elementary
 from derive.reading.expressions.chance import chances, outcomes
 from derive.reading.expressions.chance.asking import ask
-from derive.reading.symbols.facts import MOMENTS, arguments, pieces
+from derive.reading.symbols.facts import MOMENTS, arguments, calls, pieces
 from derive.reading.symbols.names import letters, stem
 from derive.reading.symbols.scope import Scope
 from derive.reading.symbols.tensors import Tensor
@@ -60,6 +60,7 @@ def read(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
 
 
 def _read(head: Node, bracket: Node, scope: Scope) -> Tensor:
+    chances.refuse_prime(head)
     found = arguments(bracket)
     bar = next((place for place, (mark, _) in enumerate(found) if mark == "|"), len(found))
     nodes, given = [node for _, node in found[:bar]], [node for _, node in found[bar:]]
@@ -132,8 +133,11 @@ def _under_the_sign(head: Node, nodes: Sequence[Node], scope: Scope) -> list[Nod
         return given
     if over == Node("name", "p") and not bar:
         return []
-    if over.kind == "relation" or not named <= {each.lower() for each in scope.random}:
+    if over.kind == "relation" or not named or not named <= {each.lower() for each in scope.random}:
         raise Unreadable(f"nothing says what {head.spelling} averages over: give the law with ∼")
+    if random and named.isdisjoint(scope.survey.letter(each).lower() for each in random):
+        raise Unreadable(f"in {head.spelling}, {over.spelling} may be averaged over, or be held fixed")
+    random = [each for each in random if not _is_averaged_within(each, nodes, scope)]
     outer = [
         replace(each, parts=each.parts[:1] + tuple(one for one in each.scripts if one.text == "_"))
         if each.scripts
@@ -141,18 +145,34 @@ def _under_the_sign(head: Node, nodes: Sequence[Node], scope: Scope) -> list[Nod
         for each in random
     ]
     outer = [each.base if len(each.parts) == 1 and each.kind == "piece" else each for each in outer]
-    return [
-        *given,
-        *dict.fromkeys(
-            each for each in outer if scope.survey.letter(each).lower() not in named and each not in given
-        ),
-    ]
+    held = [each for each in outer if scope.survey.letter(each).lower() not in named and each not in given]
+    if held:
+        scope.minor_doubts.append(
+            f"{head.spelling} does not say what becomes of {held[0].spelling}: use a bar"
+        )
+    return [*given, *dict.fromkeys(held)]
+
+
+def _is_averaged_within(piece: Node, nodes: Sequence[Node], scope: Scope) -> bool:
+    """As Y is in E_X[E[Y | X]], in E_X[P(Y > 0 | X)] and in E_X[E_Y[XY]]."""
+    for head, bracket in (call for node in nodes for call in calls(node)):
+        is_mean = chances.is_expectation(head, bracket, scope)
+        if is_mean or chances.is_probability(head, bracket, scope):
+            below, subjects = head.script("_"), chances.sides(Node("name", "E"), bracket, scope)[0]
+            over = below.operands("condition")[0] if below and is_mean else piece
+            is_inside = any(each is piece for node in (*subjects, head) for each in node.walk())
+            if piece is head or (is_inside and piece.word.lower() in map(str.lower, letters(over))):
+                return True
+    return False
 
 
 def _check_randomness(inside: Sequence[Tensor], bracket: Node, scope: Scope) -> None:
     whole = sympy.Tuple(*(each.entry for each in inside))
     if scope.laws.names_in(whole) or outcomes.names_in(whole, scope) or not whole.free_symbols:
         return
+    for letter in sorted(map(scope.laws.letter, whole.free_symbols & whole.atoms(sympy.Symbol))):
+        if letter.islower() and letter.upper() in scope.laws.letters:
+            scope.doubts.append(f"in {bracket.spelling}, {letter} may stand for {letter.upper()}")
     if not scope.random:
         raise Unreadable(
             f"nothing says what is random in {bracket.spelling}: use a capital, or give its law with ∼"

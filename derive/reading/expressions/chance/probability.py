@@ -40,6 +40,7 @@ def read(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
                 f"the superscript of {head.spelling} is not known: put a power after the bracket"
             )
         return None
+    chances.refuse_prime(head)
     asked, given = chances.sides(head, bracket, scope)
     found_atoms = [atom for node in (*asked, *given) for atom in atoms(node)]
     is_named = any(map(scope.laws.is_mentioned, found_atoms))
