@@ -19,6 +19,7 @@ SHIFTED, WAIT = r"X \sim N(\theta, 1)", r"X \sim \mathrm{Exp}(\lambda)"
 CHILD = (r"X \sim N(0, 1)", r"Y \mid X \sim N(X, 1)")
 
 TRUE = [
+    (r"e^{-\lambda X} \sim U(0, 1)", WAIT),
     (r"E_\theta[X] = 10 \theta", *COIN),
     (r"P(X > 1/\lambda) = e^{-1}", WAIT),
     (r"P(X/Y < 1) = 1/2", *SQUARE),
@@ -74,6 +75,8 @@ FALSE = [
     (r"E[\theta_1 \theta_2] = 1/18", r"\boldsymbol\theta \sim \mathrm{Dir}(1, 2, 3)"),
 ]
 UNCLEAR = [
+    ("P(X > 1/Y) = P(X > 1, Y)/P(Y)",),
+    (r"p(x \mid \theta_0) = p(x \mid \theta)", SHIFTED, r"\theta_0 := 2"),
     ("P(X = 0) + P(X = 1) = 1",),
     ("P(A_1) + P(A_2) = 1",),
     (r"\sum_i P(A_i) = 1",),

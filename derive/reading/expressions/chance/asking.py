@@ -130,9 +130,7 @@ def _check_constants(known: Event, question: Question, scope: Scope) -> None:
         with scope.laws.unbound():
             named = scope.mentions(subject)
         kin = [each for each in parameters if each.name.letter in letters(subject)]
-        is_other_value = (
-            kin and stem(subject) not in scope.survey.defined and not _is_among(subject, kin, scope)
-        )
+        is_other_value = kin and not _is_among(subject, kin, scope)
         is_idle = node in known.constants and named.isdisjoint(used.union(*map(scope.mentions, written)))
         if is_other_value or is_idle:
             raise Unreadable(f"nothing says how {node.spelling} bears on the random variables")

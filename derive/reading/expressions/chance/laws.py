@@ -148,7 +148,7 @@ class Laws:
             return Tensor(scope.look_up(reference.name, [axis.symbol]).entry, axis)
         if (
             reference
-            and reference.name.letter not in self.letters
+            and reference.name.letter not in {*self.letters, "e"}
             and not scope.knows(reference.name, len(reference.indices))
         ):
             return None

@@ -43,6 +43,10 @@ def read(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
     chances.refuse_prime(head)
     asked, given = chances.sides(head, bracket, scope)
     found_atoms = [atom for node in (*asked, *given) for atom in atoms(node)]
+    for atom in found_atoms if not given else ():
+        *before, last = atom.items("relation")[-1].items("term")
+        if before[-1:] == [Node("mark", "/")] and chances.is_event(last):
+            scope.minor_doubts.append(f"the slash of {atom.spelling} may be a bar: write a bar or a fraction")
     is_named = any(map(scope.laws.is_mentioned, found_atoms))
     has_numbers = is_named or not all(outcomes.is_known(atom, scope) for atom in found_atoms)
     if has_numbers and (value := _of_numbers(head, asked, given, scope)) is not None:
