@@ -25,7 +25,7 @@ from derive.reading.symbols.scope import Scope
 from derive.reading.symbols.tensors import Tensor
 from derive.reading.syntax import Node
 
-_DEVIATIONS = ("sigma", "tau", "s")
+DEVIATIONS = ("sigma", "tau", "s")
 _LOG_NORMAL = ("lognormal", "lognorm", "logn", "ln")
 
 
@@ -226,7 +226,7 @@ def _assume(condition: sympy.Basic, scope: Scope) -> None:
 def _assume_within(value: Expr, domain: Domain, scope: Scope) -> None:
     """A parameter of which nothing is declared keeps off the ends of its range, where the law is degenerate."""
     if value.is_Pow and value.exp in (2, -2, -1) and domain.lower == 0 and domain.upper.is_infinite:
-        is_deviation = scope.laws.letter(value.base) in _DEVIATIONS
+        is_deviation = scope.laws.letter(value.base) in DEVIATIONS
         value, domain = (value.base, POSITIVE) if is_deviation or value.exp == -1 else (value, domain)
     if scope.laws.names_in(value):
         return
@@ -248,7 +248,7 @@ def _assume_within(value: Expr, domain: Domain, scope: Scope) -> None:
 def is_squared_deviation(value: Expr, scope: Scope) -> bool:
     """The law of σ² fixes that of σ, which is positive. That of X² leaves the sign of X open."""
     is_square = value.is_Pow and value.exp == 2 and isinstance(value.base, Symbol | Indexed)
-    return bool(is_square) and scope.laws.letter(value.base) in _DEVIATIONS
+    return bool(is_square) and scope.laws.letter(value.base) in DEVIATIONS
 
 
 def is_plain(value: Expr, scope: Scope) -> bool:
@@ -270,7 +270,7 @@ def is_open(value: Expr, scope: Scope) -> bool:
     return is_plain(value, scope) and not is_declared(value, scope) and scope.table[value].label not in said
 
 
-def confine(value: Expr, support: Domain, scope: Scope) -> None:
+def confine(value: Expr, support: Domain, scope: Scope, *, is_guess: bool = True) -> None:
     """Take a letter of which nothing is declared for a value in the support."""
     ends = {"lower": -sympy.oo, "upper": sympy.oo}
     is_sized_later = scope.shapes.is_unknown((support.lower, support.upper))
@@ -279,7 +279,7 @@ def confine(value: Expr, support: Domain, scope: Scope) -> None:
     }
     if (support := replace(support, **moving)) != REALS:
         scope.domains[head(value)] = support
-        scope.notes.append(f"{scope.table[value].label} lies in the support")
+        scope.notes += [f"{scope.table[value].label} lies in the support"] * is_guess
 
 
 def _moves(end: Expr, scope: Scope) -> bool:
