@@ -18,7 +18,7 @@ from derive.reading.expressions.chance import chances, probability
 from derive.reading.expressions.series import free_letters
 from derive.reading.premises import Premises
 from derive.reading.symbols import doubts
-from derive.reading.symbols.facts import Facts, call_parts, is_condition, pieces, statements
+from derive.reading.symbols.facts import Facts, call_parts, calls, is_condition, pieces, statements
 from derive.reading.symbols.names import letters, stem
 from derive.reading.symbols.scope import Choices, Scope
 from derive.reading.symbols.stated_laws import split_laws
@@ -251,6 +251,11 @@ class _Reader:
         ):
             return Tensor(slopes)
         relation = conditions.compare(scope.value(left), sign, scope.value(right), scope)
+        is_ordered = sign in ("<", "<=", ">", ">=") and len(relation.axes) == 2
+        ways = ("matrices are compared entry by entry", "matrices are compared as by ≽")
+        if is_ordered and scope.choose("definite", *ways):
+            large, small = (left, right) if sign[0] == ">" else (right, left)
+            return Tensor(self._definite(large, small, strict=len(sign) == 1))
         return (
             Tensor(conditions.link(left, sign, right, scope)) if sign == "!=" and relation.axes else relation
         )
@@ -275,6 +280,9 @@ class _Reader:
                     scope.structured[name, count] = lambda indices, plain=plain: scope.look_up(plain, indices)  # type: ignore[misc]
                 scope.notes.append(f"{name} is the {plain} that meets the left side")
         first = conditions.read(left, scope)
+        is_later = sign == "implies" and self.step.first != left
+        if is_later and scope.choose.excuse("kept", "the first statement is still assumed", scope.is_prose):
+            first = sympy.And(conditions.read(self.step.first, scope), first)
         second = solutions.read(right, first, scope)
         if sign == "iff":
             return Iff(first, second)
@@ -293,6 +301,9 @@ class _Reader:
             "constant",
             "constante",
         )
+        if last in (Node("name", "C"), Node("name", "c"), Node("name", "K")) and any(calls(left)):
+            is_stray = self.scope.survey.nodes.count(last) == 1 and r"\int" not in letters(self.step.first)
+            is_constant = is_stray and bool(self.scope.choose("constant", "", f"{last.word} is any constant"))
         return joined("sum", others[:-1]) if len(others) > 1 and is_constant else None
 
     def _proportional(self, left: Node, right: Node, is_additive: bool = False) -> Tensor:
@@ -394,7 +405,9 @@ class _Reader:
         searches = [search for side in (left, right) if (search := self._search(side))]
         variable, objective, sign = self._objective(searches[0])
         if len(searches) == 2:
-            return self._same_order(variable, objective, *self._objective(searches[1])[:2])
+            if self._objective(searches[1])[2].script("_") != sign.script("_"):
+                raise Unreadable("two optima are compared only over the same variable and range")
+            return self._same_order(variable, objective, self._objective(searches[1])[1])
         other = right if self._search(left) else left
         if other.kind == "brackets" and other.text == "setset":
             other = other.parts[0]
@@ -413,7 +426,14 @@ class _Reader:
             raise Unreadable(f"the {sign.word} over {variable.spelling} cannot be compared with a value")
         domain, symbol = calculus.searched(variable, sign, scope), scope.shapes.symbol("x", integer=False)
         with scope.bound(scope.binding(variable, Tensor(symbol))):
-            return equation(ArgMin(objective(), (symbol, domain.lower, domain.upper)), candidate.entry)
+            function = objective()
+        calculus.check_untied(variable, joined("term", [left, right]), scope)
+        if (margin := rounding.margin_of(other, scope)) is not None:
+            # The function falls where the rounded values begin, and rises where they end.
+            ends = [(candidate.entry + side * margin, side * margin / 10**6) for side in (1, -1)]
+            pairs = [[substitute(function, {symbol: at}) for at in (end - step, end)] for end, step in ends]
+            return sympy.And(*(sympy.Le(*pair, evaluate=False) for pair in pairs))
+        return equation(ArgMin(function, (symbol, domain.lower, domain.upper)), candidate.entry)
 
     def _least_vector(
         self, variable: Node, objective: Callable[[], Expr], own: Tensor, candidate: Tensor
@@ -431,13 +451,9 @@ class _Reader:
         scope.is_provable = False
         return sympy.And(*(sympy.Le(values[0], other, evaluate=False) for other in values[1:]))
 
-    def _same_order(
-        self, variable: Node, first: Callable[[], Expr], other: Node, second: Callable[[], Expr]
-    ) -> Basic:
+    def _same_order(self, variable: Node, first: Callable[[], Expr], second: Callable[[], Expr]) -> Basic:
         """Two functions that rank all values alike are least at the same place."""
         scope = self.scope
-        if other != variable:
-            raise Unreadable("two optima are compared only over the same variable")
         values = [first(), second()]
         twins = self._twins([self._moving(variable)])
         # It is enough that they differ by a constant, perhaps after the logarithm of one, and that can be proved.

@@ -227,13 +227,14 @@ def _better_than(minimum: ArgMin, candidate: Expr, evaluation: Evaluation) -> li
     shifts = [
         Fraction(size) for size in ("1/4", "1", "3", "20", "1/100", "1/100000", f"1/{10**numbers.digits}")
     ]
+    far = [Fraction(10**power) for power in (2, 4, 8)]
     with numbers.finer(2 * numbers.digits):
         centre = evaluation.value(candidate)
         least = numbers.rounded(function(centre))
         noise = (1 + abs(least)) / 10 ** (numbers.digits - 10)
         rises = []
-        for place in (numbers.add(centre, side * shift) for shift in shifts for side in (1, -1)):
-            with suppress(NoValue):
+        for place in (numbers.add(centre, side * shift) for shift in shifts + far for side in (1, -1)):
+            with suppress(NoValue, *[Inconclusive] * (abs(numbers.rounded(place) - claimed) > 50)):
                 if start < numbers.rounded(place) < end:
                     rises.append(numbers.rounded(function(place)) - least)
             if rises and rises[-1] < -noise:

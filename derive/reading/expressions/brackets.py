@@ -48,8 +48,11 @@ def read(node: Node, scope: Scope) -> Tensor:
                 f"the brackets around {content.spelling} may take its whole or fractional part"
             )
         value = vector(content.operands("list"), scope) if content.kind == "list" else scope.value(content)
-        if content.kind == "list" and any(each.spelling in ("^T", r"^\top", "'") for each in scripts):
-            value = value.transposed  # (a, b) is a column, and so is (a, b)ᵀ
+        if content.kind == "list" and (
+            any(each.spelling in ("^T", r"^\top", "'") for each in scripts)
+            or scope.choose("lists", "", "a list in brackets is a row")
+        ):
+            value = value.transposed  # (a, b) is usually a column, and so is (a, b)ᵀ
         if scripts and scripts[0].spelling in ("_+", "^+"):
             value, scripts = value.map(elementary.FUNCTIONS["relu"]), scripts[1:]
     elif shape == "||":
@@ -103,6 +106,9 @@ def _norm(value: Tensor, kind: Node | None, scope: Scope) -> Tensor:
 
 def span_of_size(size: Expr, scope: Scope) -> Span:
     """A vector of d + 1 entries counts from 0, unless the author counts it from 1."""
+    stops_short = any(node.spelling == f"{size}-1" for node in scope.survey.upper_limits)
+    if stops_short and scope.survey.from_zero and scope.choose("from 0", "", "entries are counted from 0"):
+        return S.Zero, size - 1
     counts_from_one = any(node.spelling.endswith("+1") for node in scope.survey.upper_limits)
     is_padded = size.is_Add and size.as_coeff_Add()[0] == 1 and not counts_from_one
     return (S.Zero, size - 1) if is_padded else (S.One, size)

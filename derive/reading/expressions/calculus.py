@@ -32,7 +32,7 @@ _DIFFERENTIALS = ("d", r"\partial")
 _APPROACHES = {"to": "", "falls to": "+", "rises to": "-"}
 _CONSTANTS = ("C", "c", "K", "k")
 _PRIME = Node("mark", "'")
-_USUAL_VARIABLES = ("x", "t", "z", "theta")
+_VALUED = "a number in brackets after a derivative may be where it is taken: define a function"
 _LOW_ORDERS = ("1", "2", "3", "4")
 
 
@@ -59,18 +59,22 @@ def read(parts: Parts, scope: Scope) -> tuple[Tensor, Parts] | None:
         return _integral(head, rest, scope)
     if head.word in SEARCHES and head.script("_"):
         return (_limit if head.word == "lim" else _extreme)(head, rest, scope), []
+    is_valued = rest and rest[0].text == "((" and rest[0].parts[0].kind == "number"
     if head.base.text in ("((", "[[") and head.scripts[:1] == (_PRIME,) and (found := _primed(head, scope)):
         return found, rest
     if head.word == "y" and head.scripts[:1] == (_PRIME,) and not scope.knows(scope.reference(head).name):
         curve = scope.definitions.get((Name("y"), 0))
         if curve and not curve.head.rest and not head.script("_"):
             scope.choose.used.add(curve.body)
+            scope.doubts += [_VALUED] if is_valued else []
             if found := _primed(
                 joined("piece", [Node("brackets", "((", (curve.body,)), *head.scripts]), scope
             ):
                 return found, rest
     if written := as_derivative(head):
-        return _derivative(written, head, rest, scope)
+        value, left = _derivative(written, head, rest, scope)
+        scope.doubts += [_VALUED] if is_valued and len(left) == len(rest) else []
+        return value, left
     return None
 
 
@@ -131,19 +135,17 @@ def _repeated(variable: Node) -> list[Node]:
 
 def _derivative(written: Written, head: Node, rest: Parts, scope: Scope) -> tuple[Tensor, Parts]:
     after: list[Node] = list(head.scripts) if head.base.kind == "fraction" else []
+    is_placed = not written.variables
     if written.operand is not None:
         operand: Parts = written.operand.items("term")
         may_be_called = (
             rest and rest[0].base.text == "((" and len(operand) == 1 and calls.is_function(operand[0], scope)
         )
-        ways = (
-            "the bracket after a derivative is its argument",
-            "the bracket after a derivative is a factor",
-        )
-        if may_be_called and not scope.choose(("argument", head.start), *ways):
+        if may_be_called and calls.is_argument(rest[0], scope):
+            is_placed = True
             operand, after, rest = [*operand, rest[0].base], [*rest[0].scripts], rest[1:]
     else:
-        operand, rest = _operand(head, rest, scope)
+        operand, rest = _operand(written, head, rest, scope)
         last = operand[-1]
         if head.word == r"\nabla" and last.scripts and last.scripts[-1].spelling in ("^T", r"^\top"):
             operand, after = [*operand[:-1], joined("piece", last.parts[:-1])], [last.scripts[-1]]
@@ -153,7 +155,9 @@ def _derivative(written: Written, head: Node, rest: Parts, scope: Scope) -> tupl
             differentiate(lambda: scope.value(body), remaining, scope), after, scope
         ), rest
     variables = written.variables or calls.variables_of(operand, scope) * written.order
-    operand, place = calls.at_parameters(operand, variables, scope)
+    for variable in dict.fromkeys(variables):
+        check_untied(variable, joined("term", operand), scope)
+    operand, place = calls.at_parameters(operand, variables, is_placed, scope)
     scope.has_free_layout |= head.base.kind == "fraction"
     with scope.bound(place):
         function = partial(_differentiable, operand, variables, scope)
@@ -161,15 +165,60 @@ def _derivative(written: Written, head: Node, rest: Parts, scope: Scope) -> tupl
             result = repeatedly(function, variables[0], scope.whole(written.times, "count"), scope)
         else:
             result = differentiate(function, variables, scope)
+    if len(result.axes) == 2:
+        # Of a loss one wants the Hessian, and its trace is the usual slip: xᵀx for xxᵀ.
+        is_loss = operand[0].word in _LOSSES or "y" in scope.mentions(joined("term", operand))
+        result = _laid_out(result, head, variables, is_loss, scope)
     if written.side:
         result = result.map(lambda entry: _one_sided(entry, written.side))
     return products.scripted(result, after, scope), rest
 
 
+def _laid_out(matrix: Tensor, head: Node, variables: Sequence[Node], is_loss: bool, scope: Scope) -> Tensor:
+    """What else authors mean by a derivative that has two indices."""
+    if head.word == r"\nabla" and head.script("^") and len(set(variables)) == 1:
+        is_trace = not is_loss and scope.choose("laplacian", "", "∇² is the Laplacian")
+        return elementary.trace(matrix, scope) if is_trace else matrix
+    if len(variables) > 1 or head.word == r"\nabla" or scope.survey.rank(stem(variables[0]) or Name("")) != 2:
+        return matrix
+    way = scope.choose.convention(
+        "matrix layout",
+        "",
+        "it holds only if a derivative by a matrix has the shape of its transpose",
+        "it holds only if the entries of a symmetric matrix move in pairs",
+    )
+    if way < 2:
+        return matrix.transposed if way else matrix
+    same = KroneckerDelta(*(axis.symbol for axis in scope.shapes.square(matrix, "symmetry")))
+    return scope.shapes.elementwise(lambda own, other: own + other * (1 - same), [matrix, matrix.transposed])
+
+
+def check_untied(variable: Node, body: Node, scope: Scope) -> None:
+    """After τ = 1/σ² or p + q = 1, one letter cannot move while the other stays."""
+    survey, name = scope.survey, stem(variable)
+    if name is None or variable.script("_") or survey.rank(name) or (name, 0) in scope.bindings:
+        return
+    ties = [right for left, right in survey.facts.definitions if left.base == variable.base == left]
+    ties += [
+        each
+        for each in survey.facts.constraints
+        if each.kind == "relation" and each.parts[1].text == "=" and variable.base in each.walk()
+    ]
+    for tie in ties:
+        others = {stem(each) for each in facts.pieces(tie)} & survey.variables - {name, Name("e"), Name("pi")}
+        other = others.pop() if len(others) == 1 else None
+        if (
+            other
+            and not survey.rank(other)
+            and other.letter.lower() in scope.mentions(body, name.letter.lower())
+        ):
+            scope.minor_doubts.append(f"a given ties {other} to {name}: write one in terms of the other")
+
+
 def _primed(piece: Node, scope: Scope) -> Tensor | None:
     """(x² eˣ)′ is a derivative, if only one letter in it can be the variable."""
     names = [each.base for each in facts.pieces(piece.base) if not each.script("_")]
-    variables = {each for each in names if each.word in _USUAL_VARIABLES}
+    variables = {each for each in names if each.word in calls.USUAL_VARIABLES}
     if len(variables) != 1 or any(scope.survey.rank(stem(each) or Name("")) for each in names):
         return None
     order = len(list(takewhile(_PRIME.__eq__, piece.scripts)))
@@ -206,7 +255,7 @@ def _one_sided(slope: Expr, side: int) -> Expr:
     return Slope(slope.expr, slope.variables[0], S(side)) if isinstance(slope, sympy.Derivative) else slope
 
 
-def _operand(head: Node, rest: Parts, scope: Scope) -> tuple[Parts, Parts]:
+def _operand(written: Written, head: Node, rest: Parts, scope: Scope) -> tuple[Parts, Parts]:
     if not rest:
         raise Unreadable("a derivative has nothing to act on")
     end = next(
@@ -219,14 +268,26 @@ def _operand(head: Node, rest: Parts, scope: Scope) -> tuple[Parts, Parts]:
     )
     end -= rest[end - 1].kind == "mark"
     first = len(rest) - len(products.factor(rest, scope)[1]) if end > 1 else 1
-    ways = (
-        "the derivative acts on the whole product after it",
-        "the derivative acts on the first factor after it",
-    )
+    moving = {letter for each in written.variables for letter in letters(each)}
+    is_clear = not any(moving & letters(each) for each in rest[first:end]) or is_set_off(rest, first, scope)
+    way = "the derivative acts on the first factor after it"
     alone = head.word == r"\nabla" and (not head.script("_") or calls.is_function(rest[0], scope))
-    if first < end and (alone or scope.choose(("operand", head.start), *ways)):
+    if first < end and (alone or scope.choose.excuse(("operand", head.start), way, passes=is_clear)):
         end = first
     return rest[:end], rest[end:]
+
+
+def is_set_off(parts: Parts, end: int, scope: Scope) -> bool:
+    """Whether anything shows that an operator may stop there. If not, stopping there is the usual slip."""
+    after = joined("term", parts[end:])
+    return bool(
+        scope.is_prose
+        or parts[end].kind == "mark"
+        or parts[0].kind == "brackets"
+        or any(
+            each.word in ("p", "P", "pi") or calls.is_function(each, scope) for each, _ in facts.calls(after)
+        )
+    )
 
 
 def _differentiable(operand: Parts, variables: Sequence[Node], scope: Scope) -> Tensor:
@@ -486,6 +547,7 @@ def _integral(sign: Node, parts: Parts, scope: Scope) -> tuple[Tensor, Parts]:
         raise Unreadable("an integral over a vector is not known")
     ends, symbol = _ends(sign, variable, scope), scope.shapes.symbol("x", integer=False)
     calls.check_covered(body, variable, ends, scope)
+    check_untied(variable, joined("term", body), scope)
     with scope.bound(scope.binding(variable, Tensor(symbol))):
         return products.product(body, scope).map(lambda entry: sympy.Integral(entry, (symbol, *ends))), rest
 
@@ -537,7 +599,8 @@ def _narrowed(domain: Domain, variable: Node, below: Node, scope: Scope) -> Doma
             elif mark in ("<", "<=", ">", ">=") and variable in (left, right):
                 end = "lower" if (left == variable) == (mark[0] == ">") else "upper"
                 value = scope.scalar(right if left == variable else left)
-                domain = replace(domain, **{end: value, f"{end}_open": len(mark) == 1})
+                narrower = value.is_number and domain.narrowed("<>"[end == "lower"] + mark[1:], value)
+                domain = narrower or replace(domain, **{end: value, f"{end}_open": len(mark) == 1})
             else:
                 raise Unreadable(f"the condition {below.spelling} cannot be read")
     return domain
@@ -561,6 +624,7 @@ def _limit(sign: Node, body: Parts, scope: Scope) -> Tensor:
     )
     end = scope.scalar(joined("sum", [*others, joined("piece", last.parts[:-1])]) if side else target)
     symbol, domain = scope.shapes.symbol("x", integer=False), domain_of(variable, scope)
+    check_untied(variable, joined("term", [sign.base, *body]), scope)
     with scope.bound(scope.binding(variable, Tensor(symbol))):
         value = products.product(body, scope)
     if end.is_infinite:

@@ -34,6 +34,7 @@ from derive.reading.syntax import vocabulary as known
 Parts = Sequence[Node]
 Factor = tuple[Tensor, Parts]
 _USUAL_FUNCTIONS = frozenset([*"fghFGHJLQ", "ell", "sigma", "phi", "varphi", "Phi", "psi", "Omega", "cal L"])
+USUAL_VARIABLES = frozenset(["x", "t", "z", "theta"])
 _INDICATORS = ("bold 1", "bb I", "I", "bold I", "chi", "delta", "ind", "Ind")
 
 
@@ -99,18 +100,36 @@ def read(parts: Parts, scope: Scope) -> Factor | None:
     return (products.scripted(value, bracket.scripts, scope), rest[1:]) if value else None
 
 
+def is_argument(bracket: Node, scope: Scope) -> bool:
+    """After a function that is written in several signs. Nobody brackets a lone letter or number to multiply by it."""
+    inside = bracket.base.parts[0]
+    is_lone = inside.kind in ("number", "list", "name")
+    way = f"{bracket.base.spelling} is a factor"
+    return not scope.choose.excuse(("argument", bracket.start), way, passes=scope.is_prose or not is_lone)
+
+
 def _composed(head: Node, rest: Parts, scope: Scope) -> Factor | None:
-    """(f ∘ g)(x) is f(g(x))."""
+    """(f ∘ g)(x) is f(g(x)), and (f + g)(x) is f(x) + g(x)."""
+    if not rest or rest[0].base.text != "((":
+        return None
     inner = head.bare.items("term")
-    functions, marks = inner[::2], {each.text for each in inner[1::2]}
-    if marks != {"circ"} or not rest or rest[0].base.text != "((":
+    functions, marks, argument = inner[::2], {each.text for each in inner[1::2]}, rest[0].base
+    if marks == {"circ"} and all(
+        is_function(each, scope) or each.word in elementary.FUNCTIONS for each in functions
+    ):
+        for function in reversed(functions):
+            argument = Node("brackets", "((", (joined("term", [function, argument]),))
+        return products.scripted(scope.value(argument), rest[0].scripts, scope), rest[1:]
+    if head.base.text != "((" or "circ" in marks or any(calls(head)):
         return None
-    if not all(is_function(each, scope) or each.word in elementary.FUNCTIONS for each in functions):
+    own, inside = (
+        [each for each in pieces(side) if scope.reference(each).name in scope.functions]
+        for side in (head.base, argument)
+    )
+    if not own or inside or any(each.text == "'" for each in head.scripts) or not is_argument(rest[0], scope):
         return None
-    argument = rest[0].base
-    for function in reversed(functions):
-        argument = Node("brackets", "((", (joined("term", [function, argument]),))
-    return products.scripted(scope.value(argument), rest[0].scripts, scope), rest[1:]
+    called = {id(each): Node("brackets", "{", (joined("term", [each, argument]),)) for each in own}
+    return products.scripted(scope.value(_with_arguments(head, called)), rest[0].scripts, scope), rest[1:]
 
 
 def _is_product(reference: Reference, bracket: Node, scope: Scope) -> bool:
@@ -138,7 +157,10 @@ def _with_idle_arguments(
         for each in inside
     ):
         return products.scripted(products.piece(head, scope), bracket.scripts, scope), rest[1:]
-    if head.word in _USUAL_FUNCTIONS and (stem(inside[0]) or inside[0].kind == "number"):
+    is_number = inside[0].kind == "number"
+    if (head.word in _USUAL_FUNCTIONS and (stem(inside[0]) or is_number)) or (
+        is_number and USUAL_VARIABLES & letters(definition.body)
+    ):
         scope.doubts.append(f"{reference.name} is defined without arguments, but is written with one")
     return None
 
@@ -192,9 +214,17 @@ def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
         raise Unreadable(f"{reference.name} needs its arguments")
     formal = [each for _, each in arguments(definition.bracket)]
     actual = [each for _, each in arguments(bracket)] if bracket else formal
+    if bracket is None and _may_be_elsewhere(reference.name, definition.bracket, formal, scope):
+        scope.minor_doubts.append(f"nothing says where {reference.name} is taken: write its argument")
     order, scripts = _primes(reference.rest, scope)
     if order == 0 and _is_inverse(reference.name, scripts, scope):
         return _inverse(reference, definition, actual[0], scope)
+    if bracket and len(formal) == 1 and [each.spelling for each in scripts] == ["^2"] and order == 0:
+        way = f"{reference.name} with the power 2 is {reference.name} applied twice"
+        if reference.name.letter in ("f", "g", "T") and scope.choose.excuse(("twice", reference.name), way):
+            once = reference._replace(rest=())
+            with scope.bound(scope.binding(formal[0], call(once, bracket, scope))):
+                return call(once, None, scope)
     moved = [pair for pair in zip(formal, actual, strict=True) if pair[0] != pair[1]]
     flipped = next(
         (pair for pair in moved if pair[0].kind == "relation" and pair[0].parts[2].kind == "number"), None
@@ -205,10 +235,10 @@ def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
     values = [scope.value(other) for _, other in moved]
     for place, (parameter, other) in enumerate(moved):
         _check_covered(definition, parameter, values[place].entry, scope)
-        if not values[place].axes and is_only_subscripted(parameter, definition.body):
-            if values[place].entry != 0 or not scope.value(parameter).axes:
-                raise Unreadable(f"{reference.name} takes a vector: declare {other.spelling} as one")
-            values[place] = scope.value(parameter).map(lambda _: sympy.S.Zero)
+        if values[place].entry == 0 and stem(parameter) and (own_value := scope.value(parameter)).axes:
+            values[place] = own_value.map(lambda _: sympy.S.Zero)
+        elif not values[place].axes and is_only_subscripted(parameter, definition.body):
+            raise Unreadable(f"{reference.name} takes a vector: declare {other.spelling} as one")
     indices = scope.indices(reference)
     own = len(definition.head.indices)
 
@@ -236,6 +266,15 @@ def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
     if len(indices) < own or len(indices) - own > len(result.axes):
         raise Unreadable(f"{reference.name} is defined with another number of indices")
     return products.scripted(scope.shapes.pick(result, indices[own:]), scripts, scope)
+
+
+def _may_be_elsewhere(name: Name, own: Node, formal: Parts, scope: Scope) -> bool:
+    """Beside σ(wᵀx), or under ∫ dt, a bare σ is hardly σ(z)."""
+    written = letters(scope.survey.claim)
+    if any(letters(each) & written or (stem(each), 0) in scope.bindings for each in formal):
+        return False
+    brackets = {bracket.base for head, bracket in scope.survey.calls if stem(head) == name}
+    return r"\int" in written or bool(brackets - {own.base})
 
 
 def _check_covered(definition: Definition, parameter: Node, value: Expr, scope: Scope) -> None:
@@ -390,9 +429,9 @@ def variables_of(operand: Parts, scope: Scope) -> tuple[Node, ...]:
 
 
 def at_parameters(
-    operand: Parts, variables: Sequence[Node], scope: Scope
+    operand: Parts, variables: Sequence[Node], is_placed: bool, scope: Scope
 ) -> tuple[Parts, dict[Slot, Binding]]:
-    """∇f(a) differentiates f in its own parameter, and then puts a there."""
+    """∇f(a) differentiates f in its own parameter, and then puts a there. d/dx f(2x) does not."""
     found = scope.survey.reference(operand[0])
     if len(operand) != 2 or found is None or operand[1].base.kind != "brackets":
         return operand, {}
@@ -404,26 +443,36 @@ def at_parameters(
         for each in variables
         for piece in pieces(each.base if stem(each) else each)
     }
-    bindings: dict[Slot, Binding] = {}
-    inside = operand[1].base.parts[0]
-    for (_, formal), (_, actual) in zip(arguments(definition.bracket), arguments(operand[1]), strict=True):
-        is_place = formal != actual and (scope.survey.letter(formal) not in letters(actual) or stem(actual))
-        if (
-            scope.survey.letter(formal) in moving
-            and (
-                is_place
-                or operand[0].start - 1 <= 0
-                or not any(
-                    each.start < operand[0].start and each.start >= operand[0].start - 60
-                    for each in variables
-                )
-            )
-            and formal != actual
+    formal, actual = ([each for _, each in arguments(one)] for one in (definition.bracket, operand[1]))
+    moved = [
+        (own, other)
+        for own, other in zip(formal, actual, strict=True)
+        if own != other and scope.survey.letter(own) in moving
+    ]
+    if not is_placed and moved:
+        is_renamed = all(stem(other) and stem(other) == stem(own) for own, other in moved)
+        is_moving = moving & {letter for each in actual for letter in letters(each)}
+        ways = (f"the derivative is taken at {operand[1].spelling}", f"{operand[1].spelling} is constant")
+        has_own_name = all(stem(other) and not other.script("^") for _, other in moved)
+        if (is_moving and not (is_renamed and has_own_name)) or (
+            not is_moving and scope.choose(("place", operand[1].start), *ways)
         ):
-            bindings |= scope.binding(formal, scope.value(actual))
-            inside = inside.with_part(actual, formal)
+            return operand, {}
+    if is_placed and any(
+        own != other and moving & letters(other) for own, other in zip(formal, actual, strict=True)
+    ):
+        moved = [pair for pair in zip(formal, actual, strict=True) if stem(pair[0])]
+    bindings: dict[Slot, Binding] = {}
+    for own, other in moved:
+        bindings |= scope.binding(own, scope.value(other))
+    inside = _with_arguments(operand[1].base.parts[0], {id(other): own for own, other in moved})
     bracket = replace(operand[1].base, parts=(inside,))
     return [operand[0], joined("piece", [bracket, *operand[1].scripts])], bindings
+
+
+def _with_arguments(node: Node, new: dict[int, Node]) -> Node:
+    """By their places, since two arguments may be spelt alike."""
+    return new.get(id(node)) or replace(node, parts=tuple(_with_arguments(each, new) for each in node.parts))
 
 
 # The usual functions
@@ -510,23 +559,26 @@ def _derived(function: Callable[[Expr], Expr], order: Expr, scope: Scope, place:
 def _argument(word: str, bracket: Node | None, rest: Parts, scope: Scope) -> tuple[Tensor, Parts, Parts]:
     """A function's argument, the scripts that act on its result, and what is left."""
     if bracket:
-        ways = (
-            f"the power after {word}(…) is inside the {word}",
-            f"the power after {word}(…) is outside the {word}",
+        inside, outside = (
+            f"the power after {word}(…) is {each} the {word}" for each in ("inside", "outside")
         )
-        is_power = word in known.PREFIXES and bracket.script("^") and not bracket.script("_")
-        outside = not is_power or scope.choose(
-            ("power", bracket.start), *ways[:: 1 if word in ("log", "ln") else -1]
-        ) == (word in ("log", "ln"))
-        if outside:
+        key = ("power", bracket.start)
+        if not (word in known.PREFIXES and bracket.script("^") and not bracket.script("_")):
+            is_outside = True
+        elif word in ("log", "ln"):
+            is_outside = bool(scope.choose(key, inside, outside))
+        else:
+            is_outside = not scope.choose.excuse(key, inside, passes=scope.is_prose)
+        if is_outside:
             return products.piece(bracket.base, scope), bracket.scripts, rest[1:]
     first, after = products.factor(rest, scope)
     whole, end = products.run_of_factors(first, after, scope)
     options = {len(end): (whole, end), len(after): (first, after)}
-    if (
+    is_short = not (
         any(each.base.kind != "name" for each in rest[len(rest) - len(after) : len(rest) - len(end)])
         or len(after) - len(end) > 2
-    ):
+    )
+    if not is_short:
         options = dict(reversed(options.items()))  # only a short run, as in ln 2πσ², is likelier to be inside
     if len(end) > 1 and end[0].text == "/" and not is_prefix(end[1]):
         below, further = products.denominator(end[1:], scope)
@@ -540,6 +592,8 @@ def _argument(word: str, bracket: Node | None, rest: Parts, scope: Scope) -> tup
         for _, left in found
     )
     value, left = found[scope.choose(("argument", rest[0].start), *reaches) if len(found) > 1 else 0]
+    if is_short and len(left) > len(end) and not scope.is_prose:  # ln 2x is hardly x ln 2
+        scope.choose.disallow(("short", rest[0].start), reaches[1])
     return value, [], left
 
 

@@ -176,6 +176,11 @@ def diagonal(value: Tensor, scope: Scope) -> Tensor:
     return identity.map(lambda delta: delta * value.at(identity.axes[0].symbol))
 
 
+def _diag(value: Tensor, scope: Scope) -> Tensor:
+    is_kept = len(value.axes) == 2 and scope.choose("diag", "", "diag of a matrix is a diagonal matrix")
+    return diagonal(diagonal(value, scope) if is_kept else value, scope)
+
+
 def softmax(scores: Tensor, scope: Scope) -> Tensor:
     if len(scores.axes) != 1:
         raise Unreadable("softmax needs a vector: declare its argument as one")
@@ -189,7 +194,7 @@ def log_sum_exp(scores: Tensor, scope: Scope) -> Tensor:
 
 OF_ARRAYS: dict[str, Callable[[Tensor, Scope], Tensor]] = {
     **dict.fromkeys(("tr", "Tr", "trace"), trace),
-    **dict.fromkeys(("diag", "Diag"), diagonal),
+    **dict.fromkeys(("diag", "Diag"), _diag),
     **dict.fromkeys(("logsumexp", "LSE", "lse"), log_sum_exp),
     "det": determinant,
     "softmax": softmax,

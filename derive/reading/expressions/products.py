@@ -74,6 +74,8 @@ def _multiplied(run: list[tuple[str, Tensor]], scope: Scope) -> Tensor:
     result = run[0][1]
     for place, (sign, value) in enumerate(run[1:], 1):
         if sign == "/":
+            if len({shapes.root(axis.span) for axis in value.axes}) < len(value.axes):
+                scope.minor_doubts.append("dividing by a square matrix may mean its inverse: write that")
             result = shapes.elementwise(elementary.divide, [result, value], "divide")
         elif sign == "otimes" and [len(result.axes), len(value.axes)] != [1, 1]:
             raise Unreadable("⊗ is read only between two vectors")
@@ -177,6 +179,8 @@ def _atom(node: Node, scope: Scope) -> Tensor:
         run = list(zip(("", "/"), map(scope.value, node.parts), strict=True))
         return definedness.kept(_multiplied(run, scope), _factors(run), scope)
     if node.kind == "binomial":
+        if any(each.kind == "table" and each.text not in known.CASES for each in scope.survey.nodes):
+            scope.doubts.append("beside a matrix, a binomial coefficient may be a column: write it as one")
         return Tensor(elementary.binomial(*(scope.whole(each, "count") for each in node.parts)))
     if node.kind == "root":
         value, degree = scope.value(node.parts[0]), scope.scalar(node.parts[1])
@@ -220,6 +224,10 @@ def named(reference: Reference, node: Node, scope: Scope) -> Tensor:
         )
     ):
         return named(scope.survey.with_raised_index(reference), node, scope)
+    if len(reference.indices) == 2 == scope.survey.rank(name) and rest and node.scripts[0] is rest[0]:
+        way = f"{node.spelling} is an entry of the power of {name}"
+        if rest[0].text == "^" and scope.choose(("power first", node.start), "", way):
+            return scripted(scope.look_up(name, []), node.scripts, scope)
     value, slot = scope.look_up(name, scope.indices(reference)), (name, len(reference.indices))
     is_square_given = slot in scope.definitions and scope.definitions[slot].head.rest
     if is_square_given and rest and rest[0].spelling == "^2":  # the root of σ² := v was never written
@@ -288,6 +296,8 @@ def _may_count(node: Node, scope: Scope) -> bool:
 def scripted(value: Tensor, scripts: Parts, scope: Scope) -> Tensor:
     if any(first.text == second.text == "!" for first, second in pairwise(scripts)):
         raise Unreadable("a double factorial is not known")
+    if not value.axes and [each.text for each in scripts if each.spelling[1:].isdigit()] == ["^", "^"]:
+        scope.minor_doubts.append("a power of a power needs brackets")
     return reduce(lambda value, script: _script(value, script, scope), scripts, value)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Container
 from dataclasses import replace
 from fractions import Fraction
 
-from sympy import Basic, Expr
+from sympy import Basic, Expr, Rational
 
 from derive.algebra.operators import Near
 from derive.reading.expressions import conditions, elementary, numbers
@@ -46,6 +46,13 @@ def equal(left: Node, right: Node, scope: Scope, earlier: Container[str]) -> Ten
         return None
     is_meant = scope.choose.excuse("rounded", "= stands for ≈", passes=scope.is_prose)
     return _near(left, right, _margins(found, scope), scope) if is_meant else None
+
+
+def margin_of(side: Node, scope: Scope) -> Expr | None:
+    """How far off a lone decimal may be, under the excuse that it is rounded."""
+    if _has_decimals(side) and scope.choose.excuse("rounded", "= stands for ≈"):
+        return Rational(numbers.unit(side, scope) / 2)
+    return None
 
 
 def approximately(left: Node, right: Node, scope: Scope, earlier: Container[str]) -> Tensor:

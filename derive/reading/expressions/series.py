@@ -123,7 +123,7 @@ class Ranges:
 
 def read(operator: Node, rest: Parts, scope: Scope) -> tuple[Tensor, Parts]:
     is_sum = operator.word in (r"\sum", "Sigma")
-    variables = bound_by(operator) or [implicit_index(rest, scope)]
+    variables = bound_by(operator) or _summed_entry(operator, scope) or [implicit_index(rest, scope)]
     own = {scope.survey.letter(each) for each in variables}
     end = next(
         (
@@ -146,6 +146,20 @@ def read(operator: Node, rest: Parts, scope: Scope) -> tuple[Tensor, Parts]:
     return body.map(lambda _: over(Sum if is_sum else Product, entry, ranges)), rest[end or len(rest) :]
 
 
+def _summed_entry(operator: Node, scope: Scope) -> list[Node]:
+    """Under a sum, yᵢ ∈ {0, 1} gives the values of yᵢ, or picks the i that have them."""
+    subject, *said = (operator.script("_") or operator).items("relation")
+    if not operator.script("_") or not stem(subject) or not subject.script("_"):
+        return []
+    way = f"the sum runs over the values of {subject.spelling}"
+    if not said:
+        scope.minor_doubts.append(
+            f"the range of {subject.spelling} is not clear: write the limits of its sum"
+        )
+    has_values = len(said) == 2 and (said[0].text == "in" or operator.script("^"))
+    return [subject] if has_values and not scope.choose(("entry", operator.start), way, "") else []
+
+
 def over(binder: type, entry: Expr, ranges: Ranges) -> Expr:
     for limits in reversed(ranges.limits):
         if values := ranges.listed.get(limits[0]):
@@ -166,8 +180,11 @@ def _end_of_product(operator: Node, body: Parts, own: set[str], scope: Scope) ->
         and body[end - 1].word in ("p", "f", "P")
     ):
         end += 1
-    ways = ("the product also covers the last factors", "the product ends at the last factor with its index")
-    return end if end < len(body) and scope.choose(("product", operator.start), *ways) else len(body)
+    way = "the product ends at the last factor with its index"
+    is_short = end < len(body) and scope.choose.excuse(
+        ("product", operator.start), way, passes=calculus.is_set_off(body, end, scope)
+    )
+    return end if is_short else len(body)
 
 
 def implicit_index(body: Parts, scope: Scope) -> Node:

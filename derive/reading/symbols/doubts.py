@@ -46,6 +46,12 @@ def about_name(name: Name, survey: Survey, random: set[str]) -> str | None:
     )
 
 
+def is_unbolded(name: Name, survey: Survey) -> bool:
+    """Beside rows 𝐱ᵢ, and with no vector 𝐱 to be an entry of, xᵢ may be a row too."""
+    bold = [piece for piece in survey.pieces if stem(piece) == name.emboldened]
+    return bool(bold) and all(piece.script("_") for piece in bold)
+
+
 def about_letters(survey: Survey) -> Iterator[str]:
     """Letters that may be operators or constants."""
     known = {name.letter for name in survey.declared | survey.defined} | survey.size_letters

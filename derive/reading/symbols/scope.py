@@ -63,6 +63,11 @@ class Choices:
         self.excuses |= set() if passes else {key}
         return bool(self(key, "", way if passes else f"it holds only if {way}"))
 
+    def disallow(self, key: object, way: str) -> None:
+        """The way that has just been taken is only an excuse."""
+        self.excuses.add(key)
+        self(key, f"it holds only if {way}")
+
 
 def _constant(value: Tensor, indices: Sequence[Expr]) -> Tensor:
     return value
@@ -371,8 +376,8 @@ class Scope:
                 self.shapes.suggest(index, self.shapes.spans[own])
         return found
 
-    def _mentions(self, node: Node) -> frozenset[str]:
-        """The letters that a node depends on, also through definitions, all in lower case."""
+    def _mentions(self, node: Node, held: str = "") -> frozenset[str]:
+        """The letters that a node depends on, also through definitions but that of `held`, all in lower case."""
         found = {letter.lower() for letter in letters(node)}
         waiting = [
             (self.survey.letter(parts[0]).lower(), right)
@@ -382,7 +387,7 @@ class Scope:
         waiting += [
             (letter.lower(), right) for left, right in self.survey.facts.phrases for letter in letters(left)
         ]
-        while ready := [each for each in waiting if each[0] in found]:
+        while ready := [each for each in waiting if each[0] in found - {held}]:
             waiting = [each for each in waiting if each[0] not in found]
             found |= {letter.lower() for _, right in ready for letter in letters(right)}
         return frozenset(found)
@@ -423,6 +428,8 @@ class Scope:
 
     def free(self, name: Name, indices: Sequence[Expr]) -> Tensor:
         spans = self._spans(name, len(indices))
+        if len(indices) == len(spans) == 1 and (matrix := self._with_columns(name, indices[0])):
+            return self.shapes.pick(self.free(matrix, []).transposed, indices)
         if not spans and not indices:
             head = entry = Symbol(str(name), real=True)
             axes: list[Axis] = []
@@ -437,9 +444,23 @@ class Scope:
             entry = head[(*indices, *(axis.symbol for axis in axes))]
         if doubt := doubts.about_name(name, self.survey, self.random):
             self.undefined[head] = doubt
+        elif len(indices) == 1 and not spans and doubts.is_unbolded(name, self.survey):
+            self.undefined[head] = f"{name} with an index is written both bold and plain"
         if len(axes) == 2 and self.shapes.root(axes[0].span) == (1, 1):  # a matrix of one row
             return Tensor(entry.xreplace({axes[0].symbol: sympy.S.One}), None, axes[1])
         return Tensor(entry, *axes)
+
+    def _with_columns(self, name: Name, index: Expr) -> Name | None:
+        """The matrix of which 𝐱ᵢ is a column: one with a column for each observation, or one indexed by j."""
+        capital = name if name.is_capital else name.other_case
+        for matrix in (capital.plain, capital.emboldened):
+            sizes = [str(last) for _, last in self.declared.get((matrix, 0), [])]
+            is_wide = [each in ("n", "N", "m") for each in sizes] == [False, True]
+            is_across = len(sizes) == 2 and isinstance(index, Symbol) and self.table[index].label == "j"
+            way = f"{name} with an index is a column of {matrix}"
+            if (is_wide or is_across) and self.choose(("column", name), "", way):
+                return matrix
+        return None
 
     def array(self, name: Name, rank: int) -> IndexedBase:
         """The entries xᵢⱼ, the rows 𝐱ᵢ and the matrix X are all one array."""

@@ -151,6 +151,21 @@ def _is_place_for_set(tokens: list[Token], place: int) -> bool:
     )
 
 
+def _has_pairs(tokens: list[Token]) -> bool:
+    """Whether (1,2) is a vector: beside one, or where a decimal would need no brackets."""
+    marks = {"NUMBER": "9", "RELATION": "=", "LOGIC": "=", "SIGN": "-", "NAME": "x"}
+    shape = "".join(marks.get(each.kind) or each.text[:1] or " " for each in tokens)
+    pair = r"\(-?9,-?9\)"
+    has_vectors = any(
+        each.text.startswith("bold ") or (each.kind == "ENTER" and each.text in known.MATRICES)
+        for each in tokens
+    )
+    if re.search(rf"(^|[=|]){pair}($|[=|,])", shape):
+        return True
+    has_decimals = "9,9" in re.sub(pair, "", shape)
+    return not has_decimals and (has_vectors or bool(re.search(rf"{pair}\.{pair}", shape)))
+
+
 @dataclass
 class _Level:
     """What stands directly inside one pair of brackets."""
@@ -163,6 +178,7 @@ class _Levels:
     def __init__(self, tokens: list[Token]) -> None:
         self.tokens = tokens
         self.dropped: set[int] = set()
+        self.has_pairs = _has_pairs(tokens)
 
     def resolved(self) -> list[Token]:
         stack = [_Level(-1)]
@@ -258,6 +274,7 @@ class _Levels:
         is_list = (
             opening.text in ("set", "integers", "]", "angle")
             or before.text == "_"
+            or (self.has_pairs and opening.text == "(" and not caller and self.at(closing + 1).text != "^")
             or (opening.kind == "OPEN" and _is_place_for_set(self.tokens, level.opening))
             or (opening.text == "[" and closing == level.opening + 4 and caller not in known.PREFIXES)
             or (
