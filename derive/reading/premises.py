@@ -15,7 +15,7 @@ from derive.algebra import signs
 from derive.algebra.binding import substitute
 from derive.algebra.domains import POSITIVE, REALS, Domain, integers
 from derive.algebra.givens import Declaration, Givens, arguments, declare, define, free_names, head
-from derive.algebra.operators import Every, Unsupported
+from derive.algebra.operators import Every, Unsupported, Vector
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.expressions import conditions
 from derive.reading.expressions.chance import chances, distributions, outcomes, probability
@@ -282,6 +282,7 @@ class Premises:
                 scope.needs_whole(name, "count")
         ends = scope.shapes.settle(self._size_for(everything))
         scope.doubts += [doubt for span, doubt in scope.inferred if scope.shapes.is_contested(span)]
+        scope.doubts += [f"{size} may be a length: give its value" for size in scope.shapes.unsettled_sizes()]
         rules = {**ends, **scope.aliases}
 
         def finish(expression: Basic) -> Basic:
@@ -311,7 +312,7 @@ class Premises:
             letter = next((each for each in indices if each in _USUAL_SIZES and each != "t"), "")
             is_summed = any(
                 scope.shapes.root(each[1:]) == span
-                for total in everything.atoms(Sum, sympy.Product)
+                for total in everything.atoms(Sum, sympy.Product, Vector)
                 for each in total.limits
             )
             options = [

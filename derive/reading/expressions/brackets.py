@@ -10,12 +10,14 @@ from sympy import Expr, KroneckerDelta, S
 from derive.algebra.operators import Maximum
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.expressions import calculus, conditions, dots, elementary, products
+from derive.reading.symbols.names import letters
 from derive.reading.symbols.scope import Scope
 from derive.reading.symbols.tensors import Axis, Span, Tensor
 from derive.reading.syntax import Node
 from derive.reading.syntax import vocabulary as known
 
 _GROUPS = ("((", "[[", "setset", "{")
+_TRANSPOSES = ("^T", r"^\top", "'")
 
 
 def read(node: Node, scope: Scope) -> Tensor:
@@ -47,10 +49,17 @@ def read(node: Node, scope: Scope) -> Tensor:
             scope.minor_doubts.append(
                 f"the brackets around {content.spelling} may take its whole or fractional part"
             )
-        value = vector(content.operands("list"), scope) if content.kind == "list" else scope.value(content)
         if content.kind == "list" and (
-            any(each.spelling in ("^T", r"^\top", "'") for each in scripts)
-            or scope.choose("lists", "", "a list in brackets is a row")
+            len({part.text for part in content.parts if part.kind == "mark"}) > 1
+            or all(each.bare.kind == "list" or each.text == "[[" for each in content.operands("list"))
+        ):
+            raise Unreadable("a matrix is read only from an environment such as pmatrix")
+        value = vector(content.operands("list"), scope) if content.kind == "list" else scope.value(content)
+        is_transposed = any(each.spelling in _TRANSPOSES for each in scripts)
+        if is_transposed and not value.axes and not letters(content):
+            scope.doubts.append("the entries of a vector need commas between them")
+        if content.kind == "list" and (
+            is_transposed or scope.choose("lists", "", "a list in brackets is a row")
         ):
             value = value.transposed  # (a, b) is usually a column, and so is (a, b)ᵀ
         if scripts and scripts[0].spelling in ("_+", "^+"):
@@ -106,7 +115,7 @@ def _norm(value: Tensor, kind: Node | None, scope: Scope) -> Tensor:
 
 def span_of_size(size: Expr, scope: Scope) -> Span:
     """A vector of d + 1 entries counts from 0, unless the author counts it from 1."""
-    stops_short = any(node.spelling == f"{size}-1" for node in scope.survey.upper_limits)
+    stops_short = any(node.spelling == str(size - 1).replace(" ", "") for node in scope.survey.upper_limits)
     if stops_short and scope.survey.from_zero and scope.choose("from 0", "", "entries are counted from 0"):
         return S.Zero, size - 1
     counts_from_one = any(node.spelling.endswith("+1") for node in scope.survey.upper_limits)

@@ -66,6 +66,8 @@ def approximately(left: Node, right: Node, scope: Scope, earlier: Container[str]
     if not found:
         scope.doubts.append("nothing says how close ≈ means, since neither side is a rounded number")
         return conditions.compare(scope.value(left), "=", scope.value(right), scope)
+    if not own and left.kind == "number" and not letters(right):
+        scope.doubts.append("the rough value may be the fraction, and nothing says how close it is")
     found += [
         each for side in (left, right) for each in side.walk() if numbers.goes_on(each) and each not in found
     ]

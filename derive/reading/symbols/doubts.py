@@ -47,19 +47,26 @@ def about_name(name: Name, survey: Survey, random: set[str]) -> str | None:
 
 
 def is_unbolded(name: Name, survey: Survey) -> bool:
-    """Beside rows 𝐱ᵢ, and with no vector 𝐱 to be an entry of, xᵢ may be a row too."""
+    """Beside rows 𝐱ᵢ or a matrix X, and with no vector 𝐱 to be an entry of, xᵢ may be a row too."""
     bold = [piece for piece in survey.pieces if stem(piece) == name.emboldened]
-    return bool(bold) and all(piece.script("_") for piece in bold)
+    has_matrix = not name.is_capital and name.letter == "x" and survey.rank(name.other_case) == 2
+    return (bool(bold) or has_matrix) and not survey.rank(name) and all(piece.script("_") for piece in bold)
 
 
 def about_letters(survey: Survey) -> Iterator[str]:
-    """Letters that may be operators or constants."""
+    """Letters that may be operators or constants, and digits that may belong together."""
     known = {name.letter for name in survey.declared | survey.defined} | survey.size_letters
     for letter in {"Delta", "D"} - known:
         if _is_always_prefix(Node("name", letter), survey):
             yield f"{letter} may be an operator, and has no definition"
     pairs = [pair for node in survey.claim.walk() if node.kind == "term" for pair in pairwise(node.parts)]
     after = [second for first, second in pairs if first == Node("name", "E")]
+    for first, second in (
+        pair for node in survey.nodes if node.kind == "term" for pair in pairwise(node.parts)
+    ):
+        last = first.scripts[-1].parts[-1] if first.scripts and first.scripts[-1].parts else first
+        if last.kind == second.kind == "number" and (last is first or last.end == second.start):
+            yield f"{last.text} and {second.text} stand side by side: write a sign, a comma or braces"
     if "E" not in known and not survey.facts.distributions and any(map(_may_be_averaged, after)):
         yield "E may be a mean: write it with brackets"
 

@@ -15,7 +15,7 @@ from derive.algebra.domains import Domain
 from derive.algebra.givens import Declaration
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.symbols import doubts
-from derive.reading.symbols.facts import call_parts
+from derive.reading.symbols.facts import call_parts, pieces
 from derive.reading.symbols.names import RAISED, Name, Reference, Slot, letters, stem
 from derive.reading.symbols.survey import Survey
 from derive.reading.symbols.tensors import Axis, Shapes, Span, Tensor
@@ -282,6 +282,9 @@ class Scope:
             return self.fetch((name, 0), [])
 
     def _with_entries(self, name: Name, indices: Sequence[Expr], general: Tensor) -> Tensor:
+        ends = [self.shapes.spans[each][1] for each in indices if each in self.shapes.spans]
+        if len(self.entries[name, len(indices)]) > 1 and not all(each.is_number for each in ends):
+            self.minor_doubts.append(f"nothing says whether {name} has more entries than those given")
         for definition in self.entries[name, len(indices)]:
             places = zip(definition.head.indices, indices, strict=True)
             same = sympy.Mul(
@@ -312,6 +315,8 @@ class Scope:
         count = len(indices)
         if self._provides((name, count)):
             return name, count
+        if count == 1 and self._lists_its_entries(name):
+            return None
         own = self.definitions.get((name, 0))
         if (
             name.bold
@@ -340,6 +345,17 @@ class Scope:
                 if held == rank or (slot[0] == name and slot[1] < count <= held and name.is_capital):
                     return slot
         return None
+
+    def _lists_its_entries(self, name: Name) -> bool:
+        """After 𝛃 = (β₀, β₁), β₁ is itself, and not the first entry."""
+        slots = [(each, 0) for each in (name, name.emboldened)]
+        bodies = [self.definitions[each].body for each in slots if each in self.definitions]
+        return not any(each in self.bindings for each in slots) and any(
+            stem(each) == name and each.script("_") == Node("number", "0")
+            for body in bodies
+            if not any(node.is_dots for node in body.walk())
+            for each in pieces(body)
+        )
 
     def _provides(self, slot: Slot) -> bool:
         return slot in self.bindings or slot in self.definitions or slot in self.structured

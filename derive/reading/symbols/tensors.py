@@ -131,6 +131,11 @@ class Shapes:
             ends = {old: new.xreplace(ends) for old, new in ends.items()}
         return ends
 
+    def unsettled_sizes(self) -> list[Expr]:
+        """The letters up to which an index runs, along an array whose length is a number."""
+        ends = [(self.root(own)[1], self.root(other)[1]) for own, other in self._suggested]
+        return [own for own, other in ends if own.is_Symbol and other.is_Integer]
+
     def is_contested(self, span: Span) -> bool:
         """Whether a span was guessed from an array that is used over different ranges."""
         return span in self._contested or any(

@@ -153,8 +153,9 @@ def _is_place_for_set(tokens: list[Token], place: int) -> bool:
 
 def _has_pairs(tokens: list[Token]) -> bool:
     """Whether (1,2) is a vector: beside one, or where a decimal would need no brackets."""
-    marks = {"NUMBER": "9", "RELATION": "=", "LOGIC": "=", "SIGN": "-", "NAME": "x"}
+    marks = {"CLOSE": ")", "NUMBER": "9", "RELATION": "=", "LOGIC": "=", "SIGN": "-", "NAME": "x"}
     shape = "".join(marks.get(each.kind) or each.text[:1] or " " for each in tokens)
+    shape = re.sub(r"\|(\(.*?\))\)", r"|\1|", shape)  # the end of a norm
     pair = r"\(-?9,-?9\)"
     has_vectors = any(
         each.text.startswith("bold ") or (each.kind == "ENTER" and each.text in known.MATRICES)
