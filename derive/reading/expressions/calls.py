@@ -450,11 +450,15 @@ def at_parameters(
         if own != other and scope.survey.letter(own) in moving
     ]
     if not is_placed and moved:
-        is_renamed = all(stem(other) and stem(other) == stem(own) for own, other in moved)
+        is_renamed = all(  # as θ₀ or θ̂ for θ
+            (named := scope.survey.reference(other))
+            and not named.rest
+            and named.name.letter == scope.survey.letter(own)
+            for own, other in moved
+        )
         is_moving = moving & {letter for each in actual for letter in letters(each)}
         ways = (f"the derivative is taken at {operand[1].spelling}", f"{operand[1].spelling} is constant")
-        has_own_name = all(stem(other) and not other.script("^") for _, other in moved)
-        if (is_moving and not (is_renamed and has_own_name)) or (
+        if (is_moving and not is_renamed) or (
             not is_moving and scope.choose(("place", operand[1].start), *ways)
         ):
             return operand, {}
