@@ -7,7 +7,7 @@ from collections.abc import Container
 from dataclasses import replace
 from fractions import Fraction
 
-from sympy import Basic, Expr
+from sympy import Basic, Expr, Rational
 
 from derive.algebra.operators import Near
 from derive.reading.expressions import conditions, elementary, numbers
@@ -48,6 +48,13 @@ def equal(left: Node, right: Node, scope: Scope, earlier: Container[str]) -> Ten
     return _near(left, right, _margins(found, scope), scope) if is_meant else None
 
 
+def margin_of(side: Node, scope: Scope) -> Expr | None:
+    """How far off a lone decimal may be, under the excuse that it is rounded."""
+    if _has_decimals(side) and scope.choose.excuse("rounded", "= stands for ≈"):
+        return Rational(numbers.unit(side, scope) / 2)
+    return None
+
+
 def approximately(left: Node, right: Node, scope: Scope, earlier: Container[str]) -> Tensor:
     own, other = _inexact(right, scope, earlier), _inexact(left, scope, earlier)
     if scope.is_prose:
@@ -59,6 +66,8 @@ def approximately(left: Node, right: Node, scope: Scope, earlier: Container[str]
     if not found:
         scope.doubts.append("nothing says how close ≈ means, since neither side is a rounded number")
         return conditions.compare(scope.value(left), "=", scope.value(right), scope)
+    if not own and left.kind == "number" and not letters(right):
+        scope.doubts.append("the rough value may be the fraction, and nothing says how close it is")
     found += [
         each for side in (left, right) for each in side.walk() if numbers.goes_on(each) and each not in found
     ]
