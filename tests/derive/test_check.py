@@ -20,7 +20,7 @@ DELICATE = """logit-inverse-implication mathtype-sigmoid-curvature poisson-regre
     factory-defect evidence-supports-both-ways softmax-shift-arrow kl-to-standard-normal gamma-expected-log
     maximised-coin-likelihood grouped-binomial-intercept ridge-argmin-averaged triangular-density-cases
     tirage-sans-remise variance-of-a-difference gamma-shape-score constant-out-of-product laplace-log-evidence
-    mvn-log-density deux-machines union-of-three""".split()
+    hessian-inner-for-outer mvn-log-density deux-machines union-of-three""".split()
 OUT_OF_REACH = ["probit-gaussian-convolution", "newton-model-minimum"]
 UNDECIDED = pytest.mark.xfail(strict=True, raises=AssertionError, reason="the checker leaves it unchecked")
 CHOSEN = [

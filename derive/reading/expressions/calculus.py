@@ -166,8 +166,9 @@ def _derivative(written: Written, head: Node, rest: Parts, scope: Scope) -> tupl
         else:
             result = differentiate(function, variables, scope)
     if len(result.axes) == 2:
-        # Of a loss one wants the Hessian, and its trace is the usual slip: xᵀx for xxᵀ.
-        is_loss = operand[0].word in _LOSSES or "y" in scope.mentions(joined("term", operand))
+        # Of a function of data one wants the Hessian, and its trace is the usual slip: xᵀx for xxᵀ.
+        data = scope.mentions(joined("term", operand)).difference(*map(letters, variables))
+        is_loss = any(map(scope.survey.rank_of_letter, data))
         result = _laid_out(result, head, variables, is_loss, scope)
     if written.side:
         result = result.map(lambda entry: _one_sided(entry, written.side))
@@ -177,7 +178,9 @@ def _derivative(written: Written, head: Node, rest: Parts, scope: Scope) -> tupl
 def _laid_out(matrix: Tensor, head: Node, variables: Sequence[Node], is_loss: bool, scope: Scope) -> Tensor:
     """What else authors mean by a derivative that has two indices."""
     if head.word == r"\nabla" and head.script("^") and len(set(variables)) == 1:
-        is_trace = not is_loss and scope.choose("laplacian", "", "∇² is the Laplacian")
+        is_trace = not is_loss and scope.choose.excuse(
+            "laplacian", "∇² is the Laplacian, and not the Hessian"
+        )
         return elementary.trace(matrix, scope) if is_trace else matrix
     if len(variables) > 1 or head.word == r"\nabla" or scope.survey.rank(stem(variables[0]) or Name("")) != 2:
         return matrix
