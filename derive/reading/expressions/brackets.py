@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 import sympy
@@ -13,7 +14,7 @@ from derive.reading.expressions import calculus, conditions, dots, elementary, p
 from derive.reading.symbols.names import letters
 from derive.reading.symbols.scope import Scope
 from derive.reading.symbols.tensors import Axis, Span, Tensor
-from derive.reading.syntax import Node
+from derive.reading.syntax import Node, joined
 from derive.reading.syntax import vocabulary as known
 
 _GROUPS = ("((", "[[", "setset", "{")
@@ -43,6 +44,12 @@ def read(node: Node, scope: Scope) -> Tensor:
         raise Unreadable(f"{content.spelling} is not a quantity")
     elif shape == "||" and content.text == "setset":
         raise Unreadable("the size of a set is not known")
+    elif (
+        shape == "(("
+        and (decimal := _as_decimal(content))
+        and scope.choose(("decimal", node.start), "", f"{content.spelling} is a decimal")
+    ):
+        value = scope.value(decimal)
     elif shape in _GROUPS:
         is_idle = shape in ("[[", "setset") and content.kind in ("name", "number") and not scripts
         if is_idle and all(bracket.base is not node for _, bracket in scope.survey.calls):
@@ -79,6 +86,19 @@ def read(node: Node, scope: Scope) -> Tensor:
     else:
         raise Unreadable(f"the brackets around {content.spelling} do not match, or have no meaning here")
     return products.scripted(value, scripts, scope)
+
+
+def _as_decimal(content: Node) -> Node | None:
+    """The number that the pair 0,5 may be."""
+    if not re.fullmatch(r"-?\d+,\d+", content.spelling) or content.kind != "list":
+        return None
+    first, _, part = content.parts
+    *sign, whole = first.items("sum")
+    return (
+        joined("sum", [*sign, Node("number", f"{whole.text}.{part.text}")])
+        if whole.end + 1 == part.start
+        else None
+    )
 
 
 def _magnitude(value: Tensor, scope: Scope) -> Tensor:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import takewhile
+from itertools import permutations, takewhile
 
 import sympy
 from sympy import Expr, Indexed, KroneckerDelta, S, Symbol
@@ -156,7 +157,9 @@ def _derivative(written: Written, head: Node, rest: Parts, scope: Scope) -> tupl
         ), rest
     variables = written.variables or calls.variables_of(operand, scope) * written.order
     for variable in dict.fromkeys(variables):
-        check_untied(variable, joined("term", operand), scope)
+        check_untied(
+            variable, joined("term", operand), scope, is_partial=Node("name", "d") not in head.walk()
+        )
     operand, place = calls.at_parameters(operand, variables, is_placed, scope)
     scope.has_free_layout |= head.base.kind == "fraction"
     with scope.bound(place):
@@ -177,7 +180,7 @@ def _derivative(written: Written, head: Node, rest: Parts, scope: Scope) -> tupl
 def _laid_out(matrix: Tensor, head: Node, variables: Sequence[Node], is_loss: bool, scope: Scope) -> Tensor:
     """What else authors mean by a derivative that has two indices."""
     if head.word == r"\nabla" and head.script("^") and len(set(variables)) == 1:
-        is_trace = not is_loss and scope.choose("laplacian", "", "∇² is the Laplacian")
+        is_trace = not is_loss and scope.choose.excuse("laplacian", "∇² is the Laplacian", scope.is_prose)
         return elementary.trace(matrix, scope) if is_trace else matrix
     if len(variables) > 1 or head.word == r"\nabla" or scope.survey.rank(stem(variables[0]) or Name("")) != 2:
         return matrix
@@ -193,8 +196,11 @@ def _laid_out(matrix: Tensor, head: Node, variables: Sequence[Node], is_loss: bo
     return scope.shapes.elementwise(lambda own, other: own + other * (1 - same), [matrix, matrix.transposed])
 
 
-def check_untied(variable: Node, body: Node, scope: Scope) -> None:
-    """After τ = 1/σ² or p + q = 1, one letter cannot move while the other stays."""
+def check_untied(variable: Node, body: Node, scope: Scope, is_partial: bool = False) -> None:
+    """After τ = 1/σ² or p + q = 1, one letter cannot move while the other stays.
+
+    A partial derivative may leave a constraint aside, as with Lagrange's multipliers, but not a definition.
+    """
     survey, name = scope.survey, stem(variable)
     if name is None or variable.script("_") or survey.rank(name) or (name, 0) in scope.bindings:
         return
@@ -205,7 +211,8 @@ def check_untied(variable: Node, body: Node, scope: Scope) -> None:
         if each.kind == "relation" and each.parts[1].text == "=" and variable.base in each.walk()
     ]
     for tie in ties:
-        others = {stem(each) for each in facts.pieces(tie)} & survey.variables - {name, Name("e"), Name("pi")}
+        others = {stem(each) for each in facts.pieces(tie) if not calls.is_prefix(each)}
+        others &= survey.variables - {name, Name("e"), Name("pi")}
         other = others.pop() if len(others) == 1 else None
         if (
             other
@@ -213,6 +220,8 @@ def check_untied(variable: Node, body: Node, scope: Scope) -> None:
             and other.letter.lower() in scope.mentions(body, name.letter.lower())
         ):
             scope.minor_doubts.append(f"a given ties {other} to {name}: write one in terms of the other")
+            if not scope.is_prose and not (is_partial and tie.kind == "relation"):
+                scope.choose.disallow(("tied", name), f"{other} stays as {name} moves, but a given ties them")
 
 
 def _primed(piece: Node, scope: Scope) -> Tensor | None:
@@ -268,8 +277,12 @@ def _operand(written: Written, head: Node, rest: Parts, scope: Scope) -> tuple[P
     )
     end -= rest[end - 1].kind == "mark"
     first = len(rest) - len(products.factor(rest, scope)[1]) if end > 1 else 1
-    moving = {letter for each in written.variables for letter in letters(each)}
-    is_clear = not any(moving & letters(each) for each in rest[first:end]) or is_set_off(rest, first, scope)
+    moving = {letter.lower() for each in written.variables for letter in letters(each)}
+    # The operand may stop short in a term of the product rule, but hardly in the question itself.
+    is_question = scope.survey.claim.parts[0].items("term") == (head, *rest) and not scope.is_prose
+    is_clear = not any(moving & scope.mentions(each) for each in rest[first:end]) or (
+        is_set_off(rest, first, scope) and not is_question
+    )
     way = "the derivative acts on the first factor after it"
     alone = head.word == r"\nabla" and (not head.script("_") or calls.is_function(rest[0], scope))
     if first < end and (alone or scope.choose.excuse(("operand", head.start), way, passes=is_clear)):
@@ -548,6 +561,7 @@ def _integral(sign: Node, parts: Parts, scope: Scope) -> tuple[Tensor, Parts]:
     ends, symbol = _ends(sign, variable, scope), scope.shapes.symbol("x", integer=False)
     calls.check_covered(body, variable, ends, scope)
     check_untied(variable, joined("term", body), scope)
+    scope.minor_doubts += _held_in_limit(variable, joined("term", body), scope)
     with scope.bound(scope.binding(variable, Tensor(symbol))):
         return products.product(body, scope).map(lambda entry: sympy.Integral(entry, (symbol, *ends))), rest
 
@@ -611,6 +625,17 @@ def domain_of(variable: Node, scope: Scope) -> Domain:
 
 
 # Limits and extremes
+
+
+def _held_in_limit(variable: Node, body: Node, scope: Scope) -> Iterator[str]:
+    """After λ = np, a λ outside a limit in n stays as it is, so p must move."""
+    survey = scope.survey
+    outside = Counter(facts.pieces(survey.claim)) - Counter(facts.pieces(body))
+    equations = [each.parts[::2] for each in survey.facts.constraints if Node("mark", "=") in each.parts]
+    for sides in (*survey.facts.definitions, *equations):
+        for held, tie in permutations(sides, 2):
+            if held in outside and variable not in held.walk() and variable in facts.pieces(tie):
+                yield f"a given ties {held.spelling} to {variable.spelling}: define the letter that moves with it"
 
 
 def _limit(sign: Node, body: Parts, scope: Scope) -> Tensor:

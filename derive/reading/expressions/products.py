@@ -211,6 +211,10 @@ def named(reference: Reference, node: Node, scope: Scope) -> Tensor:
         return calls.call(reference, None, scope)
     if not scope.knows(name, len(reference.indices)) and (constant := _constant(reference, node, scope)):
         return scripted(constant, rest[name.letter in ("C", "A") :], scope)
+    if (entry := scope.survey.as_entry(reference)) and scope.choose(
+        ("raised entry", name.letter), "", f"a superscript on {name.letter} picks an entry"
+    ):
+        return named(entry, node, scope)
     if (
         rest
         and scope.survey.may_be_raised_index(reference)
@@ -232,6 +236,10 @@ def named(reference: Reference, node: Node, scope: Scope) -> Tensor:
     is_square_given = slot in scope.definitions and scope.definitions[slot].head.rest
     if is_square_given and rest and rest[0].spelling == "^2":  # the root of σ² := v was never written
         return scripted(power(value, S(2), scope), rest[1:], scope)
+    is_even = bool(rest) and rest[0].spelling in ("^-2", "^4", "^-4", "^6")
+    if is_square_given and not (is_even or scope.is_prose or scope.survey.facts.is_unsigned(name)):
+        scope.minor_doubts.append(f"only the square of {name} is given: declare its sign")
+        scope.choose.disallow(("root", name), f"{name} is the positive root: declare its sign")
     return scripted(value, rest, scope)
 
 

@@ -67,6 +67,21 @@ def about_letters(survey: Survey) -> Iterator[str]:
         last = first.scripts[-1].parts[-1] if first.scripts and first.scripts[-1].parts else first
         if last.kind == second.kind == "number" and (last is first or last.end == second.start):
             yield f"{last.text} and {second.text} stand side by side: write a sign, a comma or braces"
+    for first, second in pairs:
+        places = second.base.parts[0].operands("list") if second.base.text in ("((", "[[") else []
+        is_place = all(each.word in survey.index_letters or each.text.isdigit() for each in places)
+        if 0 < len(places) <= survey.rank(stem(first) or Name("")) and is_place:
+            yield f"{second.spelling} may pick an entry of {first.spelling}: write a subscript"
+    slots = {(each.name, len(each.indices)) for each in map(survey.reference, survey.pieces) if each}
+    for name, count in sorted(slots, key=str):
+        if (
+            name.bold
+            and name.is_capital
+            and name.letter not in known
+            and not count
+            and (name.plain, 1) in slots
+        ):
+            yield f"{name} may be a vector, since its plain letter takes one index: declare its shape"
     if "E" not in known and not survey.facts.distributions and any(map(_may_be_averaged, after)):
         yield "E may be a mean: write it with brackets"
 
@@ -145,6 +160,10 @@ def about_shapes(mismatch: ShapeMismatch, scope: Scope) -> Iterator[str]:
         why for name, why in scope.undefined.items() if "(" not in str(name)
     )  # a density is surely a number
     yield from (f"the shape of {name} is not declared" for name, _ in survey.guessed if name in written)
+    if survey.facts.distributions or any(head.word in EXPECTATIONS for head, _ in survey.calls):
+        for name in sorted(survey.names & written - survey.declared - survey.defined, key=str):
+            if name.bold and name.letter in ("X", "Y", "Z"):
+                yield f"{name} may be a random vector: declare its shape"
     if not scope.is_prose and not scope.choose.taken.get("capitals"):
         yield from (f"the shape of {name} is not declared" for name, _ in survey.capitals if name in written)
     if not scope.is_prose:

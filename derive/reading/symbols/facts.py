@@ -201,6 +201,15 @@ class Facts:
         ]
         return {name for side in sides for each in pieces(side) if (name := stem(each))}
 
+    def is_unsigned(self, name: Name) -> bool:
+        """Whether custom or a given keeps a name from being negative."""
+        bounds = (each.parts for each in self.constraints if each.kind == "relation")
+        return name.letter in _SCALES or any(
+            sign.text in order and stem(own) == name and not own.script("^") and other.kind == "number"
+            for left, sign, right in bounds
+            for own, order, other in ((left, (">", ">="), right), (right, ("<", "<="), left))
+        )
+
     def bodies_under(self, node: Node) -> list[Node]:
         """The definitions that a node uses, also through others."""
         bodies, waiting = list[Node](), list(self.definitions)
@@ -308,6 +317,8 @@ class Facts:
                 self.phrases.append((left, right))
             elif sign in (":=", "=") and self._is_definition(left, sign, right, left is subject):
                 self.definitions.append((left, right))
+            elif sign == ":=" and stem(left) and left in pieces(right):  # an update, not an equation
+                self.remarks.append(chain.spelling)
             else:
                 self.constraints.append(relation(left, "=" if sign == ":=" else sign, right))
         if len(neighbours) == 2 and chain is neighbours[0] and all(map(is_condition, neighbours)):

@@ -440,6 +440,12 @@ class Scope:
                     return spans[self.choose(("part", name), *ways) :]
                 return spans[lowered - written :]
         lowered = count - (RAISED in name.marks)
+        is_whole_too = name.bold and Node("name", f"bold {name.letter}") in self.survey.pieces
+        if is_whole_too and count == 1 and not (name.is_capital or name.marks):
+            if self.choose(("part", name), "", f"{name} with an index is a part of it"):
+                return []
+        elif name.bold and name.letter == "Y" and not count and self.choose("responses", "", "Y is a vector"):
+            return [None]
         return [None] * ((1 + name.is_capital) if name.bold and lowered < 2 else 0)
 
     def free(self, name: Name, indices: Sequence[Expr]) -> Tensor:

@@ -26,6 +26,7 @@ from derive.reading.syntax.vocabulary import EXTREMES, MATRICES
 
 BINDERS = (r"\sum", r"\prod", "Sigma", "Pi")
 _CONSTANTS = ("e", "pi", "I")  # a given such as x < π or QᵀQ = I does not make them variables
+_USUAL_MATRICES = frozenset("A B H M Q U V W X Lambda Phi Sigma".split())
 MATRIX_FUNCTIONS = ("tr", "Tr", "trace", "det")
 
 
@@ -274,13 +275,20 @@ class Survey:
         return not any(stem(each) in kin and (reference.indices or not each.script("_")) for each in bounded)
 
     def _doubtful_capitals(self) -> Iterator[Slot]:
-        """Those that are inverted, and those that are added to or multiplied by a matrix."""
+        """Those that are inverted, act on a vector, may have a determinant, or are combined with a matrix."""
         numbers = {stem(piece) for piece in matrices.numbers(self.nodes)}
         if self.facts.distributions or any(
             head.word in (*PROBABILITIES, *EXPECTATIONS) for head, _ in self.calls
         ):
             return
         found = list(matrices.inverted(self.nodes))
+        for node in (each for each in self.nodes if each.kind == "brackets" and each.text == "||"):
+            found += [each for each in matrices.terms(node.parts[0]) if each.word in ("Sigma", "Lambda")]
+        for first, second in (
+            pair for node in self.nodes if node.kind == "term" for pair in pairwise(node.parts)
+        ):
+            if first.word in _USUAL_MATRICES and self.rank(stem(second) or Name("")) == 1:
+                found.append(first)
         for node in self.nodes:
             if node.kind in ("term", "sum", "relation"):
                 own = list(matrices.terms(node))
@@ -404,6 +412,22 @@ class Survey:
             and reference.name.letter != "e"
             and RAISED not in reference.name.marks
         )
+
+    def as_entry(self, reference: Reference) -> Reference | None:
+        """The xⱼ that xʲ or x⁽ʲ⁾ may be beside a vector 𝐱, and the xᵢⱼ that xᵢʲ may be beside 𝐱ᵢ or X."""
+        name, indices, rest = reference.name, reference.indices, reference.rest
+        plain = name.without(RAISED)
+        if RAISED in name.marks:
+            index, indices = indices[0], indices[1:]
+        elif rest and rest[0].text == "^" and rest[0].parts[0].word in self.index_letters:
+            index, rest = rest[0].parts[0], rest[1:]
+        else:
+            return None
+        is_row = len(indices) == 1 and 2 in map(self.rank, (plain.other_case, plain.other_case.emboldened))
+        vectors = [each for each in map(self.reference, self.pieces) if each and each.name.bold]
+        is_held = any(each.name == plain.emboldened and len(each.indices) == len(indices) for each in vectors)
+        may_be = not name.bold and not name.is_capital and (is_row or is_held)
+        return Reference(plain, (*indices, index), rest) if may_be else None
 
     def with_raised_index(self, reference: Reference) -> Reference:
         name = replace(reference.name, marks=(*reference.name.marks, RAISED))
