@@ -413,9 +413,13 @@ class _Reader:
             other = other.parts[0]
         candidate, own = scope.value(other), scope.value(variable.base if variable.script("^") else variable)
         if own.axes:
-            if (sign.script("_") or sign).kind == "relation" and not (
-                sign.script("_") or sign
-            ).spelling.count("inR"):
+            below, name = sign.script("_") or sign, scope.reference(variable).name
+            restricted = {stem(each) for given in scope.survey.facts.constraints for each in pieces(given)}
+            if (
+                (below.kind == "relation" and "inR" not in below.spelling)
+                or restricted & {name.plain, name.emboldened}
+                or head(own.entry) in scope.domains
+            ):
                 raise Unreadable("an optimum over vectors under a constraint is not known")
             return self._least_vector(variable, objective, own, candidate)
         if (

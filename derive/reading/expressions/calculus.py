@@ -202,26 +202,30 @@ def check_untied(variable: Node, body: Node, scope: Scope, is_partial: bool = Fa
     A partial derivative may leave a constraint aside, as with Lagrange's multipliers, but not a definition.
     """
     survey, name = scope.survey, stem(variable)
-    if name is None or variable.script("_") or survey.rank(name) or (name, 0) in scope.bindings:
+    if name is None or survey.rank(name) or scope.reference(variable).indices or (name, 0) in scope.bindings:
         return
+
+    def named(node: Node) -> set[Name]:
+        own = (each for each in facts.pieces(node) if stem(each) in survey.variables)
+        return {scope.reference(each).name for each in own if not calls.is_prefix(each)}
+
+    name = scope.reference(variable).name
     ties = [right for left, right in survey.facts.definitions if left.base == variable.base == left]
     ties += [
         each
         for each in survey.facts.constraints
-        if each.kind == "relation" and each.parts[1].text == "=" and variable.base in each.walk()
+        if each.kind == "relation" and each.parts[1].text == "=" and name in named(each)
     ]
+    through = scope.mentions(body, name.letter.lower()) - {name.letter.lower()}
     for tie in ties:
-        others = {stem(each) for each in facts.pieces(tie) if not calls.is_prefix(each)}
-        others &= survey.variables - {name, Name("e"), Name("pi")}
-        other = others.pop() if len(others) == 1 else None
-        if (
-            other
-            and not survey.rank(other)
-            and other.letter.lower() in scope.mentions(body, name.letter.lower())
-        ):
+        others = named(tie) - {name, Name("e"), Name("pi")}
+        held = [each for each in others if each in named(body) or each.letter.lower() in through]
+        other = min((each for each in held if not survey.rank(each)), key=str, default=None)
+        is_only = len(others) == 1  # of several, any but one may be a constant
+        if other and (is_only or not is_partial):
             scope.minor_doubts.append(f"a given ties {other} to {name}: write one in terms of the other")
-            if not scope.is_prose and not (is_partial and tie.kind == "relation"):
-                scope.choose.disallow(("tied", name), f"{other} stays as {name} moves, but a given ties them")
+        if other and is_only and not scope.is_prose and not (is_partial and tie.kind == "relation"):
+            scope.choose.disallow(("tied", name), f"{other} stays as {name} moves, but a given ties them")
 
 
 def _primed(piece: Node, scope: Scope) -> Tensor | None:
@@ -561,7 +565,6 @@ def _integral(sign: Node, parts: Parts, scope: Scope) -> tuple[Tensor, Parts]:
     ends, symbol = _ends(sign, variable, scope), scope.shapes.symbol("x", integer=False)
     calls.check_covered(body, variable, ends, scope)
     check_untied(variable, joined("term", body), scope)
-    scope.minor_doubts += _held_in_limit(variable, joined("term", body), scope)
     with scope.bound(scope.binding(variable, Tensor(symbol))):
         return products.product(body, scope).map(lambda entry: sympy.Integral(entry, (symbol, *ends))), rest
 
@@ -650,6 +653,7 @@ def _limit(sign: Node, body: Parts, scope: Scope) -> Tensor:
     end = scope.scalar(joined("sum", [*others, joined("piece", last.parts[:-1])]) if side else target)
     symbol, domain = scope.shapes.symbol("x", integer=False), domain_of(variable, scope)
     check_untied(variable, joined("term", [sign.base, *body]), scope)
+    scope.minor_doubts += _held_in_limit(variable, joined("term", body), scope)
     with scope.bound(scope.binding(variable, Tensor(symbol))):
         value = products.product(body, scope)
     if end.is_infinite:
