@@ -47,7 +47,7 @@ def read(node: Node, scope: Scope) -> Tensor:
     elif (
         shape == "(("
         and (decimal := _as_decimal(content))
-        and scope.choose(("decimal", node.start), "", f"{content.spelling} is a decimal")
+        and scope.choose.excuse("decimal", f"{content.spelling} is a decimal: write {{,}}", scope.is_prose)
     ):
         value = scope.value(decimal)
     elif shape in _GROUPS:
