@@ -17,8 +17,17 @@ COIN = (r"\theta \sim \mathrm{Beta}(2, 3)", r"X \mid \theta \sim \mathrm{Bin}(10
 OPPOSITE = r"P(A \cap B \mid C^c) = P(A \mid C^c) P(B \mid C^c)"
 SHIFTED, WAIT = r"X \sim N(\theta, 1)", r"X \sim \mathrm{Exp}(\lambda)"
 CHILD = (r"X \sim N(0, 1)", r"Y \mid X \sim N(X, 1)")
+GROUPS = (r"X_1, \dots, X_n \sim N(0, 1)", r"Y_1, \dots, Y_m \sim N(0, 1)")
+TOSSES = (r"\theta \sim \mathrm{Beta}(2, 3)", r"X_i \mid \theta \sim \mathrm{Bern}(\theta)")
+OWN = r"X_i \sim N(\theta_i, 1)"
 
 TRUE = [
+    (r"\mathrm{Var}(\bar X - \bar Y) = 1/n + 1/m", *GROUPS),
+    (r"E[\sum_i X_i^2] = 10", r"X_1, \dots, X_{10} \sim N(0, 1)"),
+    (r"E[\theta \mid x_{1:2}] = (2 + x_1 + x_2)/7", *TOSSES),
+    (r"E[X_i \mid \theta_i] = \theta_i", OWN),
+    (r"E[X \mid H_1] = 1", r"X \mid H_0 \sim N(0, 1)", r"X \mid H_1 \sim N(1, 1)"),
+    (r"E[E[X \mid \mathcal{F}]] = E[X]",),
     (r"e^{-\lambda X} \sim U(0, 1)", WAIT),
     (r"E_\theta[X] = 10 \theta", *COIN),
     (r"P(X > 1/\lambda) = e^{-1}", WAIT),
@@ -57,6 +66,10 @@ TRUE = [
     (r"\int f_{X+Y}(s)\,ds = 1", FAR, r"Y \sim N(500, 1)"),
 ]
 FALSE = [
+    (r"\mathrm{Var}(\bar X - \bar Y) = 2/n", *GROUPS),
+    (r"\mathrm{Var}(X + T) = \mathrm{Var}(X)",),
+    ("P(A) + P(B) = 1",),
+    ("P(H) = P(T)",),
     (r"P(X > 1/\lambda) = e^{-\lambda}", WAIT),
     (r"P(X > 0 \mid \theta = 0) = P(X > 0 \mid \theta = 1)", SHIFTED),
     (r"E[\theta \mid x] = E[\theta]",),
@@ -75,6 +88,23 @@ FALSE = [
     (r"E[\theta_1 \theta_2] = 1/18", r"\boldsymbol\theta \sim \mathrm{Dir}(1, 2, 3)"),
 ]
 UNCLEAR = [
+    ("P(X = 1/p) = p", r"X \sim \mathrm{Geom}(p)"),
+    (r"E_\mu[X] = \theta", SHIFTED),
+    (r"P(X > z_\alpha) = \alpha", *STANDARD),
+    ("P(H) + P(T) = 1",),
+    (r"P(D) = P(D \mid M) P(M) + P(D \mid F) P(F)",),
+    ("E[CX] = C E[X]",),
+    ("P(X, Y < 1/2) = 1/2", *SQUARE),
+    (r"p(x_1 \mid \theta_2) = p(x_1 \mid \theta_1)", OWN),
+    (r"p(D \mid \theta > 0) = p(D \mid \theta < 0)",),
+    (r"P(z_i = k \mid x_i) = P(z_j = k \mid x_i)",),
+    ("p_{X_1}(x) = p_{X_2}(x)",),
+    ("p_{2X}(x) = p_X(x)",),
+    ("E_{p_1(x)}[x] = E_{p_2(x)}[x]",),
+    ("E_{X_1}[X_1 X_2] = E_{X_2}[X_1 X_2]", *TOSSES),
+    (r"E[X \mid H_1] = 0", r"X \mid H_0 \sim N(0, 1)"),
+    (r"E[\theta] = x", r"\theta \mid x \sim N(x, 1)"),
+    ("E[X_2] = 0", r"X_1, X_3, \dots, X_9 \sim N(0, 1)"),
     ("P(X > 1/Y) = P(X > 1, Y)/P(Y)",),
     (r"p(x \mid \theta_0) = p(x \mid \theta)", SHIFTED, r"\theta_0 := 2"),
     ("P(X = 0) + P(X = 1) = 1",),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from derive.probability.families import NAMES
 from derive.reading.symbols.names import is_small_latin, stem
@@ -62,13 +63,27 @@ def _laws(subjects: Sequence[Node], bar: Sequence[Node] | None, links: Sequence[
 def _members(subjects: Sequence[Node]) -> Sequence[Node]:
     """X₁, …, Xₙ stands for the whole family."""
     shown = [each for each in subjects if not each.is_dots]
-    if len(shown) == len(subjects) or not shown:
+    counts = [int(below.text) for each in shown[:-1] if (below := each.script("_")) and below.text.isdigit()]
+    if len(shown) == len(subjects) or not shown or any(b - a != 1 for a, b in pairwise(counts)):
         return subjects
     pairs = zip(shown[0].walk(), shown[-1].walk(), strict=False)
     index = next((own for own, other in pairs if not own.parts and own != other), shown[0].script("_"))
     return (
         [shown[0].with_part(index, _ANY)] if index and len({each.base for each in shown}) == 1 else subjects
     )
+
+
+def ends(subject: Node, givens: Iterable[Node]) -> tuple[Node, Node] | None:
+    """The 1 and the n of X₁, …, Xₙ, if a law is stated for that run, which `subject` stands for."""
+    for given in givens if subject.script("_") == _ANY else ():
+        run = list[Node]()
+        for item in (each for each in _flattened(given.bare) if each.kind != "mark"):
+            first, *rest = item.items("relation")
+            run = [*run, first] if first.is_dots or first.base == subject.base else []
+            if rest[:1] == [Node("mark", "sim")] and any(each.is_dots for each in run):
+                lower, upper = run[0].script("_"), run[-1].script("_")
+                return (lower, upper) if lower and upper else None
+    return None
 
 
 def unmixed(law: Node) -> list[Node]:

@@ -199,7 +199,13 @@ class Survey:
             or Node("name", f"bold {name.letter}") in self.pieces
         )
         yield from (name.other_case.letter for name, rank in self.ranks.items() if rank == 2)
+        lawful = {self.letter(left.items("condition")[0]).lower() for left, _ in self.facts.distributions}
         for piece in self.pieces:
+            if (
+                Node("mark", ":") in (piece.script("_") or piece).parts
+                and self.letter(piece).lower() in lawful
+            ):
+                yield self.letter(piece)
             for run in names.subscript_parts(piece.script("_") or Node("number")):
                 if all(map(self._may_index, run)) and any(letters(each) & self.index_letters for each in run):
                     yield self.letter(piece)

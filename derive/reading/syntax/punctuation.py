@@ -219,7 +219,8 @@ class _Levels:
         if after.kind == "NUMBER" or not signs:
             return after.kind != "NUMBER"
         if set(signs.values()) == {"="}:
-            return len(signs) > 1 or after.text != "n"
+            divisors = ("n", "p", "q", "lambda") if before.kind == "NUMBER" else ("n",)
+            return len(signs) > 1 or after.text not in divisors
         if min(signs) < slash < max(signs):
             return self.at(first + 1).text.isupper() and after.text.isupper()
         return (before if slash < min(signs) else after).text in tuple("ABCDEH")  # the usual events

@@ -132,8 +132,24 @@ def _check_constants(known: Event, question: Question, scope: Scope) -> None:
         kin = [each for each in parameters if each.name.letter in letters(subject)]
         is_other_value = kin and not _is_among(subject, kin, scope)
         is_idle = node in known.constants and named.isdisjoint(used.union(*map(scope.mentions, written)))
-        if is_other_value or is_idle:
+        if is_other_value or is_idle or (kin and _takes_a_place(subject, known, question, scope)):
             raise Unreadable(f"nothing says how {node.spelling} bears on the random variables")
+
+
+def _takes_a_place(node: Node, known: Event, question: Question, scope: Scope) -> bool:
+    """In p(x₁ | θ₂), the parameter of another variable may stand in for θ₁, unless that is named too."""
+    letter = scope.survey.letter(node)
+    own = [each for each in question.atoms(Symbol, sympy.Indexed) if scope.laws.letter(each) == letter]
+    subjects = [each.items("relation")[0] for each in (*known.constants, *known.outcomes)]
+    kin = [scope.reference(each) for each in subjects if stem(each) and scope.survey.letter(each) == letter]
+    places = {index for each in variables(question, question.level) for index in each.indices}
+    return bool(own) and not any(
+        (not each.name.marks and not each.indices)
+        or (value := scope.look_up(each.name, scope.indices(each))).axes
+        or question.has(value.entry)
+        or (each.indices and any(one.has(Place) for one in own) and places & set(arguments(value.entry)))
+        for each in kin
+    )
 
 
 def _is_among(node: Node, parameters: Sequence[Reference], scope: Scope) -> bool:

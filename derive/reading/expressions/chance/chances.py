@@ -22,6 +22,7 @@ from derive.reading.syntax import Node, joined
 
 EVERYTHING, NOTHING = "Omega", r"\emptyset"
 _COMPLEMENTS = ("^c", "^C", r"^\complement", "'")
+_RIVALS = "one of the events"
 _NOISES = ("epsilon", "varepsilon")
 
 
@@ -101,11 +102,31 @@ def _is_label(below: Node, bracket: Node) -> bool:
     )
     if not named or not set(named) <= set(written) or all(map(is_event, atoms(bracket.base.parts[0]))):
         return False
+    if below.kind == "relation":
+        return False
     remaining = iter(written)
     is_in_order = named[0] == written[0] and all(each in remaining for each in named)
-    if not is_in_order and not stem(below) and below.kind != "relation":
+    if not is_in_order and not stem(below):
         raise Unreadable(f"the subscript {below.spelling} does not follow the order of {bracket.spelling}")
     return is_in_order
+
+
+def check_label(head: Node, bracket: Node) -> None:
+    """A subscript may be left out only if the bracket says as much: not that of p_{2X}(x), or of p_{X|Y}(x, y)."""
+    below = head.script("_")
+    if below is None or not _is_label(below, bracket):
+        return
+    named = [
+        (mark or "," * bool(place), each)
+        for mark, node in arguments(Node("brackets", "((", (below,)))
+        for place, each in enumerate(node.items("relation")[0].items("term"))
+    ]
+    written = [(mark, node.items("relation")[0]) for mark, node in arguments(bracket)]
+    if len(named) > len(written) or not all(
+        mark == other and (own.kind == "name" or own.spelling.lower() == value.spelling.lower())
+        for (mark, own), (other, value) in zip(named, written, strict=False)
+    ):
+        raise Unreadable(f"the subscript {below.spelling} does not name the variables of {bracket.spelling}")
 
 
 def is_probability(head: Node, bracket: Node, scope: Scope) -> bool:
@@ -176,6 +197,7 @@ class Census:
     labels: dict[str, str] = field(default_factory=dict)  # the variable of each such name that has no law
     parameters: set[str] = field(default_factory=set)  # the letters in the laws that are not random
     partitions: set[str] = field(default_factory=set)
+    rivals: list[Node] = field(default_factory=list)  # events of which just one happens, as H and T
     counted: set[str] = field(default_factory=set)  # the variables that are known to be discrete
     continuous: set[str] = field(default_factory=set)
     variable_at: dict[Node, Node] = field(default_factory=dict)  # the X of each k in X = k
@@ -208,6 +230,8 @@ class Census:
         is_variance = atom is subject and subject.word in DEVIATIONS
         if reference.rest and not (is_variance and reference.rest[0].spelling == "^2"):
             return None
+        if atom in self.rivals:
+            return _RIVALS
         if atom is subject and is_event(atom) and stem(atom) not in self.stems:
             return reference.name.letter if reference.name.letter in self.partitions else atom.spelling
         if any(index.kind != "number" for index in reference.indices):
@@ -243,6 +267,7 @@ class Census:
         self.variable_at = {parts[2]: parts[0] for parts in equations if parts[1].text == "="}
         meets = [side for each in survey.facts.constraints for side in each.parts if side.kind == "join"]
         independent = [each for node in survey.facts.independences for each in atoms(_given_first(node))]
+        self._find_rivals([*self.together, independent, [atom for each in meets for atom in atoms(each)]])
         stated = [
             group
             for group, (head, _) in zip(self.together, calls, strict=False)
@@ -297,6 +322,13 @@ class Census:
         inside = [each for subjects, _ in means for each in subjects]
         alone = {name.plain for node in inside if (name := self._averaged(node))}
         alone |= self._varying_conditions()
+        alone |= {  # the 𝒟 of E[E[θ | 𝒟]]
+            name.plain
+            for head, bracket in survey.calls
+            if is_expectation(head, bracket, scope) and self.is_inside_mean(head) and not scope.laws.letters
+            for node in sides(Node("name", "E"), bracket, scope)[1]
+            if (name := stem(node)) and is_event(node) and node not in events
+        }
         inside += [atom for _, given in means for node in given for atom in atoms(node) if atom not in events]
         compared = [
             atom
@@ -338,9 +370,13 @@ class Census:
             is_capital = (
                 len(name.letter) == 1 and name.is_capital and name in survey.variables - survey.declared
             )
+            if is_capital and is_number and name.plain not in alone and self._is_constant(name):
+                continue
             if name.plain in alone or (is_number and (is_capital or piece.word in _NOISES)):
                 self.stems.add(name.plain)
-        self.stems -= {name.plain for name in survey.defined} | {Name("E"), Name("T")} - alone
+        raised = [each.script("^") for each in survey.nodes]
+        signs = {Name("E"), *[Name("T")] * (Node("name", "T") in raised)}  # a mean, and a transpose
+        self.stems -= {name.plain for name in survey.defined} | signs - alone
         for subject, *_ in stated:
             names = [
                 name for each in pieces(subject.base if stem(subject) else subject) if (name := stem(each))
@@ -352,6 +388,10 @@ class Census:
                 and (len(names) == 1 or name.is_capital or name.letter in scope.laws.letters)
             }
         scope.random |= {name.letter for name in self.stems}
+        usual = set("xyz") & set().union(*(letters(each) for subjects, _ in means for each in subjects))
+        if usual & scope.random and not stated:
+            fixed = usual - scope.random - {name.letter for name in survey.defined}
+            scope.notes += [f"{each} is not random" for each in sorted(fixed)]
         self.parameters = set().union(*map(letters, families)) - scope.random
         lawful = {scope.table[each].label for each in scope.laws.givens}
         for piece in (each for each in survey.pieces if (name := stem(each)) and name.plain in self.stems):
@@ -373,8 +413,20 @@ class Census:
                 and piece in [each for subjects, _ in means for node in subjects for each in pieces(node)]
                 and not survey.rank(reference.name)
             ):
-                self.labels[str(reference.name)] = key(piece, scope)
+                is_twin = "'" in reference.name.marks and any(
+                    piece in pieces(node) for subjects, _ in means for node in subjects
+                )
+                self.labels[str(reference.name)] = (
+                    str(reference.name).lower() if is_twin else key(piece, scope)
+                )
         self._doubt_idle_densities()
+
+    def _is_constant(self, name: Name) -> bool:
+        """The C of E[CX] has no law, and is not one of the letters that are kept for variables."""
+        way = f"{name.letter} is a constant: write it as a small letter"
+        return name.letter not in {*"UVWXYZ", *self.scope.laws.letters} and self.scope.choose.excuse(
+            ("constant", name.letter), way
+        )
 
     def _varying_conditions(self) -> set[Name]:
         """A condition that all the means of a claim share may be a constant. One that only some have is random."""
@@ -471,6 +523,27 @@ class Census:
                 )
                 self.partitions |= {letter} if is_partition else set()
 
+    def _find_rivals(self, groups: list[list[Node]]) -> None:
+        """Events with telling names that never meet, such as spam and ham, may be the outcomes of one trial."""
+        named = dict.fromkeys(
+            atom
+            for group in groups
+            for atom in group
+            if is_event(atom) and self.key(atom) == atom.spelling and not atom.scripts
+        )
+        found: list[Node] = []
+        for start in named:
+            own = [start]
+            for atom in named:
+                own += [atom] * (not any(atom in each and one in each for each in groups for one in own))
+            found = max(found, own, key=len)
+        way = (
+            f"just one of {', '.join(each.spelling for each in found)} happens: say so with their complements"
+        )
+        is_telling = len(found) > 1 and not {each.word for each in found} <= set("ABCDE")
+        if is_telling and self.scope.choose.excuse("rivals", way):
+            self.rivals = found
+
     def _has_company(self, name: str, naming: Callable[[Node], str | None]) -> bool:
         """Beside another variable, as in Bayes' rule, its outcomes may be guessed. Alone, the claim is that guess."""
         groups = ({naming(atom) for atom in group} for group in self.together)
@@ -492,6 +565,8 @@ class Census:
 
     def _variable(self, name: str, uses: list[Node]) -> Variable:
         scope = self.scope
+        if name == _RIVALS:
+            return Variable(name, {S(count): each.spelling for count, each in enumerate(self.rivals)})
         if name in self.partitions:
             subscripts = {each.script("_") or each for each in uses}
             if all(each.text.isdigit() for each in subscripts):

@@ -29,6 +29,7 @@ class Dependence:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self.independent: list[set[str]] = []  # letters that are said to be
+        self.families: list[set[str]] = []  # the same, where that is not said of some members only
         self.reason: str | None = None  # why the named laws may not make up the joint one
 
     def declare(self, independence: Node) -> None:
@@ -36,6 +37,8 @@ class Dependence:
         statement, *given = independence.operands("condition")
         sides = [self._letters(side) for side in statement.parts[::2]]
         self.independent.append(set().union(*sides))
+        if not any((each.script("_") or each).kind == "number" for each in pieces(statement)):
+            self.families.append(self.independent[-1])
         known = {each.lower() for node in given for each in letters(node)}
         for first, second in combinations(sides, 2):
             shared = (self._ancestors(first, known) & self._ancestors(second, known)) - (first & second)
@@ -98,7 +101,7 @@ class Dependence:
             is_lineal = first != second and (
                 first in self._ancestors({second}) or second in self._ancestors({first})
             )
-            if not is_lineal and not any({first, second} <= each for each in self.independent):
+            if not is_lineal and not any({first, second} <= each for each in self.families):
                 self.reason = reason
 
     def _letters(self, node: Node) -> set[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import sympy
 from sympy import Basic, Expr
@@ -43,9 +44,26 @@ class Event:
 def read(nodes: Sequence[Node], scope: Scope) -> Event:
     event = Event()
     parts = [each for node in nodes for each in chances.conjuncts(node)]
+    for first, second in pairwise(parts):
+        _refuse_shared_sign(first, second, scope)
     for node in dots.listed([each for part in parts for each in _with_dots(part)], scope):
         _add(node, event, scope)
     return event
+
+
+def _refuse_shared_sign(first: Node, second: Node, scope: Scope) -> None:
+    """X, Y < 1 and 0 < X, Y < 1 are usually said of both variables."""
+    *before, own = first.items("relation")
+    other, *after = second.items("relation")
+    signs = {each.text.rstrip("=") for each in (*before[1:2], *after[:1])}
+    if (
+        after
+        and signs in ({"<"}, {">"}, {"in"})
+        and not any(map(scope.census.is_random, before))
+        and all(chances.is_event(each) and scope.census.is_random(each) for each in (own, other))
+        and own != other
+    ):
+        raise Unreadable(f"{second.spelling} may also be said of {own.spelling}: write it for each variable")
 
 
 def _with_dots(node: Node) -> list[Node]:

@@ -111,6 +111,7 @@ def _under_the_sign(head: Node, nodes: Sequence[Node], scope: Scope) -> list[Nod
             below.parts[0] if (below.parts[0], below.parts[2]) in scope.survey.facts.distributions else below
         )
     elif len(parts := below.items("term")) == 2 and parts[0].word == "p" and parts[1].kind == "brackets":
+        _check_density(parts[0], scope)
         below = parts[1].parts[0]
     over, *bar = below.operands("condition")
     given = [each for side in bar for each in side.operands("list")]
@@ -128,14 +129,15 @@ def _under_the_sign(head: Node, nodes: Sequence[Node], scope: Scope) -> list[Nod
         if any(over.word in letters(side) for law in scope.survey.facts.distributions for side in law):
             return [*given, over]
         signs = (call[0] for call in scope.survey.calls if chances.is_expectation(*call, scope))
-        if any(each.script("_") != below for each in signs if scope.survey.is_in_claim(each)):
+        has_others = any(each.script("_") != below for each in signs if scope.survey.is_in_claim(each))
+        if has_others or any(map(scope.laws.is_mentioned, nodes)):
             raise Unreadable(f"nothing says how the law depends on {over.spelling}")
         return given
     if over == Node("name", "p") and not bar:
         return []
     if over.kind == "relation" or not named or not named <= {each.lower() for each in scope.random}:
         raise Unreadable(f"nothing says what {head.spelling} averages over: give the law with ∼")
-    if random and named.isdisjoint(scope.survey.letter(each).lower() for each in random):
+    if random and not any(_is_named(each, over, scope) for each in random):
         raise Unreadable(f"in {head.spelling}, {over.spelling} may be averaged over, or be held fixed")
     random = [each for each in random if not _is_averaged_within(each, nodes, scope)]
     outer = [
@@ -145,12 +147,36 @@ def _under_the_sign(head: Node, nodes: Sequence[Node], scope: Scope) -> list[Nod
         for each in random
     ]
     outer = [each.base if len(each.parts) == 1 and each.kind == "piece" else each for each in outer]
-    held = [each for each in outer if scope.survey.letter(each).lower() not in named and each not in given]
+    held = [each for each in outer if not _is_named(each, over, scope) and each not in given]
     if held:
         scope.minor_doubts.append(
             f"{head.spelling} does not say what becomes of {held[0].spelling}: use a bar"
         )
     return [*given, *dict.fromkeys(held)]
+
+
+def _check_density(density: Node, scope: Scope) -> None:
+    """A p with a script is the law of the model only if the claim has no other, and the givens name none."""
+    others = {each for each, _ in scope.survey.calls if each.word == "p"} - {density}
+    own = letters(density) - {"p"}
+    stated = set().union(*(letters(side) for law in scope.survey.facts.distributions for side in law))
+    if density.scripts and (others or (stated and not (own and own <= stated))):
+        raise Unreadable(f"nothing says which law {density.spelling} is: give it with ∼")
+
+
+def _is_named(piece: Node, over: Node, scope: Scope) -> bool:
+    """X names all of its family, and so does a run of its members. X₁ does not name X₂, nor X its twin X′."""
+    own = scope.reference(piece)
+    is_run = any(each.is_dots or each == Node("mark", ":") for each in over.walk())
+    return any(
+        each.name.letter.lower() == own.name.letter.lower()
+        and (
+            is_run
+            or (each.name.marks, each.indices) == (own.name.marks, own.indices)
+            or not (each.name.marks or each.indices or {"'", "_tilde", "^*"} & set(own.name.marks))
+        )
+        for each in map(scope.reference, pieces(over))
+    )
 
 
 def _is_averaged_within(piece: Node, nodes: Sequence[Node], scope: Scope) -> bool:

@@ -15,6 +15,7 @@ from derive.algebra.binding import substitute
 from derive.algebra.domains import POSITIVE
 from derive.algebra.givens import Givens, arguments, free_names, head
 from derive.algebra.operators import Slope, Unsupported, rebuild
+from derive.notation.names import GREEK
 from derive.probability import families
 from derive.probability.families import Distribution
 from derive.probability.questions import Inert, Law, Place, Question, Random, law, level_above, random
@@ -24,6 +25,7 @@ from derive.reading.expressions.chance import distributions
 from derive.reading.symbols.facts import pieces
 from derive.reading.symbols.names import Name, Slot, is_small_latin, letters, stem
 from derive.reading.symbols.scope import Binding, Scope
+from derive.reading.symbols.stated_laws import ends
 from derive.reading.symbols.tensors import Tensor
 from derive.reading.syntax import Node
 
@@ -70,6 +72,9 @@ class Laws:
         given = replace(given, names=tuple(self._subjects(given, value)))
         if distributions.is_squared_deviation(value.entry, self.scope):
             self.scope.domains.setdefault(head(given.names[0]), POSITIVE)
+        if (run := ends(subject, self.scope.survey.facts.nodes)) and isinstance(value.entry, Indexed):
+            first, last = (self.scope.whole(each, "size") for each in run)
+            self.scope.shapes.unify(self.scope.arrays[value.entry.base][0], (first, last))
         for name in given.names:
             self.givens[head(name)].append(given)
             self.letters.add(self.letter(name))
@@ -210,16 +215,20 @@ class Laws:
                 is_posterior
                 or (
                     self.variable_of(subject := each.items("relation")[0]) is None
-                    and (each.kind == "relation" or not self._is_parameter(subject))
+                    and (each.kind == "relation" or not self._is_parameter(subject, given))
                 )
             )
         }
 
-    def _is_parameter(self, node: Node) -> bool:
+    def _is_parameter(self, node: Node, given: Given) -> bool:
+        """The H₀ of X | H₀ ∼ N(0, 1) is none, and nor are the data of a posterior."""
         name = stem(node)
-        return bool(
-            name and not name.is_word and (not name.is_capital or name.plain in self.scope.census.stems)
-        )
+        if name is None or name.is_word:
+            return False
+        if name.is_capital:
+            is_used = name.letter.lower() in self.scope.mentions(given.family)
+            return is_used and name.plain in self.scope.census.stems
+        return not (name.letter in ("x", "y") and self.scope.survey.letter(given.subject) in GREEK)
 
 
 def _covers(general: Expr, name: Expr) -> bool:

@@ -183,6 +183,8 @@ def _is_one_outcome(atom: Node, scope: Scope) -> bool:
 
 def outcome(atom: Node, variable: Variable, scope: Scope) -> Expr:
     """Which of a variable's outcomes an atom names."""
+    if atom in scope.census.rivals:
+        return S(scope.census.rivals.index(atom))
     if variable.has_values:
         return _place(atom.items("relation")[-1], variable, scope)
     if variable.name in scope.census.partitions:

@@ -21,7 +21,7 @@ from derive.reading.expressions.chance.laws import Fixed
 from derive.reading.expressions.chance.space import dummies
 from derive.reading.symbols import facts
 from derive.reading.symbols.facts import arguments, pieces
-from derive.reading.symbols.names import stem
+from derive.reading.symbols.names import letters, stem
 from derive.reading.symbols.scope import Scope
 from derive.reading.symbols.tensors import Axis, Tensor
 from derive.reading.syntax import Node
@@ -41,12 +41,15 @@ def read(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
             )
         return None
     chances.refuse_prime(head)
+    chances.check_label(head, bracket)
     asked, given = chances.sides(head, bracket, scope)
     found_atoms = [atom for node in (*asked, *given) for atom in atoms(node)]
     for atom in found_atoms if not given else ():
         *before, last = atom.items("relation")[-1].items("term")
-        if before[-1:] == [Node("mark", "/")] and chances.is_event(last):
+        is_equation = Node("mark", "=") in atom.parts and stem(last) and last.word != "n"
+        if before[-1:] == [Node("mark", "/")] and (is_equation or chances.is_event(last)):
             scope.minor_doubts.append(f"the slash of {atom.spelling} may be a bar: write a bar or a fraction")
+    _doubt_quantiles(found_atoms, scope)
     is_named = any(map(scope.laws.is_mentioned, found_atoms))
     has_numbers = is_named or not all(outcomes.is_known(atom, scope) for atom in found_atoms)
     if has_numbers and (value := _of_numbers(head, asked, given, scope)) is not None:
@@ -63,6 +66,24 @@ def read(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
             *(scope.space.width(outcomes.variable_of(each, scope)) for node in asked for each in atoms(node))
         )
     return Tensor(elementary.divide(joint, known))
+
+
+def _doubt_quantiles(found: Sequence[Node], scope: Scope) -> None:
+    """P(X > c) = α says what c is, if the other side has neither c nor anything of the model."""
+    survey = scope.survey
+    model = set().union(*(letters(side) for law in survey.facts.distributions for side in law))
+    levels = [each for each in survey.claim.parts[::2] if not chances.has_question(each, scope)]
+    if not levels or any(letters(each) & model for each in levels):
+        return
+    taken = model.union(*map(letters, levels), (name.letter for name, _ in scope.bindings))
+    for atom in (each for each in found if each.kind == "relation" and each.parts[1].text != "="):
+        scope.minor_doubts += [
+            f"{each.spelling} may be a quantile, and has no definition"
+            for each in pieces(atom)
+            if stem(each) in survey.variables - survey.defined
+            and survey.letter(each) not in taken | {"e", "pi"}
+            and not scope.census.is_random(each)
+        ]
 
 
 def _of_numbers(head: Node, asked: Sequence[Node], given: Sequence[Node], scope: Scope) -> Expr | None:
@@ -287,21 +308,13 @@ def independence(node: Node, scope: Scope) -> Basic:
 def _opaque(head: Node, asked: Sequence[Node], given: Sequence[Node], scope: Scope) -> Expr:
     """Any positive function of what it mentions."""
 
-    def pattern(nodes: Sequence[Node]) -> str:
-        subjects = [each.items("relation")[0] for node in nodes for each in node.bare.operands("list")]
-        plain = [each.base if stem(each) else each for each in subjects]
-        return ", ".join(each.spelling for each in plain)
-
-    label = f"{head.base.spelling}({pattern(asked)}{' | ' * bool(given)}{pattern(given)})"
-    mentioned = [
-        each.items("relation")[-1] for node in (*asked, *given) for each in node.bare.operands("list")
+    parts = [
+        [_opaque_part(each, scope) for node in nodes for each in node.bare.operands("list")]
+        for nodes in (asked, given)
     ]
-    quantities = [
-        each
-        for node in mentioned
-        for each in ([node] if node.kind != "join" else pieces(node))
-        if not each.is_dots
-    ]
+    pattern = " | ".join(", ".join(text for text, _ in side) for side in parts if side)
+    label = f"{head.base.spelling}({pattern})"
+    quantities = [each for side in parts for _, nodes in side for each in nodes if not each.is_dots]
     doubted = dict(scope.undefined)
     numbers = [calls.as_number(scope.value(each), scope) for each in quantities]
     scope.undefined = doubted  # here a tilde or a hat only tells two variables apart
@@ -309,3 +322,16 @@ def _opaque(head: Node, asked: Sequence[Node], given: Sequence[Node], scope: Sco
     scope.undefined[function] = f"{label} has no definition"
     scope.helpers.append(declare(function(*dummies(len(numbers))), POSITIVE))
     return function(*numbers)
+
+
+def _opaque_part(node: Node, scope: Scope) -> tuple[str, Sequence[Node]]:
+    """What tells the function apart from others, and the arguments that it gives to it."""
+    subject, *rest = node.items("relation")
+    if not rest:
+        return (node.base if stem(node) else node).spelling, [*pieces(node)] if node.kind == "join" else [
+            node
+        ]
+    if len(rest) > 2 or rest[0].text != "=" or not stem(subject):
+        return node.spelling, list(pieces(node))
+    own = scope.reference(subject)
+    return str(own.name) + "".join(each.spelling for each in own.rest), [*own.indices, rest[1]]
