@@ -22,6 +22,8 @@ TOSSES = (r"\theta \sim \mathrm{Beta}(2, 3)", r"X_i \mid \theta \sim \mathrm{Ber
 OWN = r"X_i \sim N(\theta_i, 1)"
 
 TRUE = [
+    ("E[X_5] = 0", r"X_1, X_2, \dots \sim N(0, 1)"),
+    (r"E[\sum_i X_i^2] = 3", r"X_1, X_2, X_3 \sim N(0, 1)"),
     (r"\mathrm{Var}(\bar X - \bar Y) = 1/n + 1/m", *GROUPS),
     (r"E[\sum_i X_i^2] = 10", r"X_1, \dots, X_{10} \sim N(0, 1)"),
     (r"E[\theta \mid x_{1:2}] = (2 + x_1 + x_2)/7", *TOSSES),
@@ -66,8 +68,6 @@ TRUE = [
     (r"\int f_{X+Y}(s)\,ds = 1", FAR, r"Y \sim N(500, 1)"),
 ]
 FALSE = [
-    (r"\mathrm{Var}(\bar X - \bar Y) = 2/n", *GROUPS),
-    (r"\mathrm{Var}(X + T) = \mathrm{Var}(X)",),
     ("P(A) + P(B) = 1",),
     ("P(H) = P(T)",),
     (r"P(X > 1/\lambda) = e^{-\lambda}", WAIT),
@@ -88,6 +88,11 @@ FALSE = [
     (r"E[\theta_1 \theta_2] = 1/18", r"\boldsymbol\theta \sim \mathrm{Dir}(1, 2, 3)"),
 ]
 UNCLEAR = [
+    (r"\mathrm{Var}(\bar X - \bar Y) = 2/n", *GROUPS),
+    (r"\mathrm{Var}(X + T) = \mathrm{Var}(X)",),
+    ("E[X] = 0", r"X \sim N(0, 1) \text{ truncated to } [0, \infty)"),
+    ("E[X_{11}] = 0", r"X_1, \dots, X_{10} \sim N(0, 1)"),
+    (r"p(\sigma^2 \mid x) = p(\sigma \mid x)",),
     ("P(X = 1/p) = p", r"X \sim \mathrm{Geom}(p)"),
     (r"E_\mu[X] = \theta", SHIFTED),
     (r"P(X > z_\alpha) = \alpha", *STANDARD),

@@ -34,6 +34,7 @@ IDLE_WORDS = frozenset(
     constante constantes aléatoire aléatoires événement événements évènements finie matrice vecteur
     carrée inversible""".split()
 )
+_OF_PARAMETERS = frozenset("known unknown connu connue inconnu inconnue".split())
 # What some words say of the names before them: a sign, and what stands after it.
 _SAID = {
     **dict.fromkeys(("independent", "independently", "indépendants", "indépendantes"), "perp"),
@@ -214,6 +215,7 @@ class Facts:
     def add(self, given: Node) -> None:
         self.nodes.append(given)
         laws, rest = split_laws(given)
+        said, stated = len(self.remarks), len(self.distributions)
         simple = [each for law in laws for each in unmixed(law)]
         self.nodes += [each for each in simple if each not in laws]
         for left, sign, right in (each.parts for each in simple):
@@ -223,6 +225,8 @@ class Facts:
                 self.remarks.append(right.spelling)
         if rest is not None:
             self._add_statements(rest, [each.parts[0].operands("condition")[0] for each in laws])
+        if not {word for each in self.remarks[said:] for word in each.split()} <= IDLE_WORDS | _OF_PARAMETERS:
+            del self.distributions[stated:]  # words such as “truncated” make it another law
 
     def _add_statements(self, given: Node, lawful: list[Node]) -> None:
         if given.kind in ("logic", "condition"):

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from derive.probability.families import NAMES
 from derive.reading.symbols.names import is_small_latin, stem
 from derive.reading.syntax import Node, joined
+
+if TYPE_CHECKING:
+    from derive.reading.symbols.facts import Facts
 
 _ANY = Node("name", "#")  # an index that no author writes
 _IDLE = ("iid", "independent", "independently")
@@ -73,9 +77,19 @@ def _members(subjects: Sequence[Node]) -> Sequence[Node]:
     )
 
 
-def ends(subject: Node, givens: Iterable[Node]) -> tuple[Node, Node] | None:
-    """The 1 and the n of X₁, …, Xₙ, if a law is stated for that run, which `subject` stands for."""
-    for given in givens if subject.script("_") == _ANY else ():
+def ends(subject: Node, facts: Facts) -> tuple[Node, Node] | None:
+    """The first and last member that have a law: of X₁, …, Xₙ, of X₁, X₂, X₃, or of Xᵢ for i = 1, …, n."""
+    index = subject.script("_")
+    subjects = (left.items("condition")[0] for left, _ in facts.distributions)
+    kin = [each.script("_") or each for each in subjects if each.base == subject.base]
+    if kin[1:]:
+        counts = [Node("number", str(count)) for count in range(1, len(kin) + 1)]
+        return (counts[0], counts[-1]) if set(kin) == set(counts) else None
+    for domain in (domain for target, domain in facts.memberships if target == index):
+        listed = domain.parts[0].operands("list") if domain.text == "setset" else []
+        if len(listed) > 2 and listed[-2].is_dots:
+            return listed[0], listed[-1]
+    for given in facts.nodes if index == _ANY else ():
         run = list[Node]()
         for item in (each for each in _flattened(given.bare) if each.kind != "mark"):
             first, *rest = item.items("relation")

@@ -199,7 +199,9 @@ class Survey:
             or Node("name", f"bold {name.letter}") in self.pieces
         )
         yield from (name.other_case.letter for name, rank in self.ranks.items() if rank == 2)
-        lawful = {self.letter(left.items("condition")[0]).lower() for left, _ in self.facts.distributions}
+        subjects = [left.items("condition")[0] for left, _ in self.facts.distributions]
+        yield from (self.letter(each) for each in subjects if "#" in letters(each))
+        lawful = {self.letter(each).lower() for each in subjects}
         for piece in self.pieces:
             if (
                 Node("mark", ":") in (piece.script("_") or piece).parts

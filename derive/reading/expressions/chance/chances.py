@@ -54,6 +54,11 @@ def is_event(node: Node) -> bool:
     return name is not None and (name.is_capital or name.is_word or name.letter.startswith("test "))
 
 
+def title(event: Node) -> str:
+    """With all of its words and its font, since heavy rain is not light rain."""
+    return " ".join([*event.word.removeprefix("test ").split(" ")[:-1], event.spelling])
+
+
 def atoms(node: Node) -> Iterator[Node]:
     """The smallest parts of an event: names, and relations such as X = x."""
     node = node.bare
@@ -228,12 +233,13 @@ class Census:
         if is_made or is_set or self.scope.laws.is_mentioned(subject.base):
             return None
         is_variance = atom is subject and subject.word in DEVIATIONS
+        is_variance &= not any(subject.base in group for group in self.together)  # p(σ²) is not p(σ)
         if reference.rest and not (is_variance and reference.rest[0].spelling == "^2"):
             return None
         if atom in self.rivals:
             return _RIVALS
         if atom is subject and is_event(atom) and stem(atom) not in self.stems:
-            return reference.name.letter if reference.name.letter in self.partitions else atom.spelling
+            return reference.name.letter if reference.name.letter in self.partitions else title(atom)
         if any(index.kind != "number" for index in reference.indices):
             return None
         return key(subject, self.scope) + "".join(f"_{index.text}" for index in reference.indices)
@@ -529,19 +535,15 @@ class Census:
             atom
             for group in groups
             for atom in group
-            if is_event(atom) and self.key(atom) == atom.spelling and not atom.scripts
+            if is_event(atom) and self.key(atom) == title(atom) and not atom.scripts
         )
-        found: list[Node] = []
-        for start in named:
-            own = [start]
-            for atom in named:
-                own += [atom] * (not any(atom in each and one in each for each in groups for one in own))
-            found = max(found, own, key=len)
-        way = (
-            f"just one of {', '.join(each.spelling for each in found)} happens: say so with their complements"
-        )
-        is_telling = len(found) > 1 and not {each.word for each in found} <= set("ABCDE")
-        if is_telling and self.scope.choose.excuse("rivals", way):
+        found = _apart(list(named), groups)
+        words = [each for each in named if each not in found and not _is_any_event(each)]
+        if len(others := _apart(words, groups)) > 1:
+            self.scope.minor_doubts.append(f"{title(others[0])} and {title(others[1])} may be complements")
+        way = f"just one of {', '.join(map(title, found))} happens: say so with their complements"
+        is_telling = self.scope.survey.facts.constraints or not all(map(_is_any_event, found))
+        if len(found) > 1 and is_telling and self.scope.choose.excuse("rivals", way):
             self.rivals = found
 
     def _has_company(self, name: str, naming: Callable[[Node], str | None]) -> bool:
@@ -566,7 +568,7 @@ class Census:
     def _variable(self, name: str, uses: list[Node]) -> Variable:
         scope = self.scope
         if name == _RIVALS:
-            return Variable(name, {S(count): each.spelling for count, each in enumerate(self.rivals)})
+            return Variable(name, {S(count): title(each) for count, each in enumerate(self.rivals)})
         if name in self.partitions:
             subscripts = {each.script("_") or each for each in uses}
             if all(each.text.isdigit() for each in subscripts):
@@ -636,6 +638,21 @@ class Census:
             not stem(each) or key(each, scope) != name or each.scripts for each in targets
         )
         return Variable(name, span=scope.shapes.unknown(), has_values=not is_label)
+
+
+def _is_any_event(event: Node) -> bool:
+    return event.word in tuple("ABCDE")
+
+
+def _apart(events: list[Node], groups: list[list[Node]]) -> list[Node]:
+    """As many as can be found of which no two stand in one group."""
+    found: list[Node] = []
+    for start in events:
+        own = [start]
+        for event in events:
+            own += [event] * (not any(event in group and each in group for group in groups for each in own))
+        found = max(found, own, key=len)
+    return found
 
 
 def _given_first(independence: Node) -> Node:

@@ -26,7 +26,7 @@ from derive.reading.symbols.facts import pieces
 from derive.reading.symbols.names import Name, Slot, is_small_latin, letters, stem
 from derive.reading.symbols.scope import Binding, Scope
 from derive.reading.symbols.stated_laws import ends
-from derive.reading.symbols.tensors import Tensor
+from derive.reading.symbols.tensors import Span, Tensor
 from derive.reading.syntax import Node
 
 
@@ -56,6 +56,7 @@ class Laws:
         self.letters: set[str] = set()
         names = (scope.reference(each).name for each in scope.survey.pieces)
         self._letters = {str(name): name.letter for name in names}
+        self.runs: dict[Basic, Span] = {}  # the members of a family that a law is stated for
         self.restricted: dict[Basic, str] = {}  # why a variable's law cannot be used as it stands
 
     # Which names are random
@@ -72,9 +73,10 @@ class Laws:
         given = replace(given, names=tuple(self._subjects(given, value)))
         if distributions.is_squared_deviation(value.entry, self.scope):
             self.scope.domains.setdefault(head(given.names[0]), POSITIVE)
-        if (run := ends(subject, self.scope.survey.facts.nodes)) and isinstance(value.entry, Indexed):
+        if isinstance(value.entry, Indexed) and (run := ends(subject, self.scope.survey.facts)):
             first, last = (self.scope.whole(each, "size") for each in run)
             self.scope.shapes.unify(self.scope.arrays[value.entry.base][0], (first, last))
+            self.runs[value.entry.base] = first, last
         for name in given.names:
             self.givens[head(name)].append(given)
             self.letters.add(self.letter(name))
@@ -271,6 +273,10 @@ class Asking:
         if name not in self.found:
             self.found[name] = []
             self._gather(name)
+        if (run := self.laws.runs.get(name)) and len(self.laws.givens[name]) == 1 and indices[0].is_number:
+            gaps = (indices[0] - run[0], run[1] - indices[0])
+            if any(each.is_negative for each in gaps):
+                raise Unreadable(f"no law is given for member {indices[0]} of {self.scope.table[name].label}")
         own = random(str(name), self.level, indices)
         if name not in self._values:
             return own

@@ -177,7 +177,9 @@ def _is_one_outcome(atom: Node, scope: Scope) -> bool:
     if variable is None or not variable.outcomes:
         return False
     return (
-        not letters(atom.parts[2]) if atom.kind == "relation" else atom.spelling in variable.outcomes.values()
+        not letters(atom.parts[2])
+        if atom.kind == "relation"
+        else chances.title(atom) in variable.outcomes.values()
     )
 
 
