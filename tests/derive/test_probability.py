@@ -68,6 +68,8 @@ TRUE = [
     (r"\int f_{X+Y}(s)\,ds = 1", FAR, r"Y \sim N(500, 1)"),
 ]
 FALSE = [
+    (r"P(\text{heavy rain}) = P(\text{light rain})",),
+    (r"P(\mathcal{A}) = P(A)",),
     ("P(A) + P(B) = 1",),
     ("P(H) = P(T)",),
     (r"P(X > 1/\lambda) = e^{-\lambda}", WAIT),
@@ -88,6 +90,9 @@ FALSE = [
     (r"E[\theta_1 \theta_2] = 1/18", r"\boldsymbol\theta \sim \mathrm{Dir}(1, 2, 3)"),
 ]
 UNCLEAR = [
+    (r"P(\text{heads}) = 1/2",),
+    ("P(HH) = P(H)",),
+    (r"P(\text{no rain}) = 1 - P(\text{rain})",),
     (r"\mathrm{Var}(\bar X - \bar Y) = 2/n", *GROUPS),
     (r"\mathrm{Var}(X + T) = \mathrm{Var}(X)",),
     ("E[X] = 0", r"X \sim N(0, 1) \text{ truncated to } [0, \infty)"),

@@ -192,6 +192,8 @@ class _Levels:
         return _at(self.tokens, place)
 
     def resolve(self, level: _Level, closing: int) -> None:
+        if self.caller(level.opening).text in (*_PROBABILITIES, "Prob", "E", "bb E", "Var"):
+            self.phrases(level)
         if self.caller(level.opening).text in _PROBABILITIES:
             self.test_results(level)
         self.bars(level)
@@ -224,6 +226,14 @@ class _Levels:
         if min(signs) < slash < max(signs):
             return self.at(first + 1).text.isupper() and after.text.isupper()
         return (before if slash < min(signs) else after).text in tuple("ABCDEH")  # the usual events
+
+    def phrases(self, level: _Level) -> None:
+        """In P(heavy rain | no wind), the words are names, and no remarks."""
+        for place in level.places:
+            token, before, after = (self.at(place + step) for step in (0, -1, 1))
+            is_alone = not _ends_operand(before) and (after.kind == "BAR" or after.kind not in _STARTS)
+            if token.kind == "COMMA" and token.text.startswith("text ") and is_alone:
+                token.kind, token.text = "NAME", token.text.removeprefix("text ").replace(" ", "-")
 
     def test_results(self, level: _Level) -> None:
         """In P(+ | D) and P(− | D), the signs are an event and its complement."""

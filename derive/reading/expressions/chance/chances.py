@@ -55,7 +55,7 @@ def is_event(node: Node) -> bool:
 
 
 def title(event: Node) -> str:
-    """With all of its words and its font, since heavy rain is not light rain."""
+    """With its font, since 𝒜 is not A."""
     return " ".join([*event.word.removeprefix("test ").split(" ")[:-1], event.spelling])
 
 
@@ -538,11 +538,10 @@ class Census:
             if is_event(atom) and self.key(atom) == title(atom) and not atom.scripts
         )
         found = _apart(list(named), groups)
-        words = [each for each in named if each not in found and not _is_any_event(each)]
-        if len(others := _apart(words, groups)) > 1:
-            self.scope.minor_doubts.append(f"{title(others[0])} and {title(others[1])} may be complements")
+        if len(found) > 1 and sum(not is_any_event(each) for each in named) > 3:  # there may be two trials
+            self.scope.minor_doubts.append("nothing says which of its events are complements")
         way = f"just one of {', '.join(map(title, found))} happens: say so with their complements"
-        is_telling = self.scope.survey.facts.constraints or not all(map(_is_any_event, found))
+        is_telling = self.scope.survey.facts.constraints or not all(map(is_any_event, found))
         if len(found) > 1 and is_telling and self.scope.choose.excuse("rivals", way):
             self.rivals = found
 
@@ -640,7 +639,7 @@ class Census:
         return Variable(name, span=scope.shapes.unknown(), has_values=not is_label)
 
 
-def _is_any_event(event: Node) -> bool:
+def is_any_event(event: Node) -> bool:
     return event.word in tuple("ABCDE")
 
 

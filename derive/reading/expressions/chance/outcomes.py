@@ -124,6 +124,8 @@ def _happens(event: Node, state: State, scope: Scope) -> Expr:
         return S(int(event.word == chances.EVERYTHING))
     if event.kind == "brackets":
         return _happens(event.parts[0], state, scope)
+    if event.kind == "term" and len(set(event.parts)) < len(event.parts):
+        raise Unreadable(f"{event.spelling} may be a run of trials: number its events")
     if event.kind in ("join", "list", "term"):
         misses, run, mark = S.One, S.One, ""  # an intersection binds tighter than a union
         for part in event.parts:

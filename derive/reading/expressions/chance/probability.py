@@ -50,6 +50,7 @@ def read(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
         if before[-1:] == [Node("mark", "/")] and (is_equation or chances.is_event(last)):
             scope.minor_doubts.append(f"the slash of {atom.spelling} may be a bar: write a bar or a fraction")
     _doubt_quantiles(found_atoms, scope)
+    _doubt_lone_event(found_atoms, scope)
     is_named = any(map(scope.laws.is_mentioned, found_atoms))
     has_numbers = is_named or not all(outcomes.is_known(atom, scope) for atom in found_atoms)
     if has_numbers and (value := _of_numbers(head, asked, given, scope)) is not None:
@@ -84,6 +85,16 @@ def _doubt_quantiles(found: Sequence[Node], scope: Scope) -> None:
             and survey.letter(each) not in taken | {"e", "pi"}
             and not scope.census.is_random(each)
         ]
+
+
+def _doubt_lone_event(found: Sequence[Node], scope: Scope) -> None:
+    """P(heads) = 1/2 rests on what its word means, and P(A) = 0.3 beside a law on what A is."""
+    survey = scope.survey
+    said = set().union(*map(letters, survey.facts.nodes))
+    chances_asked = [call for call in facts.calls(survey.claim) if chances.is_probability(*call, scope)]
+    if len(found) == len(chances_asked) == 1 and chances.is_event(event := found[0]):
+        if event.word not in said and (scope.laws.letters or not chances.is_any_event(event)):
+            scope.minor_doubts.append(f"the event {event.spelling} has no definition")
 
 
 def _of_numbers(head: Node, asked: Sequence[Node], given: Sequence[Node], scope: Scope) -> Expr | None:
