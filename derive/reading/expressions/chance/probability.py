@@ -92,9 +92,10 @@ def _doubt_lone_event(found: Sequence[Node], scope: Scope) -> None:
     survey = scope.survey
     said = set().union(*map(letters, survey.facts.nodes))
     chances_asked = [call for call in facts.calls(survey.claim) if chances.is_probability(*call, scope)]
-    if len(found) == len(chances_asked) == 1 and chances.is_event(event := found[0]):
-        if event.word not in said and (scope.laws.letters or not chances.is_any_event(event)):
-            scope.minor_doubts.append(f"the event {event.spelling} has no definition")
+    if not (len(found) == len(chances_asked) == 1 and chances.is_event(event := found[0])):
+        return
+    if event.word not in said and (scope.laws.letters or not chances.is_any_event(event)):
+        scope.minor_doubts.append(f"the event {event.spelling} has no definition")
 
 
 def _of_numbers(head: Node, asked: Sequence[Node], given: Sequence[Node], scope: Scope) -> Expr | None:
