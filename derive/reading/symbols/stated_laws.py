@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from derive.probability.families import NAMES
 from derive.reading.symbols.names import is_small_latin, stem
 from derive.reading.syntax import Node, joined
+
+if TYPE_CHECKING:
+    from derive.reading.symbols.facts import Facts
 
 _ANY = Node("name", "#")  # an index that no author writes
 _IDLE = ("iid", "independent", "independently")
@@ -62,13 +67,37 @@ def _laws(subjects: Sequence[Node], bar: Sequence[Node] | None, links: Sequence[
 def _members(subjects: Sequence[Node]) -> Sequence[Node]:
     """X₁, …, Xₙ stands for the whole family."""
     shown = [each for each in subjects if not each.is_dots]
-    if len(shown) == len(subjects) or not shown:
+    counts = [int(below.text) for each in shown[:-1] if (below := each.script("_")) and below.text.isdigit()]
+    if len(shown) == len(subjects) or not shown or any(b - a != 1 for a, b in pairwise(counts)):
         return subjects
     pairs = zip(shown[0].walk(), shown[-1].walk(), strict=False)
     index = next((own for own, other in pairs if not own.parts and own != other), shown[0].script("_"))
     return (
         [shown[0].with_part(index, _ANY)] if index and len({each.base for each in shown}) == 1 else subjects
     )
+
+
+def ends(subject: Node, facts: Facts) -> tuple[Node, Node] | None:
+    """The first and last member that have a law: of X₁, …, Xₙ, of X₁, X₂, X₃, or of Xᵢ for i = 1, …, n."""
+    index = subject.script("_")
+    subjects = (left.items("condition")[0] for left, _ in facts.distributions)
+    kin = [each.script("_") or each for each in subjects if each.base == subject.base]
+    if kin[1:]:
+        counts = [Node("number", str(count)) for count in range(1, len(kin) + 1)]
+        return (counts[0], counts[-1]) if set(kin) == set(counts) else None
+    for domain in (domain for target, domain in facts.memberships if target == index):
+        listed = domain.parts[0].operands("list") if domain.text == "setset" else []
+        if len(listed) > 2 and listed[-2].is_dots:
+            return listed[0], listed[-1]
+    for given in facts.nodes if index == _ANY else ():
+        run = list[Node]()
+        for item in (each for each in _flattened(given.bare) if each.kind != "mark"):
+            first, *rest = item.items("relation")
+            run = [*run, first] if first.is_dots or first.base == subject.base else []
+            if rest[:1] == [Node("mark", "sim")] and any(each.is_dots for each in run):
+                lower, upper = run[0].script("_"), run[-1].script("_")
+                return (lower, upper) if lower and upper else None
+    return None
 
 
 def unmixed(law: Node) -> list[Node]:

@@ -15,6 +15,7 @@ from derive.algebra.binding import substitute
 from derive.algebra.domains import POSITIVE
 from derive.algebra.givens import Givens, arguments, free_names, head
 from derive.algebra.operators import Slope, Unsupported, rebuild
+from derive.notation.names import GREEK
 from derive.probability import families
 from derive.probability.families import Distribution
 from derive.probability.questions import Inert, Law, Place, Question, Random, law, level_above, random
@@ -24,7 +25,8 @@ from derive.reading.expressions.chance import distributions
 from derive.reading.symbols.facts import pieces
 from derive.reading.symbols.names import Name, Slot, is_small_latin, letters, stem
 from derive.reading.symbols.scope import Binding, Scope
-from derive.reading.symbols.tensors import Tensor
+from derive.reading.symbols.stated_laws import ends
+from derive.reading.symbols.tensors import Span, Tensor
 from derive.reading.syntax import Node
 
 
@@ -54,6 +56,7 @@ class Laws:
         self.letters: set[str] = set()
         names = (scope.reference(each).name for each in scope.survey.pieces)
         self._letters = {str(name): name.letter for name in names}
+        self.runs: dict[Basic, Span] = {}  # the members of a family that a law is stated for
         self.restricted: dict[Basic, str] = {}  # why a variable's law cannot be used as it stands
 
     # Which names are random
@@ -70,6 +73,10 @@ class Laws:
         given = replace(given, names=tuple(self._subjects(given, value)))
         if distributions.is_squared_deviation(value.entry, self.scope):
             self.scope.domains.setdefault(head(given.names[0]), POSITIVE)
+        if isinstance(value.entry, Indexed) and (run := ends(subject, self.scope.survey.facts)):
+            first, last = (self.scope.whole(each, "size") for each in run)
+            self.scope.shapes.unify(self.scope.arrays[value.entry.base][0], (first, last))
+            self.runs[value.entry.base] = first, last
         for name in given.names:
             self.givens[head(name)].append(given)
             self.letters.add(self.letter(name))
@@ -210,16 +217,20 @@ class Laws:
                 is_posterior
                 or (
                     self.variable_of(subject := each.items("relation")[0]) is None
-                    and (each.kind == "relation" or not self._is_parameter(subject))
+                    and (each.kind == "relation" or not self._is_parameter(subject, given))
                 )
             )
         }
 
-    def _is_parameter(self, node: Node) -> bool:
+    def _is_parameter(self, node: Node, given: Given) -> bool:
+        """The H₀ of X | H₀ ∼ N(0, 1) is none, and nor are the data of a posterior."""
         name = stem(node)
-        return bool(
-            name and not name.is_word and (not name.is_capital or name.plain in self.scope.census.stems)
-        )
+        if name is None or name.is_word:
+            return False
+        if name.is_capital:
+            is_used = name.letter.lower() in self.scope.mentions(given.family)
+            return is_used and name.plain in self.scope.census.stems
+        return not (name.letter in ("x", "y") and self.scope.survey.letter(given.subject) in GREEK)
 
 
 def _covers(general: Expr, name: Expr) -> bool:
@@ -262,6 +273,10 @@ class Asking:
         if name not in self.found:
             self.found[name] = []
             self._gather(name)
+        if (run := self.laws.runs.get(name)) and len(self.laws.givens[name]) == 1 and indices[0].is_number:
+            gaps = (indices[0] - run[0], run[1] - indices[0])
+            if any(each.is_negative for each in gaps):
+                raise Unreadable(f"no law is given for member {indices[0]} of {self.scope.table[name].label}")
         own = random(str(name), self.level, indices)
         if name not in self._values:
             return own

@@ -124,6 +124,8 @@ def _happens(event: Node, state: State, scope: Scope) -> Expr:
         return S(int(event.word == chances.EVERYTHING))
     if event.kind == "brackets":
         return _happens(event.parts[0], state, scope)
+    if event.kind == "term" and len(set(event.parts)) < len(event.parts):
+        raise Unreadable(f"{event.spelling} may be a run of trials: number its events")
     if event.kind in ("join", "list", "term"):
         misses, run, mark = S.One, S.One, ""  # an intersection binds tighter than a union
         for part in event.parts:
@@ -177,12 +179,16 @@ def _is_one_outcome(atom: Node, scope: Scope) -> bool:
     if variable is None or not variable.outcomes:
         return False
     return (
-        not letters(atom.parts[2]) if atom.kind == "relation" else atom.spelling in variable.outcomes.values()
+        not letters(atom.parts[2])
+        if atom.kind == "relation"
+        else chances.title(atom) in variable.outcomes.values()
     )
 
 
 def outcome(atom: Node, variable: Variable, scope: Scope) -> Expr:
     """Which of a variable's outcomes an atom names."""
+    if atom in scope.census.rivals:
+        return S(scope.census.rivals.index(atom))
     if variable.has_values:
         return _place(atom.items("relation")[-1], variable, scope)
     if variable.name in scope.census.partitions:
