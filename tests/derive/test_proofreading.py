@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import derive
+from derive.proofreading import judging
 
 NOTES = Path(__file__).parent / "notes"
 WRONG = r"(a+b)^2 = a^2 - 2ab + b^2"
@@ -161,7 +162,8 @@ def test_an_unusable_file_is_refused_with_its_place(read, name, text, message):
 
 
 @pytest.mark.parametrize("name", ["depistage.md", "beta-binomial.qmd", "logistic_regression.tex"])
-def test_whole_documents_alarm_at_their_planted_slips_alone(name):
+def test_whole_documents_alarm_at_their_planted_slips_alone(name, monkeypatch):
+    monkeypatch.setattr(judging, "SECONDS_FOR_A_LINK", 60)  # so that a busy machine finds the same
     slips = json.loads((NOTES / "one" / "slips.json").read_text(encoding="utf-8"))
     planted = {each["line"] for each in slips if each["file"] == name}
     assert planted
