@@ -25,6 +25,7 @@ from derive.reading.symbols.stated_laws import split_laws
 from derive.reading.symbols.survey import Survey, bound_by
 from derive.reading.symbols.tensors import Tensor
 from derive.reading.syntax import Node, joined
+from derive.reading.syntax.vocabulary import is_reason
 
 _USUAL_VARIABLES = ("theta", "mu", "lambda", "q", "p", "w", "beta", "x", "tau", "sigma")
 _PLACES = [[Symbol(name, real=True) for name in names] for names in ([], ["entry"], ["row", "column"])]
@@ -92,7 +93,7 @@ def split(claim: Node) -> tuple[list[Step], list[Node]]:
 def _main_and_beside(node: Node, elsewhere: set[str] | None) -> tuple[list[Node], list[Node]]:
     """On one side of an implication, `elsewhere` has the letters of the other sides."""
     main, beside, leading = list[Node](), list[Node](), ""
-    own_ranges: list[Node] = []
+    own_ranges, remarks = list[Node](), list[Node]()
     keeps_conditions = elsewhere is not None
     laws, rest = split_laws(node)
     found = [*(("", each) for each in laws), *(statements(rest) if rest else ())]
@@ -107,6 +108,9 @@ def _main_and_beside(node: Node, elsewhere: set[str] | None) -> tuple[list[Node]
             own_ranges += [Node("mark", "for"), statement]
             continue
         if is_remark and (main or word == "for"):
+            # Words such as “at the minimum” may be what makes it true, so they stay as a given.
+            if word.startswith("text") and not is_reason(word.removeprefix("text")):
+                remarks.append(statement)
             continue
         is_beside = leading in ("for", "where", "if") or (
             len(found) > 1 and is_condition(statement) and not keeps_conditions
@@ -114,7 +118,7 @@ def _main_and_beside(node: Node, elsewhere: set[str] | None) -> tuple[list[Node]
         (beside if is_beside else main).append(statement)
     if not main and not beside:
         raise Unreadable("there is no claim")
-    return (main + own_ranges, beside) if main else (beside, [])
+    return (main + own_ranges, beside + remarks) if main else (beside, [])
 
 
 def _quantified(statement: Node) -> set[str]:

@@ -103,7 +103,10 @@ class Premises:
             elif any(not stem(index) for index in reference.indices):
                 scope.entries.setdefault((reference.name, len(reference.indices)), []).append(definition)
             else:
-                scope.definitions[reference.name, len(reference.indices)] = definition
+                slot = reference.name, len(reference.indices)
+                if slot in scope.definitions and not scope.is_prose:
+                    raise Unreadable(f"{reference.name} has two definitions")
+                scope.definitions[slot] = definition
 
     def _shape(self, target: Node, written: Node) -> conditions.Set:
         allowed = conditions.read_set(written, self.scope)

@@ -157,9 +157,8 @@ def _derivative(written: Written, head: Node, rest: Parts, scope: Scope) -> tupl
         ), rest
     variables = written.variables or calls.variables_of(operand, scope) * written.order
     for variable in dict.fromkeys(variables):
-        check_untied(
-            variable, joined("term", operand), scope, is_partial=Node("name", "d") not in head.walk()
-        )
+        is_total = Node("name", "d") in head.walk()
+        check_untied(variable, joined("term", operand), scope, is_partial=not is_total, is_total=is_total)
     operand, place = calls.at_parameters(operand, variables, is_placed, scope)
     scope.has_free_layout |= head.base.kind == "fraction"
     with scope.bound(place):
@@ -197,10 +196,13 @@ def _laid_out(matrix: Tensor, head: Node, variables: Sequence[Node], is_loss: bo
     return scope.shapes.elementwise(lambda own, other: own + other * (1 - same), [matrix, matrix.transposed])
 
 
-def check_untied(variable: Node, body: Node, scope: Scope, is_partial: bool = False) -> None:
+def check_untied(
+    variable: Node, body: Node, scope: Scope, is_partial: bool = False, is_total: bool = False
+) -> None:
     """After τ = 1/σ² or p + q = 1, one letter cannot move while the other stays.
 
     A partial derivative may leave a constraint aside, as with Lagrange's multipliers, but not a definition.
+    A total derivative holds no letter of its variable's definition still.
     """
     survey, name = scope.survey, stem(variable)
     if name is None or survey.rank(name) or scope.reference(variable).indices or (name, 0) in scope.bindings:
@@ -221,8 +223,11 @@ def check_untied(variable: Node, body: Node, scope: Scope, is_partial: bool = Fa
     for tie in ties:
         others = named(tie) - {name, Name("e"), Name("pi")}
         held = [each for each in others if each in named(body) or each.letter.lower() in through]
+        if held and len(held) == len(others) and tie.kind != "relation":
+            scope.minor_doubts.append(f"{name} cannot move while all that defines it stays")
         other = min((each for each in held if not survey.rank(each)), key=str, default=None)
         is_only = len(others) == 1  # of several, any but one may be a constant
+        is_only |= is_total and tie.kind != "relation"
         if other and (is_only or not is_partial):
             scope.minor_doubts.append(f"a given ties {other} to {name}: write one in terms of the other")
         if other and is_only and not scope.is_prose and not (is_partial and tie.kind == "relation"):
@@ -284,15 +289,22 @@ def _operand(written: Written, head: Node, rest: Parts, scope: Scope) -> tuple[P
     first = len(rest) - len(products.factor(rest, scope)[1]) if end > 1 else 1
     moving = {letter.lower() for each in written.variables for letter in letters(each)}
     # The operand may stop short in a term of the product rule, but hardly in the question itself.
-    is_question = scope.survey.claim.parts[0].items("term") == (head, *rest) and not scope.is_prose
+    sides = scope.survey.claim.parts[::2]
+    is_rule = sides[0].items("term") != (head, *rest) and all(map(_has_derivative, sides))
     is_clear = not any(moving & scope.mentions(each) for each in rest[first:end]) or (
-        is_set_off(rest, first, scope) and not is_question
+        is_set_off(rest, first, scope) and (is_rule or scope.is_prose)
     )
     way = "the derivative acts on the first factor after it"
-    alone = head.word == r"\nabla" and (not head.script("_") or calls.is_function(rest[0], scope))
+    alone = head.word == r"\nabla" and (
+        not head.script("_") or (calls.is_function(rest[0], scope) and (is_clear or is_rule))
+    )
     if first < end and (alone or scope.choose.excuse(("operand", head.start), way, passes=is_clear)):
         end = first
     return rest[:end], rest[end:]
+
+
+def _has_derivative(node: Node) -> bool:
+    return any(each == _PRIME or each.word == r"\nabla" or as_derivative(each) for each in node.walk())
 
 
 def is_set_off(parts: Parts, end: int, scope: Scope) -> bool:

@@ -23,7 +23,7 @@ from derive.reading.expressions import (
     series,
 )
 from derive.reading.expressions.chance import distributions, expectation, probability
-from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, arguments, calls, pieces
+from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, arguments, call_parts, calls, pieces
 from derive.reading.symbols.names import Name, Reference, Slot, letters, stem
 from derive.reading.symbols.scope import Binding, Definition, Scope
 from derive.reading.symbols.survey import MATRIX_FUNCTIONS, is_only_subscripted, is_series
@@ -168,7 +168,10 @@ def _with_idle_arguments(
 # The author's functions
 
 
-def definition_of(reference: Reference, bracket: Node | None, scope: Scope) -> Definition | None:
+def definition_of(
+    reference: Reference, bracket: Node | None, scope: Scope, reverse: bool = False
+) -> Definition | None:
+    """The definition that fits a call best. Of several that fit alike, the first, or in reverse the last."""
     name, options = reference.name, scope.functions.get(reference.name, [])
     options = [each for each in options if len(each.head.indices) == len(reference.indices)] or options
     if bracket is None:
@@ -183,7 +186,7 @@ def definition_of(reference: Reference, bracket: Node | None, scope: Scope) -> D
         )
     )
     scored = []
-    for option in options:
+    for option in reversed(options) if reverse else options:
         formal = arguments(option.bracket) if option.bracket else []
         if len(formal) == len(actual) and (
             not is_density or [mark for mark, _ in formal] == [mark for mark, _ in actual]
@@ -239,6 +242,8 @@ def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
             values[place] = own_value.map(lambda _: sympy.S.Zero)
         elif not values[place].axes and is_only_subscripted(parameter, definition.body):
             raise Unreadable(f"{reference.name} takes a vector: declare {other.spelling} as one")
+    if (moved or order != 0) and not scope.is_prose:
+        _check_unrivalled(definition, bracket or definition.bracket, scope)
     indices = scope.indices(reference)
     own = len(definition.head.indices)
 
@@ -268,6 +273,35 @@ def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
     return products.scripted(scope.shapes.pick(result, indices[own:]), scripts, scope)
 
 
+def _check_unrivalled(definition: Definition, bracket: Node, scope: Scope) -> None:
+    """After f(x) = x² and f(x) = x + 1, f(2) has no one value. Two spellings of one function are no rivals."""
+    assert definition.bracket is not None
+    name = definition.head.name
+    others = [each for each in scope.functions[name] if each != definition]
+    rivals = [
+        each
+        for each in others
+        if each.head == definition.head and definition_of(each.head, bracket, scope, reverse=True) == each
+    ]
+    for left, sign, right in (
+        each.parts for each in scope.survey.facts.constraints if each.kind == "relation"
+    ):
+        head, own = call_parts(left) or (left, None)
+        is_restated = own == definition.bracket and scope.survey.reference(head) == definition.head
+        if is_restated and sign.text == "=" and letters(right) & letters(definition.bracket):
+            rivals += [Definition(definition.head, own, right)] if right != definition.body else []
+    for rival in rivals:
+        assert rival.bracket is not None
+        pairs = zip(arguments(rival.bracket), arguments(definition.bracket), strict=True)
+        bindings: dict[Slot, Binding] = {}
+        for (_, parameter), (_, other) in pairs:
+            bindings |= scope.binding(parameter, scope.value(other)) if parameter != other else {}
+        with scope.bound(bindings):
+            entry = scope.written_out(rival, []).entry
+        if sympy.cancel(sympy.together(entry - scope.written_out(definition, []).entry)) != 0:
+            raise Unreadable(f"{name} has two definitions")
+
+
 def _may_be_elsewhere(name: Name, own: Node, formal: Parts, scope: Scope) -> bool:
     """Beside σ(wᵀx), or under ∫ dt, a bare σ is hardly σ(z)."""
     written = letters(scope.survey.claim)
@@ -282,9 +316,14 @@ def _check_covered(definition: Definition, parameter: Node, value: Expr, scope: 
     givens = (
         each for each in scope.survey.facts.nodes if any(node is definition.body for node in each.walk())
     )
-    if value.is_number and stem(parameter) and any(each.kind == "list" for each in givens):
+    if stem(parameter) and any(each.kind == "list" for each in givens):
         domain = calculus.domain_of(parameter, scope)
-        if (value - domain.lower).is_extended_negative or (domain.upper - value).is_extended_negative:
+        own = sympy.Symbol(str(scope.reference(parameter).name), real=True)
+        reached = [value.subs(own, end) for end in (domain.lower, domain.upper)]
+        gaps = [
+            gap for each in reached if each.is_number for gap in (each - domain.lower, domain.upper - each)
+        ]
+        if any(gap.is_extended_negative for gap in gaps):
             raise Unreadable(
                 f"the definition of {definition.head.name} does not reach {value}: write it with cases"
             )

@@ -10,7 +10,7 @@ from itertools import combinations, pairwise, repeat
 from derive.reading.symbols.names import Name, letters, stem, superscript_index, superscript_label
 from derive.reading.symbols.stated_laws import split_laws, unmixed
 from derive.reading.syntax import Node, joined
-from derive.reading.syntax.vocabulary import PREFIXES
+from derive.reading.syntax.vocabulary import PREFIXES, is_qualifier
 
 PROBABILITIES = ("P", "Pr", "bb P", "bold P", "Prob")
 MOMENTS = {
@@ -238,7 +238,9 @@ class Facts:
             self._add_conditional(given)
             return
         found = list(statements(given))
-        if any(word in ("if", "else", "or") for word, _ in found):
+        if _picks_entries([each for _, each in found]) or any(
+            word in ("if", "else", "or") or is_qualifier(word.removeprefix("text ")) for word, _ in found
+        ):
             self.remarks.append(given.spelling)
             return
         for word, statement in found:
@@ -367,6 +369,22 @@ class Facts:
                 return False  # an equation for its argument
         named &= len(set(inside)) == len(inside)
         return named and (sign == ":=" or head.word not in _BUILT_IN)
+
+
+def _picks_entries(found: Sequence[Node]) -> bool:
+    """Whether a given is about some entries only, as Aᵢⱼ = 0 for i ≠ j is. A range such as i ≥ 1 leaves none out."""
+    relations = [each for each in found if each.kind == "relation"]
+    subscripts = (own.script("_") for each in relations for own in pieces(each.parts[0]))
+    indices = {letter for each in subscripts if each for letter in letters(each)}
+    return any(
+        sign in _ORDERS
+        and any(side.kind == "name" and side.text in indices for side in (left, right))
+        and not any(each.script("_") for each in pieces(condition))
+        and (sign, right.spelling) not in ((">=", "0"), (">=", "1"), (">", "0"))
+        for condition in relations
+        if len(condition.parts) == 3
+        for left, sign, right in links(condition)
+    )
 
 
 def _only_names(head: Node, bracket: Node | None, sign: str) -> bool:

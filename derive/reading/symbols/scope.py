@@ -386,11 +386,35 @@ class Scope:
 
     def _parameters(self, definition: Definition, indices: Sequence[Expr]) -> dict[Slot, Binding]:
         found: dict[Slot, Binding] = {}
+        places: dict[Node, Expr] = {}
         for parameter, index in zip(definition.head.indices, indices, strict=False):
+            if stem(parameter) and places.setdefault(parameter, index) != index:
+                raise Unreadable(f"only the diagonal of {definition.head.name} is defined")
+            self._check_reached(definition, parameter, index)
             found |= self.binding(parameter, Tensor(index)) if stem(parameter) else {}
             if (own := Symbol(parameter.spelling, real=True)) in self.shapes.spans and own in self.domains:
                 self.shapes.suggest(index, self.shapes.spans[own])
         return found
+
+    def _check_reached(self, definition: Definition, parameter: Node, index: Expr) -> None:
+        """A definition for k = 1, …, K says nothing of the entries 0 and K + 1."""
+        domain = self.domains.get(Symbol(parameter.spelling, real=True))
+        if (
+            domain is None
+            or self.is_prose
+            or not any(
+                each.kind == "list" and definition.body in each.walk() for each in self.survey.facts.nodes
+            )
+        ):
+            return
+        first, last = self.shapes.spans.get(index, (index, index))
+        is_other_size = self.roles.get(last) == self.roles.get(domain.upper, "size") == "size" and (
+            domain.upper.is_Symbol and last != domain.upper
+        )
+        if is_other_size or (first - domain.lower).is_negative or (domain.upper - last).is_negative:
+            raise Unreadable(
+                f"the definition of {definition.head.name} does not reach every entry that is used"
+            )
 
     def _mentions(self, node: Node, held: str = "") -> frozenset[str]:
         """The letters that a node depends on, also through definitions but that of `held`, all in lower case."""

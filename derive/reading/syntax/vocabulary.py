@@ -178,16 +178,31 @@ _CONDITIONS = frozenset(
 _PROPERTIES = frozenset(
     "even odd large small positive negative pair impair grand petit positif négatif".split()
 )
+_CHANGES = frozenset(  # of what the formula before them says
+    """hundred thousand million billion trillion percent cent percentage mille millions milliard milliards
+    pourcent squared cubed false wrong faux""".split()
+)
 MATRICES = frozenset(
     "matrix pmatrix bmatrix Bmatrix psmallmatrix bsmallmatrix smallmatrix array vmatrix".split()
 )
 CASES = frozenset("cases dcases rcases".split())
 
 
+def is_qualifier(remark: str) -> bool:
+    """Whether a formula is untrue without the words after it, such as "percent" or "for some i"."""
+    words = re.findall(r"[^\W_]+", remark.lower())
+    is_partial = {"some", "least", "even", "odd", "certain", "certains"} & {*words[1:]}
+    return bool(_CHANGES & {*words[:2]} or (is_partial and CONNECTIVES.get(words[0]) == "for"))
+
+
+def is_reason(remark: str) -> bool:
+    return bool(re.match(r"\W*(by|since|because|as|par|car|puisque)\b", remark.lower()))
+
+
 def is_condition(remark: str) -> bool:
     """Whether a remark limits a claim, as "for large n" does, rather than giving its reason."""
     words = re.findall(r"[^\W_]+", remark.lower()) or [""]
-    if words[0] in ("by", "since", "because", "as", "par", "car", "puisque"):
+    if is_reason(remark):
         return False
     is_range = CONNECTIVES.get(words[0]) == "for" and bool(
         _PROPERTIES & {*words} or re.search(r"[<>$\d]", remark)
@@ -196,6 +211,9 @@ def is_condition(remark: str) -> bool:
         is_range
         or words[0] in _CONDITIONS
         or words[-1] in _PROPERTIES
+        or (words[0] in _PROPERTIES and words[-1] == "case")
+        or words[:2] == ["up", "to"]
+        or is_qualifier(remark)
         or remark.strip("( ") in ("for", "pour")
     )
 
