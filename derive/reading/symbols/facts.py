@@ -377,7 +377,7 @@ def _picks_entries(found: Sequence[Node]) -> bool:
     subscripts = (own.script("_") for each in relations for own in pieces(each.parts[0]))
     indices = {letter for each in subscripts if each for letter in letters(each)}
     return any(
-        sign in _ORDERS
+        (sign in _ORDERS or (sign == "in" and _starts_late(right)))
         and any(side.kind == "name" and side.text in indices for side in (left, right))
         and not any(each.script("_") for each in pieces(condition))
         and (sign, right.spelling) not in ((">=", "0"), (">=", "1"), (">", "0"))
@@ -385,6 +385,11 @@ def _picks_entries(found: Sequence[Node]) -> bool:
         if len(condition.parts) == 3
         for left, sign, right in links(condition)
     )
+
+
+def _starts_late(members: Node) -> bool:
+    first = members.parts[0].operands("list")[0] if members.text == "setset" else members
+    return first.kind == "number" and first.text not in ("0", "1")
 
 
 def _only_names(head: Node, bracket: Node | None, sign: str) -> bool:
