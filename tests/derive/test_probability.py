@@ -22,6 +22,8 @@ TOSSES = (r"\theta \sim \mathrm{Beta}(2, 3)", r"X_i \mid \theta \sim \mathrm{Ber
 OWN = r"X_i \sim N(\theta_i, 1)"
 
 TRUE = [
+    ("E[X_5] = 0", r"X_i \sim N(0, 1) \text{ for } i \le 5"),
+    ("E[X] = 0", r"X \sim N(0, 1) \text{ (prior)}"),
     ("E[X_5] = 0", r"X_1, X_2, \dots \sim N(0, 1)"),
     (r"E[\sum_i X_i^2] = 3", r"X_1, X_2, X_3 \sim N(0, 1)"),
     (r"\mathrm{Var}(\bar X - \bar Y) = 1/n + 1/m", *GROUPS),
@@ -90,6 +92,14 @@ FALSE = [
     (r"E[\theta_1 \theta_2] = 1/18", r"\boldsymbol\theta \sim \mathrm{Dir}(1, 2, 3)"),
 ]
 UNCLEAR = [
+    ("E[X_7] = 0", r"X_i \sim N(0, 1) \text{ for } i \le 5"),
+    ("E[X_1] = 0", r"X_i \sim N(0, 1), i \ge 2"),
+    (r"E[\sum_{i=1}^{10} X_i] = 0", r"X_i \sim N(0, 1) \text{ for } i = 1, \dots, 5"),
+    ("E[X_1 X_2] = 0", r"X_1, X_2 \sim N(0, 1) \text{ (dependent)}"),
+    ("E[X] = 0", r"X \sim N(0, 1) \quad (\text{truncated at zero})"),
+    (r"P(X = 1 \text{ (twice)}) = P(X = 1)",),
+    (r"\mathrm{Var}(X + E) = \mathrm{Var}(X)",),
+    (r"\mathrm{Var}(x + y) = \mathrm{Var}(x)",),
     (r"P(\text{heads}) = 1/2",),
     ("P(HH) = P(H)",),
     (r"P(\text{no rain}) = 1 - P(\text{rain})",),

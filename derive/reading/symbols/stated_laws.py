@@ -100,6 +100,13 @@ def ends(subject: Node, facts: Facts) -> tuple[Node, Node] | None:
     return None
 
 
+def beside(subject: Node, facts: Facts) -> Iterator[Node]:
+    """What a given says beside the law of a subject, such as the i ≤ 5 of Xᵢ ∼ N(0, 1) for i ≤ 5."""
+    for laws, rest in map(split_laws, facts.nodes):
+        if rest and any(each.parts[0].operands("condition")[0] is subject for each in laws):
+            yield rest
+
+
 def unmixed(law: Node) -> list[Node]:
     """X ∼ w N(0, 1) + (1 − w) N(5, 1) as the law of a hidden component, and that of X given each."""
     left, sign, right = law.parts

@@ -9,7 +9,7 @@ from itertools import pairwise
 from derive.reading.errors import BadSyntax
 from derive.reading.syntax import bars, numerals
 from derive.reading.syntax import vocabulary as known
-from derive.reading.syntax.tokens import DEEPEST, Token, too_deep
+from derive.reading.syntax.tokens import DEEPEST, Token, is_qualifier, too_deep
 
 _OPENERS, _CLOSERS = ("OPEN", "BEGIN", "ENTER"), ("CLOSE", "END", "LEAVE")
 _STARTS = (*_OPENERS, "NAME", "NUMBER", "ACCENT", "FRACTION", "ROOT", "SIGN", "BAR")
@@ -363,7 +363,8 @@ class _Levels:
                 "CLOSE",
             )
             if is_words and self.at(place + 1).text not in ",;:" and not _limits(self.at(place + 1)):
-                self.dropped |= {place, place + 1, place + 2}
+                is_kept = is_qualifier(self.at(place + 1).text.removeprefix("text "), self.tokens[:place])
+                self.dropped |= {place, place + 2} if is_kept else {place, place + 1, place + 2}
             if (
                 (token.kind, token.text) == ("GAP", "aside")
                 and related

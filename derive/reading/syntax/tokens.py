@@ -406,7 +406,11 @@ class _Scanner:
             self.add("NAME", words or "mark", token, argument[-1])
         elif re.fullmatch(r"(\\%|[-+−–=<>%/!\d. ])+", words) and words.strip(". "):
             self.run(content, "")
-        elif known.is_condition(words) or not re.fullmatch(r"\(.*\)\W*|\W*", words, re.DOTALL):
+        elif (
+            known.is_condition(words)
+            or not re.fullmatch(r"\(.*\)\W*|\W*", words, re.DOTALL)
+            or is_qualifier(words, self.tokens)
+        ):
             marks = [
                 -1,
                 *(place for place, each in enumerate(content) if each.text in ("$", r"\(", r"\)")),
@@ -420,6 +424,12 @@ class _Scanner:
                     meanings = [known.CONNECTIVES.get(word) for word in found]
                     connective = meanings[0] if all(meanings) else f"text {' '.join(found)}"
                     self.add("COMMA", connective or "", part[0], part[-1])
+
+
+def is_qualifier(words: str, before: Sequence[Token]) -> bool:
+    """Inside a bracket or after a law, words in parentheses may change what is meant, as "(truncated)" does."""
+    depth = sum((each.kind == "OPEN") - (each.kind == "CLOSE") for each in before)
+    return (depth > 0 or any(each.text == "sim" for each in before)) and not known.is_gloss(words)
 
 
 def _styled(name: str, style: str) -> str:

@@ -175,6 +175,11 @@ CONNECTIVES = _spellings(
 _CONDITIONS = frozenset(
     "if when whenever unless provided assuming suppose supposing except si lorsque quand sauf supposant".split()
 )
+_REASONS = frozenset("by since because as par car puisque".split())
+_ROLES = frozenset(
+    """the a prior posterior likelihood model data noise conjugate conjugacy marginal predictive standard normal
+    distribution loi priori posteriori vraisemblance""".split()
+)
 _PROPERTIES = frozenset(
     "even odd large small positive negative pair impair grand petit positif négatif".split()
 )
@@ -184,10 +189,16 @@ MATRICES = frozenset(
 CASES = frozenset("cases dcases rcases".split())
 
 
+def is_gloss(remark: str) -> bool:
+    """Whether a remark only gives a reason, or names the part that a law plays, as "prior" does."""
+    words = re.findall(r"[^\W_]+", remark.lower())
+    return set(words) <= _ROLES or words[0] in _REASONS
+
+
 def is_condition(remark: str) -> bool:
     """Whether a remark limits a claim, as "for large n" does, rather than giving its reason."""
     words = re.findall(r"[^\W_]+", remark.lower()) or [""]
-    if words[0] in ("by", "since", "because", "as", "par", "car", "puisque"):
+    if words[0] in _REASONS:
         return False
     is_range = CONNECTIVES.get(words[0]) == "for" and bool(
         _PROPERTIES & {*words} or re.search(r"[<>$\d]", remark)

@@ -381,7 +381,14 @@ class Census:
             if name.plain in alone or (is_number and (is_capital or piece.word in _NOISES)):
                 self.stems.add(name.plain)
         raised = [each.script("^") for each in survey.nodes]
-        signs = {Name("E"), *[Name("T")] * (Node("name", "T") in raised)}  # a mean, and a transpose
+        operators = [each for node in survey.nodes if node.kind == "term" for each in node.parts[:-1]]
+        means_only = all(
+            any(each is one for one in operators)
+            for node in inside
+            for each in pieces(node)
+            if each.word == "E"
+        )
+        signs = {*[Name("E")] * means_only, *[Name("T")] * (Node("name", "T") in raised)}  # and a transpose
         self.stems -= {name.plain for name in survey.defined} | signs - alone
         for subject, *_ in stated:
             names = [
@@ -397,7 +404,15 @@ class Census:
         usual = set("xyz") & set().union(*(letters(each) for subjects, _ in means for each in subjects))
         if usual & scope.random and not stated:
             fixed = usual - scope.random - {name.letter for name in survey.defined}
-            scope.notes += [f"{each} is not random" for each in sorted(fixed)]
+            for letter in sorted(fixed):
+                own = [each for each in survey.pieces if survey.letter(each) == letter]
+                way = f"{letter} is a constant: write the random variables as capitals"
+                # Only a letter that also stands outside the means shows itself to be a number.
+                if not all(map(self.is_inside_mean, own)) or scope.choose.excuse(("constant", letter), way):
+                    scope.notes.append(f"{letter} is not random")
+                else:
+                    self.stems |= {name.plain for each in own if (name := stem(each))}
+                    scope.random.add(letter)
         self.parameters = set().union(*map(letters, families)) - scope.random
         lawful = {scope.table[each].label for each in scope.laws.givens}
         for piece in (each for each in survey.pieces if (name := stem(each)) and name.plain in self.stems):

@@ -22,10 +22,10 @@ from derive.probability.questions import Inert, Law, Place, Question, Random, la
 from derive.reading.errors import Unreadable
 from derive.reading.expressions import conditions
 from derive.reading.expressions.chance import distributions
-from derive.reading.symbols.facts import pieces
+from derive.reading.symbols.facts import is_condition, pieces, statements
 from derive.reading.symbols.names import Name, Slot, is_small_latin, letters, stem
 from derive.reading.symbols.scope import Binding, Scope
-from derive.reading.symbols.stated_laws import ends
+from derive.reading.symbols.stated_laws import beside, ends
 from derive.reading.symbols.tensors import Span, Tensor
 from derive.reading.syntax import Node
 
@@ -191,6 +191,36 @@ class Laws:
         with self.unbound(), self.general(given.subject):
             return self.scope.value(given.subject), distributions.distribution(given.family, self.scope)
 
+    def check_member(self, name: Basic, indices: Sequence[Expr]) -> None:
+        """A law that is stated for some members of a family says nothing of the others."""
+        shapes = self.scope.shapes
+        members = [sympy.Tuple(*indices)]
+        for symbol in sorted(members[0].free_symbols & shapes.spans.keys(), key=str):
+            if self.scope.table.is_bound(symbol) and not shapes.is_unknown(span := shapes.spans[symbol]):
+                members = [each.xreplace({symbol: end}) for each in members for end in shapes.root(span)]
+        givens, run = self.givens[name], self.runs.get(name)
+        for member in members if indices else ():
+            gaps = (member[0] - run[0], run[1] - member[0]) if run and len(givens) == 1 else ()
+            if any(each.is_negative for each in gaps if member[0].is_number) or all(
+                self._leaves_out(each, member) for each in givens
+            ):
+                raise Unreadable(f"no law is given for member {member[0]} of {self.scope.table[name].label}")
+
+    def _leaves_out(self, given: Given, member: sympy.Tuple) -> bool:
+        scope, bindings = self.scope, dict[Slot, Binding]()
+        if not isinstance(given.names[0], Indexed) or not stem(given.subject):
+            return False
+        written = scope.reference(given.subject).indices
+        for index, own, value in zip(written, given.names[0].indices, member, strict=False):
+            if own.is_number and value.is_number and own != value:
+                return True
+            if index.kind == "name" and is_small_latin(index):
+                bindings |= scope.binding(index, Tensor(value))
+        said = (each for rest in beside(given.subject, scope.survey.facts) for _, each in statements(rest))
+        ranges = [each for each in said if is_condition(each) and set(written) & set(each.parts)]
+        with scope.bound(bindings):
+            return any(conditions.read(each, scope).simplify() is S.false for each in ranges if bindings)
+
     def support(self, name: Expr) -> families.Domain | None:
         """That of a variable which has just one law, of its own."""
         found = [
@@ -273,10 +303,7 @@ class Asking:
         if name not in self.found:
             self.found[name] = []
             self._gather(name)
-        if (run := self.laws.runs.get(name)) and len(self.laws.givens[name]) == 1 and indices[0].is_number:
-            gaps = (indices[0] - run[0], run[1] - indices[0])
-            if any(each.is_negative for each in gaps):
-                raise Unreadable(f"no law is given for member {indices[0]} of {self.scope.table[name].label}")
+        self.laws.check_member(name, indices)
         own = random(str(name), self.level, indices)
         if name not in self._values:
             return own
