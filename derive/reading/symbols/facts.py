@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import combinations, pairwise, repeat
 
 from derive.reading.symbols.names import Name, letters, stem, superscript_index, superscript_label
-from derive.reading.symbols.stated_laws import split_laws, unmixed
+from derive.reading.symbols.stated_laws import has_conventions, split_laws, unmixed
 from derive.reading.syntax import Node, joined
 from derive.reading.syntax.vocabulary import PREFIXES
 
@@ -224,7 +224,7 @@ class Facts:
     def add(self, given: Node) -> None:
         self.nodes.append(given)
         laws, rest = split_laws(given)
-        said, stated = len(self.remarks), len(self.distributions)
+        said, stated, apart = len(self.remarks), len(self.distributions), len(self.independences)
         simple = [each for law in laws for each in unmixed(law)]
         self.nodes += [each for each in simple if each not in laws]
         for left, sign, right in (each.parts for each in simple):
@@ -234,8 +234,12 @@ class Facts:
                 self.remarks.append(right.spelling)
         if rest is not None:
             self._add_statements(rest, [each.parts[0].operands("condition")[0] for each in laws])
-        if not {word for each in self.remarks[said:] for word in each.split()} <= IDLE_WORDS | _OF_PARAMETERS:
-            del self.distributions[stated:]  # words such as “truncated” make it another law
+        words = {word for each in self.remarks[said:] for word in each.split()}
+        is_by_mean = "mean" in words and not words & _OF_PARAMETERS and any(map(has_conventions, simple))
+        if is_by_mean or not words <= IDLE_WORDS | _OF_PARAMETERS:
+            # Words such as “truncated” make it another law, and “conditionally” another independence.
+            del self.distributions[stated:], self.independences[apart:]
+            self.remarks += [given.spelling] * is_by_mean
 
     def _add_statements(self, given: Node, lawful: list[Node]) -> None:
         if given.kind in ("logic", "condition"):

@@ -165,6 +165,12 @@ def vectors(laws: Iterable[tuple[Node, Node]], calls: Iterable[tuple[Node, Node]
             yield from (parameter, *(values if _is_called(head, "Dir") else ()))
 
 
+def has_conventions(law: Node) -> bool:
+    """Whether its mean depends on what its parameter is taken for, as that of Exp(θ) does."""
+    head = law.parts[2].items("term")[0]
+    return head.word in ("E", "cal E", "G", "cal G") or _is_called(head, "Exp", "Gamma", "Geom", "NB")
+
+
 def _is_called(head: Node, *titles: str) -> bool:
     spellings = (each.spellings.split() for each in NAMES if each.title in titles)
     return len(head.word) > 1 and any(head.word.lower() in each for each in spellings)

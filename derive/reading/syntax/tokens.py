@@ -429,7 +429,7 @@ class _Scanner:
 def is_qualifier(words: str, before: Sequence[Token]) -> bool:
     """Inside a bracket or after a law, words in parentheses may change what is meant, as "(truncated)" does."""
     depth = sum((each.kind == "OPEN") - (each.kind == "CLOSE") for each in before)
-    return (depth > 0 or any(each.text == "sim" for each in before)) and not known.is_gloss(words)
+    return (depth > 0 or any(each.text in ("sim", "perp") for each in before)) and not known.is_gloss(words)
 
 
 def _styled(name: str, style: str) -> str:

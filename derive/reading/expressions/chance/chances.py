@@ -401,18 +401,7 @@ class Census:
                 and (len(names) == 1 or name.is_capital or name.letter in scope.laws.letters)
             }
         scope.random |= {name.letter for name in self.stems}
-        usual = set("xyz") & set().union(*(letters(each) for subjects, _ in means for each in subjects))
-        if usual & scope.random and not stated:
-            fixed = usual - scope.random - {name.letter for name in survey.defined}
-            for letter in sorted(fixed):
-                own = [each for each in survey.pieces if survey.letter(each) == letter]
-                way = f"{letter} is a constant: write the random variables as capitals"
-                # Only a letter that also stands outside the means shows itself to be a number.
-                if not all(map(self.is_inside_mean, own)) or scope.choose.excuse(("constant", letter), way):
-                    scope.notes.append(f"{letter} is not random")
-                else:
-                    self.stems |= {name.plain for each in own if (name := stem(each))}
-                    scope.random.add(letter)
+        self._find_likely([each for subjects, _ in means for node in subjects for each in pieces(node)])
         self.parameters = set().union(*map(letters, families)) - scope.random
         lawful = {scope.table[each].label for each in scope.laws.givens}
         for piece in (each for each in survey.pieces if (name := stem(each)) and name.plain in self.stems):
@@ -441,6 +430,25 @@ class Census:
                     str(reference.name).lower() if is_twin else key(piece, scope)
                 )
         self._doubt_idle_densities()
+
+    def _find_likely(self, averaged: list[Node]) -> None:
+        """An estimate is random, and so is a y beside a random x, unless it also stands outside the means."""
+        scope, survey = self.scope, self.scope.survey
+        usual = set("uvxyz") & set(map(survey.letter, averaged))
+        fixed = usual - scope.random if usual & scope.random else set()
+        for piece in averaged:
+            name = (stem(piece) or Name("")).plain
+            is_estimate = piece.base.kind == "accent" and piece.base.text == "hat"
+            is_known = name in self.stems or any(name == each.plain for each in survey.defined)
+            if is_known or not (is_estimate or name.letter in fixed):
+                continue
+            own = (each for each in survey.pieces if (other := stem(each)) and other.plain == name)
+            way = f"{piece.spelling} is a constant: declare it as a real number"
+            if all(map(self.is_inside_mean, own)) and not scope.choose.excuse(("constant", name), way):
+                self.stems.add(name)
+                scope.random.add(name.letter)
+            elif not survey.facts.distributions:
+                scope.notes.append(f"{name} is not random")
 
     def _is_constant(self, name: Name) -> bool:
         """The C of E[CX] has no law, and is not one of the letters that are kept for variables."""

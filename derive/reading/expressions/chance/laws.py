@@ -22,7 +22,7 @@ from derive.probability.questions import Inert, Law, Place, Question, Random, la
 from derive.reading.errors import Unreadable
 from derive.reading.expressions import conditions
 from derive.reading.expressions.chance import distributions
-from derive.reading.symbols.facts import is_condition, pieces, statements
+from derive.reading.symbols.facts import pieces, statements
 from derive.reading.symbols.names import Name, Slot, is_small_latin, letters, stem
 from derive.reading.symbols.scope import Binding, Scope
 from derive.reading.symbols.stated_laws import beside, ends
@@ -68,6 +68,9 @@ class Laws:
             raise Unreadable(f"the distribution {right.spelling} is not known")
         with self.general(subject):
             value = self.scope.value(subject)
+        places = [each for each in arguments(value.entry) if isinstance(each, Symbol)]
+        if isinstance(value.entry, Indexed) and len(set(places)) < len(places):
+            raise Unreadable(f"a law is not read for a diagonal, such as {subject.spelling}")
         if bool(value.axes) != given.is_dirichlet:
             raise Unreadable(f"the law {right.spelling} is not known for {self.scope.shapes.describe(value)}")
         given = replace(given, names=tuple(self._subjects(given, value)))
@@ -207,19 +210,27 @@ class Laws:
                 raise Unreadable(f"no law is given for member {member[0]} of {self.scope.table[name].label}")
 
     def _leaves_out(self, given: Given, member: sympy.Tuple) -> bool:
-        scope, bindings = self.scope, dict[Slot, Binding]()
+        scope, bindings, running = self.scope, dict[Slot, Binding](), set[Node]()
         if not isinstance(given.names[0], Indexed) or not stem(given.subject):
             return False
         written = scope.reference(given.subject).indices
         for index, own, value in zip(written, given.names[0].indices, member, strict=False):
             if own.is_number and value.is_number and own != value:
                 return True
-            if index.kind == "name" and is_small_latin(index):
-                bindings |= scope.binding(index, Tensor(value))
+            if (letter := index.items("sum")[0]).kind == "name" and is_small_latin(letter):
+                with scope.bound(scope.binding(letter, Tensor(S.Zero))):
+                    shift = scope.scalar(index)
+                bindings |= scope.binding(letter, Tensor(value - shift))
+                running.add(letter)
         said = (each for rest in beside(given.subject, scope.survey.facts) for _, each in statements(rest))
-        ranges = [each for each in said if is_condition(each) and set(written) & set(each.parts)]
         with scope.bound(bindings):
-            return any(conditions.read(each, scope).simplify() is S.false for each in ranges if bindings)
+            ranges = [
+                conditions.read(each, scope)
+                for each in said
+                if each.kind == "relation" and running & set(each.parts) and each.parts[1].text != "to"
+            ]
+        sizes = {each: sympy.Dummy(positive=True) for one in ranges for each in one.atoms(Symbol)}
+        return any(each.xreplace(sizes).simplify() is S.false for each in ranges)
 
     def support(self, name: Expr) -> families.Domain | None:
         """That of a variable which has just one law, of its own."""

@@ -89,7 +89,8 @@ class Space:
 
     def _chance(self, variable: Variable, state: State) -> Expr:
         """The probability of a variable's outcome, given those before it."""
-        idle = {each for others, happens in variable.unrelated_where if happens(state) for each in others}
+        cases = (each for each in variable.unrelated_where if not each[0] <= variable.unrelated)
+        idle = {each for others, happens in cases if happens(state) for each in others}
         parents = [each for each in self._parents(variable) if each not in idle]
         given = [each.outcomes[state[each]] if each.outcomes else each.name for each in parents]
         places = [state[each] for each in parents if not each.outcomes]
