@@ -100,6 +100,13 @@ def ends(subject: Node, facts: Facts) -> tuple[Node, Node] | None:
     return None
 
 
+def beside(subject: Node, facts: Facts) -> Iterator[Node]:
+    """What a given says beside the law of a subject, such as the i ≤ 5 of Xᵢ ∼ N(0, 1) for i ≤ 5."""
+    for laws, rest in map(split_laws, facts.nodes):
+        if rest and any(each.parts[0].operands("condition")[0] is subject for each in laws):
+            yield rest
+
+
 def unmixed(law: Node) -> list[Node]:
     """X ∼ w N(0, 1) + (1 − w) N(5, 1) as the law of a hidden component, and that of X given each."""
     left, sign, right = law.parts
@@ -156,6 +163,12 @@ def vectors(laws: Iterable[tuple[Node, Node]], calls: Iterable[tuple[Node, Node]
         *values, parameter = bracket.base.parts[0].operands("condition")
         if _is_called(head, "Cat", "Dir"):
             yield from (parameter, *(values if _is_called(head, "Dir") else ()))
+
+
+def has_conventions(law: Node) -> bool:
+    """Whether its mean depends on what its parameter is taken for, as that of Exp(θ) does."""
+    head = law.parts[2].items("term")[0]
+    return head.word in ("E", "cal E", "G", "cal G") or _is_called(head, "Exp", "Gamma", "Geom", "NB")
 
 
 def _is_called(head: Node, *titles: str) -> bool:

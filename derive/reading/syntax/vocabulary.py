@@ -175,6 +175,11 @@ CONNECTIVES = _spellings(
 _CONDITIONS = frozenset(
     "if when whenever unless provided assuming suppose supposing except si lorsque quand sauf supposant".split()
 )
+_REASONS = frozenset("by since because as par car puisque".split())
+_ROLES = frozenset(
+    """the a prior posterior likelihood model data noise conjugate conjugacy marginal predictive standard normal
+    distribution loi priori posteriori vraisemblance""".split()
+)
 _PROPERTIES = frozenset(
     "even odd large small positive negative pair impair grand petit positif négatif".split()
 )
@@ -196,7 +201,13 @@ def is_qualifier(remark: str) -> bool:
 
 
 def is_reason(remark: str) -> bool:
-    return bool(re.match(r"\W*(by|since|because|as|par|car|puisque)\b", remark.lower()))
+    return not _REASONS.isdisjoint(re.findall(r"[^\W_]+", remark.lower())[:1])
+
+
+def is_gloss(remark: str) -> bool:
+    """Whether a remark only gives a reason, or names the part that a law plays, as "prior" does."""
+    words = re.findall(r"[^\W_]+", remark.lower())
+    return set(words) <= _ROLES or is_reason(remark)
 
 
 def is_condition(remark: str) -> bool:

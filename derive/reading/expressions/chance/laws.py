@@ -22,10 +22,10 @@ from derive.probability.questions import Inert, Law, Place, Question, Random, la
 from derive.reading.errors import Unreadable
 from derive.reading.expressions import conditions
 from derive.reading.expressions.chance import distributions
-from derive.reading.symbols.facts import pieces
+from derive.reading.symbols.facts import pieces, statements
 from derive.reading.symbols.names import Name, Slot, is_small_latin, letters, stem
 from derive.reading.symbols.scope import Binding, Scope
-from derive.reading.symbols.stated_laws import ends
+from derive.reading.symbols.stated_laws import beside, ends
 from derive.reading.symbols.tensors import Span, Tensor
 from derive.reading.syntax import Node
 
@@ -68,6 +68,9 @@ class Laws:
             raise Unreadable(f"the distribution {right.spelling} is not known")
         with self.general(subject):
             value = self.scope.value(subject)
+        places = [each for each in arguments(value.entry) if isinstance(each, Symbol)]
+        if isinstance(value.entry, Indexed) and len(set(places)) < len(places):
+            raise Unreadable(f"a law is not read for a diagonal, such as {subject.spelling}")
         if bool(value.axes) != given.is_dirichlet:
             raise Unreadable(f"the law {right.spelling} is not known for {self.scope.shapes.describe(value)}")
         given = replace(given, names=tuple(self._subjects(given, value)))
@@ -191,6 +194,44 @@ class Laws:
         with self.unbound(), self.general(given.subject):
             return self.scope.value(given.subject), distributions.distribution(given.family, self.scope)
 
+    def check_member(self, name: Basic, indices: Sequence[Expr]) -> None:
+        """A law that is stated for some members of a family says nothing of the others."""
+        shapes = self.scope.shapes
+        members = [sympy.Tuple(*indices)]
+        for symbol in sorted(members[0].free_symbols & shapes.spans.keys(), key=str):
+            if self.scope.table.is_bound(symbol) and not shapes.is_unknown(span := shapes.spans[symbol]):
+                members = [each.xreplace({symbol: end}) for each in members for end in shapes.root(span)]
+        givens, run = self.givens[name], self.runs.get(name)
+        for member in members if indices else ():
+            gaps = (member[0] - run[0], run[1] - member[0]) if run and len(givens) == 1 else ()
+            if any(each.is_negative for each in gaps if member[0].is_number) or all(
+                self._leaves_out(each, member) for each in givens
+            ):
+                raise Unreadable(f"no law is given for member {member[0]} of {self.scope.table[name].label}")
+
+    def _leaves_out(self, given: Given, member: sympy.Tuple) -> bool:
+        scope, bindings, running = self.scope, dict[Slot, Binding](), set[Node]()
+        if not isinstance(given.names[0], Indexed) or not stem(given.subject):
+            return False
+        written = scope.reference(given.subject).indices
+        for index, own, value in zip(written, given.names[0].indices, member, strict=False):
+            if own.is_number and value.is_number and own != value:
+                return True
+            if (letter := index.items("sum")[0]).kind == "name" and is_small_latin(letter):
+                with scope.bound(scope.binding(letter, Tensor(S.Zero))):
+                    shift = scope.scalar(index)
+                bindings |= scope.binding(letter, Tensor(value - shift))
+                running.add(letter)
+        said = (each for rest in beside(given.subject, scope.survey.facts) for _, each in statements(rest))
+        with scope.bound(bindings):
+            ranges = [
+                conditions.read(each, scope)
+                for each in said
+                if each.kind == "relation" and running & set(each.parts) and each.parts[1].text != "to"
+            ]
+        sizes = {each: sympy.Dummy(positive=True) for one in ranges for each in one.atoms(Symbol)}
+        return any(each.xreplace(sizes).simplify() is S.false for each in ranges)
+
     def support(self, name: Expr) -> families.Domain | None:
         """That of a variable which has just one law, of its own."""
         found = [
@@ -273,10 +314,7 @@ class Asking:
         if name not in self.found:
             self.found[name] = []
             self._gather(name)
-        if (run := self.laws.runs.get(name)) and len(self.laws.givens[name]) == 1 and indices[0].is_number:
-            gaps = (indices[0] - run[0], run[1] - indices[0])
-            if any(each.is_negative for each in gaps):
-                raise Unreadable(f"no law is given for member {indices[0]} of {self.scope.table[name].label}")
+        self.laws.check_member(name, indices)
         own = random(str(name), self.level, indices)
         if name not in self._values:
             return own
