@@ -9,7 +9,7 @@ from derive.algebra.givens import Givens
 from derive.algebra.operators import Unsupported
 from derive.blackboard.formula import Formula
 from derive.checking import sympy_claims
-from derive.checking.claims import _DEFINED_WORD, Given, _parsed
+from derive.checking.claims import Given, _parsed, defined_words
 from derive.checking.code_matching import Function, with_function
 from derive.checking.edits import Written
 from derive.checking.matching import with_latex
@@ -35,7 +35,7 @@ def mark(
         raise ValueError(f"rtol must be at least 0 and below 1, not {rtol!r}")
     texts = [each for each in given if isinstance(each, str) and each.strip()]
     facts = sympy_claims.written(Givens(*(each for each in given if not isinstance(each, str))))
-    words = frozenset(word[1] or word[2] for each in texts if (word := _DEFINED_WORD.match(each)))
+    words = defined_words(texts)
     words |= {name for name in names if name.isalpha() and name.isupper()}
     parse = partial(_parsed, words=words, place="")
     try:

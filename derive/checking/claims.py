@@ -55,6 +55,11 @@ def as_list(given: Given | Iterable[Given]) -> list[Given]:
     return [given] if isinstance(given, str | Givens) or not isinstance(given, Iterable) else list(given)
 
 
+def defined_words(givens: Iterable[str]) -> frozenset[str]:
+    """The runs of letters that a given makes one name, such as MSE."""
+    return frozenset(word[1] or word[2] for each in givens if (word := _DEFINED_WORD.match(each)))
+
+
 def guarded(work: Callable[[Budget, list[Verdict]], Verdict], seconds: float) -> Verdict:
     """The work's verdict; or, if it is cut short, the last one that it had put in the list."""
     budget, found = Budget(seconds), list[Verdict]()
@@ -73,7 +78,7 @@ def guarded(work: Callable[[Budget, list[Verdict]], Verdict], seconds: float) ->
 
 
 def _check_text(claim: str, givens: Sequence[str], budget: Budget, found: list[Verdict]) -> Verdict:
-    words = frozenset(word[1] or word[2] for each in givens if (word := _DEFINED_WORD.match(each)))
+    words = defined_words(givens)
     written = Written(claim, lambda text: parse(text, words))
     steps, beside = split(_parsed(claim, words, ""))
     sources = [

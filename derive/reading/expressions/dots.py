@@ -210,7 +210,7 @@ def _proposals(before: Parts, last: Node | None, scope: Scope) -> Iterator[Patte
     if last is None:
         for number in dict.fromkeys(each for each in near.walk() if each.kind == "number" and near != each):
             if number.text.isdigit():
-                yield Pattern(_with(near, {number: _PLACE}), number, _ENDLESS)
+                yield Pattern(replaced(near, {number: _PLACE}), number, _ENDLESS)
     elif len(holes) == 1 and next(iter(holes))[1].kind == "name":
         yield from _by_ones(near, last, scope)
     if last is not None:
@@ -219,7 +219,7 @@ def _proposals(before: Parts, last: Node | None, scope: Scope) -> Iterator[Patte
         )
         for variable, start in pairs(names, range(6)):
             if variable.text in _COUNTERS or (len(before) > 1 and not near.script("_")):
-                yield Pattern(_with(last, {variable: _PLACE}), _number(start), variable)
+                yield Pattern(replaced(last, {variable: _PLACE}), _number(start), variable)
     if len(before) > 1:
         yield from _by_steps(before[-2], near, last, scope)
     if last is not None:
@@ -344,8 +344,8 @@ def _filled(first: Node, second: Node, holes: Iterator[Node]) -> Node:
     return replace(first, parts=tuple(_filled(*pair, holes) for pair in both))
 
 
-def _with(node: Node, new: dict[Node, Node]) -> Node:
-    return new.get(node) or replace(node, parts=tuple(_with(part, new) for part in node.parts))
+def replaced(node: Node, new: dict[Node, Node]) -> Node:
+    return new.get(node) or replace(node, parts=tuple(replaced(part, new) for part in node.parts))
 
 
 # The value of a series

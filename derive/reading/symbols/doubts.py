@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -59,11 +59,9 @@ def about_letters(survey: Survey) -> Iterator[str]:
     for letter in {"Delta", "D"} - known:
         if _is_always_prefix(Node("name", letter), survey):
             yield f"{letter} may be an operator, and has no definition"
-    pairs = [pair for node in survey.claim.walk() if node.kind == "term" for pair in pairwise(node.parts)]
+    pairs = _neighbours(survey.claim.walk())
     after = [second for first, second in pairs if first == Node("name", "E")]
-    for first, second in (
-        pair for node in survey.nodes if node.kind == "term" for pair in pairwise(node.parts)
-    ):
+    for first, second in _neighbours(survey.nodes):
         last = first.scripts[-1].parts[-1] if first.scripts and first.scripts[-1].parts else first
         if last.kind == second.kind == "number" and (last is first or last.end == second.start):
             yield f"{last.text} and {second.text} stand side by side: write a sign, a comma or braces"
@@ -86,8 +84,13 @@ def about_letters(survey: Survey) -> Iterator[str]:
         yield "E may be a mean: write it with brackets"
 
 
+def _neighbours(nodes: Iterable[Node]) -> list[tuple[Node, Node]]:
+    """The pieces that stand side by side in a product."""
+    return [pair for node in nodes if node.kind == "term" for pair in pairwise(node.parts)]
+
+
 def _is_always_prefix(letter: Node, survey: Survey) -> bool:
-    pairs = [pair for node in survey.claim.walk() if node.kind == "term" for pair in pairwise(node.parts)]
+    pairs = _neighbours(survey.claim.walk())
     after = [second for first, second in pairs if first == letter and (stem(second) or second.text == "((")]
     return any(map(stem, after)) and len(after) == survey.nodes.count(letter)
 

@@ -420,7 +420,7 @@ class _Scanner:
                 part = content[before + 1 : after]
                 if number % 2:
                     self.run(part, "")
-                elif found := re.findall(r"[^\W_]+", spelt(part).lower()):
+                elif found := known.words_of(spelt(part)):
                     meanings = [known.CONNECTIVES.get(word) for word in found]
                     connective = meanings[0] if all(meanings) else f"text {' '.join(found)}"
                     self.add("COMMA", connective or "", part[0], part[-1])

@@ -193,26 +193,30 @@ MATRICES = frozenset(
 CASES = frozenset("cases dcases rcases".split())
 
 
+def words_of(remark: str) -> list[str]:
+    return re.findall(r"[^\W_]+", remark.lower())
+
+
 def is_qualifier(remark: str) -> bool:
     """Whether a formula is untrue without the words after it, such as "percent" or "for some i"."""
-    words = re.findall(r"[^\W_]+", remark.lower())
+    words = words_of(remark)
     is_partial = {"some", "least", "even", "odd", "certain", "certains"} & {*words[1:]}
     return bool(_CHANGES & {*words[:2]} or (is_partial and CONNECTIVES.get(words[0]) == "for"))
 
 
 def is_reason(remark: str) -> bool:
-    return not _REASONS.isdisjoint(re.findall(r"[^\W_]+", remark.lower())[:1])
+    return not _REASONS.isdisjoint(words_of(remark)[:1])
 
 
 def is_gloss(remark: str) -> bool:
     """Whether a remark only gives a reason, or names the part that a law plays, as "prior" does."""
-    words = re.findall(r"[^\W_]+", remark.lower())
+    words = words_of(remark)
     return set(words) <= _ROLES or is_reason(remark)
 
 
 def is_condition(remark: str) -> bool:
     """Whether a remark limits a claim, as "for large n" does, rather than giving its reason."""
-    words = re.findall(r"[^\W_]+", remark.lower()) or [""]
+    words = words_of(remark) or [""]
     if is_reason(remark):
         return False
     is_range = CONNECTIVES.get(words[0]) == "for" and bool(

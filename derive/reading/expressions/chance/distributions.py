@@ -26,7 +26,6 @@ from derive.reading.symbols.tensors import Tensor
 from derive.reading.syntax import Node
 
 DEVIATIONS = ("sigma", "tau", "s")
-_LOG_NORMAL = ("lognormal", "lognorm", "logn", "ln")
 
 
 class Written(NamedTuple):

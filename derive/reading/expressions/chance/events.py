@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import sympy
@@ -77,14 +77,8 @@ def _with_dots(node: Node) -> list[Node]:
         return [node]
     first, last = node, node
     for each in ranges:
-        first, last = _replaced(first, each, each.parts[0]), _replaced(last, each, each.parts[2])
+        first, last = dots.replaced(first, {each: each.parts[0]}), dots.replaced(last, {each: each.parts[2]})
     return [first, Node("name", r"\dots"), last]
-
-
-def _replaced(node: Node, old: Node, new: Node) -> Node:
-    return (
-        new if node == old else replace(node, parts=tuple(_replaced(each, old, new) for each in node.parts))
-    )
 
 
 def _add(node: Node, event: Event, scope: Scope) -> None:

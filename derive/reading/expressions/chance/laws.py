@@ -34,6 +34,10 @@ class Fixed(Inert):
     """`Fixed(value)`: inside a question, a value that is not random, though its letter may be."""
 
 
+def unfixed_names(expression: Basic) -> Iterable[Expr]:
+    return free_names(expression.xreplace(dict.fromkeys(expression.atoms(Fixed), sympy.Dummy(real=True))))
+
+
 @dataclass(frozen=True)
 class Given:
     """subject | conditions ∼ family"""
@@ -108,8 +112,7 @@ class Laws:
         """Those that have a law, outside every `Fixed`."""
         if not self.givens:
             return []
-        hidden = expression.xreplace(dict.fromkeys(expression.atoms(Fixed), sympy.Dummy(real=True)))
-        return sorted((each for each in free_names(hidden) if head(each) in self.givens), key=str)
+        return sorted((each for each in unfixed_names(expression) if head(each) in self.givens), key=str)
 
     def is_mentioned(self, node: Node) -> bool:
         """Whether it has a letter with a law, in either case, also through a definition."""

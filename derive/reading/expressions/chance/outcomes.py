@@ -14,7 +14,7 @@ from derive.algebra.operators import Every, equation, rebuild
 from derive.reading.errors import Unreadable
 from derive.reading.expressions.chance import chances
 from derive.reading.expressions.chance.chances import atoms, complement
-from derive.reading.expressions.chance.laws import Fixed
+from derive.reading.expressions.chance.laws import Fixed, unfixed_names
 from derive.reading.expressions.chance.space import State, Variable
 from derive.reading.symbols.names import letters
 from derive.reading.symbols.scope import Scope
@@ -35,10 +35,9 @@ def is_known(event: Node, scope: Scope) -> bool:
 
 def names_in(expression: Basic, scope: Scope) -> dict[Expr, Variable]:
     """The random names outside every `Fixed`, each with its variable."""
-    hidden = expression.xreplace(dict.fromkeys(expression.atoms(Fixed), sympy.Dummy(real=True)))
     return {
         name: scope.space.variables[key]
-        for name in sympy.ordered(free_names(hidden))
+        for name in sympy.ordered(unfixed_names(expression))
         if isinstance(name, Symbol | Indexed)
         and not scope.table.is_bound(name)
         and head(name) not in scope.laws.givens
