@@ -38,6 +38,7 @@ Case: TypeAlias = tuple[dict[str, Any], np.ndarray]  # the arguments, and the fo
 POINTS, DIGITS = 6, 20
 # Single precision, and a guard such as log(p + 1e-7), stay within this where no probability is tiny.
 TOLERANCE = 1e-5
+LARGE_GUARD = 2e-4  # what log(p + 1e-5) costs, which cannot be told from a small slip
 # No two axes have the same length, so that a lost transpose shows.
 _SIZES = ({"n": 5, "d": 2, "K": 4}, {"n": 6, "d": 3, "K": 2})
 _SIZE = integers(1)
@@ -81,7 +82,7 @@ def with_function(
             if line
             else _read(reference, givens, parse)
         )
-        comparison = _Comparison(function, value, names, TOLERANCE if rtol is None else rtol)
+        comparison = _Comparison(function, value, names, rtol)
         taken = [
             notation.latex(each.name, value.givens)
             for each in comparison.parameters.values()
@@ -146,8 +147,12 @@ def _one_hot(classes: Declaration | None, givens: Givens) -> Declaration | None:
 
 
 class _Comparison:
-    def __init__(self, function: Function, value: _Value, names: Mapping[str, str], rtol: float) -> None:
-        self.function, self.givens, self.value, self.rtol = function, value.givens, value.entry, rtol
+    def __init__(
+        self, function: Function, value: _Value, names: Mapping[str, str], rtol: float | None
+    ) -> None:
+        self.function, self.givens, self.value = function, value.givens, value.entry
+        self.rtol = TOLERANCE if rtol is None else rtol
+        self.may_be_guarded = rtol is None and self.givens.reaches(self.value, sympy.log)
         self.letters = {_spelt(each.name): each for each in self.givens}
         self.letters |= {
             _spelt(name): Declaration(name, self.givens.domain(name))
@@ -227,14 +232,22 @@ class _Comparison:
                 return Verdict("refuted", reason, slip="shape")
         # A value that happens to be near 0 is still rounded as its neighbours are.
         least = float(np.median([np.abs(expected).max() for _, expected in cases])) / 10 or 1e-7
-        for found, (arguments, expected) in zip(values, cases, strict=True):
-            gap, size = np.abs(found - expected).max(), max(np.abs(expected).max(), least)
-            if not gap <= self.rtol * size:
-                digits = int(np.clip(3 - np.log10(gap / size), 6, 17)) if np.isfinite(gap) else 6
+        gaps = [
+            np.abs(found - expected).max() / max(np.abs(expected).max(), least)
+            for found, (_, expected) in zip(values, cases, strict=True)
+        ]
+        if self.may_be_guarded and self.rtol < np.max(gaps) <= LARGE_GUARD:
+            reason = (
+                f"the function is off by {max(gaps):.2g} of its size, as with a large guard in a logarithm"
+            )
+            return Verdict("unchecked", f"{reason}: allow for that with rtol")
+        for found, (arguments, expected), gap in zip(values, cases, gaps, strict=True):
+            if not gap <= self.rtol:
+                digits = int(np.clip(3 - np.log10(gap), 6, 17)) if np.isfinite(gap) else 6
                 point = tuple((name, _shown(value)) for name, value in arguments.items())
                 return Verdict(
                     "refuted",
-                    f"the function, on the left, differs from the formula, by {gap / size:.2g} of its size",
+                    f"the function, on the left, differs from the formula, by {gap:.2g} of its size",
                     Counterexample(point, _shown(found, digits), _shown(expected, digits)),
                     *_slip(values, cases),
                 )

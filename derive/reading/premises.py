@@ -293,11 +293,23 @@ class Premises:
             return substitute(expression, rules) if rules.keys() & expression.atoms(Symbol) else expression
 
         constraints = [finish(self._quantified(each)) for each in (*self.constraints, *scope.assumed)]
+        constraints += self._long_enough(sympy.Tuple(*parts), finish)
         declarations = [*scope.helpers, *self._declarations(everything), *self._structured()]
         declarations = [_finished(each, finish) for each in dict.fromkeys(declarations)]
         return finish, Givens(*declarations).assuming(
             *dict.fromkeys(each for each in constraints if each is not S.true)
         )
+
+    def _long_enough(self, claim: Basic, finish: Callable[[Basic], Basic]) -> list[Basic]:
+        """Whoever writes x₃ may take for granted that there are three."""
+        found = [
+            sympy.Ge(last, index, evaluate=False)
+            for entry in sorted(claim.atoms(Indexed), key=str)
+            for index, span in zip(entry.indices, self.scope.arrays.get(entry.base, ()), strict=False)
+            if index.is_Integer and index > 1 and (last := finish(span[1])).is_Symbol
+            if self.constraints or finish(claim).has(last)
+        ]
+        return found if found and self.scope.choose("entries", "", "every entry that is named exists") else []
 
     def _size_for(self, everything: Basic) -> Callable[[Span], Expr]:
         scope = self.scope

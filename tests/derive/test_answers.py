@@ -178,6 +178,10 @@ def test_any_formula_is_a_reference(no_search):
     assert outcome(lambda X, y, w: X.T @ (np.exp(X @ w) - y), poisson.gradient()) == "passes"
 
 
+def test_a_large_guard_is_neither_passed_nor_refuted():
+    assert " is unchecked: " in outcome(lambda p, y: entropy(p, y, 1e-5), "logistic.loss")
+
+
 def test_a_small_difference_is_shown():
     said = outcome(lambda p, y: entropy(p, y, 1e-8), "logistic.loss", rtol=1e-12)
     left, right = said.split("the left side is ")[1].splitlines()[0].split(", the right side is ")

@@ -223,6 +223,8 @@ def check_untied(
     for tie in ties:
         others = named(tie) - {name, Name("e"), Name("pi")}
         held = [each for each in others if each in named(body) or each.letter.lower() in through]
+        if held and tie.kind != "relation" and not scope.is_prose and not _is_written(name, body, scope):
+            scope.choose.disallow(("tied", name), f"what defines {name} stays as it moves")
         if held and len(held) == len(others) and tie.kind != "relation":
             scope.minor_doubts.append(f"{name} cannot move while all that defines it stays")
         other = min((each for each in held if not survey.rank(each)), key=str, default=None)
@@ -232,6 +234,11 @@ def check_untied(
             scope.minor_doubts.append(f"a given ties {other} to {name}: write one in terms of the other")
         if other and is_only and not scope.is_prose and not (is_partial and tie.kind == "relation"):
             scope.choose.disallow(("tied", name), f"{other} stays as {name} moves, but a given ties them")
+
+
+def _is_written(name: Name, body: Node, scope: Scope) -> bool:
+    nodes = (body, *scope.survey.facts.bodies_under(body))
+    return any(scope.reference(each).name == name for node in nodes for each in facts.pieces(node))
 
 
 def _primed(piece: Node, scope: Scope) -> Tensor | None:

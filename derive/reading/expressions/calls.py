@@ -65,6 +65,8 @@ def read(parts: Parts, scope: Scope) -> Factor | None:
     if head.word == "log":  # a given about it only settles its base
         return _usual(head, bracket, rest, scope)
     if bracket and definition_of(reference, bracket, scope) and not _is_product(reference, bracket, scope):
+        if rest[1:] and rest[1].base.text == "((" and stem(bracket.base.parts[0]) in scope.functions:
+            raise Unreadable(f"{head.spelling}{bracket.spelling} may be a composition: write it as f(g(x))")
         return products.scripted(call(reference, bracket, scope), bracket.scripts, scope), rest[1:]
     if scope.knows(name, len(reference.indices)) and head.word not in (*PROBABILITIES, "p", "Gamma"):
         return _with_idle_arguments(reference, head, bracket, rest, scope)

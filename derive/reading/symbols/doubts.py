@@ -59,6 +59,7 @@ def about_letters(survey: Survey) -> Iterator[str]:
     for letter in {"Delta", "D"} - known:
         if _is_always_prefix(Node("name", letter), survey):
             yield f"{letter} may be an operator, and has no definition"
+    yield from _about_amounts(survey.claim, known)
     pairs = _neighbours(survey.claim.walk())
     after = [second for first, second in pairs if first == Node("name", "E")]
     for first, second in _neighbours(survey.nodes):
@@ -82,6 +83,19 @@ def about_letters(survey: Survey) -> Iterator[str]:
             yield f"{name} may be a vector, since its plain letter takes one index: declare its shape"
     if "E" not in known and not survey.facts.distributions and any(map(_may_be_averaged, after)):
         yield "E may be a mean: write it with brackets"
+
+
+def _about_amounts(claim: Node, known: set[str]) -> Iterator[str]:
+    """Outside mathematics, 1.5k is 1500, and 100 + 10 % is 110."""
+    if (
+        len(own := letters(claim)) == 1
+        and own <= set("kKMBG") - known
+        and not all(map(letters, claim.parts[::2]))
+    ):
+        yield f"{min(own)} may stand for a power of ten"
+    for terms in (node.items("sum") for node in claim.walk() if node.kind == "sum"):
+        if terms[0].text.isdigit() and int(terms[0].text) > 1 and Node("mark", "%") in terms[-1].scripts:
+            yield f"{terms[-1].spelling} may be a share of {terms[0].text}: write a product"
 
 
 def _neighbours(nodes: Iterable[Node]) -> list[tuple[Node, Node]]:

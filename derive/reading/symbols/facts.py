@@ -245,7 +245,7 @@ class Facts:
         if given.kind in ("logic", "condition"):
             self._add_conditional(given)
             return
-        found = list(statements(given))
+        found = [(word, _as_range(each, given)) for word, each in statements(given)]
         if _picks_entries([each for _, each in found]) or any(
             word in ("if", "else", "or") or is_qualifier(word.removeprefix("text ")) for word, _ in found
         ):
@@ -377,6 +377,17 @@ class Facts:
                 return False  # an equation for its argument
         named &= len(set(inside)) == len(inside)
         return named and (sign == ":=" or head.word not in _BUILT_IN)
+
+
+def _as_range(statement: Node, given: Node) -> Node:
+    """Beside an entry xᵢ, 1 ≤ i ≤ m says what i = 1, …, m does."""
+    if statement.kind != "relation" or [each.text for each in statement.parts[1::2]] != ["<=", "<="]:
+        return statement
+    first, index, last = statement.parts[::2]
+    if first.kind != "number" or not any(each.script("_") == index for each in pieces(given)):
+        return statement
+    listed = Node("list", "", (first, Node("name", r"\dots"), last))
+    return relation(index, "in", Node("brackets", "setset", (listed,)))
 
 
 def _picks_entries(found: Sequence[Node]) -> bool:

@@ -101,9 +101,12 @@ def ends(subject: Node, facts: Facts) -> tuple[Node, Node] | None:
 
 
 def beside(subject: Node, facts: Facts) -> Iterator[Node]:
-    """What a given says beside the law of a subject, such as the i ≤ 5 of Xᵢ ∼ N(0, 1) for i ≤ 5."""
+    """What is said beside the law of a subject, or of its index alone: the i ≤ 5 of Xᵢ ∼ N(0, 1) for i ≤ 5."""
     for laws, rest in map(split_laws, facts.nodes):
-        if rest and any(each.parts[0].operands("condition")[0] is subject for each in laws):
+        if rest and (
+            any(each.parts[0].operands("condition")[0] is subject for each in laws)
+            or (not laws and rest.kind == "relation" and subject.script("_") in rest.parts)
+        ):
             yield rest
 
 

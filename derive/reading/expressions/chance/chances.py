@@ -24,6 +24,9 @@ EVERYTHING, NOTHING = "Omega", r"\emptyset"
 _COMPLEMENTS = ("^c", "^C", r"^\complement", "'")
 _RIVALS = "one of the events"
 _NOISES = ("epsilon", "varepsilon")
+# Beside one that is random, so may the others of its kind be. The last are so beside any.
+_KINDS = (set("uvxyz"), {"theta", "phi", "varphi", "psi"})
+_DISTURBANCES = {"xi", "eta", "zeta", "Theta", "Lambda", "Xi"}
 
 
 def complement(node: Node) -> Node | None:
@@ -434,13 +437,15 @@ class Census:
     def _find_likely(self, averaged: list[Node]) -> None:
         """An estimate is random, and so is a y beside a random x, unless it also stands outside the means."""
         scope, survey = self.scope, self.scope.survey
-        usual = set("uvxyz") & set(map(survey.letter, averaged))
-        fixed = usual - scope.random if usual & scope.random else set()
+        random = scope.random & set(map(survey.letter, averaged))
+        likely = set().union(_DISTURBANCES, *(each for each in _KINDS if each & random)) - scope.random
+        parameters = {letter for _, family in survey.facts.distributions for letter in letters(family)}
         for piece in averaged:
             name = (stem(piece) or Name("")).plain
             is_estimate = piece.base.kind == "accent" and piece.base.text == "hat"
+            is_error = name == Name("e") and piece.script("_")
             is_known = name in self.stems or any(name == each.plain for each in survey.defined)
-            if is_known or not (is_estimate or name.letter in fixed):
+            if is_known or not (is_estimate or is_error or name.letter in likely - parameters):
                 continue
             own = (each for each in survey.pieces if (other := stem(each)) and other.plain == name)
             way = f"{piece.spelling} is a constant: declare it as a real number"

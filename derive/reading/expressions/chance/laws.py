@@ -211,6 +211,8 @@ class Laws:
                 self._leaves_out(each, member) for each in givens
             ):
                 raise Unreadable(f"no law is given for member {member[0]} of {self.scope.table[name].label}")
+            if any(each.is_negative for each in gaps):
+                self.scope.notes.append(f"member {member[0]} has the law of the others")
 
     def _leaves_out(self, given: Given, member: sympy.Tuple) -> bool:
         scope, bindings, running = self.scope, dict[Slot, Binding](), set[Node]()
