@@ -423,6 +423,16 @@ class Editor:
                 )
                 yield from ([self.put(piece, f"{base}^{{{each}}}")] for each in exponents)
 
+    def rescalings(self) -> Iterator[Edit]:
+        """A letter that is off by a factor of 2 wherever it stands, as a penalty's weight often is."""
+        alone = [term for term in self.terms if term.kind == "name"]
+        for letter in dict.fromkeys(alone):
+            own, text = [each for each in self.nodes if each == letter], self.written.of(letter)
+            if 2 < len(own) == alone.count(letter):
+                yield from (
+                    [self.put(each, new) for each in own] for new in (rf"\frac{{{text}}}{{2}}", f"2{text}")
+                )
+
     def spare_terms(self) -> Iterator[Edit]:
         for whole in self.sums:
             parts = whole.items("sum")

@@ -99,6 +99,7 @@ class _Search:
         yield from _of_kind("term", editor.spare_terms())
         yield from _of_kind("swap", editor.inversions(), editor.chances())
         omitted = omissions.Omissions(editor, self.statement, self.taken, self._restated, self.effort)
+        yield from _of_kind("factor", editor.rescalings())
         yield from omitted.plain()
         yield from omitted.indexed()
         yield from _of_kind("term", editor.shifts())

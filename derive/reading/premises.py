@@ -290,7 +290,8 @@ class Premises:
         rules = {**ends, **scope.aliases}
 
         def finish(expression: Basic) -> Basic:
-            return substitute(expression, rules) if rules.keys() & expression.atoms(Symbol) else expression
+            own = {each: rules[each] for each in rules.keys() & expression.atoms(Symbol)}
+            return substitute(expression, own) if own else expression
 
         constraints = [finish(self._quantified(each)) for each in (*self.constraints, *scope.assumed)]
         constraints += self._long_enough(sympy.Tuple(*parts), finish)
@@ -314,6 +315,7 @@ class Premises:
     def _size_for(self, everything: Basic) -> Callable[[Span], Expr]:
         scope = self.scope
         present = {each.name: each for each in free_names(everything) if isinstance(each, Symbol)}
+        summed = {each[1:] for total in everything.atoms(Sum, sympy.Product, Vector) for each in total.limits}
         taken = {node.text for node in scope.survey.nodes}
         spare = (
             name for number in count() for letter in "ndKmN" if (name := letter + "'" * number) not in taken
@@ -326,11 +328,7 @@ class Premises:
                 if scope.shapes.root(own) == span
             ]
             letter = next((each for each in indices if each in _USUAL_SIZES and each != "t"), "")
-            is_summed = any(
-                scope.shapes.root(each[1:]) == span
-                for total in everything.atoms(Sum, sympy.Product, Vector)
-                for each in total.limits
-            )
+            is_summed = any(scope.shapes.root(each) == span for each in summed)
             options = [
                 present[each]
                 for each in _USUAL_SIZES[letter]

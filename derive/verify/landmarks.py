@@ -170,7 +170,9 @@ def peaks(function: Function, start: Number, end: Number, numbers: Arithmetic) -
         return -context.log(abs(numbers.rounded(function(place))))
 
     anchors = [numbers.rounded(each) for each in (start, end) if not numbers.is_infinite(each)] or [0]
-    for bracket in _valleys(sampled(depth, grid(start, end, numbers), numbers)):
+    with numbers.finer(30):  # at the far end of the grid, rounding would make a peak of a slope
+        samples = sampled(depth, grid(start, end, numbers), numbers)
+    for bracket in _valleys(samples):
         if max(bracket[0][1], bracket[2][1]) - bracket[1][1] < 2 or context.isinf(bracket[1][1]):
             continue
         top = numbers.rounded(_bottom(depth, bracket, numbers, flat=0.01))

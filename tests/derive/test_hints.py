@@ -31,6 +31,11 @@ def test_the_answer_is_mended(claim, given, right):
     assert check(claim, given, budget=120).hint.endswith(" " + right)
 
 
+def test_a_letter_is_rescaled_wherever_it_stands():
+    claim = r"\max(x, c/2) = \begin{cases} x & x > c \\ c & x \le c \end{cases}"
+    assert check(claim, budget=120).hint.count(r"\frac{c}{2}") == 3
+
+
 @pytest.mark.parametrize(
     ("claim", "given"),
     [
