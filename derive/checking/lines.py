@@ -96,11 +96,7 @@ def followed(
 
 
 def _facts(givens: Sequence[Given]) -> Facts:
-    facts = Facts()
-    for each in givens:
-        if (node := _line(each).node) and isinstance(each, str):
-            facts.add(node)
-    return facts
+    return Facts.of(node for each in givens if isinstance(each, str) and (node := _line(each).node))
 
 
 # A chain

@@ -62,10 +62,7 @@ def as_restatement(answer: str, reference: Reference, givens: Sequence[str], par
 
 
 def facts_of(givens: Sequence[str], parse: Parse) -> Facts:
-    facts = Facts()
-    for text in givens:
-        facts.add(parse(text))
-    return facts
+    return Facts.of(map(parse, givens))
 
 
 class _Marking:

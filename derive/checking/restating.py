@@ -46,7 +46,8 @@ def restated(answer: Node, question: Node, result: Node, definitions: Sequence[D
         return "it holds the question itself"
     posed = {kind for each in _unfolded([question], bodies) for kind in _operations(each)}
     posed |= {"an expectation"} if "a probability" in posed else set()
-    left = (_operations(answer) & posed).difference(*map(_operations, grounds))
+    undone = {kind for each in _unfolded([answer], bodies) for kind in _operations(each)}
+    left = (undone & posed).difference(*map(_operations, grounds))
     if left:
         return f"it leaves {min(left)} to be worked out"
     return None

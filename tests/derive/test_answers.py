@@ -127,6 +127,7 @@ def test_a_wrong_answer_is_refuted(written, reference, options, no_search):
     ("written", "reference"),
     [
         ("J + 0", "logistic.loss"),
+        (r"L(q) \mathrm{Beta}(q \mid a, b) / p(\mathbf{x})", "beta.posterior"),
         (r"-\ln L", "logistic.loss"),
         (r"\sum_i \ell_i", "logistic.loss"),
         (r"\nabla J", "logistic.gradient"),
