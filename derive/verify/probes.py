@@ -89,6 +89,7 @@ class Probes:
         self._stage(self._ends(), is_delicate=True)
         self._stage(self._around(self._kinks()))
         self._stage(self._coincidences())
+        self._stage(self._negative_bases())
         self._stage(self._degenerate_arrays())
         self._stage(self._tightest())
         self._on_equations()
@@ -224,6 +225,15 @@ class Probes:
         for first, second in () if self.is_iterative else combinations(reals, 2):
             for value, sign in ((Fraction(1, 3), 1), (Fraction(2), 1), (Fraction(2), -1)):
                 yield self._pinned({first: (value,), second: (sign * value,)})
+
+    def _negative_bases(self) -> Iterator[Point]:
+        """A negative number has a power only for special exponents, and an even one loses its sign."""
+        powers = unfolded(self.claim, self.givens).atoms(sympy.Pow)
+        raised = {name for each in powers if not each.base.is_positive for name in each.exp.free_symbols}
+        exponents = [key[0] for key in self.letters if key_name(key) in raised]
+        bases: Pins = {key[0]: (Fraction(-2),) for key in self.letters if not self._is_whole(key)}
+        for even, other in () if self.is_iterative else product(exponents, (ONE / 2, ONE)):
+            yield self._pinned({**bases, **dict.fromkeys(exponents, (other,)), even: (Fraction(2),)})
 
     def _degenerate_arrays(self) -> Iterator[Point]:
         """A strict inequality may fail only where a vector lies in the null space of a matrix."""
