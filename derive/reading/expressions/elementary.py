@@ -70,8 +70,14 @@ def absolute(value: Expr) -> Expr:
 def root(value: Expr, degree: Expr) -> Expr:
     """An odd root of a negative number is negative."""
     if degree.is_odd and degree.is_number and not value.is_nonnegative:
-        return sympy.sign(value, evaluate=value.is_number) * power(absolute(value), 1 / degree)
+        return real_power(value, 1 / degree)
     return power(value, divide(S.One, degree))
+
+
+def real_power(base: Expr, exponent: sympy.Rational) -> Expr:
+    """A power whose exponent has an odd denominator, so that the base may be negative."""
+    size = power(absolute(base), exponent)
+    return sympy.sign(base, evaluate=base.is_number) * size if exponent.p % 2 else size
 
 
 def _reciprocal(function: Callable[[Expr], Expr]) -> Callable[[Expr], Expr]:

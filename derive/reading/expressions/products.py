@@ -337,7 +337,26 @@ def _script(value: Tensor, script: Node, scope: Scope) -> Tensor:
         return elementary.entrywise(elementary.exponential, "exp", raised, scope)
     if raised.axes:
         return scope.shapes.elementwise(elementary.power, [value, raised])
+    if _is_odd_root(value, raised.entry, exponent, scope):
+        return definedness.kept(Tensor(elementary.real_power(value.entry, raised.entry)), [value], scope)
     return definedness.kept(power(value, raised.entry, scope), [value, raised], scope)
+
+
+def _is_odd_root(base: Tensor, exponent: sympy.Expr, written: Node, scope: Scope) -> bool:
+    """Whether a power such as ⅓ is taken of negative numbers too. A decimal exponent names no root."""
+    if base.axes or not exponent.is_Rational or exponent.is_Integer or exponent.q % 2 == 0:
+        return False
+    is_decimal = any(each.kind == "number" and not each.text.isdigit() for each in written.walk())
+    unsigned = {
+        name: sympy.Dummy(nonnegative=True)
+        for name, domain in scope.domains.items()
+        if isinstance(name, sympy.Symbol) and domain.lower.is_nonnegative
+    }
+    if is_decimal or scope.is_prose or base.entry.xreplace(unsigned).is_nonnegative:
+        return False
+    return not scope.choose.excuse(
+        "odd root", f"the base of the power {exponent} is not negative: declare it"
+    )
 
 
 def _entry_indices(subscript: Node, rank: int) -> list[Node]:
