@@ -32,6 +32,7 @@ from derive.reading.syntax import Node, joined
 from derive.reading.syntax import vocabulary as known
 
 Parts = Sequence[Node]
+_CIRCULAR = ("sin", "cos", "tan", "cot", "sec", "csc")
 Factor = tuple[Tensor, Parts]
 _USUAL_FUNCTIONS = frozenset([*"fghFGHJLQ", "ell", "sigma", "phi", "varphi", "Phi", "psi", "Omega", "cal L"])
 USUAL_VARIABLES = frozenset(["x", "t", "z", "theta"])
@@ -584,12 +585,27 @@ def _usual(head: Node, bracket: Node | None, rest: Parts, scope: Scope) -> Facto
     if word in elementary.OF_ARRAYS:
         value = elementary.OF_ARRAYS[word](argument, scope)
     else:
-        function = partial(_derived, elementary.FUNCTIONS[word], order, scope)
+        function = partial(_derived, _with_angles(word, argument.entry, scope), order, scope)
         value = definedness.kept(elementary.entrywise(function, word, argument, scope), [argument], scope)
     if word == "log":
         scale = sympy.log(logarithms.base(head, scope))
         value = value.map(lambda entry: elementary.divide(entry, scale))
     return products.scripted(value, [*scripts, *after], scope), left
+
+
+def _with_angles(word: str, argument: Expr, scope: Scope) -> Callable[[Expr], Expr]:
+    """The function of that name. In sin 30 = ½ and arctan 1 = 45, the sign for degrees may be left out."""
+    function, degree = elementary.FUNCTIONS[word], sympy.pi / 180
+    takes_angle = word in _CIRCULAR and argument.is_Rational
+    gives_angle = word.removeprefix("arc").removeprefix("a") in _CIRCULAR and word not in _CIRCULAR
+    has_radians = any(each.word == "pi" or each.text == "°" for each in scope.survey.claim.walk())
+    if (
+        (takes_angle or (gives_angle and argument.is_number))
+        and not has_radians
+        and scope.choose.excuse("degrees", "angles are in degrees: write ° after them")
+    ):
+        return lambda value: function(value * degree) if takes_angle else function(value) / degree
+    return function
 
 
 def _derived(function: Callable[[Expr], Expr], order: Expr, scope: Scope, place: Expr) -> Expr:
