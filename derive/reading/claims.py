@@ -449,6 +449,7 @@ class _Reader:
         """No step from the candidate, long or tiny, lowers the function."""
         scope = self.scope
         conditions.compare(own, "=", candidate, scope)
+        candidate = candidate if candidate.axes else replace(own, entry=candidate.entry)  # a zero vector
         direction = IndexedBase("direction", real=True)[tuple(axis.symbol for axis in candidate.axes)]
         values = []
         for length in (S.Zero, S.One, -S.One, S.One / 10**8, -S.One / 10**8):

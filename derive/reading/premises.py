@@ -22,7 +22,7 @@ from derive.reading.expressions.chance import chances, distributions, outcomes, 
 from derive.reading.expressions.chance.dependence import Dependence
 from derive.reading.expressions.chance.laws import Given, Laws
 from derive.reading.expressions.chance.space import Space, dummies
-from derive.reading.symbols.facts import IDLE_WORDS, call_parts
+from derive.reading.symbols.facts import IDLE_WORDS, call_parts, links
 from derive.reading.symbols.names import stem
 from derive.reading.symbols.scope import Definition, Scope
 from derive.reading.symbols.tensors import Span
@@ -425,10 +425,26 @@ class Premises:
                 max(first, known) if first.is_Integer and known.is_Integer else first,
                 domain.upper if domain.upper.is_Integer and not domain.upper_open else last,
             )
-        least = S.One if role == "size" else S.Zero
+        least = S.One if role == "size" and not self._starts_at_zero(name, domain) else S.Zero
         if domain.lower.is_number and domain.lower < least and not (role != "size" and domain.integer):
             domain = replace(domain, lower=least, lower_open=False)
         return replace(domain, integer=True)
+
+    def _starts_at_zero(self, name: Basic, domain: Domain) -> bool:
+        """Whether a given writes that a name may be 0. Authors differ on whether ℕ does."""
+        if domain.lower != 0 or domain.lower_open:
+            return False
+        scope = self.scope
+        chains = (
+            each for given in scope.survey.facts.nodes for each in given.walk() if each.kind == "relation"
+        )
+        is_written = any(
+            own.spelling == str(name) and Node("number", "0") in other.walk()
+            for chain in chains
+            for left, _, right in links(chain)
+            for own, other in ((left, right), (right, left))
+        )
+        return is_written and not scope.choose.excuse(("from one", name), f"{name} is not 0", scope.is_prose)
 
     def _structured(self) -> Iterator[Declaration]:
         """Each symmetric or definite matrix is built from a free one, so that every such matrix can come out."""

@@ -284,6 +284,8 @@ def _one_sided(slope: Expr, side: int) -> Expr:
 def _operand(written: Written, head: Node, rest: Parts, scope: Scope) -> tuple[Parts, Parts]:
     if not rest:
         raise Unreadable("a derivative has nothing to act on")
+    if head.word == r"\nabla" and rest[0].kind == "mark" and rest[0].text in (".", "*"):
+        raise Unreadable("a divergence or a curl is not known: write its partial derivatives")
     end = next(
         (
             place
@@ -740,6 +742,10 @@ def _extreme(sign: Node, body: Parts, scope: Scope) -> Tensor:
         ranges = series.read_ranges(sign, variables, scope)
         if ranges.weight != 1:
             raise Unreadable("a maximum under a condition is not known")
+        has_range = below.kind == "relation" or any(domain_of(each, scope).integer for each in variables)
+        subscripts = (each.script("_") for part in body for each in part.walk())
+        if not has_range and not any(letters(each) & letters(below) for each in subscripts if each):
+            scope.minor_doubts.append(f"the range of {below.spelling} is not clear: write it under the sign")
         with scope.bound(ranges.bindings):
             return products.product(body, scope).map(
                 lambda entry: side * series.over(Maximum, side * entry, ranges)

@@ -334,6 +334,12 @@ def _span(
         forwards = None if scope.table.has_bound(*span) else dots.runs_forwards(span)
         if forwards is not None and scope.choose("forwards", "", "no range runs backwards"):
             scope.assume(forwards)
+        # An upper limit is a positive integer, and so may the n of ⌊n/2⌋ be.
+        for stair in span[1].atoms(sympy.floor, sympy.ceiling):
+            if scope.choose.excuse(
+                "rounded end", "what is rounded in an upper limit is positive", scope.is_prose
+            ):
+                scope.assume(sympy.Gt(stair.args[0], 0, evaluate=False))
         return span
     if domain is not None and first is None and last is None and (domain.integer or domain.values):
         ranges.listed |= {symbol: domain.values} if domain.values else {}
