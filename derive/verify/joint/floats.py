@@ -316,6 +316,7 @@ class _Run:
             if weight.support.upper == 1:
                 inner[1 - variable] = (1 - end) + nodes.before_end
             mass = np.where(nodes.widths > 0, nodes.widths * self.weight(weight, inner, depth + 1), 0.0)
+            mass = np.where(np.isnan(centre + spread), np.nan, mass)  # no law is not the same as no mass
             self.work += mass.size
             rows = np.flatnonzero((mass != 0).reshape(len(mass), -1).any(axis=1))
             if rows.size:

@@ -15,7 +15,7 @@ from derive.probability import families
 from derive.probability.families import Distribution
 from derive.probability.questions import Chance, Covariance, Density, Mean, Question, Random, random
 from derive.verify.arithmetic import Inconclusive
-from derive.verify.joint.nesting import nested
+from derive.verify.joint.nesting import atoms, nested
 from derive.verify.joint.parts import (
     UNDEFINED,
     Delta,
@@ -94,12 +94,25 @@ class _Ground:
         self._open: list[Random] = []
 
     def ratio(self) -> Expr:
+        """A mass outweighs any density, so the two are never added, as they could be at a spike on a slab."""
         question, (subject,) = self.question, self.question.subjects
         known = self.picking(question.condition, self.places)
         if isinstance(question, Density):
             asked = self.picking(subject, self.places)
         else:
             asked = (self.event if isinstance(question, Chance) else self.quantity)(subject, self.places)
+        if (spikes := atoms(asked * known, self.weights)) == 0:
+            return self._given(asked, known)
+        event = self.event(question.condition, self.places)
+        mass = S.Zero if isinstance(question, Density) else nested(event, self.weights)
+        by_mass = self._given(asked, event) if mass != 0 else S.Zero
+        if mass.is_positive:
+            return by_mass
+        by_density = Ratio(self._given(asked, known), holds(spikes, "<="))
+        return Ratio(holds(mass, ">") * by_mass + holds(mass, "<=") * by_density, S.One)
+
+    def _given(self, asked: Expr, known: Expr) -> Expr:
+        question, (subject,) = self.question, self.question.subjects
         part = nested(asked * known, self.weights)
         is_wide = sum(not each.is_discrete for each in self.weights.values()) > 1
         if isinstance(question, Chance) and is_wide and not subject.has(sympy.Eq):

@@ -14,7 +14,7 @@ from derive.verify.joint import roots
 from derive.verify.joint.parts import Delta, Holds, Over, Total, Variable, Weight, holds, put, variables_in
 
 Weights = dict[Variable, Weight]  # parents first
-FEWEST_IN_A_TOTAL, MOST_ENUMERATED = 3, 6
+FEWEST_IN_A_TOTAL, MOST_ENUMERATED, MOST_KINKS = 3, 6, 3
 MOST_LISTED, MOST_TERMS, HIGHEST_POWER = 12, 3000, 12
 
 
@@ -167,10 +167,8 @@ def _by_equations(body: Expr, weights: Weights) -> Expr | None:
                 return _written_out(body, weights, listed)
             if is_delta:
                 return _on_curve(gap, rest, weights, smooth)
-            if not gap.has(*roots.KINKED) and weights.keys() & variables_in(gap.diff(smooth[-1])) <= {
-                *smooth
-            }:
-                return S.Zero
+            if (found := _where_flat(gap, rest, weights, smooth)) is not None:
+                return found
             continue
         for variable in reversed(weights):
             slope = gap.coeff(variable)
@@ -180,6 +178,50 @@ def _by_equations(body: Expr, weights: Weights) -> Expr | None:
         if is_delta:
             return nested(rest * holds(gap, "=="), weights)
     return None
+
+
+def _where_flat(gap: Expr, rest: Expr, weights: Weights, smooth: list[Variable]) -> Expr | None:
+    """An equation has a chance only where its continuous variables do not move it, as N X = 0 has at N = 0."""
+    if kinks := _kinks(gap):
+        if len(kinks) > MOST_KINKS:
+            return None
+        return Add(
+            *(
+                nested(put(rest * holds(gap, "=="), {kinks[0]: own}) * guard, weights)
+                for own, guard in roots.cases(kinks[0])
+            )
+        )
+    slope, numerator = gap.diff(smooth[-1]), gap.as_numer_denom()[0]
+    if slope.is_number and slope.is_nonzero:
+        return S.Zero
+    if numerator.is_polynomial(smooth[-1]):
+        coefficients = sympy.Poly(numerator, smooth[-1]).coeffs()
+        return nested(Mul(rest, *(holds(each, "==") for each in coefficients)), weights)
+    if sympy.expand(slope.as_numer_denom()[0]) == 0:
+        raise Inconclusive("an equation in an event may hold for all values of its variables")
+    return S.Zero if variables_in(slope) <= {*smooth} else None
+
+
+def _kinks(gap: Expr) -> list[Expr]:
+    found = sympy.ordered(gap.atoms(*roots.KINKED))
+    return [each for each in found if variables_in(each) and variables_in(each) <= variables_in(gap)]
+
+
+def atoms(equations: Expr, weights: Weights) -> Expr:
+    """The total chance of those that seem to be of continuous quantities. It is 0 if they truly are."""
+    gaps = [
+        gap
+        for gap in (each.args[0] for each in sympy.ordered(equations.atoms(Delta)))
+        if not all(_is_linear(term) for term in Add.make_args(gap))
+        and _continuous(gap, weights)
+        and len(_kinks(gap)) <= MOST_KINKS
+    ]
+    return Add(*(nested(holds(gap, "=="), weights) for gap in gaps))
+
+
+def _is_linear(term: Expr) -> bool:
+    moving = [each for each in Mul.make_args(term) if variables_in(each)]
+    return len(moving) < 2 and all(isinstance(each, Variable) for each in moving)
 
 
 def _is_free_to_fix(variable: Variable, value: Expr, weights: Weights) -> bool:
