@@ -20,8 +20,16 @@ CHILD = (r"X \sim N(0, 1)", r"Y \mid X \sim N(X, 1)")
 GROUPS = (r"X_1, \dots, X_n \sim N(0, 1)", r"Y_1, \dots, Y_m \sim N(0, 1)")
 TOSSES = (r"\theta \sim \mathrm{Beta}(2, 3)", r"X_i \mid \theta \sim \mathrm{Bern}(\theta)")
 OWN = r"X_i \sim N(\theta_i, 1)"
+SPIKE = (r"B \sim \mathrm{Bernoulli}(0.3)", r"X \sim \mathrm{Exp}(1)", "Y := BX")
+COUNT = r"X \sim \mathrm{Poisson}(2)"
 
 TRUE = [
+    (r"P(B = 1 \mid Y = 0) = 0", *SPIKE),
+    (r"P(B = 1 \mid Y = 2) = 1", *SPIKE),
+    (r"P(X < 0 \mid X + |X| = 0) = 1", *STANDARD),
+    ("P(XY = 0) = e^{-2}", COUNT, r"Y \sim N(0, 1)"),
+    ("P(p_1 + p_2 + p_3 = 1) = 1", r"(p_1, p_2, p_3) \sim \mathrm{Dir}(1, 2, 3)"),
+    ("E[Y] = 1", r"X \sim U(0, 2)", r"Y \mid X \le 1 \sim N(0, 1)", r"Y \mid X \ge 1 \sim N(2, 1)"),
     ("E[X_5] = 0", r"X_i \sim N(0, 1) \text{ for } i \le 5"),
     ("E[X] = 0", r"X \sim N(0, 1) \text{ (prior)}"),
     ("E[X_5] = 0", r"X_1, X_2, \dots \sim N(0, 1)"),
@@ -70,6 +78,7 @@ TRUE = [
     (r"\int f_{X+Y}(s)\,ds = 1", FAR, r"Y \sim N(500, 1)"),
 ]
 FALSE = [
+    (r"P(B = 1 \mid Y = 0) = 0.3", *SPIKE),
     (r"P(\text{heavy rain}) = P(\text{light rain})",),
     (r"P(\mathcal{A}) = P(A)",),
     ("P(A) + P(B) = 1",),
@@ -92,6 +101,11 @@ FALSE = [
     (r"E[\theta_1 \theta_2] = 1/18", r"\boldsymbol\theta \sim \mathrm{Dir}(1, 2, 3)"),
 ]
 UNCLEAR = [
+    ("p_Y(0) = 1", *SPIKE),
+    (r"P(\log(XY) = \log X + \log Y) = 0", *SQUARE),
+    (r"E[Y \mid X \ge 2] = 6", COUNT, r"Y \mid X \le 2 \sim N(5, 1)", r"Y \mid X \ge 2 \sim N(6, 1)"),
+    ("E[Y] = 3", COUNT, r"Y \mid X = 1 \sim N(3, 1)"),
+    ("E[Y] = 0", COUNT, r"Y \mid X = x_0 \sim N(0, 1)"),
     (r"\mathrm{Var}(\hat\alpha + \hat\beta x) = \mathrm{Var}(\hat\alpha)",),
     (r"\mathrm{Var}(x + y) = 1", r"x \sim N(0, 1)"),
     ("E[X_1] = 0", r"X_{t+1} \sim N(0, 1) \text{ for } t \ge 1"),

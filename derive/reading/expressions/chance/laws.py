@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import sympy
 from sympy import Basic, Expr, Indexed, S, Symbol
@@ -340,7 +341,22 @@ class Asking:
                 own, case = self._law(given, name, tags)
                 if cases[own.variable].setdefault(case, own) != own:
                     raise Unreadable(f"the givens have two laws for {label}")
+        for first, second in (pair for each in cases.values() for pair in combinations(each, 2)):
+            if not self._is_impossible(first & second):
+                raise Unreadable(f"two of the cases in which {label} has a law may overlap")
         self.found[name] = [_by_cases(each, label) for each in cases.values()]
+
+    def _is_impossible(self, event: Basic) -> bool:
+        """Whether it surely has no chance, since two of its parts compare one quantity in ways that clash."""
+        event = sympy.to_dnf(event)
+        if isinstance(event, sympy.Or):
+            return all(map(self._is_impossible, event.args))
+        names = {each.name for each in event.atoms(Random)}
+        stated = (each for own in self.found.values() for each in own if each.variable.name in names)
+        is_continuous = not any(each.distribution.family.is_discrete for each in stated)
+        relations = [each for each in sympy.And.make_args(event) if each.is_Relational]
+        relations = [each if each.lhs.has(Random) else each.reversed for each in relations]
+        return event is S.false or any(_clash(*pair, is_continuous) for pair in combinations(relations, 2))
 
     def _may_use(self, tags: set[Node], name: Basic) -> bool:
         """A posterior that is given answers only questions about its own variable."""
@@ -351,7 +367,7 @@ class Asking:
         laws, scope = self.laws, self.scope
         with laws.unbound(), laws.general(given.subject) as places:
             subject = scope.value(given.subject)
-            bindings, case = self._conditions([each for each in given.conditions if each not in tags])
+            bindings, case = self._conditions(given, tags)
             with scope.bound(bindings):
                 found = distributions.distribution(given.family, scope)
         own = next(each for each in (*free_names(subject.entry), *given.names) if head(each) == name)
@@ -382,15 +398,18 @@ class Asking:
         stated = law(variable, Distribution(found.family, parameters.args))
         return stated.xreplace(general), self.randomised(case).xreplace(general)
 
-    def _conditions(self, nodes: Sequence[Node]) -> tuple[dict[Slot, Binding], Basic]:
-        """After Y | X = x, the letter x is X. Y | X = 0 is one case among others."""
+    def _conditions(self, given: Given, tags: set[Node]) -> tuple[dict[Slot, Binding], Basic]:
+        """After Y | X = x, the letter x is X. Y | X = 0 is one case among others, and so is Y | X = x₀."""
         scope, cases = self.scope, []
         bindings: dict[Slot, Binding] = {}
-        for node in (each for each in nodes if not each.is_dots):
+        for node in (each for each in given.conditions if not each.is_dots and each not in tags):
             subject, value = node.items("relation")[0], node.items("relation")[-1]
             variable = self.laws.variable_of(subject)
+            below = value.script("_")
+            is_one_value = below and below.kind == "number" and below != subject.script("_")
             is_letter = (
                 stem(value)
+                and (not is_one_value or scope.survey.letter(value).lower() in scope.mentions(given.family))
                 and not value.script("^")
                 and node.items("relation")[1:-1] in ((), (Node("mark", "="),))
             )
@@ -409,6 +428,16 @@ def _inverse(subject: Expr, name: Expr, value: Random, given: Given) -> Expr:
         return substitute(solving.solve(subject - known, name, Givens()), {known: value})
     except Unsupported:
         raise Unreadable(f"the law of {given.subject.spelling} does not fix that of its variable") from None
+
+
+def _clash(first: sympy.Rel, second: sympy.Rel, is_continuous: bool) -> bool:
+    """X ≤ c and X ≥ c share a point, which counts only if X is discrete."""
+    shift = second.lhs - second.rhs - first.lhs + first.rhs
+    if not shift.is_number:
+        return False
+    gap = sympy.Dummy(real=True)
+    shared = first.func(gap, 0).as_set() & second.func(gap, -shift).as_set()
+    return bool(shared.is_empty or (is_continuous and shared.is_FiniteSet))
 
 
 def _by_cases(cases: dict[Basic, Law], label: str) -> Law:
