@@ -377,7 +377,7 @@ class Editor:
         for term in self.terms:
             runs = self.factors(term)
             for first, last in runs if len(runs) > 1 else ():
-                if not is_series(first) and not is_derivative(first):
+                if not is_series(first) and not is_derivative(first) and first.word != r"\int":
                     before = next(
                         (
                             mark

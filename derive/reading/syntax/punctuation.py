@@ -233,16 +233,24 @@ class _Levels:
         signs = {
             place: self.at(place).text
             for place in level.places
-            if first < place < last and self.at(place).text in ("=", "<", "<=", ">", ">=")
+            if first < place < last and self.at(place).kind == "RELATION"
         }
         if after.kind == "NUMBER" or not signs:
             return after.kind != "NUMBER"
-        if set(signs.values()) == {"="}:
+        if set(signs.values()) == {"="} and (
+            slash > min(signs) or not self.is_ratio(first, slash, min(signs))
+        ):
             divisors = ("n", "p", "q", "lambda") if before.kind == "NUMBER" else ("n",)
             return len(signs) > 1 or after.text not in divisors
         if min(signs) < slash < max(signs):
             return self.at(first + 1).text.isupper() and after.text.isupper()
         return (before if slash < min(signs) else after).text in tuple("ABCDEH")  # the usual events
+
+    def is_ratio(self, first: int, slash: int, sign: int) -> bool:
+        """In P(X/Y = 2), what stands before the slash is no event. P(y/x = 2) and P(Y/X = x) are laws of Y."""
+        start = self.at(first + 1)
+        is_quantity = start.kind in ("OPEN", "NUMBER") or start.text in tuple("NSTUVWXYZ")
+        return is_quantity and self.at(sign + 1).text != self.at(slash + 1).text.lower()
 
     def phrases(self, level: _Level) -> None:
         """In P(heavy rain | no wind), the words are names, and no remarks."""
@@ -258,6 +266,7 @@ class _Levels:
             token, after = self.at(place), self.at(place + 1)
             if (
                 token.kind == "SIGN"
+                and not self.at(place - 1).kind == after.kind == "BAR"  # |X| + |Y|
                 and (after.kind in ("MID", "BAR", "CLOSE", "COMMA") or after.text.startswith("test "))
                 and not _ends_operand(self.at(place - 1))
             ):
