@@ -11,7 +11,7 @@ import sympy
 from sympy import Basic
 
 from derive.algebra.givens import Givens
-from derive.verify import matrices
+from derive.verify import landmarks, matrices
 from derive.verify.arithmetic import Inconclusive
 from derive.verify.evaluate import Evaluation
 from derive.verify.points import Key, NoValue, Number, Point, key_name
@@ -19,6 +19,8 @@ from derive.verify.points import Key, NoValue, Number, Point, key_name
 MOST_STEPS = 20
 MOST_UNKNOWNS = 40
 MOST_REDRAWS = 40
+SPARE_DIGITS = 25  # so that the error of a root is below any gap that a comparison would believe
+LARGEST_DENOMINATOR = 1000
 Values = dict[Key, Number]
 
 
@@ -83,7 +85,7 @@ def _settle(equation: _Equation, evaluation: Evaluation, settled: set[Key], uses
         (group, MOST_STEPS) for group in groups[:2] + groups[2:][-1:]
     ]
     for group, secants in attempts:
-        with evaluation.numbers.finer(evaluation.numbers.digits + 10):
+        with evaluation.numbers.finer(evaluation.numbers.digits + SPARE_DIGITS):
             moved = _root(equation, evaluation, group, secants)
         if moved and fits(moved, evaluation):
             evaluation.point.values |= moved
@@ -109,6 +111,18 @@ def _is_nil(gap: Number, evaluation: Evaluation) -> bool:
     return bool(abs(evaluation.numbers.rounded(gap)) * 10 ** (evaluation.numbers.digits - 5) <= 1)
 
 
+def _tidied(root: Values, equations: Sequence[_Equation], evaluation: Evaluation) -> Values:
+    """A root that is all but a simple fraction is that fraction. Left as 10⁻⁵⁰, it would pass for other than 0."""
+    numbers, exact = evaluation.numbers, {}
+    for key, value in root.items():
+        if type(value) is not Fraction:
+            simple = landmarks.exactly(value).limit_denominator(LARGEST_DENOMINATOR)
+            if abs(value - numbers.rounded(simple)) * 10 ** (numbers.digits // 2) <= 1:
+                exact[key] = simple
+    is_root = exact and all(_is_nil(each.gap(evaluation, root | exact), evaluation) for each in equations)
+    return root | exact if is_root else root
+
+
 def _root(equation: _Equation, evaluation: Evaluation, group: list[Key], secants: int) -> Values | None:
     """The secant method, which is exact in its first step on a linear equation."""
     numbers, values = evaluation.numbers, evaluation.point.values
@@ -126,7 +140,7 @@ def _root(equation: _Equation, evaluation: Evaluation, group: list[Key], secants
         for attempt in range(secants):
             here = equation.gap(evaluation, moved(place))
             if _is_nil(here, evaluation):
-                return moved(place)
+                return _tidied(moved(place), [equation], evaluation)
             rate = numbers.multiply(
                 numbers.subtract(place, last), numbers.power(numbers.subtract(here, last_gap), Fraction(-1))
             )
@@ -146,11 +160,11 @@ def _settle_together(equations: Sequence[_Equation], evaluation: Evaluation) -> 
         return
     moved = {key: evaluation.point.values[key] for key in _movable(evaluation)[:MOST_UNKNOWNS]}
     unknowns = list(moved)
-    with numbers.finer(numbers.digits + 10):
+    with numbers.finer(numbers.digits + SPARE_DIGITS):
         for attempt in range(MOST_STEPS):
             gaps = [equation.gap(evaluation, moved) for equation in equations]
             if all(_is_nil(gap, evaluation) for gap in gaps):
-                evaluation.point.values |= moved
+                evaluation.point.values |= _tidied(moved, equations, evaluation)
                 return
             step = Fraction(1, 10 ** (numbers.digits // 3) if attempt else 1000)
             nudged = [moved | {key: numbers.add(moved[key], step)} for key in unknowns]
