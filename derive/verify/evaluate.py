@@ -439,6 +439,10 @@ class Evaluation:
                 return mean
             breaks = features.breaks(self, body, index, first, self.numbers.context.inf)
             return series.total(term, first, self.numbers, breaks)
+        if isinstance(expression, sympy.Product) and upper is S.Infinity and not lower.is_infinite:
+            first = self._range(lower, lower)[0]
+            breaks = features.breaks(self, body, index, first, self.numbers.context.inf)
+            return series.product(term, first, self.numbers, breaks)
         terms = [term(place) for place in self._range(lower, upper)]
         if isinstance(expression, Maximum):
             if not terms:

@@ -80,6 +80,9 @@ def _on_the_line(function: Function, start: Number, end: Number, numbers: Arithm
     context = numbers.context
     open_start, open_end = (context.isinf(numbers.rounded(each)) for each in (start, end))
 
+    # Once for all nodes: the ends of an inner integral may be so close that their gap is mostly rounding.
+    width = None if open_start or open_end else numbers.rounded(numbers.subtract(end, start))
+
     def near(anchor: Number, offset: Number) -> Number:
         """The function's value a tiny way from an end, with enough digits to tell the two apart."""
         extra = max(0, (context.mag(numbers.rounded(anchor)) - context.mag(offset)) // 3) if anchor else 0
@@ -99,7 +102,7 @@ def _on_the_line(function: Function, start: Number, end: Number, numbers: Arithm
     def interval(u: Number) -> Number:
         sinh, cosh = _hyperbolic(u, context, context.prec)
         odds = context.exp(-context.pi * abs(sinh))
-        offset = numbers.rounded(numbers.subtract(end, start)) * odds / (1 + odds)
+        offset = width * odds / (1 + odds)
         weight = context.pi * cosh * offset / (1 + odds)
         return weight * (near(start, offset) if u < 0 else near(end, -offset))
 

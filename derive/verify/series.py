@@ -56,6 +56,15 @@ def total(term: Function, first: Fraction, numbers: Arithmetic, breaks: Sequence
     raise Inconclusive("a series does not converge numerically")
 
 
+def product(factor: Function, first: Fraction, numbers: Arithmetic, breaks: Sequence[Number] = ()) -> Number:
+    def logarithm(place: Number) -> Number:
+        if (value := factor(place)) <= 0:
+            raise Inconclusive("an infinite product is computed only if its factors are positive")
+        return numbers.call("log", value)
+
+    return numbers.call("exp", total(logarithm, first, numbers, breaks))
+
+
 def _scouted(at: Function) -> dict[int, Number]:
     """The size of the terms far ahead, as far as they can be computed."""
     sizes = {}
