@@ -242,7 +242,7 @@ class _Reader:
                 self._definite(*((left, right) if sign[0] == "s" else (right, left)), strict=len(sign) == 4)
             )
         if sign in ("in", "notin") or right.items("sum")[0].text == "+-":
-            if sign == "in" and conditions.read_set(right, scope).domain == REALS:
+            if sign == "in" and any(each.domain == REALS for each in conditions.read_union(right, scope)):
                 raise Unreadable("it declares a shape, and claims nothing")
             return Tensor(conditions.link(left, sign, right, scope))
         if sign == "=" and (near := rounding.equal(left, right, scope, self.rounded)):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -77,8 +79,10 @@ def _for_every(condition: Node, indices: Node, scope: Scope) -> Basic:
 
 def link(left: Node, sign: str, right: Node, scope: Scope) -> Basic:
     if sign in ("in", "notin"):
-        value, allowed = scope.value(left), read_set(right, scope)
-        inside = everywhere(value.map(lambda entry: membership(entry, allowed)))
+        value = scope.value(left)
+        inside = sympy.Or(
+            *(everywhere(value.map(partial(membership, allowed=each))) for each in read_union(right, scope))
+        )
         return inside if sign == "in" else sympy.Not(inside)
     signed = right.items("sum")
     if sign == "=" and signed[0].text == "+-" and len(signed) == 2:
@@ -161,6 +165,11 @@ def membership(value: Expr, allowed: Set) -> Basic:
     return sympy.And(*parts)
 
 
+def read_union(node: Node, scope: Scope) -> list[Set]:
+    is_union = node.kind == "join" and all(mark.text == "or" for mark in node.parts[1::2])
+    return [read_set(part, scope) for part in (node.parts[::2] if is_union else [node])]
+
+
 def read_set(node: Node, scope: Scope) -> Set:
     if node.kind == "join" and node.parts[-2].text == "minus" and node.parts[-1].text == "setset":
         whole, holes = (
@@ -205,7 +214,14 @@ def read_set(node: Node, scope: Scope) -> Set:
         raise Unreadable(f"the set {node.spelling} is not known")
     axes = _axes(_factors(sizes), scope) if sizes else ()
     if node.word in _NUMBER_SETS:
-        return _signed(_NUMBER_SETS[node.word], marks)._replace(axes=axes)
+        allowed = _signed(_NUMBER_SETS[node.word], marks)
+        # Authors differ on whether 0 is positive, negative or natural.
+        is_vague = marks in ("", "+", "-") and all(each.spelling != "_0" for each in node.scripts)
+        if is_vague and 0 in (allowed.domain.lower, allowed.domain.upper):
+            way = f"0 is not in the set {node.spelling}: mark it with a star"
+            if scope.choose.excuse("without 0", way, passes=scope.is_prose):
+                allowed = _signed(_NUMBER_SETS[node.word], marks + "*")
+        return allowed._replace(axes=axes)
     if node.base.kind == "brackets":
         return Set(_enclosed(node.base, scope), axes)
     raise Unreadable(f"the set {node.spelling} is not known")
@@ -235,9 +251,18 @@ def _axes(sizes: list[Node], scope: Scope) -> tuple[Span, ...]:
 
 
 def _signed(domain: Domain, marks: str) -> Set:
+    if bound := re.fullmatch(r"([<>]=?|!=)(-?\d+)", marks):
+        sign, end = bound[1], int(bound[2])
+        if sign == "!=":
+            return Set(domain, excluded=(S(end),))
+        if domain.integer and sign in ("<", ">"):
+            sign, end = sign + "=", end + (1 if sign == ">" else -1)
+        return Set(domain.narrowed(sign, S(end)) or domain)
+    if re.search(r"[1-9<!]", marks):
+        raise Unreadable(f"the marks {marks} of a set are not known together")
     strict = any(mark in marks for mark in ("*", "star", "++", ">")) or (domain.integer and "+" in marks)
     if "-" in marks:
-        return Set(replace(domain, lower=-oo, upper=S.Zero, upper_open=strict))
+        return _signed(replace(domain, lower=-oo), "<0" if strict else "<=0")
     if any(mark in marks for mark in ("+", ">", "ge")) or domain.lower == 0:
         return Set(
             replace(domain, lower=S(int(strict and domain.integer)), lower_open=strict and not domain.integer)

@@ -238,13 +238,22 @@ class _Scanner:
         if token.text == "^" and content == r"\circ" and self.tokens and self.tokens[-1].kind == "NUMBER":
             self.add("POSTFIX", "°", token, argument[-1])
             return
+        bound = self.bound_of_set(content)
         self.add("SCRIPT", token.text, token)
-        if re.fullmatch(r"[-+*]+|\\ast|\+\\ast|(>|\\geq?|\\geqslant)0|\\complement", content):
+        if bound or re.fullmatch(r"[-+*]+|\\ast|\+\\ast|(>|\\geq?|\\geqslant)0|\\complement", content):
             self.add("BEGIN", "{", argument[0])
-            self.add("NAME", "mark " + content.replace(r"\ast", "*"), argument[0], argument[-1])
+            self.add("NAME", "mark " + (bound or content.replace(r"\ast", "*")), argument[0], argument[-1])
             self.add("END", "", argument[-1])
         else:
             self.group(argument, "")
+
+    def bound_of_set(self, script: str) -> str:
+        """The ≥ 2 under ℤ, in one spelling."""
+        owner = next((each.text for each in reversed(self.tokens) if each.kind != "END"), "")
+        if owner not in ("bb R", "bb Z", "bb N") or not (found := re.fullmatch(r"(.+?)(-?\d+)", script)):
+            return ""
+        sign = known.RELATIONS.get(found[1], "")
+        return sign + found[2] if sign in ("<", "<=", ">", ">=", "!=") else ""
 
     def raised(self, token: Raw, stream: Stream) -> None:
         """Scripts typed in Unicode, such as x² and xᵢ."""
