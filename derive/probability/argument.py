@@ -102,6 +102,8 @@ class _Model:
         if len(kin) > 1 and not all(index.is_Integer for index in indices):
             raise Unsupported(f"the law of {variable.name} depends on its index")
         found = self.question.law_of(variable)
+        if found.support.lower.has(S.NaN) or found.support.upper.has(S.NaN):
+            raise Unsupported("a support that is given by cases has no rule")
         if found.family is families.DIRICHLET and is_alone:
             (counts,) = found.parameters  # one entry, against all the others together
             own = families.entry(counts, variable.indices[-1])

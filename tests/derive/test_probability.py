@@ -22,8 +22,17 @@ TOSSES = (r"\theta \sim \mathrm{Beta}(2, 3)", r"X_i \mid \theta \sim \mathrm{Ber
 OWN = r"X_i \sim N(\theta_i, 1)"
 SPIKE = (r"B \sim \mathrm{Bernoulli}(0.3)", r"X \sim \mathrm{Exp}(1)", "Y := BX")
 COUNT = r"X \sim \mathrm{Poisson}(2)"
+NESTED = (r"X \sim U(0, 1)", r"Y \mid X \sim U(0, X)")
 
 TRUE = [
+    (r"f_Y(y) = -\log y", *NESTED),
+    (r"p(y \mid x) = 1/x", *NESTED),
+    (r"p(X \mid y) \propto 1/X", *NESTED),
+    (r"f_Y(y) = -\log(1 - y)", r"X \sim U(0, 1)", r"Y \mid X = x \sim U(x, 1)"),
+    ("F_{XY}(0.5, 0.2) = 0.1", *SQUARE),
+    ("P(X = n) = p^n", r"X \sim \mathrm{Bin}(n, p)"),
+    ("P(X < 3) = 0.75", r"X \sim 0.5 U(0, 1) + 0.5 U(2, 4)"),
+    (r"f_X(x) = \lambda e^{-\lambda x} \mathbb{1}_{x > 0}", WAIT),
     (r"P(B = 1 \mid Y = 0) = 0", *SPIKE),
     (r"P(B = 1 \mid Y = 2) = 1", *SPIKE),
     (r"P(X < 0 \mid X + |X| = 0) = 1", *STANDARD),
@@ -78,6 +87,8 @@ TRUE = [
     (r"\int f_{X+Y}(s)\,ds = 1", FAR, r"Y \sim N(500, 1)"),
 ]
 FALSE = [
+    ("f_Y(y) = 1", *NESTED),
+    ("F_{XY}(0.5, 0.2) = 0.5", *SQUARE),
     (r"P(B = 1 \mid Y = 0) = 0.3", *SPIKE),
     (r"P(\text{heavy rain}) = P(\text{light rain})",),
     (r"P(\mathcal{A}) = P(A)",),
@@ -101,6 +112,11 @@ FALSE = [
     (r"E[\theta_1 \theta_2] = 1/18", r"\boldsymbol\theta \sim \mathrm{Dir}(1, 2, 3)"),
 ]
 UNCLEAR = [
+    (r"f_X(x) = \mathbb{1}_{[0, 2]}(x)", *SQUARE),
+    (r"f_X(x) = \begin{cases} 1 & x \le 1 \\ 0 & x > 1 \end{cases}", *SQUARE),
+    (r"p(y \mid X = 0.5) = 2 \cdot \mathbb{1}_{y > 0}", *NESTED),
+    ("f_X(x, y) = 1", *SQUARE),
+    ("E[X] = 1/p", r"X \sim \mathrm{Geom}(p)", r"X \in \{0, 1, 2, \dots\}"),
     ("p_Y(0) = 1", *SPIKE),
     (r"P(\log(XY) = \log X + \log Y) = 0", *SQUARE),
     (r"E[Y \mid X \ge 2] = 6", COUNT, r"Y \mid X \le 2 \sim N(5, 1)", r"Y \mid X \ge 2 \sim N(6, 1)"),

@@ -11,6 +11,7 @@ from sympy import Add, Basic, Expr, KroneckerDelta, Mul, S, Symbol
 from derive.algebra.binding import substitute
 from derive.algebra.givens import arguments, free_names, head
 from derive.algebra.operators import Every
+from derive.probability import families
 from derive.probability.questions import Covariance, Density, Mean, Place, Question, variables
 from derive.reading.errors import Unreadable
 from derive.reading.expressions import elementary
@@ -21,6 +22,8 @@ from derive.reading.symbols.facts import pieces
 from derive.reading.symbols.names import Name, Reference, letters, stem
 from derive.reading.symbols.scope import Scope
 from derive.reading.syntax import Node
+
+_FROM_ONE = (families.GEOMETRIC, families.CATEGORICAL)
 
 
 def ask(kind: type[Question], subjects: Sequence[Basic], given: Sequence[Node], scope: Scope) -> Expr:
@@ -190,6 +193,13 @@ def _check_restrictions(
     )
     for name in named & scope.laws.restricted.keys():
         raise Unreadable(scope.laws.restricted[name])
+    for name in named & scope.domains.keys():  # X ∈ {0, 1, …} tells where a count begins
+        declared = scope.domains[name]
+        for law in (each.distribution for each in asking.found.get(name, ())):
+            if law.family in _FROM_ONE and declared.integer and declared.lower == 0 != law.support.lower:
+                raise Unreadable(
+                    f"a given lets {scope.table[name].label} be 0, and its law does not: give the law the subscript 0"
+                )
 
 
 def _by_terms(quantity: Expr, scope: Scope) -> Expr:

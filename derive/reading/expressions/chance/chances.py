@@ -119,16 +119,21 @@ def _is_label(below: Node, bracket: Node) -> bool:
     return is_in_order
 
 
+def labels(below: Node) -> list[tuple[str, Node]]:
+    """Each factor of a subscript, with the mark before it. XY is taken for X, Y."""
+    return [
+        ("," if place else mark, each)
+        for mark, node in arguments(Node("brackets", "((", (below,)))
+        for place, each in enumerate(node.items("relation")[0].items("term"))
+    ]
+
+
 def check_label(head: Node, bracket: Node) -> None:
     """A subscript may be left out only if the bracket says as much: not that of p_{2X}(x), or of p_{X|Y}(x, y)."""
     below = head.script("_")
     if below is None or not _is_label(below, bracket):
         return
-    named = [
-        (mark or "," * bool(place), each)
-        for mark, node in arguments(Node("brackets", "((", (below,)))
-        for place, each in enumerate(node.items("relation")[0].items("term"))
-    ]
+    named = labels(below)
     written = [(mark, node.items("relation")[0]) for mark, node in arguments(bracket)]
     if len(named) > len(written) or not all(
         mark == other and (own.kind == "name" or own.spelling.lower() == value.spelling.lower())

@@ -208,7 +208,7 @@ def comparisons(condition: Basic, scope: Scope) -> Iterator[tuple[Expr, Expr, bo
 def confine_values(condition: Basic, scope: Scope) -> bool:
     """The k of X = k is a value that X takes, unless a given says where it lies.
 
-    Say whether some such letter is left, beside a quantity whose support is not written anywhere.
+    Say whether some such letter is left, beside a quantity whose support is not written anywhere, or moves.
     """
     is_left = False
     for own, value, is_equation in comparisons(condition, scope):
@@ -223,10 +223,11 @@ def confine_values(condition: Basic, scope: Scope) -> bool:
             )
         ):
             continue
-        if value in letters and support:
-            distributions.confine(value, support, scope)
-        else:
-            is_left |= value in letters
+        is_guessed = not is_equation or distributions.may_confine(value, support, scope)
+        if value in letters and is_guessed:
+            is_left |= not (support and distributions.confine(value, support, scope))
+        if is_equation and is_guessed and distributions.is_unsaid(value, scope):
+            is_left |= scope.laws.has_linked_supports()
         is_whole = all(each.is_Integer for each in own.atoms(sympy.Rational)) and not any(
             each.exp.is_negative for each in own.atoms(sympy.Pow)
         )

@@ -248,6 +248,13 @@ class Laws:
         }
         return supports.pop() if len(supports) == 1 else None
 
+    def has_linked_supports(self) -> bool:
+        """Whether where one variable lies depends on another, as in Y | X = x ∼ U(0, x)."""
+        supports = (self.distribution(each)[1].support for own in self.givens.values() for each in own)
+        ends = sympy.Tuple(*(end for each in supports for end in (each.lower, each.upper)))
+        written = {self.letter(each).lower() for each in free_names(ends)}
+        return not written.isdisjoint(each.lower() for each in self.letters)
+
     def is_discrete(self, expression: Basic) -> bool:
         givens = (each for name in self.names_in(expression) for each in self.givens[head(name)])
         return all(self.distribution(each)[1].family.is_discrete for each in givens)

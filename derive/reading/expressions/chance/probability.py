@@ -164,14 +164,19 @@ def _of_named_variables(head: Node, bracket: Node, scope: Scope) -> Tensor | Non
             value is not None and not is_sure
         )
         return None if value is None else Tensor(value)
-    named = arguments(Node("brackets", "((", (below,)))
+    named, apart = arguments(Node("brackets", "((", (below,))), chances.labels(below)
+    if [mark for mark, _ in apart] == [mark for mark, _ in found[: len(apart)]] and all(
+        stem(each) and scope.laws.variable_of(each) for _, each in apart
+    ):  # f_{XY}(x, y) is a joint density, and f_{XY}(z) that of a product
+        named = apart if len(apart) > len(named) else named
     if not all(scope.laws.variable_of(each.items("relation")[0]) for _, each in named):
         return None
     bar = next((place for place, (mark, _) in enumerate(named) if mark == "|"), len(named))
     values = [node for _, node in found]
     event, given = events.Event(is_pointwise=head.word != "F"), [node for _, node in found[len(named) :]]
-    if len(values) < bar:
-        raise Unreadable(f"{head.spelling} needs a value for each of its variables")
+    is_joint = bar == len(named) < len(found) and found[bar][0] == ","
+    if len(values) < bar or (is_joint and any(map(scope.laws.is_mentioned, given))):
+        raise Unreadable(f"{head.spelling} needs one value for each of its variables")
     for (_, variable), value in zip(named[:bar], values, strict=False):
         with scope.laws.unbound():
             own = scope.scalar(variable)
