@@ -116,6 +116,7 @@ UNCLEAR = [
     (r"f_X(x) = \begin{cases} 1 & x \le 1 \\ 0 & x > 1 \end{cases}", *SQUARE),
     (r"p(y \mid X = 0.5) = 2 \cdot \mathbb{1}_{y > 0}", *NESTED),
     ("f_X(x, y) = 1", *SQUARE),
+    (r"f_X(x) = \mathbb{1}_{\mathbb{R}_+}(x)", *SQUARE),
     ("E[X] = 1/p", r"X \sim \mathrm{Geom}(p)", r"X \in \{0, 1, 2, \dots\}"),
     ("p_Y(0) = 1", *SPIKE),
     (r"P(\log(XY) = \log X + \log Y) = 0", *SQUARE),

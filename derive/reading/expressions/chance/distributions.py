@@ -287,7 +287,9 @@ def is_bounded_by_claim(value: Expr, scope: Scope) -> bool:
         for each in inner
         if id(each) not in asked
     ) or any(
-        (below := own.script("_")) and below.kind == "brackets" and letter in letters(bracket)
+        (below := own.script("_"))
+        and (below.kind == "brackets" or below.word.startswith("bb "))
+        and letter in letters(bracket)
         for own, bracket in calls(claim)
     )
 
