@@ -36,6 +36,13 @@ def settle(goal: Goal, budget: Budget, is_prose: bool = False) -> tuple[Verdict,
     if verdict and trials.loses_domain and not is_prose:
         reason = "the givens allow a point where the left side is real and the right side is not"
         return Verdict("unchecked", f"{reason}, though it holds elsewhere: declare the domain"), False
+    for claim in goal.same_solutions if verdict and not is_prose else ():
+        if stray := test(claim, goal.givens).counterexample:
+            where = ", ".join(f"{name} = {value}" for name, value in _readable(stray).point)
+            return Verdict(
+                "unchecked",
+                f"at {where}, one side holds and the other has no value: leave that out, or declare the domain",
+            ), False
     return verdict, not trials.passed and not trials.may_have_value
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import sympy
@@ -13,7 +13,15 @@ from derive.algebra.domains import REALS, integers
 from derive.algebra.givens import Declaration, Givens, declare, free_names, head
 from derive.algebra.operators import ArgMin, Iff, equation
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.expressions import calculus, conditions, elementary, products, rounding, solutions
+from derive.reading.expressions import (
+    calculus,
+    conditions,
+    definedness,
+    elementary,
+    products,
+    rounding,
+    solutions,
+)
 from derive.reading.expressions.chance import chances, probability
 from derive.reading.expressions.series import free_letters
 from derive.reading.premises import Premises
@@ -54,6 +62,14 @@ class Goal:
         default_factory=dict
     )  # the same doubts, as long as the failure depends on a name
     extras: tuple[Expr | None, ...] = ()  # other quantities, read in the same way
+
+    @property
+    def same_solutions(self) -> Iterator[Basic]:
+        """Between conditions on one unknown, a value that meets one must not leave the other without a meaning."""
+        if isinstance(self.relation, Iff) and len(self.givens.dependencies(self.relation)) == 1:
+            for own, other in (self.relation.args, self.relation.args[::-1]):
+                if (domain := definedness.of_condition(other)) is not S.true:
+                    yield sympy.Implies(own, domain, evaluate=False)
 
 
 def split(claim: Node) -> tuple[list[Step], list[Node]]:

@@ -41,6 +41,7 @@ class Premises:
         self.constraints: list[Basic] = []
         self.structures: dict[IndexedBase, str] = {}
         self._ends_at: list[tuple[Symbol, Symbol]] = []
+        self._supports: list[tuple[Basic, Basic]] = []  # where a variable's value lies, if that moves
         self._indices: dict[IndexedBase, list[Symbol]] = {}
         scope.laws, scope.dependence = Laws(scope), Dependence(scope)
         scope.census, scope.space = chances.Census(scope), Space(scope)
@@ -209,9 +210,8 @@ class Premises:
             if support.integer and support.lower.is_nonnegative:
                 scope.needs_whole(name, "count")
             if scope.domains.get(head(name)) != support and head(value.entry) == head(name):
-                scope.assume(
-                    conditions.membership(value.entry, conditions.Set(replace(support, integer=False)))
-                )
+                inside = conditions.membership(value.entry, conditions.Set(replace(support, integer=False)))
+                self._supports.append((head(name), inside))
 
     def _allows(self, declared: Domain, support: Domain, name: Expr) -> bool:
         if declared.values:
@@ -274,6 +274,7 @@ class Premises:
         """A function that puts the sizes into what was read, and the givens."""
         scope = self.scope
         everything = sympy.Tuple(*parts, *self.constraints)
+        self._assume_supports(everything)
         for index, last in self._ends_at:
             domain = scope.domains.get(index, REALS)
             if scope.roles.get(index) == "index" and domain.lower.is_Integer and domain.upper is oo:
@@ -300,6 +301,16 @@ class Premises:
         return finish, Givens(*declarations).assuming(
             *dict.fromkeys(each for each in constraints if each is not S.true)
         )
+
+    def _assume_supports(self, everything: Basic) -> None:
+        """Only of the values that are spoken of: an idle x < θ would keep θ from being tried near 0."""
+        waiting = self._supports
+        while ready := [
+            each for each in waiting if sympy.Tuple(everything, *self.scope.assumed).has(each[0])
+        ]:
+            waiting = [each for each in waiting if each not in ready]
+            for _, inside in ready:
+                self.scope.assume(inside)
 
     def _long_enough(self, claim: Basic, finish: Callable[[Basic], Basic]) -> list[Basic]:
         """Whoever writes x₃ may take for granted that there are three."""

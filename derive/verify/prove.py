@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import islice, product
 
 import sympy
 from sympy import Add, Basic, Expr, Indexed, KroneckerDelta, Mul, Product, S, Sum, Symbol
@@ -33,6 +33,7 @@ from derive.probability.questions import Question
 from derive.verify.trials import as_minimum
 
 DEPTH = 5  # how many tactics may be stacked
+MOST_ELIMINATIONS = 30
 Case = tuple[dict[Basic, Basic], Basic]  # what may be replaced in a case, and its condition
 
 
@@ -145,16 +146,32 @@ def _by_aligning(polynomial: Expr, allowed: signs.Signs, givens: Givens, depth: 
 
 def _by_equations(polynomial: Expr, allowed: signs.Signs, givens: Givens, depth: int) -> bool:
     """Solve an equation among the givens for one atom, and replace that atom."""
-    for condition in givens.constraints:
-        if isinstance(condition, sympy.Eq):
-            known = normal_form(
-                unfold(normal_form(condition.lhs - condition.rhs, givens.unconstrained()), givens),
-                givens.unconstrained(),
-            )
-            for atom, value in solving.isolated_atoms(known, givens):
-                if polynomial.has(atom) and not value.has(atom):
-                    return _has_sign(_put(polynomial, {atom: value}), allowed, givens, depth)
+    free = givens.unconstrained()
+    known = [
+        normal_form(unfold(normal_form(each.lhs - each.rhs, free), givens), free)
+        for each in givens.constraints
+        if isinstance(each, sympy.Eq)
+    ]
+    if len(known) > 1 and 0 in allowed and depth == DEPTH - 1:
+        reduced = islice(_eliminated(polynomial, known, givens), MOST_ELIMINATIONS)
+        if any(normal_form(each, free) == 0 for each in reduced):
+            return True
+    for atom, value in (each for one in known for each in solving.isolated_atoms(one, givens)):
+        if polynomial.has(atom) and not value.has(atom):
+            return _has_sign(_put(polynomial, {atom: value}), allowed, givens, depth)
     return False
+
+
+def _eliminated(polynomial: Expr, known: list[Expr], givens: Givens) -> Iterator[Expr]:
+    """With one atom replaced for each equation in turn, in the later equations too."""
+    if not known:
+        yield polynomial
+        return
+    for atom, value in solving.isolated_atoms(known[0], givens):
+        if not value.has(atom):
+            later = [normal_form(_put(each, {atom: value}), givens.unconstrained()) for each in known[1:]]
+            yield from _eliminated(_put(polynomial, {atom: value}), later, givens)
+    yield from _eliminated(polynomial, known[1:], givens)
 
 
 def _put(expression: Expr, values: dict[Basic, Basic]) -> Expr:

@@ -28,6 +28,15 @@ def kept(result: Tensor, operands: Iterable[Tensor], scope: Scope) -> Tensor:
     return result
 
 
+def of_condition(condition: Basic) -> Basic:
+    """Where every quantity in it is real."""
+    sides = (side for each in condition.atoms(sympy.Rel) for side in each.args)
+    needed = sorted(frozenset().union(*map(_needs, sides)), key=sympy.default_sort_key)
+    return sympy.And(
+        *(sympy.Rel(each, 0, sign, evaluate=False) for each, sign in needed if not _is_sure(each, sign))
+    )
+
+
 @lru_cache(maxsize=10_000)
 def _needs(expression: Basic) -> frozenset[Need]:
     is_plain = expression.is_Add or expression.is_Mul or expression.is_Pow or expression.is_Function
