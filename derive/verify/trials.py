@@ -17,10 +17,11 @@ from sympy import Basic, Expr
 from derive.algebra.definitions import value_of
 from derive.algebra.givens import Givens
 from derive.algebra.operators import ArgMin, Every, Iff, Inverse, InverseEntry, Near, equation, split_binder
-from derive.verify.arithmetic import Imprecise, Inconclusive, NotReal, Tie
+from derive.verify.arithmetic import Arithmetic, Imprecise, Inconclusive, NotReal, Tie
 from derive.verify.evaluate import Evaluation
 from derive.verify.features import is_iterative, unfolded
-from derive.verify.points import EmptyRange, NoValue, Point, Style, key_name, label
+from derive.verify.ladder import fraction
+from derive.verify.points import EmptyRange, NoValue, Number, Point, Style, key_name, label
 from derive.verify.quadrature import Divergent
 from derive.verify.settling import admit, fits
 from derive.verify.showing import shown, sides_apart
@@ -36,6 +37,7 @@ _ROUND: tuple[Style, ...] = ("plain", "generic", "edge", "wide", "generic")
 ATTEMPTS_PER_POINT = 25
 MOST_FAILED_SOLUTIONS = 60  # solving for a point costs far more than drawing one
 KEPT_POINTS = 3
+STEPS_ACROSS = 20
 DIGITS_OF_A_RETRY = 400
 HUNTS, STEPS_OF_A_HUNT, HUNTING_DIGITS = 4, 50, 20
 
@@ -233,8 +235,10 @@ def _better_than(minimum: ArgMin, candidate: Expr, evaluation: Evaluation) -> li
         least = numbers.rounded(function(centre))
         noise = (1 + abs(least)) / 10 ** (numbers.digits - 10)
         rises = []
-        for place in (numbers.add(centre, side * shift) for shift in shifts + far for side in (1, -1)):
-            with suppress(NoValue, *[Inconclusive] * (abs(numbers.rounded(place) - claimed) > 50)):
+        around = [numbers.add(centre, side * shift) for shift in shifts + far for side in (1, -1)]
+        for place in around + _across(start, claimed, end, numbers):
+            is_needed = place in around and abs(numbers.rounded(place) - claimed) <= 50
+            with suppress(NoValue, *[Inconclusive] * (not is_needed)):
                 if start < numbers.rounded(place) < end:
                     rises.append(numbers.rounded(function(place)) - least)
             if rises and rises[-1] < -noise:
@@ -243,3 +247,14 @@ def _better_than(minimum: ArgMin, candidate: Expr, evaluation: Evaluation) -> li
     if not any(rise > noise for rise in rises):
         raise NoValue("the function is flat")
     return None
+
+
+def _across(start: Number, claimed: Number, end: Number, numbers: Arithmetic) -> list[Fraction]:
+    """Places on both sides of a candidate, right up to the ends, where a local optimum is often beaten."""
+    centre = fraction(claimed, numbers)
+    shares = [*(Fraction(step, STEPS_ACROSS) for step in range(1, STEPS_ACROSS)), 1 - Fraction(1, 10**6)]
+    reaches = [
+        side * 4 * (1 + abs(centre)) if numbers.is_infinite(edge) else fraction(edge, numbers) - centre
+        for side, edge in ((1, end), (-1, start))
+    ]
+    return [centre + share * reach for share in shares for reach in reaches]

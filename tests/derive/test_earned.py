@@ -13,6 +13,10 @@ TALL, SQUARE = r"X \in \mathbb{R}^{n \times d}", r"A \in \mathbb{R}^{d \times d}
 LINE = r"\int_{-\infty}^\infty"
 
 FALSE = [
+    (r"\arg\max_{x \in [-3,3]} (x^3 - 3x) = -1",),
+    (r"\arg\max_{x \in [0,4.01]} (x^3 - 6x^2 + 9x) = 1",),
+    (r"\arg\max_{x \in [0, 100]} x (x-50)^2 = 50/3",),
+    (r"\arg\min_{x > 0} (3x^4 - 140x^3 + 2100x^2 - 12000x) = 5",),
     (r"n! \le 10^n",),
     (r"\min(x, 1000) = x",),
     (r"\max(x, -10^7) = x",),
@@ -52,6 +56,7 @@ FALSE = [
     (r"\int_0^1 \min(a, 500) x \, dx = \frac a2",),
 ]
 TRUE = [
+    (r"\arg\max_{x \in [-3,1.9]} (x^3 - 3x) = -1",),
     (r"1 - \sigma(x) > 0", SIGMOID),
     (r"(1 - \tanh x)^2 > 0",),
     (r"e^x \log(1 + e^{-x}) \ge \frac12", "x > 0"),
