@@ -20,7 +20,6 @@ from derive.algebra.operators import ArgMin, Every, Iff, Inverse, InverseEntry, 
 from derive.verify.arithmetic import Arithmetic, Imprecise, Inconclusive, NotReal, Tie
 from derive.verify.evaluate import Evaluation
 from derive.verify.features import is_iterative, unfolded
-from derive.verify.ladder import fraction
 from derive.verify.points import EmptyRange, NoValue, Number, Point, Style, key_name, label
 from derive.verify.quadrature import Divergent
 from derive.verify.settling import admit, fits
@@ -37,7 +36,7 @@ _ROUND: tuple[Style, ...] = ("plain", "generic", "edge", "wide", "generic")
 ATTEMPTS_PER_POINT = 25
 MOST_FAILED_SOLUTIONS = 60  # solving for a point costs far more than drawing one
 KEPT_POINTS = 3
-STEPS_ACROSS = 20
+STEPS_ACROSS = 10
 DIGITS_OF_A_RETRY = 400
 HUNTS, STEPS_OF_A_HUNT, HUNTING_DIGITS = 4, 50, 20
 
@@ -249,12 +248,11 @@ def _better_than(minimum: ArgMin, candidate: Expr, evaluation: Evaluation) -> li
     return None
 
 
-def _across(start: Number, claimed: Number, end: Number, numbers: Arithmetic) -> list[Fraction]:
+def _across(start: Number, claimed: Number, end: Number, numbers: Arithmetic) -> list[Number]:
     """Places on both sides of a candidate, right up to the ends, where a local optimum is often beaten."""
-    centre = fraction(claimed, numbers)
     shares = [*(Fraction(step, STEPS_ACROSS) for step in range(1, STEPS_ACROSS)), 1 - Fraction(1, 10**6)]
     reaches = [
-        side * 4 * (1 + abs(centre)) if numbers.is_infinite(edge) else fraction(edge, numbers) - centre
+        side * 4 * (1 + abs(claimed)) if numbers.is_infinite(edge) else edge - claimed
         for side, edge in ((1, end), (-1, start))
     ]
-    return [centre + share * reach for share in shares for reach in reaches]
+    return [claimed + numbers.rounded(share) * reach for share in shares for reach in reaches]
