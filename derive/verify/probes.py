@@ -268,8 +268,11 @@ class Probes:
         point = self.bases[0].pinned({key: (place,)})
         if admit(point, self.givens, COSTLY_DIGITS, None):
             evaluation = Evaluation(self.givens, point, self.digits)
-            evaluation.value(self.claim.lhs - self.claim.rhs)
-            if point.values.get(key) == place and fits(point.values, evaluation):
+            # To meet the givens, other values may have moved, and the sides parted again.
+            touches = (
+                abs(evaluation.numbers.rounded(evaluation.value(self.claim.lhs - self.claim.rhs))) < 1e-6
+            )
+            if touches and point.values.get(key) == place and fits(point.values, evaluation):
                 self._note_contact(evaluation)
 
     def _on_equations(self) -> None:

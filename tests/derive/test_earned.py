@@ -157,3 +157,7 @@ def test_a_counterexample_suits_its_letters():
     assert 0 <= k <= n
     assert 0 < p < 1
     assert min(n, sigma, rate) > 0
+
+
+def test_a_contact_is_named_only_where_the_sides_meet():
+    assert "0.707107, y = " in check("xy < 1/2", "x^2 + y^2 = 1", budget=60).reason
