@@ -23,8 +23,10 @@ OWN = r"X_i \sim N(\theta_i, 1)"
 SPIKE = (r"B \sim \mathrm{Bernoulli}(0.3)", r"X \sim \mathrm{Exp}(1)", "Y := BX")
 COUNT = r"X \sim \mathrm{Poisson}(2)"
 NESTED = (r"X \sim U(0, 1)", r"Y \mid X \sim U(0, X)")
+PAIRWISE = (r"X, Y, Z \sim \mathrm{Bernoulli}(1/2)", r"X \perp Y", r"Y \perp Z", r"X \perp Z")
 
 TRUE = [
+    (r"\mathrm{Var}(X + Y + Z) = 3/4", *PAIRWISE),
     (r"f_Y(y) = -\log y", *NESTED),
     (r"p(y \mid x) = 1/x", *NESTED),
     (r"p(X \mid y) \propto 1/X", *NESTED),
@@ -112,6 +114,12 @@ FALSE = [
     (r"E[\theta_1 \theta_2] = 1/18", r"\boldsymbol\theta \sim \mathrm{Dir}(1, 2, 3)"),
 ]
 UNCLEAR = [
+    ("E[XYZ] = 1/8", *PAIRWISE),
+    ("P(X + Y + Z = 3) = 0", *PAIRWISE),
+    ("E[XY] = 0", *STANDARD, r"X \perp Y \mid Z"),
+    (r"E[\theta \mid X_{1:3} = (1, 0, 1)] = 1/2", *TOSSES),
+    (r"P(X_{1:2} \ne 1) = 2/5", *TOSSES),
+    (r"P(\max(X_{1:2}) = 1) = 1/5", *TOSSES),
     (r"f_X(x) = \mathbb{1}_{[0, 2]}(x)", *SQUARE),
     (r"f_X(x) = \begin{cases} 1 & x \le 1 \\ 0 & x > 1 \end{cases}", *SQUARE),
     (r"p(y \mid X = 0.5) = 2 \cdot \mathbb{1}_{y > 0}", *NESTED),

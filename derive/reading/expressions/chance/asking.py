@@ -216,7 +216,10 @@ def _by_terms(quantity: Expr, scope: Scope) -> Expr:
         )
         names = random(moving)
         is_general = any(not index.is_number for name in names for index in arguments(name))
-        if not scope.laws.names_in(moving) or (len(names) == 1 and not moving.has(sympy.Sum, sympy.Product)):
+        most = 2 if scope.dependence.is_pairwise and moving != quantity else 1
+        if not scope.laws.names_in(moving) or (
+            len(names) <= most and not moving.has(sympy.Sum, sympy.Product)
+        ):
             total += fixed * ask(Mean, [moving], [], scope)
         elif is_general or free_names(moving) != set(names):
             raise Unreadable(scope.dependence.doubt(list(outcomes.names_in(moving, scope))))

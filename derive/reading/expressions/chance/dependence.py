@@ -11,7 +11,7 @@ from derive.probability.questions import Question, variables
 from derive.reading.expressions.chance import chances
 from derive.reading.expressions.chance.laws import Asking
 from derive.reading.symbols.facts import calls, pieces
-from derive.reading.symbols.names import letters
+from derive.reading.symbols.names import letters, stem
 from derive.reading.symbols.scope import Scope
 from derive.reading.symbols.survey import is_series
 from derive.reading.syntax import Node
@@ -30,6 +30,7 @@ class Dependence:
         self.scope = scope
         self.independent: list[set[str]] = []  # letters that are said to be
         self.families: list[set[str]] = []  # the same, where that is not said of some members only
+        self.pairs: set[frozenset[str]] = set()  # single variables that are said to be, two at a time
         self.reason: str | None = None  # why the named laws may not make up the joint one
 
     def declare(self, independence: Node) -> None:
@@ -39,11 +40,21 @@ class Dependence:
         self.independent.append(set().union(*sides))
         if not any((each.script("_") or each).kind == "number" for each in pieces(statement)):
             self.families.append(self.independent[-1])
+        if len(sides) == 2 and all(map(stem, statement.parts[::2])):
+            self.pairs.add(frozenset(side.spelling for side in statement.parts[::2]))
         known = {each.lower() for node in given for each in letters(node)}
+        lawful = self.independent[-1] & self.scope.laws.letters
+        if given and lawful and known.isdisjoint(each.lower() for each in self._ancestors(lawful)):
+            self.reason = f"the givens say {independence.spelling}, but their laws leave out that condition"
         for first, second in combinations(sides, 2):
             shared = (self._ancestors(first, known) & self._ancestors(second, known)) - (first & second)
             if shared & self.scope.laws.letters:
                 self.reason = f"the givens say {independence.spelling}, but their laws link them"
+
+    @property
+    def is_pairwise(self) -> bool:
+        """Whoever says it of each pair of three variables does not say that the three are independent."""
+        return any(first ^ second in self.pairs for first, second in combinations(self.pairs, 2))
 
     def notice(self, given: Node) -> None:
         """A given about the mean or the chance of several variables may make them dependent."""
@@ -131,7 +142,9 @@ class Dependence:
             law.variable for law in question.laws if law.is_general
         }
         inside = [each for part in question.args[1:] for each in part.atoms(Sum, Product)]
-        return bool(self.reason) and (len(own) > 1 or any(each.has(*own) for each in inside))
+        if not self.reason:
+            return self.is_pairwise and (len(own) > 2 or any(each.has(*own) for each in inside))
+        return len(own) > 1 or any(each.has(*own) for each in inside)
 
     def is_settled(self, lawless: Basic | Node, asking: Asking) -> bool:
         """Whether the givens tell how something with no named law is related to the variables of a question."""
@@ -146,6 +159,7 @@ class Dependence:
 
     def doubt(self, lawless: Sequence[Basic | Node]) -> str:
         if not lawless:
-            return f"the joint law is not known, since {self.reason}"
+            reason = self.reason or "the variables are only said to be independent in pairs"
+            return f"the joint law is not known, since {reason}"
         name = lawless[0].spelling if isinstance(lawless[0], Node) else self.scope.table[lawless[0]].label
         return f"nothing says how {name} is related to the variables that have a law"

@@ -12,7 +12,7 @@ from sympy import Basic, Expr
 from derive.algebra.domains import REALS
 from derive.algebra.givens import free_names, head
 from derive.algebra.operators import Every, equation
-from derive.reading.errors import Unreadable
+from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.expressions import conditions, dots
 from derive.reading.expressions.chance import chances, distributions, outcomes
 from derive.reading.expressions.chance.laws import Fixed
@@ -46,8 +46,16 @@ def read(nodes: Sequence[Node], scope: Scope) -> Event:
     parts = [each for node in nodes for each in chances.conjuncts(node)]
     for first, second in pairwise(parts):
         _refuse_shared_sign(first, second, scope)
-    for node in dots.listed([each for part in parts for each in _with_dots(part)], scope):
-        _add(node, event, scope)
+    members = [each for part in parts for each in _with_dots(part)]
+    try:
+        for node in dots.listed(members, scope):
+            _add(node, event, scope)
+    except ShapeMismatch:
+        if members == parts:
+            raise
+        raise Unreadable(
+            "a range of variables is compared with a vector: write it for each variable"
+        ) from None
     return event
 
 
@@ -75,6 +83,12 @@ def _with_dots(node: Node) -> list[Node]:
     ]
     if not ranges:
         return [node]
+    # An event such as max X₁:ₙ > 1 or X₁:ₙ ≠ 0 is not said of each member.
+    subjects = [side for side in node.items("relation") if any(each in ranges for each in side.walk())]
+    if any(mark in ("!=", "notin") for _, mark, _ in links(node)) or not all(
+        each.kind == "piece" and not any(one in ranges for one in each.base.walk()) for each in subjects
+    ):
+        raise Unreadable(f"{node.spelling} may not be said of each member: write the range out")
     first, last = node, node
     for each in ranges:
         first, last = dots.replaced(first, {each: each.parts[0]}), dots.replaced(last, {each: each.parts[2]})
