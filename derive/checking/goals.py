@@ -38,11 +38,8 @@ def settle(goal: Goal, budget: Budget, is_prose: bool = False) -> tuple[Verdict,
         return Verdict("unchecked", f"{reason}, though it holds elsewhere: declare the domain"), False
     for claim in goal.same_solutions if verdict and not is_prose else ():
         if stray := test(claim, goal.givens).counterexample:
-            where = ", ".join(f"{name} = {value}" for name, value in _readable(stray).point)
-            return Verdict(
-                "unchecked",
-                f"at {where}, one side holds and the other has no value: leave that out, or declare the domain",
-            ), False
+            reason = f"at {_readable(stray).place}, one side holds and the other has no value"
+            return Verdict("unchecked", f"{reason}: leave that out, or declare the domain"), False
     return verdict, not trials.passed and not trials.may_have_value
 
 

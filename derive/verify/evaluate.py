@@ -433,22 +433,23 @@ class Evaluation:
     def _over_range(self, expression: Expr) -> Number:
         body, index, lower, upper = _split(expression)
         term = self.function_of(body, index)
-        if isinstance(expression, sympy.Sum) and upper is S.Infinity and not lower.is_infinite:
+        is_sum = isinstance(expression, sympy.Sum)
+        if (
+            isinstance(expression, sympy.Sum | sympy.Product)
+            and upper is S.Infinity
+            and not lower.is_infinite
+        ):
             first = self._range(lower, lower)[0]
-            if (mean := self._as_mean(body, index, lower, upper, is_series=True)) is not None:
+            if is_sum and (mean := self._as_mean(body, index, lower, upper, is_series=True)) is not None:
                 return mean
             breaks = features.breaks(self, body, index, first, self.numbers.context.inf)
-            return series.total(term, first, self.numbers, breaks)
-        if isinstance(expression, sympy.Product) and upper is S.Infinity and not lower.is_infinite:
-            first = self._range(lower, lower)[0]
-            breaks = features.breaks(self, body, index, first, self.numbers.context.inf)
-            return series.product(term, first, self.numbers, breaks)
+            return (series.total if is_sum else series.product)(term, first, self.numbers, breaks)
         terms = [term(place) for place in self._range(lower, upper)]
         if isinstance(expression, Maximum):
             if not terms:
                 raise NoValue("a maximum over nothing")
             return self._extreme(terms, max)
-        return (self.numbers.add if isinstance(expression, sympy.Sum) else self.numbers.multiply)(*terms)
+        return (self.numbers.add if is_sum else self.numbers.multiply)(*terms)
 
     def _as_mean(self, body: Expr, variable: Symbol, *ends: Expr, is_series: bool = False) -> Number | None:
         """None if it may be worked out term by term, or by quadrature."""

@@ -38,13 +38,17 @@ class Counterexample(Mapping[str, str]):
     def __hash__(self) -> int:
         return hash(str(self))
 
-    def __str__(self) -> str:
+    @property
+    def place(self) -> str:
+        """The point, in words."""
         place = ", ".join(f"{name} = {value}" for name, value in self.point[:MOST_SHOWN])
         if len(self.point) > MOST_SHOWN:
             place += f" and {len(self.point) - MOST_SHOWN} more values"
-        return (
-            f"{f'at {place}: ' if place else ''}the left side is {self.left}, the right side is {self.right}"
-        )
+        return place
+
+    def __str__(self) -> str:
+        where = f"at {self.place}: " if self.point else ""
+        return f"{where}the left side is {self.left}, the right side is {self.right}"
 
 
 @dataclass(frozen=True)

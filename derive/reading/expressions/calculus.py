@@ -689,9 +689,8 @@ def _limit(sign: Node, body: Parts, scope: Scope) -> Tensor:
     if not side and (real := _real_sides(value.entry, symbol, end)):
         ways = (f"the limit is taken from the {'right' if each == '+' else 'left'}" for each in real)
         side = real[scope.choose(("side", sign.start), *ways)]
-    if not side and right.has(
-        sympy.Piecewise
-    ):  # SymPy would move cases that stand in a condition out of their limit
+    if not side and right.has(sympy.Piecewise):
+        # SymPy would move cases that stand in a condition out of their limit.
         return value.map(lambda _: right / KroneckerDelta(right, left))
     return value.map(
         lambda _: (
