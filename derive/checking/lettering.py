@@ -30,9 +30,7 @@ class Fitted:
 
 
 def fitted(answer: Written, reference: Reference, givens: Sequence[str]) -> Fitted:
-    root, facts = answer.parse(answer.text), Facts()
-    for text in givens:
-        facts.add(answer.parse(text))
+    root, facts = answer.parse(answer.text), Facts.of(map(answer.parse, givens))
     stated = [answer.parse(each) for each in (reference.sides.question, reference.sides.result) if each]
     before = Survey(Node("list", "", tuple(stated)), facts)
     survey = Survey(Node("list", "", (*stated, root)), facts)

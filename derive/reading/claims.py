@@ -32,7 +32,7 @@ from derive.reading.symbols.scope import Choices, Scope
 from derive.reading.symbols.stated_laws import split_laws
 from derive.reading.symbols.survey import Survey, bound_by
 from derive.reading.symbols.tensors import Tensor
-from derive.reading.syntax import Node, joined
+from derive.reading.syntax import Node, joined, slashes
 from derive.reading.syntax.vocabulary import is_reason
 
 _USUAL_VARIABLES = ("theta", "mu", "lambda", "q", "p", "w", "beta", "x", "tau", "sigma")
@@ -162,7 +162,17 @@ class Statement:
     def about(self, step: Step) -> Statement:
         return Statement(step, self.sources, self.is_prose, self.rounded)
 
+    @property
+    def _may_divide(self) -> bool:
+        """In P(x/y = 2), if x has a law or a value. An event has neither."""
+        facts = self.survey.facts
+        known = {letter for left, _ in (*facts.distributions, *facts.definitions) for letter in letters(left)}
+        return any(letters(each.parts[0]) & known for each in slashes.doubtful(self.survey.claim))
+
     def read(self, choices: Choices, extras: Sequence[Node] = ()) -> Goal:
+        if self._may_divide and choices("slash", "", "the slash in a probability divides"):
+            sides = {name: slashes.as_ratios(getattr(self.step, name)) for name in ("left", "right", "first")}
+            return self.about(replace(self.step, **sides)).read(choices, extras)  # type: ignore[arg-type]
         scope = Scope(self.survey, choices, products.evaluate)
         scope.is_prose = self.is_prose
         premises = Premises(scope)

@@ -57,7 +57,7 @@ _SAID = {
         ("definite positive semi", "positive semidefinite", "positive semidefinite symmetric"), "succeq"
     ),
 }
-_SEPARATORS = {",": ",", **dict.fromkeys(("|", "||", ";", ":", "text given", "text sachant"), "|")}
+_SEPARATORS = {",": ",", **dict.fromkeys(("|", "||", "/", ";", ":", "text given", "text sachant"), "|")}
 _ORDERS = ("<", "<=", ">", ">=", "!=")
 
 

@@ -221,7 +221,9 @@ class _Levels:
         if caller.text in _PROBABILITIES and all(self.at(place).kind != "MID" for place in level.places):
             for place in level.places:
                 if self.at(place).text == "/" and self.slash_is_bar(place, level):
-                    self.tokens[place].kind, self.tokens[place].text = "MID", "|"
+                    signs = [each for each in level.places if self.at(each).kind == "RELATION"]
+                    may_divide = bool(signs) and place < signs[0]  # it then keeps its text
+                    self.tokens[place].kind, self.tokens[place].text = "MID", "/" if may_divide else "|"
                     break
 
     def slash_is_bar(self, slash: int, level: _Level) -> bool:

@@ -10,12 +10,14 @@ from itertools import combinations
 
 import sympy
 from sympy import Basic, Expr, Indexed, S, Symbol
+from sympy.core.function import Application
 
 from derive.algebra import solving
 from derive.algebra.binding import substitute
 from derive.algebra.domains import POSITIVE
 from derive.algebra.givens import Givens, arguments, free_names, head
 from derive.algebra.operators import Slope, Unsupported, rebuild
+from derive.algebra.primitives import sigmoid, softplus
 from derive.notation.names import GREEK
 from derive.probability import families
 from derive.probability.families import Distribution
@@ -29,6 +31,8 @@ from derive.reading.symbols.scope import Binding, Scope
 from derive.reading.symbols.stated_laws import beside, ends
 from derive.reading.symbols.tensors import Span, Tensor
 from derive.reading.syntax import Node
+
+_NOWHERE_LEVEL = (sympy.exp, sympy.log, sympy.sin, sympy.cos, sympy.tan, sigmoid, softplus)
 
 
 class Fixed(Inert):
@@ -438,13 +442,15 @@ def _inverse(subject: Expr, name: Expr, value: Random, given: Given) -> Expr:
 
 
 def _clash(first: sympy.Rel, second: sympy.Rel, is_continuous: bool) -> bool:
-    """X ≤ c and X ≥ c share a point, which counts only if X is discrete."""
+    """X ≤ c and X ≥ c share a point, which counts if X is discrete, or may stay level as max(X, 1) does."""
     shift = second.lhs - second.rhs - first.lhs + first.rhs
     if not shift.is_number:
         return False
     gap = sympy.Dummy(real=True)
     shared = first.func(gap, 0).as_set() & second.func(gap, -shift).as_set()
-    return bool(shared.is_empty or (is_continuous and shared.is_FiniteSet))
+    quantity = first.lhs - first.rhs
+    has_no_atom = is_continuous and all(isinstance(each, _NOWHERE_LEVEL) for each in quantity.atoms(Application))
+    return bool(shared.is_empty or (has_no_atom and shared.is_FiniteSet))
 
 
 def _by_cases(cases: dict[Basic, Law], label: str) -> Law:
