@@ -3,18 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from derive.algebra.givens import Givens, declare, define
-from derive.algebra.operators import Unsupported
-from derive.algebra.primitives import normal_cdf, sigmoid, softplus
-from derive.blackboard.estimate import estimate
-from derive.blackboard.formula import Formula, Step
-from derive.blackboard.model import Model
-from derive.formulas import formula, names
-from derive.verify import Counterexample, Verdict
-
 if TYPE_CHECKING:
+    from derive.algebra.givens import Givens, declare, define
+    from derive.algebra.operators import Unsupported
+    from derive.algebra.primitives import normal_cdf, sigmoid, softplus
+    from derive.blackboard.estimate import estimate
+    from derive.blackboard.formula import Formula, Step
+    from derive.blackboard.model import Model
     from derive.checking import check, check_gradient
+    from derive.formulas import formula, names
     from derive.proofreading import Finding, check_file
+    from derive.verify import Counterexample, Verdict
 
 __all__ = [
     "Counterexample",
@@ -37,15 +36,26 @@ __all__ = [
     "sigmoid",
     "softplus",
 ]
-_LATE = dict.fromkeys(("check", "check_gradient"), "derive.checking")
-_LATE |= dict.fromkeys(("Finding", "check_file"), "derive.proofreading")
+_HOMES = {
+    "algebra.givens": ("Givens", "declare", "define"),
+    "algebra.operators": ("Unsupported",),
+    "algebra.primitives": ("normal_cdf", "sigmoid", "softplus"),
+    "blackboard.estimate": ("estimate",),
+    "blackboard.formula": ("Formula", "Step"),
+    "blackboard.model": ("Model",),
+    "checking": ("check", "check_gradient"),
+    "formulas": ("formula", "names"),
+    "proofreading": ("Finding", "check_file"),
+    "verify": ("Counterexample", "Verdict"),
+}
 
 
 def __getattr__(name: str) -> object:
-    """The reader of LaTeX is imported on first use, since a fit does not need it."""
-    if name not in _LATE:
-        raise AttributeError(f"module 'derive' has no attribute {name!r}")
-    return getattr(import_module(_LATE[name]), name)
+    """Each is imported on first use: a fit needs no reader of LaTeX, and reading a file needs no SymPy."""
+    for home, own in _HOMES.items():
+        if name in own:
+            return globals().setdefault(name, getattr(import_module(f"derive.{home}"), name))
+    raise AttributeError(f"module 'derive' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -2,39 +2,35 @@
 
 from __future__ import annotations
 
-import io
 import sys
 from collections import Counter
 from pathlib import Path
 
 import click
 
-from derive.documents import BadDocument, Document
+from derive.files import commands
+from derive.files.commands import UNUSABLE, Command, Unusable, encoding_option, remark, writing
+from derive.files.documents import BadDocument, Document
+from derive.files.outputs import HTML, Kind, write
+from derive.files.printing import printable
 from derive.formulas import UnknownFormula, formula, names
 from derive.formulas.errata import errata
 from derive.formulas.registry import REGISTRY
 from derive.writing import markdown, terminal, tex, web
 from derive.writing.errata import write_errata
-from derive.writing.files import write_atomically
 from derive.writing.languages import LANGUAGES, file_name, translate
 from derive.writing.sync import Unverified, sync
 
-FAILED, UNUSABLE = 1, 2
+FAILED = 1
 _language = click.option(
     "--lang", "language", type=click.Choice(LANGUAGES, case_sensitive=False), default="en", show_default=True
 )
 
 
-class _Unusable(click.ClickException):
-    exit_code = UNUSABLE
-
-
-@click.group()
+@click.group(cls=Command)
 @click.version_option(package_name="bayes-derive")
 def main() -> None:
     """Formulas of Bayesian inference and logistic classification, derived from their models and proved."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has Σ
 
 
 @main.command("list")
@@ -43,7 +39,7 @@ def list_formulas(language: str) -> None:
     """Name every formula."""
     width = max(map(len, names()))
     for name in names():
-        click.echo(f"{name:{width}}  {translate(REGISTRY[name].title, language)}")
+        commands.show(f"{name:{width}}  {translate(REGISTRY[name].title, language)}")
 
 
 @main.command()
@@ -57,13 +53,13 @@ def show(name: str, latex: bool, language: str) -> None:
     try:
         stated = formula(name.lower())
     except UnknownFormula as error:
-        raise _Unusable(str(error)) from None
+        raise Unusable(str(error)) from None
     verdict = stated.verify()
     if latex:
-        click.echo(notation.display(stated.results, language))
+        commands.show(notation.display(stated.results, language))
     else:
         outcome = translate("Every step is proved.", language) if verdict.status == "proved" else verdict
-        click.echo(f"{terminal.show(stated, language)}\n\n{outcome}")
+        commands.show(f"{terminal.show(stated, language)}\n\n{outcome}")
     if not verdict:
         raise click.ClickException(f"{name} failed verification: {verdict}")
 
@@ -73,20 +69,21 @@ def show(name: str, latex: bool, language: str) -> None:
 @_language
 def book(out: Path, language: str) -> None:
     """Verify every formula, and write the book as HTML, Markdown and TeX, with its errata."""
-    try:
+    with writing(out):
         out.mkdir(parents=True, exist_ok=True)
         hidden = not sys.stderr.isatty()
         with click.progressbar(names(), label="Verifying", file=sys.stderr, hidden=hidden) as progress:
             verdicts = {name: formula(name).verify() for name in progress}
         page = web.write_book(out, language)
         write_errata(out, language)
-        write_atomically(out / file_name("book", language, "md"), markdown.book(language))
-        write_atomically(out / file_name("formulas", language, "tex"), tex.named_formulas(language))
-    except OSError as error:
-        raise _Unusable(f"cannot write to {out}: {error.strerror}") from None
+        texts = {("book", "md"): markdown.book(language), ("formulas", "tex"): tex.named_formulas(language)}
+        for (stem, suffix), text in texts.items():
+            write(out / file_name(stem, language, suffix), text, Kind.like(text))
     counts = Counter(verdict.status for verdict in verdicts.values())
-    click.echo(f"{len(verdicts)} formulas: {', '.join(f'{count} {each}' for each, count in counts.items())}.")
-    click.echo(f"Wrote {page}")
+    commands.show(
+        f"{len(verdicts)} formulas: {', '.join(f'{count} {each}' for each, count in counts.items())}."
+    )
+    commands.show(printable(f"Wrote {page}"))
     verdicts |= {f"correction {number}": each.right.verify() for number, each in enumerate(errata(), 1)}
     if failures := [f"{name} failed verification: {each}" for name, each in verdicts.items() if not each]:
         raise click.ClickException("\n".join(failures))
@@ -112,8 +109,14 @@ def book(out: Path, language: str) -> None:
 @click.option(
     "--report", type=click.Path(dir_okay=False, path_type=Path), help="Write an HTML page of the verdicts."
 )
+@encoding_option
 def check_files(
-    paths: tuple[Path, ...], givens: tuple[Path, ...], form: str, strict: bool, report: Path | None
+    paths: tuple[Path, ...],
+    givens: tuple[Path, ...],
+    form: str,
+    strict: bool,
+    report: Path | None,
+    encoding: str | None,
 ) -> None:
     """Proofread the formulas in Markdown, TeX, notebooks, or folders of them.
 
@@ -122,20 +125,21 @@ def check_files(
     from derive.proofreading import findings, output, page, passages
 
     try:
-        known, files = [Document.read(each) for each in givens], passages.files_in(paths)
+        known = [Document.read(each, encoding) for each in givens]
+        files = passages.files_in(paths, encoding, lambda text: remark("Note", text))
     except BadDocument as error:
-        raise _Unusable(str(error)) from None
-    if report and report.resolve() in [each.resolve() for each in (*files, *givens)]:
-        raise _Unusable(f"{report}: the report would overwrite a file that is being checked")
+        raise Unusable(str(error)) from None
     proofs, status = [], 0
     for path in files:
         try:
-            proofs.append(findings.Proof.read(path, known))
+            proofs.append(findings.Proof.read(path, known, encoding))
         except BadDocument as error:
-            click.echo(f"Error: {output.printable(str(error))}", err=True)
+            remark("Error", error)
             status = UNUSABLE
+    inputs = [*files, *givens, *(path for each in proofs for path in each.reader.paths)]
+    commands.check_option("the report", report, HTML, dict.fromkeys(inputs, "a file that is being checked"))
     for note in (note for proof in proofs for note in proof.reader.notes):
-        click.echo(f"Note: {output.printable(note)}", err=True)
+        remark("Note", note)
     tasks = [task for proof in proofs for task in proof.meaning.tasks]
     results = findings.judged(tasks, may_spawn=True)
     with click.progressbar(
@@ -143,12 +147,10 @@ def check_files(
     ) as progress:
         found = findings.findings(proofs, progress)
     if proofs or form == "json":
-        click.echo(output.as_json(found) if form == "json" else output.as_text(found))
-    try:
-        if report and proofs:
-            write_atomically(report, page.report(found))
-    except OSError as error:
-        raise _Unusable(f"cannot write {report}: {error.strerror}") from None
+        commands.show(output.as_json(found) if form == "json" else output.as_text(found))
+    if report and proofs:
+        with writing(report):
+            write(report, page.report(found), HTML)
     failing = ("refuted", "unchecked") if strict else ("refuted",)
     sys.exit(status or FAILED * any(each.status in failing for each in found))
 
@@ -157,25 +159,23 @@ def check_files(
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--check", is_flag=True, help="Write nothing, and exit with 1 if a formula is stale.")
 @_language
-def sync_files(files: tuple[Path, ...], check: bool, language: str) -> None:
-    """Fill what stands between the comments `derive: formula NAME` and `derive: end` in Markdown or TeX.
+@encoding_option
+def sync_files(files: tuple[Path, ...], check: bool, language: str, encoding: str | None) -> None:
+    """Fill what stands between the comments `derive: formula NAME` and `derive: end`.
 
-    Write `derive: formula NAME steps` for the whole derivation.
+    The files are Markdown, TeX or notebooks. Write `derive: formula NAME steps` for the whole derivation.
     """
-    sys.exit(max([_sync_file(path, check, language) for path in files]))
+    sys.exit(max([_sync_file(path, check, language, encoding) for path in files]))
 
 
-def _sync_file(path: Path, check: bool, language: str) -> int:
+def _sync_file(path: Path, check: bool, language: str, encoding: str | None) -> int:
     try:
-        synced = sync(path, language)
-        if synced.stale and not check:
-            write_atomically(path, synced.content)
+        synced = sync(path, language, encoding, check)
     except (BadDocument, Unverified, OSError) as error:
-        message = f"{path}: {error.strerror}" if isinstance(error, OSError) else error
-        click.echo(f"Error: {message}", err=True)
+        remark("Error", f"{path}: {error.strerror}" if isinstance(error, OSError) else error)
         return FAILED if isinstance(error, Unverified) else UNUSABLE
-    for line, name in synced.stale:
-        click.echo(f"{path}:{line}: {name} {'is stale' if check else 'updated'}")
-    if not synced.stale:
-        click.echo(f"{path}: {'up to date' if synced.count else 'it has no `derive: formula NAME` marker'}")
+    lines = [f"{place}: {name} {'is stale' if check else 'updated'}" for place, name in synced.stale]
+    state = "up to date" if synced.count else "it has no `derive: formula NAME` marker"
+    for line in lines or [f"{path}: {state}"]:
+        commands.show(printable(line))
     return FAILED if check and synced.stale else 0

@@ -12,12 +12,11 @@ import numpy as np
 
 from numeric._arrays import Array
 from numeric._text import listed, shown
+from numeric.marks import is_error, is_mark, marks_in, may_be_a_name
 from numeric.spelling import label_key, tidy
 from numeric.tables import BOUNDARY, Column, Note, Table, TableError, joined
 
 MARK_NAMES = {".": "point", ",": "comma"}
-_BLANKS = frozenset({"", "na", "n/a", "nan", "null", "#n/a", "?", "."})
-_MISSING = _BLANKS | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 _TRUTHS = {"true": "1", "false": "0", "vrai": "1", "faux": "0"}
 _SAMPLE = 1000
 _FEW_CODES = 20
@@ -33,19 +32,26 @@ _NOT_A_NUMBER = {mark: re.compile(rf"\0(?!{_NUMBER[mark]})([^\0]*)") for mark in
 _NEEDS_A_MARK = re.compile(
     rf"\0(?=[^\0.,]*+[.,])(?:(?={_NUMBER['.']})(?!{_NUMBER[',']})(?P<point>)|(?={_NUMBER[',']})(?!{_NUMBER['.']}))"
 )
-_ORNAMENTS = re.compile(r"^[$€£'\s]+|(?<=\d)\s*[%$€£]$|(?<=\d)\s+\w+$")
+_UNIT = r"[%€£¥₹₩₽₺₪]|[A-Z]{0,2}\$|CHF|EUR|USD|GBP"
+_WITH_UNIT = re.compile(rf"\0(?:[+-]?+(?P<before>{_UNIT})|[^\0]*?[0-9.,] ?(?P<after>{_UNIT})(?![^\0]))")
+_ORNAMENTS = re.compile(rf"^'\s*|(?:^|(?<=^[+\-−(]))(?:{_UNIT})\s*|(?<=\d)\s*(?:{_UNIT})$|(?<=\d)\s+\w+$")
+_IN_PERCENT = re.compile(r"(?i)%|pct|percent|pourcent|prozent")
 
 
 class MissingCellError(TableError):
     """Each command has its own option for these."""
 
 
+class MarkOrLevelError(MissingCellError):
+    """Such as NA among the names of regions."""
+
+
 class WordAmongNumbersError(TableError):
     """A word recurs in a column of few different numbers, which may be codes for categories."""
 
 
-def is_missing(cell: str) -> bool:
-    return cell.casefold() in _MISSING
+class AmbiguousNumberError(TableError):
+    """It has one value with a decimal point, and another with a decimal comma."""
 
 
 def is_number(cell: str) -> bool:
@@ -59,48 +65,63 @@ def numbers(cells: Sequence[str], mark: str) -> Array:
     return _values(_plain(joined(cells)), mark)
 
 
+def likeliest_numbers(cells: Sequence[str]) -> Array:
+    """For a rough look: without units, and with the decimal mark that makes numbers of most."""
+    bare = re.sub(rf" ?(?:{_UNIT}) ?", "", _plain(joined(cells)))
+    return max((_values(bare, mark) for mark in MARK_NAMES), key=lambda each: np.isfinite(each).sum())
+
+
 def holds_numbers(column: Column) -> bool:
     """Whether over a quarter of its cells are numbers, perhaps with a unit. Typing errors do not make it text."""
     sample = column.every(1 + len(column.lines) // _SAMPLE)
-    cells = [cell for cell in sample if cell.casefold() not in _BLANKS]
+    cells = [cell for cell in sample if is_error(cell) or not is_mark(cell)]
     found = (cell for cell in cells if is_number(_ORNAMENTS.sub("", cell)))
     return next(islice(found, len(cells) // 4, None), None) is not None
 
 
 def missing_rows(column: Column) -> Array:
-    return np.fromiter(map(_MISSING.__contains__, column.text.casefold().split(BOUNDARY)[1:]), bool)
+    if not (marks := marks_in(column)):
+        return np.zeros(len(column.lines), dtype=bool)
+    return np.fromiter(map(marks.__contains__, column.cells()), bool)
 
 
-def read_numbers(table: Table, columns: Sequence[Column]) -> Iterator[Array]:
-    """Each column has one decimal mark. Where its cells leave that open, like 1,250, the others decide."""
-    texts = [_typed_text(column) for column in columns]
-    marks = [table.decimal_mark or next(iter(_needed_marks(text)), None) for text in texts]
-    settled = set(filter(None, marks)) or _marks_elsewhere(table)
-    for column, text, mark in zip(columns, texts, marks, strict=True):
+def read_numbers(table: Table, columns: Sequence[Column], note: Note) -> Iterator[Array]:
+    """Each column has one decimal mark. Where its cells leave that open, like 1,250, the other `columns` decide."""
+    bare = [_without_unit(column) for column in columns]
+    marks = [table.decimal_mark or next(iter(_needed_marks(text)), None) for text, _ in bare]
+    is_plain = table.separator == "," and not any("," in text for text, _ in bare)  # then 1.250 has a point
+    settled = set(filter(None, marks)) or ({"."} if is_plain else set())
+    for column, (text, unit), mark in zip(columns, bare, marks, strict=True):
         possible = [mark] if mark else sorted(settled if len(settled) == 1 else MARK_NAMES, reverse=True)
         values = _values(text, possible[0])
         if column.stored is not None:
             values = np.where(np.isnan(column.stored), values, column.stored)
         if not (is_read := np.isfinite(values)).all():
-            raise _unreadable(column, int(np.argmin(is_read)), possible[0], bool(table.decimal_mark))
+            raise _unreadable(column, text, int(np.argmin(is_read)), possible[0], bool(table.decimal_mark))
         if len(possible) > 1:
             _refuse_ambiguity(column, text)
         elif not table.decimal_mark:
             _refuse_stray_mark(column, text, values, possible[0])
+        if (
+            unit == "%"
+        ):  # hundredths, as a workbook stores them, unless the name says that it counts in percent
+            values = values if _IN_PERCENT.search(column.name) else values / 100
+            note(f"read {shown(column.first(1)[0])} in column {shown(column.name)} as {values[0]:g}")
         yield values
 
 
 def read_classes(column: Column, note: Note) -> Array:
     """The labels, as numbers if they all are."""
     spellings, places = read_spellings(column)
-    if len(words := [cell for cell in spellings if cell.casefold() in _TRUTHS]) < len(spellings):
-        for mark in MARK_NAMES:
-            values = numbers(spellings, mark)
-            if np.all(np.abs(values) < 2**53):
-                for word in words:
-                    note(f"read {shown(word)} as the class {_TRUTHS[word.casefold()]}")
-                return (values.astype(int) if np.all(values == values.round()) else values)[places]
     groups = group_spellings(spellings, places)
+    words = [cell for cell in spellings if cell.casefold() in _TRUTHS]
+    for mark in MARK_NAMES if len(words) < len(spellings) and not column.is_declared else ():
+        values = numbers(spellings, mark)
+        if np.all(np.abs(values) < 2**53):
+            _refuse_one_value(column, spellings, values)
+            for word in words:
+                note(f"read {shown(word)} as the class {_TRUTHS[word.casefold()]}")
+            return (values.astype(int) if np.all(values == values.round()) else values)[places]
     # Whichever spelling is commonest, the classes must sort the same, since their order sets the signs.
     names = {key: tidy(group[0]) for key, group in groups.items()}
     if sorted(names, key=names.__getitem__) != sorted(names) and len(names) < len(spellings):
@@ -111,12 +132,26 @@ def read_classes(column: Column, note: Note) -> Array:
     return np.array([names[label_key(cell)] for cell in spellings])[places]
 
 
+def _refuse_one_value(column: Column, spellings: Sequence[str], values: Array) -> None:
+    """1.1 and 1.10 may be one number, or two sections of a book."""
+    first: dict[float, str] = {}
+    for cell, value in zip(spellings, values.tolist(), strict=True):
+        if cell.casefold() not in _TRUTHS and label_key(first.setdefault(value, cell)) != label_key(cell):
+            raise column.error(
+                column.cells().index(cell),
+                f"{shown(cell)} is the same number as {shown(first[value])}. If they are one class, spell them "
+                f"alike; if they are two, name {shown(column.name)} in --categorical",
+            )
+
+
 def read_spellings(column: Column) -> tuple[list[str], Array]:
     """The different cells, none of them missing, and each row's place among them."""
-    spellings, places = column.distinct()
+    (spellings, places), marks = column.distinct(), marks_in(column)
     for place, cell in enumerate(spellings):
-        if is_missing(cell):
-            raise _absence(column, int(np.argmax(places == place)), cell)
+        if cell in marks:
+            error = absence(column, int(np.argmax(places == place)), cell)
+            is_worded = not all(is_number(each) or each in marks for each in spellings)
+            raise MarkOrLevelError(error) if may_be_a_name(cell) and is_worded else error
     return spellings, places
 
 
@@ -133,6 +168,26 @@ def _plain(text: str) -> str:
     if text.isascii():
         return text
     return tidy(text).replace("−", "-").replace(f" {BOUNDARY}", BOUNDARY).replace(f"{BOUNDARY} ", BOUNDARY)
+
+
+def _without_unit(column: Column) -> tuple[str, str]:
+    """Its text, and the percent sign or the currency that has been taken from every cell, if there is one."""
+    text = _typed_text(column)
+    if not (found := _WITH_UNIT.match(text)):
+        return text, ""
+    unit = found["before"] or found["after"]
+    pattern = re.compile((r"(\0[+-]?)%s ?" if found["before"] else r"() ?%s(?![^\0])") % re.escape(unit))
+    bare, count = pattern.subn(r"\1", text)
+    if count < len(column.lines):
+        row = next(
+            row for row, cell in enumerate(text.split(BOUNDARY)[1:]) if not pattern.search(BOUNDARY + cell)
+        )
+        cell = column.cells()[row]
+        unlike = column.error(
+            row, f"{shown(cell)} is not written like {shown(column.first(1)[0])}, on {column.where(0)}"
+        )
+        raise absence(column, row, cell) if is_mark(cell) else unlike
+    return bare, unit
 
 
 def _typed_text(column: Column) -> str:
@@ -171,25 +226,13 @@ def _needed_marks(text: str) -> list[str]:
     return [mark for mark, _ in Counter("." if cell.lastgroup else "," for cell in cells).most_common()]
 
 
-def _marks_elsewhere(table: Table) -> set[str]:
-    """The decimal marks that any cell of the table needs. Between commas, an unquoted 1.250 has a point."""
-    texts = [_typed_text(column) for column in table.columns]
-    heads = [BOUNDARY.join(text.split(BOUNDARY, _SAMPLE + 1)[: _SAMPLE + 1]) for text in texts]
-    is_plain = table.separator == "," and not any("," in head for head in heads)
-    return {mark for head in heads for mark in _needed_marks(head)} or ({"."} if is_plain else set())
-
-
 def _refuse_ambiguity(column: Column, text: str) -> None:
     """In a column that can be read with either mark, any cell that has one has two values."""
     if found := re.search("[.,]", text):
         row = text.count(BOUNDARY, 0, found.start()) - 1
-        cell = column.cells()[row]
-        with_point, with_comma = (numbers([cell], mark)[0] for mark in MARK_NAMES)
-        raise column.error(
-            row,
-            f"{shown(cell)} could mean {with_point:g} or {with_comma:g}. "
-            "Pass --decimal point for the first, or --decimal comma for the second",
-        )
+        with_point, with_comma = (numbers([text.split(BOUNDARY)[row + 1]], mark)[0] for mark in MARK_NAMES)
+        problem = f"{shown(column.cells()[row])} could mean {with_point:g} or {with_comma:g}"
+        raise AmbiguousNumberError(column.error(row, problem))
 
 
 def _refuse_stray_mark(column: Column, text: str, values: Array, mark: str) -> None:
@@ -210,17 +253,17 @@ def _refuse_stray_mark(column: Column, text: str, values: Array, mark: str) -> N
         )
 
 
-def _unreadable(column: Column, row: int, mark: str, is_mark_given: bool) -> TableError:
-    cells = column.cells()
-    if is_missing(cell := cells[row]):
-        return _absence(column, row, cell)
-    if cell.casefold() not in _TRUTHS and any(np.isfinite(numbers([cell], each)[0]) for each in MARK_NAMES):
+def _unreadable(column: Column, text: str, row: int, mark: str, is_mark_given: bool) -> TableError:
+    cells, bare = column.cells(), text.split(BOUNDARY)[row + 1]
+    if is_mark(cell := cells[row]):
+        return absence(column, row, cell)
+    if cell.casefold() not in _TRUTHS and any(np.isfinite(numbers([bare], each)[0]) for each in MARK_NAMES):
         source = "that --decimal asks for" if is_mark_given else "of the rest of the column"
         return column.error(row, f"{shown(cell)} does not have the decimal {MARK_NAMES[mark]} {source}")
     error = column.error(row, f"{shown(cell)} is not a finite number")
     return WordAmongNumbersError(error) if cells.count(cell) > 1 and len(set(cells)) <= _FEW_CODES else error
 
 
-def _absence(column: Column, row: int, cell: str) -> MissingCellError:
+def absence(column: Column, row: int, cell: str) -> MissingCellError:
     empty = "the cell is empty" if column.stored is None else "the cell is empty, or its formula has no value"
     return MissingCellError(column.error(row, f"{shown(cell)} marks a missing value" if cell else empty))

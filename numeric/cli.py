@@ -5,11 +5,11 @@ from __future__ import annotations
 import csv
 import json
 import re
+import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from os.path import realpath
 from pathlib import Path
 from typing import Any
 
@@ -17,30 +17,47 @@ import click
 import numpy as np
 from click.core import ParameterSource
 
+from derive.files.commands import Command, Unusable, check_option, encoding_option, remark, show, writing
+from derive.files.outputs import SVG, Kind, write
+from derive.files.printing import printable
 from numeric._text import LANGUAGES, shown
-from numeric.cells import MARK_NAMES, MissingCellError, WordAmongNumbersError
+from numeric.cells import (
+    MARK_NAMES,
+    AmbiguousNumberError,
+    MarkOrLevelError,
+    MissingCellError,
+    WordAmongNumbersError,
+)
 from numeric.data import ATHLETES
 from numeric.errors import ConvergenceError
 from numeric.inputs import read_amount
 from numeric.path import pose_classifier
 from numeric.penalty import Penalty
-from numeric.predictions import predictions_as_csv
+from numeric.predictions import PREDICTIONS, predictions_as_csv
 from numeric.result import Fit
-from numeric.saving import load_fit
+from numeric.saving import SAVED_FIT, load_fit
 from numeric.selection import PenaltyChoice, choose_penalty
 from numeric.tables import Request, read_table
 from numeric.variables import Choice, Sample, read_sample
 
-_PICTURES = (".png", ".svg", ".pdf")
+_PICTURES = {
+    ".png": Kind("a PNG picture", rb"\x89PNG"),
+    ".svg": SVG,
+    ".pdf": Kind("a plot", rb"%PDF.*?/Producer ?\(Matplotlib"),
+}
 _MARKS = {name: mark for mark, name in MARK_NAMES.items()}
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 _WEAKER = np.geomspace(1, 1e-3, 19)
+_DECIMAL_ADVICE = ". Pass --decimal point for the first, or --decimal comma for the second"
 _FIT_ADVICE: dict[type, str] = {
+    AmbiguousNumberError: _DECIMAL_ADVICE,
+    MarkOrLevelError: ". Pass --drop-missing to leave out such rows; or, to keep it as a name, --categorical",
     MissingCellError: ". Fill it in, or pass --drop-missing to leave out such rows",
     WordAmongNumbersError: ". If the column holds categories, name it in --categorical",
 }
 _PREDICT_ADVICE: dict[type, str] = {
-    MissingCellError: ". Fill it in, or pass --allow-missing to leave such rows without a prediction"
+    AmbiguousNumberError: _DECIMAL_ADVICE,
+    MissingCellError: ". Fill it in, or pass --allow-missing to leave such rows without a prediction",
 }
 _FLAGS = {  # for the library's advice
     "prior_sd=10 or l2=0.01": "--l2 0.01",
@@ -51,11 +68,7 @@ _FLAGS = {  # for the library's advice
 }
 
 
-class _UnusableInput(click.ClickException):
-    exit_code = 2
-
-
-@click.group()
+@click.group(cls=Command)
 @click.version_option(package_name="bayes-derive")
 def main() -> None:
     """Fit classifiers to tables, predict with them, and compute the course's worked examples."""
@@ -118,6 +131,8 @@ def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--decimal", type=click.Choice(list(_MARKS)), help="The decimal mark, if it is in doubt."
         ),
+        click.option("--no-header", is_flag=True, help="The first row is data. Columns are called 1, 2, …"),
+        encoding_option,
     ]
     for option in reversed(options):
         command = option(command)
@@ -171,6 +186,8 @@ def fit(
     sheet: str | None,
     skip_rows: list[range],
     decimal: str,
+    no_header: bool,
+    encoding: str | None,
     l1: float | None,
     l2: float,
     standardize: bool,
@@ -182,8 +199,10 @@ def fit(
 ) -> None:
     """Fit a CSV, TSV or xlsx file: logistic regression for two classes, softmax regression for more."""
     _check_fit_options(click.get_current_context())
-    _check_outputs({"the table": path}, {"--save": save, "--plot": plot})
-    request = Request([target], 2, sheet, skip_rows, _MARKS.get(decimal))
+    picture = _PICTURES[plot.suffix.lower() if plot else ".png"]
+    check_option("--save", save, SAVED_FIT, {path: "the table"})
+    check_option("--plot", plot, picture, {path: "the table", save: "the file of --save"})
+    request = Request([target], 2, sheet, skip_rows, _MARKS.get(decimal), encoding, not no_header)
     wanted = Choice(target, features, categorical or (), all_features, drop_missing)
     with _reading(path, _FIT_ADVICE):
         sample = read_sample(read_table(path, request, _note), wanted, _note)
@@ -193,20 +212,18 @@ def fit(
         else:
             choice, problem = None, pose_classifier(sample.features, sample.labels)
             result = (problem.standardized() if standardize else problem).fit(Penalty(l2=l2, l1=l1))
-        if sample.coding.categorical:
-            result = replace(result, _coding=sample.coding)
         report = (
             json.dumps(_as_json(result, sample, choice), indent=2)
             if as_json
             else _with_flags(result.summary())
         )
     if save:
-        with _writing(save):
+        with _reading(save, {}), writing(save):
             result.save(save)
     if plot:
-        with _writing(plot):
-            _write(plot, _draw(result, sample, choice, plot.suffix[1:].lower()))
-    click.echo(report)
+        with _reading(plot, {}), writing(plot):
+            write(plot, _draw(result, sample, choice, plot.suffix[1:].lower()), picture)
+    show(report)
 
 
 @main.command()
@@ -224,29 +241,41 @@ def predict(
     sheet: str | None,
     skip_rows: list[range],
     decimal: str,
+    no_header: bool,
+    encoding: str | None,
     out: Path | None,
 ) -> None:
     """Write as CSV each row's likeliest class and probabilities, by a model from numeric fit --save."""
-    _check_outputs({"the model": model, "the table": path}, {"--out": out})
+    check_option("--out", out, PREDICTIONS, {model: "the model", path: "the table"})
     if out and out.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise click.UsageError("--out writes CSV, which a spreadsheet opens if its name ends in .csv")
     try:
         saved = load_fit(model)
     except OSError as error:
-        raise _UnusableInput(f"{model}: {error.strerror}") from None
+        raise Unusable(f"{model}: {error.strerror}") from None
     except ValueError as error:
-        raise _UnusableInput(str(error)) from None
+        raise Unusable(str(error)) from None
     if not saved.features:
-        raise _UnusableInput(f"{model}: the fit has no features, so it predicts the same for every row")
-    request = Request([each.name for each in saved._variables], 1, sheet, skip_rows, _MARKS.get(decimal))
+        raise Unusable(f"{model}: the fit has no features, so it predicts the same for every row")
+    request = Request(
+        [each.name for each in saved._variables],
+        1,
+        sheet,
+        skip_rows,
+        _MARKS.get(decimal),
+        encoding,
+        not no_header,
+    )
     with _reading(path, _PREDICT_ADVICE):
         table = read_table(path, request, _note)
-        content = predictions_as_csv(saved, table, keep or (), allow_missing, _note).encode()
+        content = predictions_as_csv(saved, table, keep or (), allow_missing, _note)
     if out:
-        with _writing(out):
-            _write(out, content)
+        with writing(out):
+            write(out, content, PREDICTIONS)
+    elif sys.stdout.isatty():
+        show(printable(content, kept="\n").removesuffix("\n"))
     else:
-        click.echo(content, nl=False)
+        show(content.encode(errors="backslashreplace"))
 
 
 @main.command()
@@ -263,14 +292,13 @@ def examples(out: Path, language: str) -> None:
     """Compute the course's worked examples and draw its figures, on a page beside the book."""
     from numeric.examples import write_examples  # late, since it needs matplotlib
 
-    try:
-        click.echo(f"Wrote {write_examples(out, language)}")
-    except OSError as error:
-        raise _UnusableInput(f"cannot write to {out}: {error.strerror}") from None
+    with writing(out):
+        page = write_examples(out, language)
+    show(printable(f"Wrote {page}"))
 
 
 def _note(text: str) -> None:
-    click.echo(f"Note: {text}.", err=True)
+    remark("Note", f"{text}.")
 
 
 def _with_flags(text: str) -> str:
@@ -284,23 +312,9 @@ def _reading(path: Path, advice: dict[type, str]) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise _UnusableInput(f"{path}: {error.strerror}") from None
+        raise Unusable(f"{path}: {error.strerror}") from None
     except (ValueError, ConvergenceError) as error:
-        raise _UnusableInput(f"{path}: {_with_flags(str(error))}{advice.get(type(error), '')}") from None
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, ValueError) as error:
-        raise _UnusableInput(f"cannot write {path}: {getattr(error, 'strerror', error)}") from None
-
-
-def _write(path: Path, content: bytes) -> None:
-    from derive.writing.files import write_atomically
-
-    write_atomically(path, content)
+        raise Unusable(f"{path}: {_with_flags(str(error))}{advice.get(type(error), '')}") from None
 
 
 def _check_fit_options(context: click.Context) -> None:
@@ -314,25 +328,6 @@ def _check_fit_options(context: click.Context) -> None:
             raise click.UsageError(f"--{name} is for --l1 cv")
     if options["standardize"] and options["l1"] == options["l2"] == 0:
         _note("--standardize changes nothing without --l1 or --l2")
-
-
-def _check_outputs(inputs: dict[str, Path], outputs: dict[str, Path | None]) -> None:
-    """Before the work is done: no output may replace an input, another output, or a device."""
-    taken = dict(inputs)
-    for flag, path in outputs.items():
-        if path is None:
-            continue
-        with _writing(path):
-            if path.exists() and not path.is_file():
-                raise ValueError("it is not an ordinary file")
-            for role, other in taken.items():
-                if (
-                    path.samefile(other)
-                    if path.exists() and other.exists()
-                    else realpath(path) == realpath(other)
-                ):
-                    raise ValueError(f"{flag} would overwrite {role}")
-        taken[f"the file of {flag}"] = path
 
 
 def _cross_validate(sample: Sample, standardize: bool, folds: int, seed: int) -> PenaltyChoice:
@@ -377,7 +372,7 @@ def _as_json(result: Fit, sample: Sample, choice: PenaltyChoice | None) -> dict[
         "loss": result.loss,
         "l1": result.l1,
         "l2": result.l2,
-        "levels": {each.name: each.levels for each in sample.coding.categorical},
+        "levels": {each.name: each.levels for each in result._variables if each.levels},
         "penalty_scales": result._spreads,
         "dropped_rows": sample.dropped,
         "cross_validation": choice and {"l1": choice.values.tolist(), "loss": choice.errors.tolist()},

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from numeric._arrays import Array, Data
-from numeric._text import listed, shown, suggestion
-from numeric.inputs import as_table, read_vector
-from numeric.spelling import label_key
+from numeric._arrays import Array, Matrix
+from numeric._text import shown, suggestion
+from numeric.spelling import label_key, tidy
 
 _LARGEST_MATRIX = 1 << 28  # entries
 
@@ -29,16 +28,21 @@ class Variable:
         return [self.name] if self.levels is None else [f"{self.name}={level}" for level in self.levels[1:]]
 
     def place(self, value: object) -> int:
-        """The value's place among the levels, in any letter case; −1 if it is not one."""
-        return self._places.get(label_key(str(value)), -1)
+        """The value's place among the levels, in any letter case unless that tells two apart; −1 if it is none."""
+        exact, loose = self._lookups
+        return exact.get(tidy(str(value)), loose.get(label_key(str(value)), -1))
 
     def unseen(self, value: object) -> str:
         advice = suggestion(str(value), self.levels or ())
         return f"{shown(value)} is not a level that the fit was made on: {advice}"
 
     @cached_property
-    def _places(self) -> dict[str, int]:
-        return {label_key(level): place for place, level in enumerate(self.levels or ())}
+    def _lookups(self) -> tuple[dict[str, int], dict[str, int]]:
+        levels = self.levels or ()
+        keys = list(map(label_key, levels))
+        counts = Counter(keys)
+        loose = {key: place for place, key in enumerate(keys) if counts[key] == 1}
+        return {level: place for place, level in enumerate(levels)}, loose
 
 
 @dataclass(frozen=True)
@@ -58,10 +62,10 @@ class Coding:
     def categorical(self) -> list[Variable]:
         return [each for each in self.variables if each.levels]
 
-    def matrix(self, columns: Iterable[Array], count: int) -> Array:
+    def features_of(self, columns: Iterable[Array], count: int) -> Features:
         """From each variable's numbers, or from the places of its levels, in `count` rows."""
         width = len(self.features)
-        if count * width > _LARGEST_MATRIX:
+        if self.categorical and count * width > _LARGEST_MATRIX:
             raise ValueError(
                 f"{count:,} rows of {width:,} features are more than the limit of {_LARGEST_MATRIX:,} numbers"
             )
@@ -70,40 +74,25 @@ class Coding:
             size, column = len(variable.features), values[:, None]
             matrix[:, start : start + size] = column == np.arange(1, size + 1) if variable.levels else column
             start += size
-        return matrix
-
-    def apply(self, X: Data) -> Data:
-        """The features of a DataFrame or a dict of raw columns. Anything else is taken to be coded already."""
-        X = as_table(X)
-        if not (isinstance(X, Mapping) or hasattr(X, "columns")):
-            return X
-        keys = {str(key): key for key in (X if isinstance(X, Mapping) else X.columns)}
-        if missing := [each.name for each in self.variables if each.name not in keys]:
-            if keys.keys() >= set(self.features):
-                return X
-            raise ValueError(f"X lacks {listed(missing)}, which the fit was made on")
-        columns = {each.name: _read_column(each, X[keys[each.name]]) for each in self.variables}
-        if len(lengths := set(map(len, columns.values()))) > 1:
-            sizes = ", ".join(f"{shown(name)} has {len(column)}" for name, column in columns.items())
-            raise ValueError(f"X needs columns of one length: {sizes}")
-        return self.matrix(columns.values(), lengths.pop())
+        return Features(matrix, self.features, self if self.categorical else None)
 
 
-def _read_column(variable: Variable, values: Data) -> Array:
-    name = f"column {shown(variable.name)}"
-    if variable.levels is None:
-        return read_vector(values, name)
-    cells = np.asarray(values, dtype=object)
-    if cells.ndim != 1:
-        raise ValueError(f"{name} must have one value a row, but its shape is {cells.shape}")
-    known: dict[str, int] = {}
-    places = np.empty(len(cells), dtype=int)
-    for row, cell in enumerate(cells):
-        if cell is None:  # it must not pass for a level that is called None
-            raise ValueError(f"{name} has None (a missing value) at row {row}")
-        if (key := repr(cell)) not in known:
-            known[key] = variable.place(cell)
-        if known[key] < 0:
-            raise ValueError(f"{name} at row {row}: {variable.unseen(cell)}")
-        places[row] = known[key]
-    return places
+@dataclass(frozen=True)
+class Features:
+    """A finite matrix, the names of its columns if it came with any, and its coding if some stand for levels."""
+
+    matrix: Matrix
+    given_names: tuple[str, ...] | None = None
+    coding: Coding | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.given_names or _numbered(self.matrix.shape[1])
+
+    def take(self, rows: Array) -> Features:
+        return replace(self, matrix=self.matrix[rows])
+
+
+@lru_cache(maxsize=1)
+def _numbered(count: int) -> tuple[str, ...]:
+    return tuple(f"x{column}" for column in range(count))

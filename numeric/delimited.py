@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import csv
 import io
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 
+from derive.files.text import decode, not_text
 from numeric._text import shown
 from numeric.tables import (
     BOUNDARY,
@@ -25,7 +25,6 @@ from numeric.tables import (
     unskipped,
 )
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = "\t;,|"
 
 
@@ -33,7 +32,7 @@ def read_delimited(raw: bytes, request: Request, note: Note) -> Table:
     """The separator and the header are those that make sense of the columns that are known to be there."""
     if request.sheet is not None:
         raise TableError("--sheet is for workbooks, and this file is text")
-    content = _as_utf8(raw)
+    content = _as_utf8(raw, request.encoding)
     layouts = {each: _layout(content, each, request) for each in _SEPARATORS}
     separator = max(layouts, key=lambda each: layouts[each][0])
     if next(unskipped(_rows(content, separator), request), None) is None:
@@ -44,18 +43,14 @@ def read_delimited(raw: bytes, request: Request, note: Note) -> Table:
     return table
 
 
-def _as_utf8(raw: bytes) -> bytes:
+def _as_utf8(raw: bytes, encoding: str | None) -> bytes:
     """Bytes, since a stream over a string takes four times the memory."""
-    from charset_normalizer import from_bytes
-
-    # Whichever decodes it, in our order: scoring tables as prose refuses "°C" and garbles "✓".
-    matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
-    if match is None or 4 * (text := str(match)).count("\0") > len(text):
-        raise TableError("this is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark")
+    text = decode(raw, encoding).text
+    if 4 * text.count("\0") > len(text):
+        raise not_text(encoding)
     if not re.search(r"\w", text):
         raise TableError("the file is empty")
-    return text.replace(BOUNDARY, "\ufffd").encode()
+    return text.replace(BOUNDARY, "\ufffd").encode(errors="replace")
 
 
 def _rows(content: bytes, separator: str) -> Iterator[Row]:
@@ -90,6 +85,8 @@ def _layout(content: bytes, separator: str, request: Request) -> tuple[tuple[int
     ((usual_width, _),) = Counter(map(len, reversed(rows))).most_common(1)
     start, named = find_header(rows, request)
     width = len(rows[start])
+    if not request.has_header:  # the first separator that fits, since commas may be decimal ones
+        return (0, usual_width > 1, 0), 0
     return (named, width == usual_width >= (1 if named else 2), width), start
 
 

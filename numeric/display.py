@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from html import escape
+
+from derive.files.printing import printable
 
 
 @dataclass(frozen=True)
@@ -46,13 +47,3 @@ class Grid:
             for side, cell in zip(sides, row, strict=True)
         )
         return f"<tr>{''.join(cells)}</tr>"
-
-
-def printable(text: str) -> str:
-    """A user's text with its control characters spelt out, so that they cannot drive a terminal."""
-    return "".join(each if _is_harmless(each) else repr(each)[1:-1] for each in text)
-
-
-def _is_harmless(character: str) -> bool:
-    """Python does not count no-break spaces and joiners as printable, but ordinary writing has them."""
-    return character.isprintable() or unicodedata.category(character) == "Zs" or character in "\u200c\u200d"

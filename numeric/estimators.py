@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
 from numeric._arrays import Array, Data
+from numeric.features import read_features
 from numeric.fit import fit_logistic, fit_softmax
-from numeric.inputs import read_features, read_weights
+from numeric.frames import as_array, named_columns
+from numeric.inputs import check_same_order, read_labels, read_weights
 from numeric.result import Fit
 from numeric.solvers.descent import Descent
 
@@ -17,7 +20,7 @@ try:
     from sklearn.base import BaseEstimator, ClassifierMixin
     from sklearn.utils import Tags
     from sklearn.utils.multiclass import check_classification_targets
-    from sklearn.utils.validation import check_is_fitted, validate_data
+    from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 except ImportError as error:
     raise ImportError(
         "numeric.estimators needs scikit-learn 1.6 or later: install it, or this package's extra 'sklearn'"
@@ -43,12 +46,20 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         self.solver = solver
 
     def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
-        X, y = validate_data(self, X, y, accept_sparse="csr", ensure_all_finite=False)
+        if named_columns(X) is None:
+            X, y = validate_data(self, X, _without_nulls(y), accept_sparse="csr", ensure_all_finite=False)
+            features = read_features(X)
+        else:  # scikit-learn would take categories and dates for numbers
+            check_same_order(X, y=y, sample_weight=sample_weight)
+            features = read_features(X)
+            validate_data(self, X, y, skip_check_array=True)
+            y = column_or_1d(_without_nulls(y), warn=True)
+            if not (features.coding or hasattr(self, "feature_names_in_")):
+                features = replace(features, given_names=None)
         check_classification_targets(y)
-        names = getattr(self, "feature_names_in_", None)
-        features = read_features(X, None if names is None else tuple(names))
         fitter = self._fitter(len(np.unique(y[read_weights(sample_weight, len(y)) > 0])))
-        self.result_ = fitter(features, y, weights=sample_weight, **self.get_params())
+        settings = {name: getattr(self, name) for name in _Classifier._get_param_names()}
+        self.result_ = fitter(features, y, weights=sample_weight, **settings)
         self.classes_ = np.array(self.result_.classes)
         self.coef_ = np.array(self.result_.coef, ndmin=2)
         self.intercept_ = np.array(self.result_.intercept, ndmin=1)
@@ -81,7 +92,13 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         return self.result_
 
     def _matrix(self, X: Data) -> Data:
-        return validate_data(self, X, accept_sparse="csr", reset=False)
+        is_named = named_columns(X) is not None
+        return validate_data(self, X, accept_sparse="csr", reset=False, skip_check_array=is_named)
+
+
+def _without_nulls(y: Data) -> Data:
+    """scikit-learn does not see every library's nulls."""
+    return read_labels(y, len(y)) if np.ma.isMaskedArray(as_array(y)) else y
 
 
 class LogisticClassifier(_Classifier):

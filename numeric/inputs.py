@@ -4,11 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -16,60 +12,19 @@ import numpy as np
 
 from numeric._arrays import Array, Data, Matrix, is_sparse
 from numeric._text import listed, shown
+from numeric.frames import as_array
+from numeric.marks import is_surely_missing
 
 _ROWS_AT_ONCE = 1 << 14
 
 
-@dataclass(frozen=True)
-class Features:
-    """A finite matrix, and the names of its columns if it came with any."""
-
-    matrix: Matrix
-    given_names: tuple[str, ...] | None = None
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return self.given_names or _numbered(self.matrix.shape[1])
-
-    def take(self, rows: Array) -> Features:
-        return replace(self, matrix=self.matrix[rows])
-
-
-def read_features(X: Data, names: tuple[str, ...] | None = None) -> Features:
-    """An array, nested lists, a sparse matrix, a DataFrame or a dict of columns. A vector is one column."""
-    if isinstance(X, Features):
-        return X
-    if is_sparse(X := as_table(X)):
-        matrix = _read_sparse(X)
-    elif isinstance(X, Mapping):
-        names, matrix = tuple(map(str, X)), _read_columns(X)
-    else:
-        names = tuple(map(str, X.columns)) if hasattr(X, "columns") else names
-        matrix = _as_numbers(X, "X", names)
-        matrix = matrix[:, None] if matrix.ndim == 1 else matrix
+def read_matrix(X: Data, names: tuple[str, ...] | None = None) -> Matrix:
+    """Finite numbers, from an array, nested lists or a sparse matrix. A vector is one column."""
+    matrix = _read_sparse(X) if is_sparse(X) else _as_numbers(X, "X", names)
+    matrix = matrix[:, None] if matrix.ndim == 1 else matrix
     if matrix.ndim != 2:
         raise ValueError(f"X must be a table of rows and columns, but its shape is {matrix.shape}")
-    if repeated := [name for name, count in Counter(names or ()).items() if count > 1]:
-        raise ValueError(f"X has several columns called {shown(repeated[0])}")
     _check_finite(matrix, "X", names)
-    return Features(matrix, names)
-
-
-def read_matching(X: Data, names: tuple[str, ...], by_name: bool) -> Matrix:
-    """The columns that a fit was made on: by name if both sides have names, and otherwise by position."""
-    X = as_table(X)
-    if by_name and (isinstance(X, Mapping) or hasattr(X, "columns")):
-        keys = {str(key): key for key in (X if isinstance(X, Mapping) else X.columns)}
-        if missing := [name for name in names if name not in keys]:
-            raise ValueError(f"X lacks {listed(missing)}, which the fit was made on")
-        if isinstance(X, Mapping) or tuple(map(str, X.columns)) != names:
-            X = {name: X[keys[name]] for name in names}
-    matrix = read_features(X).matrix
-    if matrix.shape[1] != len(names):
-        raise ValueError(
-            f"the fit was made on {len(names)} columns, but X has {matrix.shape[1]} "
-            "(a single row is written [[...]])"
-        )
     return matrix
 
 
@@ -111,23 +66,40 @@ def read_weights(weights: Data, length: int) -> Array:
     return vector
 
 
+def read_cells(values: Data, name: str) -> Array:
+    """A column of any type, with no cell missing."""
+    cells, missing = _cells_and_gaps(values, name, None)
+    if missing.any():
+        row = int(np.argmax(missing))
+        kind = (
+            "infinity"
+            if cells.dtype.kind == "f" and np.isinf(cells[row])
+            else "NaN or None (a missing value)"
+        )
+        raise ValueError(f"{name} has {kind} at row {row}")
+    return cells
+
+
 def read_labels(y: Data, length: int) -> Array:
     """One label a row, none of them missing. Labels keep their type."""
-    if isinstance(y, Sequence) and not isinstance(y, str) and _would_be_coerced(y):
-        y = np.fromiter(y, dtype=object, count=len(y))
-    labels = _one_dimensional(np.asarray(y), "y", length)
-    if labels.dtype == object:
-        missing = np.zeros(length, dtype=bool)
-        if not all(type(label) is str for label in labels):
-            missing[:] = [_is_missing(label) for label in labels]
-    else:
-        missing = ~np.isfinite(labels) if labels.dtype.kind in "fcmM" else np.zeros(length, dtype=bool)
-    if np.ma.isMaskedArray(y):
-        missing |= np.ma.getmaskarray(y).ravel()
+    labels, missing = _cells_and_gaps(y, "y", length)
     if missing.any():
         row = int(np.argmax(missing))
         raise ValueError(f"y has a missing or non-finite label (NaN, infinity or None) at row {row}")
     return labels
+
+
+def _cells_and_gaps(values: Data, name: str, length: int | None) -> tuple[Array, Array]:
+    values = as_array(values)
+    if isinstance(values, Sequence) and not isinstance(values, str) and _would_be_coerced(values):
+        values = np.fromiter(values, dtype=object, count=len(values))
+    cells = _one_dimensional(np.asarray(values), name, length)
+    missing = ~np.isfinite(cells) if cells.dtype.kind in "fcmM" else np.zeros(len(cells), dtype=bool)
+    if cells.dtype.kind in "OT" and not all(type(cell) is str for cell in cells):
+        missing[:] = [_is_missing(cell) for cell in cells]
+    if np.ma.isMaskedArray(values):
+        missing |= np.ma.getmaskarray(values).ravel()
+    return cells, missing
 
 
 def number_classes(labels: Array) -> tuple[Array, Array]:
@@ -142,6 +114,10 @@ def number_classes(labels: Array) -> tuple[Array, Array]:
     except TypeError:
         kinds = sorted({type(label).__name__ for label in labels})
         raise ValueError(f"the labels in y cannot be sorted: their types are {listed(kinds)}") from None
+    for label in classes.tolist() if classes.dtype.kind in "OUT" else ():
+        if isinstance(label, str) and is_surely_missing(label):
+            row = int(np.argmax(labels == label))
+            raise ValueError(f"y has {shown(label)} at row {row}, which marks a missing label")
     if len(classes) < 2:
         raise ValueError(f"y has only one class, {shown(classes[0])}: a classifier needs at least two")
     return classes, places
@@ -183,17 +159,6 @@ def read_level(level: object, name: str = "level") -> float:
     return float(level)
 
 
-@lru_cache(maxsize=1)
-def _numbered(count: int) -> tuple[str, ...]:
-    return tuple(f"x{column}" for column in range(count))
-
-
-def as_table(X: Data) -> Data:
-    """A Series with a name is a DataFrame of one column."""
-    name = getattr(X, "name", None)
-    return X.to_frame() if isinstance(name, str) and name and hasattr(X, "to_frame") else X
-
-
 def _places(labels: Array, classes: Array) -> Array:
     """Right for the labels that are among the classes."""
     if len(classes) == 2:
@@ -213,23 +178,10 @@ def _read_sparse(X: Data) -> Matrix:
     return matrix
 
 
-def _read_columns(columns: Mapping[Any, Any]) -> Array:
-    vectors = {name: read_vector(column, f"column {shown(name)}") for name, column in columns.items()}
-    if len({len(vector) for vector in vectors.values()}) != 1:
-        lengths = ", ".join(f"{shown(name)} has {len(vector)}" for name, vector in vectors.items())
-        raise ValueError(f"X needs columns of one length: {lengths or 'it has none'}")
-    return np.column_stack(list(vectors.values()))
-
-
 def _as_numbers(values: Data, name: str, names: tuple[str, ...] | None = None) -> Array:
     """An array of real numbers. It keeps its dtype, so that a large X is not copied."""
-    if np.ma.isMaskedArray(values):
-        values = np.ma.filled(values.astype(float), np.nan)
-    dtypes = getattr(values, "dtypes", ()) if hasattr(values, "columns") else ()
-    kinds = {getattr(each, "kind", "O") for each in dtypes}
-    if len(kinds) > 1 and kinds <= set("biuf"):  # pandas would make an object of each cell
-        with suppress(TypeError, ValueError):
-            return np.asarray(values, dtype=float)
+    if np.ma.isMaskedArray(values := as_array(values)):
+        values = np.ma.filled(values.astype(float if values.dtype.kind in "biuf" else object), np.nan)
     try:
         array = np.asarray(values)
     except ValueError:

@@ -1,20 +1,48 @@
-"""Recognising rows at a table's edges that are not data: units under the header, totals and notes below."""
+"""Recognising rows that are not what they stand for: data as the header; units, totals and notes as data."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from numeric._arrays import Array
 from numeric._text import shown
-from numeric.cells import MARK_NAMES, is_missing, is_number, numbers
-from numeric.tables import BOUNDARY, LONGEST_FOOTER, Column, Table, TableError, how_to_skip
+from numeric.cells import holds_numbers, is_number, likeliest_numbers
+from numeric.marks import is_mark
+from numeric.spelling import folded
+from numeric.tables import BOUNDARY, LONGEST_FOOTER, SAMPLE_ROWS, Column, Table, TableError, how_to_skip
+from numeric.totals import is_label, totals
 
-_TOTALS = re.compile(
-    r"(?i)(?:grand |sub-?|sous-)?(?:totals?|totaux|sums?|somme|means?|averages?|moyennes?)\b"
-)
+
+def refuse_headless(table: Table, names: Iterable[str]) -> None:
+    """Taking a row of data for the header would lose it. `names` are those of the columns that are needed."""
+    header, needed = [each.name for each in table.columns if each.name], set(map(folded, names))
+    is_from_pandas = header == list(map(str, range(len(header)))) and not table.is_below_data
+    if table.header_line is None or is_from_pandas:
+        return
+    verdicts = {_is_like_its_cells(each, folded(each.name) in needed) for each in table.columns}
+    if True in verdicts and False not in verdicts:
+        raise TableError(
+            f"{table.unit} {table.header_line} looks like data, and not like the names of the columns. "
+            "If the file has no header, pass --no-header: the columns are then called 1, 2 and so on"
+        )
+
+
+def _is_like_its_cells(column: Column, is_needed: bool) -> bool | None:
+    """Whether the name could be one of them. None if that tells nothing."""
+    if is_mark(column.name):
+        return None
+    if not holds_numbers(column):
+        recurs = f"{BOUNDARY}{column.name}{BOUNDARY}" in column.text + BOUNDARY
+        return recurs if is_needed else None
+    name, *values = likeliest_numbers([column.name, *column.first(SAMPLE_ROWS)])
+    if not np.isfinite(name):
+        return False
+    low, high = (extreme(filter(np.isfinite, values), default=name) for extreme in (min, max))
+    return bool(
+        2 * low - high <= name <= 2 * high - low or not is_needed
+    )  # a year or a wavelength is far off
 
 
 def refuse_margins(table: Table, numeric: Sequence[Column], excused: Array) -> None:
@@ -27,23 +55,28 @@ def refuse_margins(table: Table, numeric: Sequence[Column], excused: Array) -> N
         raise column.error(
             0,
             f"{shown(column.first(1)[0])} is not a number, and the {table.unit} looks like a row of units. "
-            f"If so, pass {how_to_skip(lines[0], lines[0])}",
+            f"If so, pass {how_to_skip([lines[0]])}",
         )
+    found = {
+        row: f"a row of totals, {shown(label)}," if label else "a row of totals, with the sums of the others,"
+        for row, label in totals(table, numeric or list(filter(holds_numbers, table.columns))).items()
+    }
     tail = list(zip(*(column.last(LONGEST_FOOTER) for column in table.columns), strict=True))
-    for at, cells in enumerate(tail):
-        row = len(lines) - len(tail) + at
-        ends_table = all(_is_note(each) or any(map(_TOTALS.match, each)) for each in tail[at:])
-        if excused[row]:
-            continue
-        if label := _totals_label(table, numeric, row, cells):
-            kind = "a row of totals"
-        elif ends_table and _is_note(cells) and not _is_note(tail[0]):
-            kind, label = "a note", cells[0]
-        else:
-            continue
+    footer = []
+    for row, cells in zip(range(len(lines) - 1, -1, -1), reversed(tail), strict=False):
+        if _is_note(cells) and not _is_note(tail[0]):
+            found.setdefault(row, f"a note, {shown(cells[0])},")
+        elif row not in found and not any(map(is_label, cells)):
+            break
+        footer.append(row)
+    if rows := sorted(row for row in found if not excused[row]):
+        start = min(found.keys() & footer, default=len(lines))
+        skipped = lines[list(found)].tolist()
+        if start < len(lines):
+            skipped += range(lines[start], lines[-1] + 1)
         raise TableError(
-            f"{table.unit} {lines[row]} looks like {kind}, {shown(label)}, and not data. "
-            f"If so, pass {how_to_skip(lines[row], lines[-1 if ends_table else row])}"
+            f"{table.unit} {lines[rows[0]]} looks like {found[rows[0]]} and not data. "
+            f"If so, pass {how_to_skip(skipped)}"
         )
 
 
@@ -62,33 +95,10 @@ def _units(table: Table, numeric: Sequence[Column]) -> Column | None:
     return None if is_like_data else worded[0]
 
 
-def _totals_label(table: Table, numeric: Sequence[Column], row: int, cells: Sequence[str]) -> str | None:
-    """Such a word may be a name or a class, so it must be alone in its column and the numbers must agree."""
-    labels = (
-        cell
-        for column, cell in zip(table.columns, cells, strict=True)
-        if _TOTALS.match(cell) and column.cells().count(cell) == 1
-    )
-    if row < 2 or (label := next(labels, None)) is None:
-        return None
-    verdicts = [verdict for column in numeric if (verdict := _sums_up(column, row)) is not None]
-    return label if 2 * sum(verdicts) > len(verdicts) or (numeric and not verdicts) else None
-
-
-def _sums_up(column: Column, row: int) -> bool | None:
-    """Whether the cell is the sum or the mean of those above, to its last digit. None if it is no number."""
-    cells = column.cells()[: row + 1]
-    values = max((numbers(cells, mark) for mark in MARK_NAMES), key=lambda each: np.isfinite(each).sum())
-    above, value = values[:-1][np.isfinite(values[:-1])], values[-1]
-    if not (np.isfinite(value) and len(above)):
-        return None
-    decimals = re.search(r"[.,]([0-9]*)", cells[-1])
-    rounding = 0.5 * 10.0 ** -len(decimals[1] if decimals else "")
-    return bool(np.isclose([above.sum(), above.mean()], value, rtol=1e-9, atol=rounding).any())
-
-
 def _is_word(cell: str) -> bool:
-    return not (is_missing(cell) or is_number(cell) or cell[0].isdigit())
+    return not (
+        is_mark(cell) or is_number(cell) or cell[0].isdigit() or np.isfinite(likeliest_numbers([cell])[0])
+    )
 
 
 def _is_note(cells: Sequence[str]) -> bool:

@@ -11,11 +11,11 @@ import numpy as np
 from numeric import course, progress
 from numeric._arrays import Array, Data, Frozen
 from numeric.display import Grid
+from numeric.features import read_features
 from numeric.inputs import (
     check_same_order,
     number_classes,
     read_amount,
-    read_features,
     read_labels,
     read_vector,
     read_weights,

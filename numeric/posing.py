@@ -11,11 +11,11 @@ import numpy as np
 
 from numeric._arrays import Array, Data
 from numeric._text import listed, shown
+from numeric.coding import Features
+from numeric.features import read_features
 from numeric.inputs import (
-    Features,
     check_same_order,
     number_classes,
-    read_features,
     read_flag,
     read_labels,
     read_places,

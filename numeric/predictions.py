@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from derive.files.outputs import Kind
 from numeric._arrays import Array
 from numeric._text import listed, shown
 from numeric.coding import Coding
-from numeric.margins import refuse_margins
+from numeric.margins import refuse_headless, refuse_margins
 from numeric.result import Fit
 from numeric.tables import Column, Note, Table, TableError
 from numeric.variables import find_incomplete, read_coded
@@ -18,14 +20,22 @@ from numeric.variables import find_incomplete, read_coded
 _FORMULA = re.compile(r"(?!-(?:[0-9]*+[.,])?[0-9]++(?:[eE][+-]?[0-9]+)?\Z)(?:[\t\r\n]|\s*[=+\-@])")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # some spreadsheets split at semicolons and tabs too
 
+# The header may have been saved again by a spreadsheet, with another separator.
+PREDICTIONS = Kind("a table of predictions", rb'(?:[^\n]*[,;\t])?"?predicted"?[,;\t]"?P\(')
+
 
 def predictions_as_csv(fit: Fit, table: Table, kept: Sequence[str], allow_missing: bool, note: Note) -> str:
     """The `kept` columns, the likeliest class and each class's probability, for every row of the table."""
+    refuse_headless(table, [each.name for each in fit._variables])
     copied, columns = [table.find(name) for name in kept], _matching_columns(fit, table)
     labels = [str(label) for label in np.asarray(fit.classes).tolist()]
     if len(table.columns) == 1 and np.any(np.diff(table.lines) > 1):
         note(f"the empty {table.unit}s in this single column get no row of predictions")
-    incomplete, which = find_incomplete(table, columns if allow_missing else [])
+    known = [
+        replace(column, levels=each.levels or ())
+        for column, each in zip(columns, fit._variables, strict=True)
+    ]
+    incomplete, which = find_incomplete(table, known if allow_missing else [])
     numeric = [column for column, each in zip(columns, fit._variables, strict=True) if not each.levels]
     refuse_margins(table, numeric, incomplete)
     if not (complete := ~incomplete).all():
@@ -33,7 +43,7 @@ def predictions_as_csv(fit: Fit, table: Table, kept: Sequence[str], allow_missin
         table = table.take(complete)
     rows = np.full(len(complete), "," * len(labels), dtype=object)
     if complete.any():
-        losses, fields = _class_losses(fit, table), list(map(_field, labels))
+        losses, fields = _class_losses(fit, table, note), list(map(_field, labels))
         likeliest = [fields[place] for place in losses.argmin(axis=1).tolist()]
         chances = (map(repr, each.tolist()) for each in np.exp(-losses).T)
         rows[complete] = list(map(",".join, zip(likeliest, *chances, strict=True)))
@@ -62,8 +72,8 @@ def _matching_columns(fit: Fit, table: Table) -> list[Column]:
     return list(names)
 
 
-def _class_losses(fit: Fit, table: Table) -> Array:
-    matrix = read_coded(table, _matching_columns(fit, table), Coding(fit._variables)).matrix
+def _class_losses(fit: Fit, table: Table, note: Note) -> Array:
+    matrix = read_coded(table, _matching_columns(fit, table), Coding(fit._variables), note).matrix
     with np.errstate(all="ignore"):
         losses = fit._class_losses(matrix)
     if not (is_finite := np.isfinite(losses).all(axis=1)).all():

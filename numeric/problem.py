@@ -10,10 +10,10 @@ import numpy as np
 
 from numeric import progress
 from numeric._arrays import Array, is_sparse
+from numeric.coding import Features
 from numeric.curvature import Curvature
 from numeric.design import Design
 from numeric.errors import ConvergenceError
-from numeric.inputs import Features
 from numeric.layout import Layout
 from numeric.likelihood import Likelihood
 from numeric.objective import Objective
@@ -148,7 +148,7 @@ class Problem:
         """A fit looks at X again when it is asked for more. A small one is copied, so that it cannot change."""
         X = self.features.matrix
         return replace(
-            self, features=Features(X.copy() if X.size <= _COPIED_ENTRIES else X, self.features.given_names)
+            self, features=replace(self.features, matrix=X.copy() if X.size <= _COPIED_ENTRIES else X)
         )
 
     def _goal(self, penalty: Penalty) -> Goal | None:
@@ -199,6 +199,7 @@ class Problem:
             _has_names=self.features.given_names is not None,
             _is_log_odds=model is LOGISTIC or (model is SOFTMAX and self.reference is not None),
             _reference=self.reference,
+            _coding=self.features.coding,
             _spreads=self.spreads,
             _total_weight=float(self.weights.sum()),
         )

@@ -15,7 +15,7 @@ from numeric._arrays import Array, Data, Frozen, Matrix, read_only
 from numeric.coding import Coding, Variable
 from numeric.curvature import Curvature
 from numeric.errors import ConvergenceError
-from numeric.inputs import read_matching
+from numeric.features import read_matching
 from numeric.likelihood import Likelihood
 from numeric.penalty import Penalty
 from numeric.solving import LARGE_HESSIAN
@@ -173,7 +173,7 @@ class Fit(Frozen):
         return by_score[..., 0, :] if self.coef.ndim == 1 else by_score
 
     def _matrix(self, X: Data) -> Matrix:
-        return read_matching(self._coding.apply(X) if self._coding else X, self.features, self._has_names)
+        return read_matching(X, self.features, self._has_names, self._coding)
 
     def _class_losses(self, X: Data) -> Array:
         if self.classes is None:

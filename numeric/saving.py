@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
+from derive.files.outputs import Kind, write
 from numeric._arrays import Array
 from numeric._text import shown
 from numeric.coding import Coding, Variable
@@ -21,17 +22,16 @@ from numeric.errors import ConvergenceError
 from numeric.likelihood import Likelihood
 from numeric.penalty import Penalty
 from numeric.result import Fit
-from numeric.spelling import label_key
 
 if TYPE_CHECKING:
     from derive import Model
-
 _FORMAT = "bayes-derive fit"
 _VERSION = 1
 _LARGEST_FILE = 256 << 20
 _CHEAP_ERRORS = 1e9  # multiplications, to form and invert a Hessian
 _LABELS = (str, int, float, bool)
 
+SAVED_FIT = Kind("a saved fit", rb'\s*+\{.*?"format"\s*:\s*"%b"' % _FORMAT.encode())
 Json = Any
 
 
@@ -58,8 +58,6 @@ class _LoadedFit(Fit):
 
 
 def save_fit(fit: Fit, path: str | os.PathLike[str]) -> None:
-    from derive.writing.files import write_atomically
-
     lines = (
         f"  {json.dumps(key)}: {json.dumps(value, ensure_ascii=False, allow_nan=False)}"
         for key, value in _document(fit).items()
@@ -68,7 +66,7 @@ def save_fit(fit: Fit, path: str | os.PathLike[str]) -> None:
     content = ("{\n" + ",\n".join(lines) + "\n}\n").encode(errors="backslashreplace")
     if len(content) > _LARGEST_FILE:
         raise ValueError(f"the saved fit would be larger than the limit of {_LARGEST_FILE >> 20} MB")
-    write_atomically(Path(path), content)
+    write(Path(path), content, SAVED_FIT)
 
 
 def load_fit(path: str | os.PathLike[str]) -> Fit:
@@ -284,7 +282,7 @@ def _are_columns(columns: Json) -> bool:
 
 
 def _are_levels(levels: Json) -> bool:
-    return levels is None or (_are_strings(levels) and len(set(map(label_key, levels))) == len(levels) > 1)
+    return levels is None or (_are_strings(levels) and len(set(levels)) == len(levels) > 1)
 
 
 def _are_strings(values: Json) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from numeric._arrays import Array, Data, Matrix, dense, is_sparse
 from numeric.design import Design
-from numeric.inputs import read_features, read_matching
+from numeric.features import read_features, read_matching
 
 
 def standardize(X: Data, like: Data = None) -> Data:
@@ -16,7 +16,7 @@ def standardize(X: Data, like: Data = None) -> Data:
     is only centred. Named columns come back as a dict of columns, and others as an array.
     """
     model = read_features(X if like is None else like)
-    matrix = read_matching(X, model.names, model.given_names is not None)
+    matrix = read_matching(X, model.names, model.given_names is not None, model.coding)
     if is_sparse(matrix):
         raise ValueError("centring would make a sparse X dense")
     if not model.matrix.shape[0]:

@@ -12,7 +12,8 @@ from numeric import progress
 from numeric._arrays import Array, Data, Frozen, Matrix
 from numeric._text import listed, shown
 from numeric.display import Grid
-from numeric.inputs import check_same_order, read_count, read_flag, read_matching, read_places
+from numeric.features import read_matching
+from numeric.inputs import check_same_order, read_count, read_flag, read_places
 from numeric.path import default_l1s, fit_each, largest_l1, pose_classifier, read_strengths
 from numeric.penalty import Penalty
 from numeric.problem import Problem
@@ -139,7 +140,8 @@ def _held_out(problem: Problem, validation: tuple[Any, Any]) -> _Split:
     if not isinstance(validation, tuple | list) or len(validation) != 2:
         raise ValueError("validation must be a pair (X, y)")
     check_same_order(validation[0], y=validation[1])
-    X = read_matching(validation[0], problem.features.names, problem.features.given_names is not None)
+    features = problem.features
+    X = read_matching(validation[0], features.names, features.given_names is not None, features.coding)
     places = read_places(validation[1], X.shape[0], np.asarray(problem.classes), "the validation set")
     if not len(places):
         raise ValueError("the validation set has no rows")

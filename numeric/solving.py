@@ -9,9 +9,9 @@ import numpy as np
 
 from numeric._arrays import EPSILON, Array
 from numeric._text import listed, shown
+from numeric.coding import Features
 from numeric.dependence import are_tangled
 from numeric.errors import CollinearityError, ConvergenceError
-from numeric.inputs import Features
 from numeric.objective import Objective
 from numeric.penalty import Penalty
 from numeric.shifts import best_shifted

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress, islice
+from itertools import chain, compress, groupby, islice
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +40,8 @@ class Request:
     sheet: str | None = None
     skipped: Sequence[range] = ()  # line numbers
     decimal_mark: str | None = None
+    encoding: str | None = None
+    has_header: bool = True  # if not, the columns are called 1, 2 and so on
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +52,11 @@ class Column:
     place: int
     text: str
     lines: Array
-    unit: str  # what `lines` counts: a "line" of text, or a "row" of a sheet
+    unit: str  # what `lines` counts: a "line" of text, a "row" of a sheet, or nothing for the rows of a frame
     stored: Array | None = None  # what a workbook holds as numbers, with NaN for its other cells
+    levels: Sequence[str] = ()  # those that a fit has for it
+    is_declared: bool = False  # whether the user has said that it holds categories
+    is_exact: bool = False  # whether a categorical type has settled its levels and its nulls already
 
     def cells(self) -> list[str]:
         return self.text.split(BOUNDARY)[1:]
@@ -73,10 +78,11 @@ class Column:
         return list(places), np.fromiter(map(places.__getitem__, cells), int, len(cells))
 
     def where(self, row: int) -> str:
-        return f"{self.unit} {self.lines[row]}"
+        return f"{self.unit or 'row'} {self.lines[row]}"
 
     def error(self, row: int, problem: str) -> TableError:
-        return TableError(f"{self.where(row)}, column {shown(self.name)}: {problem}")
+        name, where = f"column {shown(self.name)}", self.where(row)
+        return TableError(f"{where}, {name}: {problem}" if self.unit else f"{name} at {where}: {problem}")
 
 
 @dataclass(frozen=True)
@@ -84,6 +90,8 @@ class Table:
     columns: Sequence[Column]
     separator: str | None  # None in a workbook
     decimal_mark: str | None  # if the user gave it
+    header_line: int | None = None
+    is_below_data: bool = False  # whether a row above the header is as full as it
 
     @property
     def lines(self) -> Array:
@@ -103,6 +111,11 @@ class Table:
             names = (each.name for each in self.columns if each.name)
             raise TableError(f"there is no column {shown(name)}: {suggestion(name, names)}")
         return found[0]
+
+    def declaring(self, names: Iterable[str]) -> Table:
+        """With these columns marked as categories."""
+        chosen = {self.find(name) for name in names}
+        return replace(self, columns=[replace(each, is_declared=each in chosen) for each in self.columns])
 
     def take(self, kept: Array) -> Table:
         """With only the rows where `kept` is true."""
@@ -143,6 +156,8 @@ def read_table(path: Path, request: Request, note: Note) -> Table:
 
 def find_header(rows: Sequence[list[str]], request: Request) -> tuple[int, int]:
     """The place of the header among a file's first rows, and how many of the expected names it has."""
+    if not request.has_header:
+        return 0, 0
     names = set(map(folded, request.names))
     filled = [sum(map(bool, cells)) for cells in rows]
     counts = [
@@ -159,13 +174,15 @@ def find_header(rows: Sequence[list[str]], request: Request) -> tuple[int, int]:
 def assemble(rows: Iterator[Row], start: int, separator: str | None, request: Request, note: Note) -> Table:
     """The table whose header is the row at `start`."""
     unit = "line" if separator else "row"
-    header_line, header = next(islice(rows, start, None))
+    *above, (header_line, header) = islice(rows, start + 1)
+    if not request.has_header:
+        rows, header = chain([(header_line, header)], rows), [str(place + 1) for place in range(len(header))]
     if len(header) < request.least_width:
         advice = ". Cells must be separated by commas, semicolons, tabs or |" if separator else ""
         raise TableError(f"{unit} {header_line}: found only one column, {shown(header[0])}{advice}")
     if start:
         note(f"the header is on {unit} {header_line}, and what stands above it is not read")
-    body, numbers, blocks = _body(rows, header_line, header), [], []
+    body, numbers, blocks = _body(rows, header_line, header, request.has_header), [], []
     while block := list(islice(body, _ROWS_AT_ONCE)):
         numbers.append(np.array([line for line, _ in block]))
         blocks.append([joined(cells) for cells in zip(*(cells for _, cells in block), strict=True)])
@@ -176,8 +193,10 @@ def assemble(rows: Iterator[Row], start: int, separator: str | None, request: Re
         Column(tidy(name), place, "".join(block[place] for block in blocks), lines, unit)
         for place, name in enumerate(header)
     ]
-    filled = [each for each in columns if each.name or each.text.strip(BOUNDARY)]
-    return Table(filled or columns, separator, request.decimal_mark)
+    filled = [each for each in columns if (each.name and request.has_header) or each.text.strip(BOUNDARY)]
+    is_below_data = any(sum(map(bool, cells)) >= sum(map(bool, header)) for _, cells in above)
+    place = header_line if request.has_header else None
+    return Table(filled or columns, separator, request.decimal_mark, place, is_below_data)
 
 
 def unskipped(rows: Iterator[Row], request: Request) -> Iterator[Row]:
@@ -194,28 +213,36 @@ def describe(columns: Iterable[Column]) -> str:
     return listed((each.name for each in columns), most=30)
 
 
-def how_to_skip(first: int, last: int) -> str:
-    return f"--skip-rows {first}" if first == last else f"--skip-rows {first}-{last}"
+def how_to_skip(lines: Iterable[int]) -> str:
+    """The option, with each run of lines as a range."""
+    ordered = sorted(set(lines))
+    runs = (
+        [line for _, line in run] for _, run in groupby(enumerate(ordered), lambda each: each[1] - each[0])
+    )
+    return "--skip-rows " + ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
 
 
-def _body(rows: Iterator[Row], header_line: int, header: list[str]) -> Iterator[Row]:
+def _body(rows: Iterator[Row], header_line: int, header: list[str], is_real: bool) -> Iterator[Row]:
     """The rows of data, all as wide as the header."""
-    width = len(header)
+    width, role = len(header), "the header on " * is_real
+    may_recur = is_real and any(re.search(r"[^\W\d]", name) for name in header)  # a row 0,1 is data
     for line, cells in rows:
         if len(cells) != width:
             if any(cells[width:]) or any(header[len(cells) :]):
                 raise TableError(
                     f"line {line} has {len(cells)} cell{'s' * (len(cells) > 1)}, starting with "
-                    f"{shown(cells[0])}, but the header on line {header_line} has {width}"
+                    f"{shown(cells[0])}, but {role}line {header_line} has {width}"
                     + _advice_on_width(line, cells, width, rows)
                 )
             cells = (cells + [""] * width)[:width]
-        if cells != header:  # as when two files were joined
+        if cells != header or not may_recur:  # as when two files were joined
             yield line, cells
 
 
 def _advice_on_width(line: int, cells: list[str], width: int, rest: Iterator[Row]) -> str:
     below = list(islice(rest, LONGEST_FOOTER))
+    if len(cells) > width == 1:
+        return ". If that one is a title, leave it out with --skip-rows"
     if len(cells) > width:
         may_be_named = below and all(len(each) == width + 1 and each[0] != cells[0] for _, each in below)
         return ": a cell that contains the separator must be in quotes" + (
@@ -223,4 +250,4 @@ def _advice_on_width(line: int, cells: list[str], width: int, rest: Iterator[Row
         ) * bool(may_be_named)
     is_footer = 0 < len(below) < LONGEST_FOOTER and all(len(each) < width for _, each in below)
     last = below[-1][0] if is_footer else line
-    return f". If it is a note or a row of units, and not data, pass {how_to_skip(line, last)}"
+    return f". If it is a note or a row of units, and not data, pass {how_to_skip(range(line, last + 1))}"

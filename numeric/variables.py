@@ -2,36 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
 from numeric._arrays import Array
 from numeric._text import listed, shown
-from numeric.cells import (
-    group_spellings,
-    holds_numbers,
-    is_missing,
-    is_number,
-    missing_rows,
-    numbers,
-    read_classes,
-    read_numbers,
-    read_spellings,
-)
-from numeric.coding import Coding, Variable
-from numeric.inputs import Features
-from numeric.margins import refuse_margins
-from numeric.spelling import label_key, tidy
+from numeric.categories import as_categories, doubt, level_places
+from numeric.cells import holds_numbers, missing_rows, read_classes, read_numbers
+from numeric.coding import Coding, Features, Variable
+from numeric.margins import refuse_headless, refuse_margins
 from numeric.tables import Column, Note, Table, TableError, describe
-
-_USUAL_LEVELS = 50  # more are coded only on request
-_MOST_LEVELS = 1000
-_DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}(?:[ T].*)?|\d{1,2}[- ][^\W\d]+\.?[- ]\d{2,4}|\d+:\d\d.*")
 
 
 @dataclass(frozen=True)
@@ -49,13 +32,14 @@ class Choice:
 class Sample:
     features: Features
     labels: Array
-    coding: Coding
     dropped: Array  # line numbers
 
 
 def read_sample(table: Table, choice: Choice, note: Note) -> Sample:
+    refuse_headless(table, [choice.target])
+    table = table.declaring(choice.categorical)
     outcome = table.find(choice.target)
-    forced = _named(table, outcome, choice.categorical, "--categorical")
+    forced = [each for each in _named(table, choice.categorical, "--categorical") if each is not outcome]
     if choice.features is None:
         chosen = _default_columns(table, outcome, forced, choice.with_text, note)
     else:
@@ -71,24 +55,26 @@ def read_sample(table: Table, choice: Choice, note: Note) -> Sample:
     outcome, columns = table.find(outcome.name), [table.find(name) for name in is_text]
     labels = read_classes(outcome, note)
     coding = Coding(
-        tuple(_categories(each, note) if is_text[each.name] else Variable(each.name) for each in columns)
+        tuple(as_categories(each, note) if is_text[each.name] else Variable(each.name) for each in columns)
     )
-    features = read_coded(table, columns, coding)
+    features = read_coded(table, columns, coding, note)
     _check_classes(outcome, labels, note)
     if choice.features is None:
         _note_counters(features, note)
-    return Sample(features, labels, coding, dropped)
+    return Sample(features, labels, dropped)
 
 
-def read_coded(table: Table, columns: Sequence[Column], coding: Coding) -> Features:
+def read_coded(table: Table, columns: Sequence[Column], coding: Coding, note: Note) -> Features:
     """There is a column for each of the coding's variables."""
     pairs = list(zip(columns, coding.variables, strict=True))
-    numeric = read_numbers(table, [column for column, variable in pairs if not variable.levels])
-    values = (_places(column, variable) if variable.levels else next(numeric) for column, variable in pairs)
-    return Features(coding.matrix(values, len(table.lines)), coding.features)
+    numeric = read_numbers(table, [column for column, variable in pairs if not variable.levels], note)
+    values = (
+        level_places(column, variable) if variable.levels else next(numeric) for column, variable in pairs
+    )
+    return coding.features_of(values, len(table.lines))
 
 
-def find_incomplete(table: Table, columns: Sequence[Column]) -> tuple[Array, str]:
+def find_incomplete(table: Table, columns: Iterable[Column]) -> tuple[Array, str]:
     """The rows that have a missing cell in these columns, and a phrase that says how many and which."""
     gaps = {column: rows for column in columns if (rows := missing_rows(column)).any()}
     incomplete = np.logical_or.reduce([np.zeros(len(table.lines), dtype=bool), *gaps.values()])
@@ -99,10 +85,8 @@ def find_incomplete(table: Table, columns: Sequence[Column]) -> tuple[Array, str
     )
 
 
-def _named(table: Table, outcome: Column, names: Sequence[str], flag: str) -> list[Column]:
+def _named(table: Table, names: Sequence[str], flag: str) -> list[Column]:
     columns = [table.find(name) for name in names]
-    if outcome in columns:
-        raise TableError(f"{shown(outcome.name)} is the target, so it cannot be a feature too")
     for column, count in Counter(columns).items():
         if count > 1:
             raise TableError(f"{flag} names {shown(column.name)} {count} times")
@@ -113,14 +97,16 @@ def _requested_columns(
     table: Table, outcome: Column, forced: Sequence[Column], names: Sequence[str]
 ) -> dict[Column, bool]:
     """Each column, and whether it holds categories."""
-    columns = _named(table, outcome, names, "--features")
+    columns = _named(table, names, "--features")
+    if outcome in columns:
+        raise TableError(f"{shown(outcome.name)} is the target, so it cannot be a feature too")
     if not columns:
         raise TableError("--features names no column")
     chosen = {each: each in forced or not holds_numbers(each) for each in [*columns, *forced]}
     for column in columns:
-        if chosen[column] and column not in forced and (doubt := _doubt(column)):
+        if chosen[column] and column not in forced and (why := doubt(column)):
             advice = ". To code it as categories even so, name it in --categorical"
-            raise TableError(f"column {shown(column.name)} {doubt}{advice * doubt.startswith('has')}")
+            raise TableError(f"column {shown(column.name)} {why}{advice * why.can_be_overruled}")
     return chosen
 
 
@@ -131,8 +117,8 @@ def _default_columns(
     for column in (each for each in table.columns if each is not outcome and each.name):
         if column in forced or holds_numbers(column):
             chosen[table.find(column.name)] = column in forced
-        elif doubt := _doubt(column):
-            left_out[f"which {doubt}"].append(column)
+        elif why := doubt(column):
+            left_out[f"which {why}"].append(column)
         elif with_text:
             chosen[table.find(column.name)] = True
         else:
@@ -150,64 +136,6 @@ def _default_columns(
     return chosen
 
 
-def _doubt(column: Column) -> str | None:
-    """Why a column that is not one of numbers may not be one of categories either."""
-    sizes = Counter(column.cells())
-    spellings = [cell for cell in sizes if not is_missing(cell)]
-    count = sum(sizes[cell] for cell in spellings)
-    levels = list(dict.fromkeys(map(label_key, spellings[: 10 * _MOST_LEVELS])))
-    if len(levels) < 2:
-        return _one_level(spellings) if levels else "is empty"
-    if all(_DATE.fullmatch(cell) for cell in spellings[1:20]):
-        return f"has dates or times, such as {shown(spellings[1])}"
-    if number := next(filter(is_number, spellings[:_MOST_LEVELS]), None):
-        word = next((cell for cell in spellings if not is_number(cell)), number)
-        places = [column.where(column.cells().index(cell)) for cell in (number, word)]
-        return f"has both numbers and text: {shown(number)} on {places[0]}, {shown(word)} on {places[1]}"
-    different = len(levels) + len(spellings[10 * _MOST_LEVELS :])
-    if different == count or different > max(10, count // 2):
-        return f"has {different} different values in {count} rows, like names or identifiers"
-    if different > _USUAL_LEVELS:
-        return f"has {different} levels, more than the usual limit of {_USUAL_LEVELS}"
-    return None
-
-
-def _one_level(spellings: Sequence[str]) -> str:
-    if len(spellings) == 1:
-        return f"is {shown(spellings[0])} in every row"
-    return f"holds only {listed(spellings)}, which are read as one level: rename them if they differ"
-
-
-def _categories(column: Column, note: Note) -> Variable:
-    """The levels are sorted, so that the reference does not depend on the order of the rows."""
-    name, (spellings, places) = shown(column.name), read_spellings(column)
-    groups = group_spellings(spellings, places)
-    if len(groups) == 1:
-        raise TableError(f"column {name} {_one_level(spellings)}")
-    if len(groups) > _MOST_LEVELS:
-        raise TableError(f"column {name} has {len(groups)} levels, and the limit is {_MOST_LEVELS}")
-    keys = sorted(groups)
-    levels = tuple(tidy(groups[keys[at]][0]) for at in np.argsort(numbers(keys, "."), kind="stable"))
-    for group in groups.values():
-        if group[1:]:
-            note(f"read {listed(group)} in column {name} as one level, {shown(tidy(group[0]))}")
-    note(f"coded {name} as categories: {listed(levels[1:])} against {shown(levels[0])}")
-    variable = Variable(column.name, levels)
-    for row in _lone_rows(np.array([variable.place(cell) for cell in spellings])[places]):
-        level = shown(spellings[places[row]])
-        note(f"the level {level} of {name} occurs only on {column.where(row)}: check its spelling")
-    return variable
-
-
-def _places(column: Column, variable: Variable) -> Array:
-    spellings, rows = read_spellings(column)
-    places = np.array([variable.place(cell) for cell in spellings])[rows]
-    if places.min() < 0:
-        row = int(np.argmin(places))
-        raise column.error(row, variable.unseen(spellings[rows[row]]))
-    return places
-
-
 def _check_classes(outcome: Column, labels: Array, note: Note) -> None:
     classes, sizes = np.unique(labels, return_counts=True)
     if len(classes) == 1:
@@ -220,11 +148,6 @@ def _check_classes(outcome: Column, labels: Array, note: Note) -> None:
     for value in classes[sizes == 1][:5]:
         row = int(np.argmax(labels == value))
         note(f"the class {shown(value)} occurs only on {outcome.where(row)}: check its spelling")
-
-
-def _lone_rows(places: Array) -> Iterator[int]:
-    """The first few rows whose level no other row has."""
-    return islice(np.flatnonzero(np.bincount(places)[places] == 1).tolist(), 5)
 
 
 def _note_counters(features: Features, note: Note) -> None:

@@ -30,6 +30,8 @@ from numeric.tables import (
 _LARGEST_UNPACKED = 256 << 20
 _MOST_CELLS = 20_000_000
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})([0-9]{1,20})["'][^<>]*(?<!/)>""")
+_STALE = re.compile(rb"""\bfullCalcOnLoad=["'](?:1|true)["']""")
+_FORMULA_OF_0 = re.compile(rb"(</(?:\w+:)?f>|<(?:\w+:)?f\b[^<>]*/>)\s*<(?:\w+:)?v>0</(?:\w+:)?v>")
 _UNREADABLE = (
     "this is not an xlsx workbook, or it is damaged or has a password: save the sheet as CSV or xlsx"
 )
@@ -66,7 +68,7 @@ def _read_sheets(raw: bytes, wanted: str | None) -> dict[str, Sheet]:
 
     try:
         _check_size(raw)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
+        book = CalamineWorkbook.from_filelike(_without_placeholders(raw))
         sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
         if wanted is None:
             names = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
@@ -102,6 +104,20 @@ def _check_size(raw: bytes) -> None:
         )
 
 
+def _without_placeholders(raw: bytes) -> io.BytesIO:
+    """A program that cannot compute formulas stores 0 for each, and asks the spreadsheet to compute on loading."""
+    from zipfile import ZipFile
+
+    with ZipFile(io.BytesIO(raw)) as archive:
+        if not _STALE.search(archive.read("xl/workbook.xml")):
+            return io.BytesIO(raw)
+        with ZipFile(mended := io.BytesIO(), "w") as copy:
+            for name in dict.fromkeys(archive.namelist()):
+                copy.writestr(name, _FORMULA_OF_0.sub(rb"\1", archive.read(name)))
+    mended.seek(0)
+    return mended
+
+
 def _area(xml: bytes) -> int:
     letters, height = set(), 0
     for cell in _FILLED_CELL.finditer(xml):
@@ -117,6 +133,8 @@ def _choose_sheet(samples: dict[str, list[list[str]]], request: Request) -> str:
     names = [name for name, merit in merits.items() if merit == best]
     if len(names) == 1:
         return names[0]
+    if not request.has_header:
+        raise TableError(f"there are the sheets {listed(names)}: choose one with --sheet")
     if best[0]:
         raise TableError(
             f"the sheets {listed(names)} have {listed(request.names, 3)}: choose one with --sheet"

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
-from derive.documents import Document
+from derive.files.documents import Document
 from derive.proofreading.judging import Judgement, judge
 from derive.proofreading.knowledge import Mention
 from derive.proofreading.meaning import Meaning
@@ -46,20 +46,20 @@ class Finding:
 
 
 def check_file(
-    path: str | os.PathLike[str], given: str | os.PathLike[str] | Iterable[str] = ()
+    path: str | os.PathLike[str],
+    given: str | os.PathLike[str] | Iterable[str] = (),
+    encoding: str | None = None,
 ) -> list[Finding]:
     """Proofread Markdown, TeX, a notebook or a folder of them. `given` is LaTeX, or the `Path` of a file of givens.
 
     A file that cannot be used raises a ValueError that begins with its place.
     """
     if isinstance(given, os.PathLike):
-        givens = Document.read(Path(given))
+        givens = Document.read(Path(given), encoding)
     else:
         lines = [given] if isinstance(given, str) else given
-        givens = Document(
-            Path("given"), "\n".join(" ".join(each.splitlines()) for each in lines), "utf_8", b""
-        )
-    proofs = [Proof.read(each, [givens]) for each in files_in([Path(path)])]
+        givens = Document(Path("given"), "\n".join(" ".join(each.splitlines()) for each in lines))
+    proofs = [Proof.read(each, [givens], encoding) for each in files_in([Path(path)], encoding)]
     return findings(proofs, judged([task for proof in proofs for task in proof.meaning.tasks]))
 
 
@@ -71,8 +71,8 @@ class Proof:
     reader: Reader
 
     @classmethod
-    def read(cls, path: Path, givens: Sequence[Document]) -> Proof:
-        proof = cls(Meaning(), Reader())
+    def read(cls, path: Path, givens: Sequence[Document], encoding: str | None = None) -> Proof:
+        proof = cls(Meaning(), Reader(encoding))
         proof.meaning.read(chain(*map(proof.reader.givens, givens), proof.reader.read(path)))
         return proof
 
@@ -90,7 +90,9 @@ def judged(tasks: Sequence[Task], may_spawn: bool = False) -> Iterator[list[Judg
         yield from map(judge, tasks)
         return
     pool = ProcessPoolExecutor(
-        min(cores, len(tasks), 32), multiprocessing.get_context("fork" if can_fork else "spawn")
+        min(cores, len(tasks), 32),
+        multiprocessing.get_context("fork" if can_fork else "spawn"),
+        _end_with_parent,
     )
     try:
         with warnings.catch_warnings(
@@ -100,6 +102,17 @@ def judged(tasks: Sequence[Task], may_spawn: bool = False) -> Iterator[list[Judg
         yield from results
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed cannot close its pool."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def findings(proofs: Sequence[Proof], results: Iterable[list[Judgement]]) -> list[Finding]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from derive.documents import Document, blank
+from derive.files.documents import Document, blank
 
 _ENVIRONMENTS = (
     "equation|align|aligned|alignat|flalign|eqnarray|gather|gathered|multline|split|displaymath|math|dmath"

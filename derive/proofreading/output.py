@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 import click
 
+from derive.files.printing import printable
 from derive.proofreading.findings import USING, Finding
 
 STATUSES = ("refuted", "unchecked", "tested", "proved")
@@ -49,7 +50,7 @@ def as_text(findings: Sequence[Finding]) -> str:
 
 def _heading(finding: Finding) -> str:
     status = click.style(finding.status, fg=_COLOURS.get(finding.status), bold=True)
-    return f"{printable(finding.place)}: {status}: {printable(finding.verdict.reason.partition(USING)[0])}"
+    return f"{_in_line(finding.place)}: {status}: {_in_line(finding.verdict.reason.partition(USING)[0])}"
 
 
 def used(finding: Finding) -> list[str]:
@@ -64,12 +65,12 @@ def excerpt(finding: Finding) -> list[str]:
         finding.source_line[start : finding.column - 1],
         finding.source_line[finding.column - 1 : start + WIDTH],
     )
-    before = "…" * bool(start) + before
+    before = "…" * bool(start) + _in_line(before)
     width = sum(
         0 if unicodedata.category(each) in ("Mn", "Cf") else 1 + (unicodedata.east_asian_width(each) in "WF")
         for each in before
     )
-    return [printable(before + after) + "…" * (start + WIDTH < len(finding.source_line)), " " * width + "^"]
+    return [before + _in_line(after) + "…" * (start + WIDTH < len(finding.source_line)), " " * width + "^"]
 
 
 def described(finding: Finding) -> str:
@@ -81,9 +82,8 @@ def described(finding: Finding) -> str:
     ]
     details += [("using", each) for each in used(finding)]
     lines = [*excerpt(finding), *(f"{label}: {detail}" for label, detail in details if detail)]
-    return "\n    ".join([_heading(finding), *map(printable, lines)])
+    return "\n    ".join([_heading(finding), *map(_in_line, lines)])
 
 
-def printable(text: str) -> str:
-    """A document's control characters must not reach the terminal."""
-    return "".join(" " if unicodedata.category(each) == "Cc" else each for each in text)
+def _in_line(text: str) -> str:
+    return printable(re.sub(r"[\t\r\n]", " ", text))

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import json
+import os
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from derive.documents import TEX_SUFFIXES, BadDocument, Document, blank
+from derive.files import notebooks
+from derive.files.documents import TEX_SUFFIXES, BadDocument, Document, blank, leaves_project, refuse_link
 from derive.proofreading import macros, markup
 from derive.proofreading.macros import Expanded, Macro
 from derive.reading.errors import BadSyntax
@@ -62,58 +63,67 @@ class Given:
 Passage = Maths | Heading | Given
 
 
-def files_in(paths: Sequence[Path]) -> list[Path]:
+def files_in(
+    paths: Sequence[Path], encoding: str | None = None, note: Callable[[str], None] = lambda text: None
+) -> list[Path]:
     """The files, with each folder replaced by its documents. One that another inputs is read only there."""
     found: list[Path] = []
     for path in paths:
-        if not path.is_dir():
+        if path.is_dir():
+            inner = list(_documents_in(path, note))
+            if not inner:
+                raise BadDocument(f"{path}: it holds no Markdown, TeX or notebook")
+            included = {target for each in inner for target in _inputs_of(each, encoding)}
+            found += [each for each in inner if each.resolve() not in included] or inner[:1]
+        else:
+            refuse_link(path)
             found.append(path)
-            continue
-        inner = [
-            each for each in sorted(path.rglob("*")) if each.suffix.lower() in SUFFIXES and each.is_file()
-        ]
-        inner = [
-            each for each in inner if not any(part.startswith(".") for part in each.relative_to(path).parts)
-        ]
-        if not inner:
-            raise BadDocument(f"{path}: it holds no Markdown, TeX or notebook")
-        included = {
-            target for each in inner if each.suffix.lower() in TEX_SUFFIXES for target in _inputs_of(each)
-        }
-        found += [each for each in inner if each.resolve() not in included] or inner[:1]
     return list(dict.fromkeys(found))
 
 
-def _inputs_of(path: Path) -> list[Path]:
+def _documents_in(folder: Path, note: Callable[[str], None]) -> Iterator[Path]:
+    for path in sorted(folder.rglob("*")):
+        is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if is_hidden or path.suffix.lower() not in SUFFIXES or not path.is_file():
+            continue
+        if leaves_project(path, folder):
+            note(f"{path} is not read: it is a link out of the project")
+        else:
+            yield path
+
+
+def _inputs_of(path: Path, encoding: str | None) -> list[Path]:
+    if path.suffix.lower() not in TEX_SUFFIXES:
+        return []
     try:
-        return [
-            _target(found, path.parent) for found in _INPUT.finditer(markup.visible(Document.read(path))[1])
-        ]
+        text = markup.visible(Document.read(path, encoding))[1]
     except BadDocument:
         return []  # it is reported when it is read in its turn
+    return [_target(found, path.parent) for found in _INPUT.finditer(text)]
 
 
 def _target(found: re.Match[str], folder: Path) -> Path:
     path = folder / (found[1] or found[2]).strip()
-    return (
-        path if path.suffix.lower() in (*TEX_SUFFIXES, ".sty") else path.with_name(path.name + ".tex")
-    ).resolve()
+    return Path(os.path.realpath(path if path.suffix.lower() in (*TEX_SUFFIXES, ".sty") else f"{path}.tex"))
 
 
 @dataclass
 class Reader:
     """Macros stay defined from one file or cell to the next."""
 
+    encoding: str | None = None
     macros: dict[str, Macro] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # what was not read
     documents: dict[tuple[str, int | None], Document] = field(default_factory=dict)
+    paths: list[Path] = field(default_factory=list)  # all that were read
     _open: list[Path] = field(default_factory=list)
     _inputs: int = 0
 
     def read(self, path: Path) -> Iterator[Passage]:
-        document = Document.read(path)
+        document = Document.read(path, self.encoding)
+        self.paths.append(path)
         self._open.append(path)
-        for each in _cells(document) if path.suffix.lower() == ".ipynb" else [document]:
+        for each in notebooks.parts(document):
             yield from self._passages(each)
         self._open.pop()
 
@@ -247,19 +257,3 @@ def _skipped(spans: Sequence[markup.Span], places: Sequence[int], document: Docu
         )
         found.update(spans[number - trails : number - trails + 1])
     return found
-
-
-def _cells(notebook: Document) -> Iterator[Document]:
-    try:
-        cells = [(cell["cell_type"], "".join(cell["source"])) for cell in json.loads(notebook.text)["cells"]]
-    except json.JSONDecodeError as error:
-        raise notebook.error(error.pos, f"it is not a notebook: {error.msg}") from None
-    except (KeyError, TypeError, RecursionError):
-        raise BadDocument(
-            f"{notebook.path}: it is not a notebook of version 4, with a list of cells"
-        ) from None
-    return (
-        replace(notebook, text=text, cell=number)
-        for number, (kind, text) in enumerate(cells, 1)
-        if kind == "markdown"
-    )

@@ -8,12 +8,14 @@ from html import escape
 from importlib.resources import files
 from pathlib import Path
 
+from derive.files.outputs import HTML, Kind, write
 from derive.notation import as_mathml
-from derive.writing.files import write_atomically
 from derive.writing.languages import file_name, translate
 
 _PAGES = {"index": "Formulas", "errata": "Errata", "examples": "Examples"}
 _ASSETS = ("book.css", "book.js", "stix-two-math.woff2", "stix-two-math-license.txt")
+_BRAND = "<header><span>bayes-derive</span>"
+_PAGE = Kind("a page of the book", HTML.pattern + b".*?" + _BRAND.encode())
 
 
 @dataclass(frozen=True)
@@ -43,14 +45,12 @@ def write_page(
     out: Path, stem: str, language: str, title: str, sections: Sequence[Section], introduction: str = ""
 ) -> Path:
     """Write a page and what it needs into a folder. The introduction is HTML."""
-    for asset in _ASSETS:
-        write_atomically(out / "assets" / asset, (files(__package__) / "assets" / asset).read_bytes())
     body = "\n".join(
         f'<section id="{escape(each.anchor)}">\n<h2>{prose(each.title)}</h2>\n{each.html}\n</section>'
         for each in sections
     )
     path = out / page_name(stem, language)
-    write_atomically(
+    write(
         path,
         f"""<!doctype html>
 <html lang="{language}">
@@ -63,7 +63,7 @@ def write_page(
 <script src="assets/book.js" defer></script>
 </head>
 <body>
-<header><span>bayes-derive</span>{_navigation(stem, language)}</header>
+{_BRAND}{_navigation(stem, language)}</header>
 <nav class="contents">{_contents(sections, language)}</nav>
 <main>
 <h1>{escape(title)}</h1>
@@ -73,7 +73,11 @@ def write_page(
 </body>
 </html>
 """,
+        _PAGE,
     )
+    for asset in _ASSETS:
+        content = (files(__package__) / "assets" / asset).read_bytes()
+        write(out / "assets" / asset, content, Kind.like(content))
     return path
 
 

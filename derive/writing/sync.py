@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from derive import notation
 from derive.blackboard.formula import Formula
-from derive.documents import Document
+from derive.files import notebooks
+from derive.files.documents import Document, refuse_link
+from derive.files.outputs import AsRead, EditedError, write
 from derive.formulas import UnknownFormula, formula
 from derive.writing import markdown, tex
 from derive.writing.languages import LANGUAGES
 
 _OTHER_COMMENTS = ("given", "skip")
+_RETRIES = 2
 
 
 class Unverified(Exception):
@@ -23,9 +27,8 @@ class Unverified(Exception):
 
 @dataclass(frozen=True)
 class Synced:
-    content: bytes
     count: int
-    stale: list[tuple[int, str]]  # the line and the name of each place that changed
+    stale: list[tuple[str, str]]  # the place and the name of each formula that changed
 
 
 @dataclass(frozen=True)
@@ -36,20 +39,35 @@ class _Place:
     options: frozenset[str]
 
 
-def sync(path: Path, language: str = "en") -> Synced:
-    """What a file should hold. Nothing is written."""
-    document = Document.read(path)
-    places, parts, stale, done = list(_places(document)), [], [], 0
-    for place in places:
-        if not (verdict := place.formula.verify()):
-            raise Unverified(f"{place.formula.name} is {verdict}")
-        start, end = place.opening.end(), place.closing.start()
-        filling = _filling(place, document, language)
-        if filling != document.text[start:end]:
-            stale.append((document.line(start), place.formula.name))
-        parts += [document.text[done:start], filling]
-        done = end
-    return Synced(document.encode("".join([*parts, document.text[done:]])), len(places), stale)
+def sync(path: Path, language: str = "en", encoding: str | None = None, only_check: bool = False) -> Synced:
+    """Bring a file up to date. If its author saves it meanwhile, the work starts again from what they saved."""
+    for _ in range(_RETRIES):
+        with suppress(EditedError):
+            return _sync_once(path, language, encoding, only_check)
+    return _sync_once(path, language, encoding, only_check)
+
+
+def _sync_once(path: Path, language: str, encoding: str | None, only_check: bool) -> Synced:
+    refuse_link(path)
+    document, changed, stale = Document.read(path, encoding), {}, []
+    places = [(part, list(_places(part))) for part in notebooks.parts(document)]
+    for part, own in places:
+        pieces, done = [], 0
+        for place in own:
+            if not (verdict := place.formula.verify()):
+                raise Unverified(f"{place.formula.name} is {verdict}")
+            start, end = place.opening.end(), place.closing.start()
+            filling = _filling(place, part, language)
+            if filling != part.text[start:end]:
+                stale.append((f"{part.name}:{part.line(start)}", place.formula.name))
+            pieces += [part.text[done:start], filling]
+            done = end
+        if (text := "".join([*pieces, part.text[done:]])) != part.text:
+            changed[part.cell] = text
+    if changed and not only_check:
+        content = document.encode(notebooks.with_parts(document, changed))
+        write(path, content, AsRead(document.encode(document.text)))
+    return Synced(sum(len(own) for _, own in places), stale)
 
 
 def _places(document: Document) -> Iterator[_Place]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from derive.writing.files import write_atomically
+from derive.files.outputs import SVG, write
 from derive.writing.page import prose, write_page
 from numeric.examples import athletes, inference, revision
 from numeric.examples.sheet import Sheet, wording
@@ -33,7 +33,7 @@ def write_examples(out: Path, language: str) -> Path:
         example(sheet)
     for sheet in sheets:
         for name, picture in sheet.pictures.items():
-            write_atomically(out / name, picture)
+            write(out / name, picture, SVG)
     words = wording(language)["page"]
     sections = [sheet.section() for sheet in sheets]
     return write_page(out, "examples", language, words["title"], sections, f"<p>{prose(words['about'])}</p>")

@@ -13,9 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, ScalarFormatter
 
+from derive.files.printing import printable
 from numeric._arrays import Data
 from numeric._text import LANGUAGES, listed, localised, shown
-from numeric.display import printable
 
 SIZE = (5.6, 3.8)  # inches
 GREY = "#59636e"

@@ -82,7 +82,7 @@ def test_pytest_collects_documents(tmp_path):
     (tmp_path / "wrong.md").write_text(NOTES)
     (tmp_path / "right.tex").write_text(r"\[(a+b)^2 = a^2 + 2ab + b^2\]")
     result = subprocess.run(
-        [sys.executable, "-m", "pytest", "-p", "derive.pytest_plugin", "--derive-docs"],
+        [sys.executable, "-m", "pytest", "-p", "pytest_derive", "--derive-docs"],
         cwd=tmp_path,
         env=os.environ
         | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONPATH": str(Path(derive.__file__).parent.parent)},

@@ -57,7 +57,7 @@ def test_a_dataframe_of_mixed_types():
     assert_allclose(table(fit), table(expected))
     assert_allclose(fit.scores(frame[["c", "a", "b"]]), fit.scores(frame))
     frame.loc[3, "c"] = pd.NA
-    with pytest.raises(ValueError, match=r"NaN .* row 3, column 'c'"):
+    with pytest.raises(ValueError, match=r"column 'c' has NaN .* row 3"):
         numeric.fit_logistic(frame, y)
 
 

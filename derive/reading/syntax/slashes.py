@@ -16,7 +16,7 @@ def doubtful(root: Node) -> list[Node]:
 def as_ratios(root: Node) -> Node:
     """With each of them read as a division."""
     while found := doubtful(root):
-        root = root.with_part(found[0], _spliced(*found[0].parts))
+        root = root.with_part(found[0], _spliced(found[0].parts[0], found[0].parts[1], found[0].parts[2]))
     return root
 
 

@@ -449,7 +449,9 @@ def _clash(first: sympy.Rel, second: sympy.Rel, is_continuous: bool) -> bool:
     gap = sympy.Dummy(real=True)
     shared = first.func(gap, 0).as_set() & second.func(gap, -shift).as_set()
     quantity = first.lhs - first.rhs
-    has_no_atom = is_continuous and all(isinstance(each, _NOWHERE_LEVEL) for each in quantity.atoms(Application))
+    has_no_atom = is_continuous and all(
+        isinstance(each, _NOWHERE_LEVEL) for each in quantity.atoms(Application)
+    )
     return bool(shared.is_empty or (has_no_atom and shared.is_FiniteSet))
 
 

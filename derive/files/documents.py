@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+
+from derive.files.text import decode, not_text
 
 LARGEST_FILE = 20_000_000
 TEX_SUFFIXES = (".tex", ".ltx", ".rnw")
@@ -30,32 +33,31 @@ class BadDocument(ValueError):
 class Document:
     path: Path
     text: str
-    encoding: str
-    mark: bytes  # of the byte order
+    encoding: str = "utf-8"
+    mark: bytes = b""  # of the byte order
     cell: int | None = None  # in a notebook, whose cells are documents of their own
 
     @classmethod
-    def read(cls, path: Path) -> Document:
-        import charset_normalizer
-
+    def read(cls, path: Path, encoding: str | None = None) -> Document:
         try:
             with path.open("rb") as file:
                 raw = file.read(LARGEST_FILE + 1)
-        except OSError as error:
-            raise BadDocument(f"{path}: {error.strerror}") from None
-        if len(raw) > LARGEST_FILE:
-            raise BadDocument(f"{path}: it is larger than {LARGEST_FILE // 10**6} MB")
-        # Formulas look like noise to the library, so it may reject no text for being messy.
-        found = charset_normalizer.from_bytes(
-            raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10
-        ).best()
-        if found is None or "\0" in (text := str(found)):
-            raise BadDocument(f"{path}: it is not text in UTF-8, UTF-16 or Windows-1252")
-        encoding = found.encoding.replace("16", "16_be" if raw.startswith(b"\xfe\xff") else "16_le")
-        return cls(path, text, encoding, "\ufeff".encode(encoding) if found.bom else b"")
+            if len(raw) > LARGEST_FILE:
+                raise ValueError(f"it is larger than {LARGEST_FILE // 10**6} MB")
+            found = decode(raw, encoding)
+            if "\0" in found.text:
+                raise not_text(encoding)
+        except (OSError, ValueError, LookupError) as error:
+            raise BadDocument(f"{path}: {getattr(error, 'strerror', error)}") from None
+        return cls(path, found.text, found.encoding, found.mark)
 
     def encode(self, text: str) -> bytes:
-        return self.mark + text.encode(self.encoding)
+        try:
+            return self.mark + text.encode(self.encoding)
+        except UnicodeEncodeError as error:
+            raise BadDocument(
+                f"{self.path}: {self.encoding} has no {text[error.start]!r}: save the file as UTF-8"
+            ) from None
 
     @property
     def is_tex(self) -> bool:
@@ -76,11 +78,13 @@ class Document:
     def line_text(self, line: int) -> str:
         return self.text[self._line_starts[line - 1] : self._line_starts[line]].rstrip("\r\n")
 
+    @property
+    def name(self) -> str:
+        return f"{self.path}:cell {self.cell}" if self.cell else str(self.path)
+
     def error(self, offset: int, message: str) -> BadDocument:
-        return BadDocument(
-            f"{self.path}{f':cell {self.cell}' if self.cell else ''}:"
-            f"{self.line(offset)}:{offset - self.start_of_line(offset) + 1}: {message}"
-        )
+        column = offset - self.start_of_line(offset) + 1
+        return BadDocument(f"{self.name}:{self.line(offset)}:{column}: {message}")
 
     # Code and comments
 
@@ -106,3 +110,18 @@ class Document:
 
 def blank(text: str) -> str:
     return re.sub(r"[^\r\n]", " ", text)
+
+
+def leaves_project(path: Path, folder: Path) -> bool:
+    """Whether links lead out of the repository that holds the folder or, if none does, out of the folder."""
+    folder = Path(os.path.abspath(folder))
+    roots = (each for each in (folder, *folder.parents) if (each / ".git").exists())
+    return path.is_file() and not path.resolve().is_relative_to(next(roots, folder).resolve())
+
+
+def refuse_link(path: Path) -> None:
+    """A cloned repository can hold a link to any file of the user's."""
+    if leaves_project(path, path.parent):
+        raise BadDocument(
+            f"{path}: it is a link out of the project: to read {path.resolve()}, name it itself"
+        )

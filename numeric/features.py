@@ -1,0 +1,126 @@
+"""From what a user passes as X to a matrix. Text and categories go through the same coding as a file's cells."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Sequence
+
+import numpy as np
+
+from numeric._arrays import Array, Data, Matrix
+from numeric._text import listed, shown
+from numeric.categories import as_categories, doubt, level_places
+from numeric.cells import MarkOrLevelError, holds_numbers, read_numbers
+from numeric.coding import Coding, Features, Variable
+from numeric.frames import Columns, declared_levels, named_columns
+from numeric.inputs import read_cells, read_matrix, read_vector
+from numeric.tables import BOUNDARY, Column, Table, joined
+
+
+def read_features(X: Data) -> Features:
+    """An array, nested lists, a sparse matrix, a frame or a dict of columns. A vector is one column."""
+    if isinstance(X, Features):
+        return X
+    if (columns := named_columns(X)) is None:
+        return Features(read_matrix(X))
+    if (floats := columns.as_floats()) is not None:
+        return Features(read_matrix(floats, tuple(columns)), tuple(columns))
+    if not columns:
+        raise ValueError("X has no columns")
+    variables, values = zip(*(_learn(name, each) for name, each in columns.items()), strict=True)
+    return _coded(Coding(variables), values)
+
+
+def read_matching(X: Data, names: tuple[str, ...], by_name: bool, coding: Coding | None = None) -> Matrix:
+    """The features that a fit was made on: by name if both sides have names, and otherwise by position.
+
+    With a `coding`, X may hold the raw columns or the coded ones.
+    """
+    if (columns := named_columns(X)) is None:
+        matrix = read_matrix(X)
+    elif coding and (
+        all(each.name in columns for each in coding.variables) or not set(names) <= set(columns)
+    ):
+        matrix = _by_name(columns, coding)
+    else:
+        matrix = _by_name(columns, Coding(tuple(map(Variable, names if by_name else columns))))
+    if matrix.shape[1] != len(names):
+        raise ValueError(
+            f"the fit was made on {len(names)} columns, but X has {matrix.shape[1]} "
+            "(a single row is written [[...]])"
+        )
+    return matrix
+
+
+def _by_name(columns: Columns, coding: Coding) -> Matrix:
+    if missing := [each.name for each in coding.variables if each.name not in columns]:
+        raise ValueError(f"X lacks {listed(missing)}, which the fit was made on")
+    if tuple(columns) == coding.features and (floats := columns.as_floats()) is not None:
+        return read_matrix(floats, coding.features)
+    if not coding.variables:
+        return np.empty((len(next(iter(columns.values()), ())), 0))
+    return _coded(coding, [_apply(each, columns[each.name]) for each in coding.variables]).matrix
+
+
+def _learn(name: str, values: Data) -> tuple[Variable, Array]:
+    """What a column is, and its numbers or the places of its levels."""
+    cells = read_cells(values, _called(name))
+    if (levels := declared_levels(values)) is not None:
+        column = _as_text(name, cells, is_exact=True)
+        variable = as_categories(column, _unsaid, list(map(str, levels)))
+    elif not _has_text(cells):
+        return Variable(name), read_vector(cells, _called(name))
+    elif holds_numbers(column := _as_text(name, cells)):
+        return Variable(name), _numbers(column)
+    elif why := doubt(column):
+        advice = ". To code it even so, give it a categorical type"
+        raise ValueError(f"{_called(name)} {why}{advice * why.can_be_overruled}")
+    else:
+        try:
+            variable = as_categories(column, _unsaid)
+        except MarkOrLevelError as error:
+            raise ValueError(f"{error}. If it is a level, give the column a categorical type") from None
+    return variable, level_places(column, variable)
+
+
+def _apply(variable: Variable, values: Data) -> Array:
+    cells = read_cells(values, _called(variable.name))
+    if variable.levels:
+        return level_places(_as_text(variable.name, cells), variable)
+    return (
+        _numbers(_as_text(variable.name, cells))
+        if _has_text(cells)
+        else read_vector(cells, _called(variable.name))
+    )
+
+
+def _coded(coding: Coding, values: Sequence[Array]) -> Features:
+    if len(set(map(len, values))) > 1:
+        pairs = zip(coding.variables, values, strict=True)
+        sizes = ", ".join(f"{shown(variable.name)} has {len(each)}" for variable, each in pairs)
+        raise ValueError(f"X needs columns of one length: {sizes}")
+    return coding.features_of(values, len(values[0]))
+
+
+def _has_text(cells: Array) -> bool:
+    """Among other things than numbers, such as dates, a word does not make a column one of text."""
+    kinds = set(map(type, cells)) if cells.dtype == object else {str} if cells.dtype.kind in "UT" else set()
+    is_plain = all(issubclass(kind, str | numbers.Number | np.bool_) for kind in kinds)
+    return bool(len(cells)) and is_plain and any(issubclass(kind, str) for kind in kinds)
+
+
+def _as_text(name: str, cells: Array, is_exact: bool = False) -> Column:
+    text = joined(str(cell).replace(BOUNDARY, "\ufffd").strip() for cell in cells)
+    return Column(name, 0, text, np.arange(len(cells)), "", is_exact=is_exact)
+
+
+def _numbers(column: Column) -> Array:
+    return next(read_numbers(Table([column], ",", None), [column], _unsaid))
+
+
+def _called(name: str) -> str:
+    return f"column {shown(name)}"
+
+
+def _unsaid(note: str) -> None:
+    """In Python, the names of the features show how the columns were read."""
