@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-import mpmath
 import numpy as np
+from mpmath import MPContext
 
 from numeric import progress
 from numeric._arrays import Array, Matrix, is_sparse
@@ -35,7 +35,6 @@ _TIE = 1e-9
 
 # (slopes, which entries may move) → the step, the objective's fall, and the gradient's change
 _Newton = Callable[[Array, Array], tuple[Array, float, Array]]
-_precise = np.vectorize(mpmath.mpf, otypes=[object])
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,18 +55,23 @@ class Certificate:
 
 def certify(problem: Problem, fit: Fit) -> Certificate:
     """A small gradient proves nothing, so it is judged by the Newton step that it calls for."""
+    from derive.kernels.precise import own_context
+
     coefficients, objective = np.atleast_2d(fit._coefficients), problem.objective(fit._penalty)
     size, units = coefficients.size, objective.design.units
     is_small = size <= _LARGEST_PRECISE_HESSIAN and objective.row_count * size**2 <= _PRECISE_HESSIAN
-    with mpmath.workdps(_DIGITS), progress.Task("Certifying"), np.errstate(all="ignore"):
+    context = own_context(_DIGITS)
+    with progress.Task("Certifying"), np.errstate(all="ignore"):
         try:
-            gradient, hessian = _of_data(problem, _precise(coefficients), is_small)
+            gradient, hessian = _of_data(problem, _precise(coefficients, context), is_small, context)
         except ZeroDivisionError:
             return Certificate(False, math.nan, math.nan, "the formula has no value at these coefficients")
-        gradient, curvatures, rates = _with_penalty(objective, _precise(coefficients), gradient)
+        gradient, curvatures, rates = _with_penalty(
+            objective, _precise(coefficients, context), gradient, context
+        )
         damping = _tie_damping(objective, coefficients, rates.astype(float))
         newton: _Newton = (
-            partial(_precise_step, hessian + np.diag((curvatures + damping).ravel()))
+            partial(_precise_step, context, hessian + np.diag((curvatures + damping).ravel()))
             if is_small
             else partial(_rough_step, objective, coefficients, damping)
         )
@@ -89,19 +93,25 @@ def certify(problem: Problem, fit: Fit) -> Certificate:
     return Certificate(holds, error, gap, f"{'optimal' if holds else 'not optimal'}: {figures}")
 
 
-def _of_data(problem: Problem, coefficients: Array, with_hessian: bool) -> tuple[Array, Array]:
+def _precise(values: Array, context: MPContext) -> Array:
+    return np.frompyfunc(context.mpf, 1, 1)(values.astype(float))
+
+
+def _of_data(
+    problem: Problem, coefficients: Array, with_hessian: bool, context: MPContext
+) -> tuple[Array, Array]:
     """The chain rule, a row at a time. The Hessian is in the flattened coefficients."""
     likelihood, (count, width) = problem.likelihood, coefficients.shape
-    slope = likelihood.model._in_mpmath(1, likelihood.constants)
-    curvature = with_hessian and likelihood.model._in_mpmath(2, likelihood.constants)
+    slope = likelihood.model._in_mpmath(1, likelihood.constants, context)
+    curvature = with_hessian and likelihood.model._in_mpmath(2, likelihood.constants, context)
     gradient = np.zeros((count, width), dtype=object)
     hessian = np.zeros((count * width * with_hessian,) * 2, dtype=object)
-    rows = _rows(problem.features.matrix, problem.intercept)
+    rows = _rows(problem.features.matrix, problem.intercept, context)
     for (columns, row), outcome, weight in zip(rows, problem.outcomes, problem.weights, strict=True):
-        scores = [mpmath.fdot(each[columns], row) for each in coefficients]
-        outcome, weight = int(outcome) if outcome.is_integer() else mpmath.mpf(outcome), mpmath.mpf(weight)
+        scores = [context.fdot(each[columns], row) for each in coefficients]
+        outcome, weight = int(outcome) if outcome.is_integer() else context.mpf(outcome), context.mpf(weight)
         # The formulas are as the book writes them, with differences such as 1 − p that cancel in a tail.
-        with mpmath.extradps(int(min(max(map(abs, scores)) ** 2 / 4, _MOST_EXTRA_DIGITS))):
+        with context.extradps(int(min(max(map(abs, scores)) ** 2 / 4, _MOST_EXTRA_DIGITS))):
             slopes = [weight * slope(scores, outcome, place) for place in range(count)]
             if curvature:
                 second = [[curvature(scores, outcome, r, s) for s in range(count)] for r in range(count)]
@@ -113,7 +123,7 @@ def _of_data(problem: Problem, coefficients: Array, with_hessian: bool) -> tuple
     return gradient, hessian
 
 
-def _rows(X: Matrix, intercept: bool) -> Iterator[tuple[Array, Array]]:
+def _rows(X: Matrix, intercept: bool, context: MPContext) -> Iterator[tuple[Array, Array]]:
     """The places and the values of each row's entries that are not 0, the intercept's among them."""
     for row in range(X.shape[0]):
         if is_sparse(X):
@@ -123,19 +133,21 @@ def _rows(X: Matrix, intercept: bool) -> Iterator[tuple[Array, Array]]:
             values = X[row, columns := np.flatnonzero(X[row])]
         if intercept:
             columns, values = np.r_[0, columns + 1], np.r_[1, values]
-        yield columns, _precise(values.astype(float))
+        yield columns, _precise(values, context)
 
 
-def _with_penalty(objective: Objective, coefficients: Array, gradient: Array) -> tuple[Array, Array, Array]:
+def _with_penalty(
+    objective: Objective, coefficients: Array, gradient: Array, context: MPContext
+) -> tuple[Array, Array, Array]:
     """The gradient with the smooth priors', their curvatures, and the factor of each |w|."""
     from derive.kernels.precise import in_mpmath
 
     penalty, spreads = objective.penalty, np.zeros(coefficients.shape[1])
     spreads[objective.covered] = objective.design.units.scales[objective.covered] / objective.penalty_scales
-    spreads, curvatures = _precise(spreads), 0 * coefficients
+    spreads, curvatures = _precise(spreads, context), 0 * coefficients
     for kernels, constants in penalty.smooth_priors:
         first, second = (
-            np.vectorize(in_mpmath(each.expression, kernels.arguments, constants), otypes=[object])
+            np.vectorize(in_mpmath(each.expression, kernels.arguments, constants, context), otypes=[object])
             for each in (kernels.gradient, kernels.hessian)
         )
         gradient = gradient + first(coefficients * spreads) * spreads
@@ -170,16 +182,18 @@ def _step(
     return step, gain
 
 
-def _precise_step(hessian: Array, slopes: Array, is_free: Array) -> tuple[Array, float, Array]:
+def _precise_step(
+    context: MPContext, hessian: Array, slopes: Array, is_free: Array
+) -> tuple[Array, float, Array]:
     step, free = 0 * slopes, is_free.ravel()
     if free.any():
-        scales = np.array([mpmath.sqrt(abs(each)) or 1 for each in hessian.diagonal()[free]])
-        balanced = mpmath.matrix((hessian[np.ix_(free, free)] / np.outer(scales, scales)).tolist())
-        balanced += mpmath.eye(len(scales)) * mpmath.mpf(10) ** (
+        scales = np.array([context.sqrt(abs(each)) or 1 for each in hessian.diagonal()[free]])
+        balanced = context.matrix((hessian[np.ix_(free, free)] / np.outer(scales, scales)).tolist())
+        balanced += context.eye(len(scales)) * context.mpf(10) ** (
             15 - _DIGITS
         )  # for a direction that is level
         step[is_free] = (
-            -np.array(list(mpmath.cholesky_solve(balanced, list(slopes[is_free] / scales)))) / scales
+            -np.array(list(context.cholesky_solve(balanced, list(slopes[is_free] / scales)))) / scales
         )
     return step.astype(float), -float(np.sum(step * slopes)) / 2, (hessian @ step.ravel()).reshape(step.shape)
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import cache, lru_cache, partial, wraps
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mpmath import MPContext
     from sympy import Expr
 
     from derive import Givens
@@ -33,6 +34,12 @@ def _exactly(expression: Expr, *arguments: Expr) -> Function:
 
     renamed, names = _with_plain_names(expression, arguments)
     return lambdify(names, renamed, "math")
+
+
+def _precisely(context: MPContext, expression: Expr, *arguments: Expr) -> Function:
+    from derive.kernels.precise import in_mpmath
+
+    return in_mpmath(*_with_plain_names(expression, arguments), {}, context)
 
 
 def _with_plain_names(expression: Expr, arguments: tuple[Expr, ...]) -> tuple[Expr, list[Expr]]:
@@ -229,11 +236,21 @@ def beta_mode() -> Function:
     return _of_coin(beta.most_probable().value)
 
 
-@_lambdified
-def beta_log_evidence() -> Function:
+@lru_cache(maxsize=64)
+def beta_log_evidence(context: MPContext) -> Function:
     from derive.formulas import beta
 
-    return _of_coin(_beta_logarithm(beta.normaliser().value), _on_arrays)
+    return _of_coin(_beta_logarithm(beta.normaliser().value), partial(_precisely, context))
+
+
+@lru_cache(maxsize=64)
+def beta_log_parts(context: MPContext) -> tuple[Function, Function]:
+    """The two terms of ln Beta(q | a, b): one of (q, a, b), and one of (a, b)."""
+    from derive.formulas import beta
+
+    density = _definition(beta.BETA, beta.Beta(beta.q, beta.a, beta.b))
+    constant, kernel = _beta_logarithm(density).as_independent(beta.q, as_Add=True)
+    return _precisely(context, kernel, beta.q, beta.a, beta.b), _precisely(context, constant, beta.a, beta.b)
 
 
 @_lambdified

@@ -6,7 +6,7 @@ import math
 import numbers
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -141,9 +141,9 @@ def read_amount(value: object, name: str, *, positive: bool = False) -> float:
 
 
 def read_count(value: object, name: str, least: int = 1) -> int:
-    if not isinstance(value, int | np.integer) or value < least:
+    if not (isinstance(value, numbers.Real) and value % 1 == 0) or value < least:
         raise ValueError(f"{name} must be a whole number, at least {least}, not {shown(value)}")
-    return int(value)
+    return int(cast(int, value))
 
 
 def read_flag(value: object, name: str) -> bool:

@@ -10,6 +10,9 @@ from sympy import Basic, Expr, KroneckerDelta, Sum, exp, log, pi, sqrt
 
 from derive.algebra.binding import substitute
 from derive.algebra.operators import split_binder
+from derive.algebra.threads import take_turns_in
+
+take_turns_in(sympy.Function)
 
 
 class Primitive(sympy.Function):

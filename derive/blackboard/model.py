@@ -8,6 +8,7 @@ from functools import cached_property, wraps
 from typing import Any
 
 import sympy
+from mpmath import MPContext
 from sympy import Expr, IndexedBase, Product, Sum, Symbol, exp, log
 
 from derive.algebra import arrange, signs, solving
@@ -306,7 +307,9 @@ class Model:
         stable = exp(stabilise(log(mean), givens)) if signs.is_positive(mean, givens) else mean
         return ArrayFunction(stable, (one.score,), size=one.count)
 
-    def _in_mpmath(self, order: int, constants: Mapping[str, float]) -> Callable[..., Any]:
+    def _in_mpmath(
+        self, order: int, constants: Mapping[str, float], context: MPContext
+    ) -> Callable[..., Any]:
         """One row's slope or curvature as the book derives it, without the kernels' rewriting.
 
         It is a function of the scores, the outcome, and `order` places among the scores, from 0.
@@ -314,7 +317,7 @@ class Model:
         derivation = self._row_slope if order == 1 else self._row_curvature(self._row_slope)
         formula = unfold(derivation.value, self._givens, lambda name: head(name) != z)
         arguments = (z, head(self._row_outcome), i, K, *(r, s)[:order])
-        function = in_mpmath(formula, arguments, constants)
+        function = in_mpmath(formula, arguments, constants, context)
 
         def at(scores: Sequence[Any], outcome: object, *places: int) -> object:
             entries = {(0, place + 1): each for place, each in enumerate(scores)} if self.scores else scores

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -12,15 +13,20 @@ from sympy import Basic, Expr, IndexedBase, Symbol
 
 from derive.algebra.primitives import without_primitives
 
+_local = threading.local()
 
-@lru_cache(maxsize=1024)
-def _exponential(value: mpmath.mpf, precision: int) -> mpmath.mpf:
-    """Each class's formula has the same sum of exponentials in it."""
-    return mpmath.exp(value)
+
+def own_context(digits: int) -> mpmath.MPContext:
+    """One for each thread and precision. mpmath's global one belongs to the user."""
+    contexts = vars(_local)
+    if (key := str(digits)) not in contexts:
+        contexts[key] = mpmath.MPContext()
+    contexts[key].dps = digits
+    return contexts[key]
 
 
 def in_mpmath(
-    expression: Expr, arguments: Sequence[Basic], constants: Mapping[str, float]
+    expression: Expr, arguments: Sequence[Basic], constants: Mapping[str, float], context: mpmath.MPContext
 ) -> Callable[..., Any]:
     """An argument is a symbol or an array. Any other symbol is among the `constants`."""
     names = {
@@ -31,7 +37,12 @@ def in_mpmath(
     values = {
         each: sympy.Rational(constants[str(each)]) for each in renamed.free_symbols if str(each) in constants
     }
-    forms = {"exp": lambda value: _exponential(value, mpmath.mp.prec)}
-    return sympy.lambdify(
-        list(names.values()), renamed.xreplace(values), [forms, "mpmath"], docstring_limit=0
-    )
+    function = sympy.lambdify(list(names.values()), renamed.xreplace(values), "mpmath", docstring_limit=0)
+    namespace = function.__globals__
+    namespace |= {
+        name: getattr(context, name) for name in namespace if name[0] != "_" and hasattr(context, name)
+    }
+    # Each class's formula has the same sum of exponentials in it.
+    exponential = lru_cache(maxsize=1024)(lambda value, precision: context.exp(value))
+    namespace["exp"] = lambda value: exponential(value, context.prec)
+    return function

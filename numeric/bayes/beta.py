@@ -14,7 +14,10 @@ from numeric import course
 from numeric._arrays import EPSILON, Array, Data
 from numeric._text import shown
 from numeric.bayes.distribution import Distribution
+from numeric.bayes.incomplete import LowerTail, Precise, context_for
 from numeric.inputs import read_amount, read_count
+
+_MOST_IN_FLOATS = 1e5  # throws; the density's logarithm loses a digit for each digit of their number
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class BetaPosterior(Distribution):
     @property
     def log_evidence(self) -> float:
         """Of the throws in the order in which they came, so without a binomial coefficient."""
-        return float(course.beta_log_evidence(*np.array(self._exact, dtype=float)))
+        return float(_log_evidence(*self._exact))
 
     @property
     def mean(self) -> float:
@@ -75,18 +78,22 @@ class BetaPosterior(Distribution):
 
     def predictive(self, successes: int = 1, failures: int = 0) -> float:
         """The probability of these counts, in any order, in the next throws. By default: of one success."""
-        future = BetaPosterior(successes, failures, *self.parameters)
-        if successes + failures == 1:
-            chance = course.beta_predictive(*self._exact)
-            return float(chance if successes else 1 - chance)
-        return math.exp(future.log_evidence + math.log(math.comb(successes + failures, successes)))
+        future = BetaPosterior(successes, failures)
+        successes, throws = future.successes, future.successes + future.failures
+        context = context_for(throws, *(parameters := course.beta_parameters(*self._exact)))
+        in_one_order = context.exp(_log_evidence(successes, throws, *parameters))
+        return float(context.binomial(throws, successes) * in_one_order)
 
     def log_density(self, values: Data) -> Array:
         values, (first, second) = np.asarray(values, dtype=float), self.parameters
         # At an end whose exponent is 0 the formula has 0·ln 0, so it is taken just inside.
         inside = np.clip(values, 1e-300 * (first == 1), 1 - EPSILON / 2 * (second == 1))
         is_outside = (values < 0) | (values > 1)
-        return np.where(is_outside, -np.inf, course.beta_log_density(inside, first, second))[()]
+        logs = np.array(course.beta_log_density(inside, first, second))
+        if first + second > _MOST_IN_FLOATS:
+            law, is_finite = self._lower_tail(), np.isfinite(logs)
+            logs[is_finite] = [float(law.log_density(each)) for each in inside[is_finite].tolist()]
+        return np.where(is_outside, -np.inf, logs)[()]
 
     def distance_to_normal(self) -> float:
         """The total variation distance to the normal limit of the Bernstein–von Mises theorem."""
@@ -95,7 +102,7 @@ class BetaPosterior(Distribution):
         throws = self.successes + self.failures
         centre = course.bernoulli_mle(self.successes, throws)
         spread = (throws * course.bernoulli_information(centre)) ** -0.5
-        grid = np.linspace(max(centre - 9 * spread, 0), min(centre + 9 * spread, 1), 20_001)
+        grid = np.linspace(max(centre - 9 * spread, 0), min(centre + 9 * spread, 1), 4001)
         lesser = np.minimum(self.log_density(grid), course.gaussian_log_density(grid - centre, spread))
         return max(float(1 - np.trapezoid(np.exp(lesser), grid)), 0.0)
 
@@ -108,12 +115,19 @@ class BetaPosterior(Distribution):
             Fraction(float(self.b)),
         )
 
-    def _tail(self, value: float, above: bool) -> float:
-        from scipy.special import betainc, betaincc
+    def _lower_tail(self, is_mirrored: bool = False) -> LowerTail:
+        return LowerTail(*course.beta_parameters(*self._exact)[:: -1 if is_mirrored else 1])
 
-        return float((betaincc if above else betainc)(*self.parameters, min(max(value, 0), 1)))
+    def _tail(self, value: float, above: bool) -> float:
+        if not 0 < value < 1:
+            return float((value <= 0) == above)
+        return self._lower_tail(above).at(value, above)
 
     def _cut(self, share: float, above: bool) -> float:
-        from scipy.special import betainccinv, betaincinv
+        log_odds = self._lower_tail(above).log_odds_at(share)
+        return float(1 / (1 + log_odds.context.exp(log_odds if above else -log_odds)))
 
-        return float((betainccinv if above else betaincinv)(*self.parameters, share))
+
+def _log_evidence(*coin: Fraction | int) -> Precise:
+    context = context_for(*coin)
+    return course.beta_log_evidence(context)(*map(context.convert, coin))

@@ -12,10 +12,17 @@ import numpy as np
 
 from numeric import course
 from numeric._arrays import Array, Data
+from numeric.bayes.clues import clues
 from numeric.bayes.distribution import Distribution, read_place
-from numeric.bayes.landscape import DivergentError, LogFunction, Span
-from numeric.bayes.quadrature import Integral
-from numeric.errors import ImpossibleEvidenceError
+from numeric.bayes.landscape import DivergentError, Landscape, LogFunction, Span
+from numeric.bayes.quadrature import SUMMED_IN_FULL, Integral
+from numeric.errors import ConvergenceError, ImpossibleEvidenceError
+
+_GRID = 1 << 14  # points of a fine grid
+_COARSEST_GRID = 1 << 8
+_MOST_TERMS = 1 << 19  # observations times points, in one grid
+_MOST_INTEGERS = 8  # times a grid: a range of no more is summed one by one
+_quietly = np.errstate(all="ignore")  # the search takes a user's functions to where they overflow
 
 
 class Posterior(Distribution):
@@ -38,11 +45,14 @@ class Posterior(Distribution):
     ) -> None:
         self.integer = bool(integer)
         self._span = _read_span(lower, upper, self.integer)
-        self._log_likelihood = log_likelihood if data is None else _of_all(log_likelihood, Counter(data))
+        counts = None if data is None else Counter(data)
+        self._log_likelihood = log_likelihood if counts is None else _of_all(log_likelihood, counts)
         self._log_prior = log_prior or _flat
         self._failure: Exception | None = None
+        self._averages: dict[str, float] = {}
+        self._fineness = min(max(_MOST_TERMS // len(counts or [0]), _COARSEST_GRID), _GRID)
         try:
-            self._whole = Integral(self._log_joint, self._span)
+            self._survey(clues(list(counts or ()), log_likelihood, log_prior))
         except DivergentError:
             raise DivergentError(
                 "the posterior is improper: likelihood times prior has no finite integral, or one that "
@@ -70,10 +80,9 @@ class Posterior(Distribution):
     def log_evidence(self) -> float:
         return self._whole.log_value - self.prior._whole.log_value
 
-    @cached_property
+    @property
     def mode(self) -> float:
-        landscape = self._whole.landscape
-        peak = landscape.peaks[0]
+        peak = self._landscape.top
         if self.integer:
             return int(peak)
         nearness = 1e-10 * (self.quantile(0.75) - self.quantile(0.25))
@@ -81,44 +90,68 @@ class Posterior(Distribution):
             (end for end in (self._span.lower, self._span.upper) if abs(end - peak) <= nearness), peak
         )
 
-    @cached_property
+    @property
     def mean(self) -> float:
-        centre = self.quantile(0.5)
-        below, above = (
-            self._average(lambda value: abs(value - centre), "mean", self._side(centre, above))
-            for above in (False, True)
-        )
-        return centre + above - below
+        def about_the_median() -> float:
+            centre = self.quantile(0.5)
+            below, above = (
+                self._average(lambda value: abs(value - centre), "mean", self._side(centre, above))
+                for above in (False, True)
+            )
+            return min(max(centre + above - below, self._span.lower), self._span.upper)
 
-    @cached_property
+        return self._settled(about_the_median, "mean")
+
+    @property
     def std(self) -> float:
-        mean = self.mean
-        return math.sqrt(self._average(lambda value: (value - mean) ** 2, "variance", self._span))
+        def variance() -> float:
+            mean = self.mean
+            return self._average(lambda value: (value - mean) ** 2, "variance", self._span)
 
+        return math.sqrt(self._settled(variance, "variance"))
+
+    @_quietly
     def predictive(self, density: Callable[[float], float]) -> float:
         """The probability, or density, of a new observation, which would be `density(θ)` under θ."""
+        hints, highest = clues(density), 0.0
 
         def checked(value: float) -> float:
-            if (result := self._call(density, value)) < 0 and self._log_joint(value) > -math.inf:
+            nonlocal highest
+            if (result := self._call(density, value)) < 0:
                 raise ValueError(f"the density of the new observation is negative at {value:.6g}")
+            highest = max(highest, result)
             return result
 
-        return self._average(checked, "predictive density", self._span)
+        probes = [*hints, *(self._grid if self.integer else []), *self._whole.grid(self._fineness // 4)]
+        average = self._settled(lambda: self._average(checked, "predictive density", self._span, probes))
+        is_seen = highest or any(self._call(density, self._span.snap(each)) > 0 for each in hints)
+        if not (is_seen or self._is_enumerated):
+            raise ConvergenceError(
+                "the density of the new observation is 0 wherever it was tried: either the observation is "
+                "impossible, or what allows it is too narrow to find"
+            )
+        return average
 
     def log_density(self, values: Data) -> Array:
         def at(value: float) -> float:
             is_allowed = self._span.lower <= value <= self._span.upper and value == self._span.snap(value)
-            return self._log_joint(value, self._whole.log_value) if is_allowed else -math.inf
+            return self._log_joint(value) if is_allowed else -math.inf
 
         with np.errstate(all="ignore"):
-            return np.vectorize(at, otypes=[float])(values)[()]
+            places = np.asarray(values, dtype=float)
+            joint = np.vectorize(at, otypes=[float])(places)
+            if (is_higher := joint > self._highest).any():
+                self._landscape.probe(places[is_higher].tolist())
+                self._learn()
+            return course.log_posterior(joint, 0.0, self._whole.log_value)[()]
 
     def __repr__(self) -> str:
         return f"<Posterior: mode {self.mode:.6g}>"
 
     def _tail(self, value: float, above: bool) -> float:
-        return min(self._average(lambda _: 1.0, "tail", self._side(value, above)), 1.0)
+        return min(self._settled(lambda: self._average(lambda _: 1.0, "tail", self._side(value, above))), 1.0)
 
+    @_quietly
     def _cut(self, share: float, above: bool) -> float:
         value = self._whole.quantile(share, above)
         return int(value) if self.integer else value
@@ -131,7 +164,64 @@ class Posterior(Distribution):
             else replace(span, upper=min(cut, span.upper))
         )
 
-    def _average(self, function: Callable[[float], float], name: str, span: Span) -> float:
+    @_quietly
+    def _survey(self, hints: list[float]) -> None:
+        """Find the peaks: at the hints, on a grid over the range, and on another where the mass then lies."""
+        edges = self._grid[::SUMMED_IN_FULL] if self.integer else []
+        self._landscape = Landscape(self._log_joint, self._span, [*hints, *self._grid], edges)
+        self._integrate()
+        if self._whole.log_value > -math.inf and not self._is_enumerated:
+            self._landscape.probe(self._whole.grid(self._fineness // (4 if self._grid else 1)))
+            self._learn()
+
+    @property
+    def _is_enumerated(self) -> bool:
+        return self.integer and self._span.upper - self._span.lower <= _MOST_INTEGERS * self._fineness
+
+    @cached_property
+    def _grid(self) -> list[float]:
+        """Even, between finite bounds. Among integers, also each one near a bound, or near 0."""
+        lower, upper, count = self._span.lower, self._span.upper, self._fineness
+        if self._is_enumerated:
+            return np.arange(lower, upper + 1).tolist()
+        parts: list[Array] = [np.linspace(lower, upper, count + 1)] if math.isfinite(upper - lower) else []
+        origins = filter(math.isfinite, (lower, 0, upper)) if self.integer else ()
+        parts += [origin + np.arange(-count // 4, count // 4) for origin in origins]
+        return [each for part in parts for each in part.tolist() if self._span.holds(each)]
+
+    def _integrate(self) -> None:
+        self._whole = Integral(self._landscape)
+        self._highest = (
+            self._landscape.height(self._landscape.top) if self._whole.log_value > -math.inf else math.inf
+        )
+
+    def _learn(self) -> bool:
+        """Take in any peak that has been met. Returns whether that has changed the posterior."""
+        if not self._landscape.pin_down_peaks():
+            return False
+        before = self._whole.log_value
+        self._integrate()
+        if has_changed := abs(self._whole.log_value - before) > 1e-7 + 1e-14 * abs(before):
+            self._averages.clear()
+        return has_changed
+
+    @_quietly
+    def _settled(self, compute: Callable[[], float], name: str = "") -> float:
+        """A summary that has met no new peak. One with a name is remembered."""
+        while name not in self._averages:
+            try:
+                value = compute()
+            except (ConvergenceError, OverflowError):
+                if not self._learn():
+                    raise
+                continue
+            if not self._learn():
+                return self._averages.setdefault(name, value) if name else value
+        return self._averages[name]
+
+    def _average(
+        self, function: Callable[[float], float], name: str, span: Span, probes: Iterable[float] = ()
+    ) -> float:
         """∫ function · posterior over a span, for a function that is not negative."""
         if span.lower > span.upper or (
             span.lower == span.upper and not (self.integer and math.isfinite(span.lower))
@@ -139,29 +229,30 @@ class Posterior(Distribution):
             return 0.0
 
         def log_product(value: float) -> float:
-            log_density = self._log_joint(value, self._whole.log_value)
+            log_density = course.log_posterior(self._landscape.value(value), 0.0, self._whole.log_value)
             factor = function(value) if log_density > -math.inf else 1.0
             return log_density + math.log(factor) if factor else -math.inf
 
         try:
-            return math.exp(Integral(log_product, span, self._whole.landscape.peaks).log_value)
+            return math.exp(
+                Integral(Landscape(log_product, span, probes, sorted(self._landscape.edges))).log_value
+            )
         except DivergentError:
             raise ValueError(f"this distribution has no finite {name}: its tail is too heavy") from None
 
-    def _log_joint(self, value: float, log_evidence: float = 0.0) -> float:
+    def _log_joint(self, value: float) -> float:
         if (log_prior := self._call(self._log_prior, value)) == -math.inf:
             return log_prior
-        return course.log_posterior(self._call(self._log_likelihood, value), log_prior, log_evidence)
+        return course.log_posterior(self._call(self._log_likelihood, value), log_prior, 0.0)
 
     def _call(self, function: LogFunction, value: float) -> float:
         """A user's function, which the search takes to places where it may overflow or be undefined."""
         try:
-            with np.errstate(all="ignore"):
-                result = function(int(value) if self.integer else value)
+            result = function(int(value) if self.integer else value)
         except (ArithmeticError, ValueError) as failure:
             self._failure = self._failure or failure
             return math.nan
-        if np.ndim(result):
+        if not isinstance(result, float) and np.ndim(result):
             raise TypeError("the likelihood and the prior must return one number: sum over the observations")
         return float(result)
 
