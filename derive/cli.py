@@ -69,7 +69,7 @@ def show(name: str, latex: bool, language: str) -> None:
 @_language
 def book(out: Path, language: str) -> None:
     """Verify every formula, and write the book as HTML, Markdown and TeX, with its errata."""
-    with writing(out):
+    with writing(out, is_folder=True):
         out.mkdir(parents=True, exist_ok=True)
         hidden = not sys.stderr.isatty()
         with click.progressbar(names(), label="Verifying", file=sys.stderr, hidden=hidden) as progress:

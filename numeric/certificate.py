@@ -3,31 +3,30 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from mpmath import MPContext
 
 from numeric import progress
-from numeric._arrays import Array, Matrix, is_sparse
+from numeric._arrays import Array
+from numeric.errors import ConvergenceError
 from numeric.layout import Layout
 from numeric.objective import Objective
+from numeric.precise import DIGITS, LARGEST_PRECISE_HESSIAN, derivatives, precise_step
 from numeric.problem import Problem
 from numeric.solvers.iteration import COARSE, Local
 from numeric.solvers.lasso import SLACK
 from numeric.solvers.newton import balance, conjugate_gradient_step
 from numeric.solvers.preconditioners import LARGEST_HESSIAN
+from numeric.ties import Untangled
 
 if TYPE_CHECKING:
     from numeric.result import Fit
 
-_DIGITS = 60
-_MOST_EXTRA_DIGITS = 1000
 _PRECISE_HESSIAN = 2e6  # multiplications
-_LARGEST_PRECISE_HESSIAN = 50
 _COEFFICIENT_ERROR = 1e-6
 _LARGE_ERROR = 1e-3  # of a coefficient, or of the scores that it moves, in a fit of a large table
 _NEGLIGIBLE = 1e-3  # a coefficient that moves no score by this much is judged as if it did
@@ -59,19 +58,16 @@ def certify(problem: Problem, fit: Fit) -> Certificate:
 
     coefficients, objective = np.atleast_2d(fit._coefficients), problem.objective(fit._penalty)
     size, units = coefficients.size, objective.design.units
-    is_small = size <= _LARGEST_PRECISE_HESSIAN and objective.row_count * size**2 <= _PRECISE_HESSIAN
-    context = own_context(_DIGITS)
+    is_small = size <= LARGEST_PRECISE_HESSIAN and objective.row_count * size**2 <= _PRECISE_HESSIAN
+    context = own_context(DIGITS)
     with progress.Task("Certifying"), np.errstate(all="ignore"):
         try:
-            gradient, hessian = _of_data(problem, _precise(coefficients, context), is_small, context)
+            gradient, hessian, rates = derivatives(objective, coefficients, is_small, context)
         except ZeroDivisionError:
             return Certificate(False, math.nan, math.nan, "the formula has no value at these coefficients")
-        gradient, curvatures, rates = _with_penalty(
-            objective, _precise(coefficients, context), gradient, context
-        )
         damping = _tie_damping(objective, coefficients, rates.astype(float))
         newton: _Newton = (
-            partial(_precise_step, context, hessian + np.diag((curvatures + damping).ravel()))
+            partial(precise_step, context, hessian + np.diag(damping.ravel()))
             if is_small
             else partial(_rough_step, objective, coefficients, damping)
         )
@@ -81,6 +77,8 @@ def certify(problem: Problem, fit: Fit) -> Certificate:
             return Certificate(
                 False, math.nan, math.nan, "not a minimum: the objective curves downwards here"
             )
+        except ConvergenceError as cause:
+            return Certificate(False, math.nan, math.nan, f"it could not be checked: {cause}")
     floors = np.ones(coefficients.shape) / units.scales
     floors[:, : int(units.intercept)] += np.abs(coefficients[:, int(units.intercept) :] * units.centres).sum()
     error = float(np.max(np.abs(step) / np.maximum(np.abs(coefficients), _NEGLIGIBLE * floors)))
@@ -90,69 +88,8 @@ def certify(problem: Problem, fit: Fit) -> Certificate:
     )
     holds = error <= _COEFFICIENT_ERROR or bool(problem.is_large and is_near)
     figures = f"the worst coefficient is off by about {error:.1g} of its size, and the objective by {gap:.1g}"
-    return Certificate(holds, error, gap, f"{'optimal' if holds else 'not optimal'}: {figures}")
-
-
-def _precise(values: Array, context: MPContext) -> Array:
-    return np.frompyfunc(context.mpf, 1, 1)(values.astype(float))
-
-
-def _of_data(
-    problem: Problem, coefficients: Array, with_hessian: bool, context: MPContext
-) -> tuple[Array, Array]:
-    """The chain rule, a row at a time. The Hessian is in the flattened coefficients."""
-    likelihood, (count, width) = problem.likelihood, coefficients.shape
-    slope = likelihood.model._in_mpmath(1, likelihood.constants, context)
-    curvature = with_hessian and likelihood.model._in_mpmath(2, likelihood.constants, context)
-    gradient = np.zeros((count, width), dtype=object)
-    hessian = np.zeros((count * width * with_hessian,) * 2, dtype=object)
-    rows = _rows(problem.features.matrix, problem.intercept, context)
-    for (columns, row), outcome, weight in zip(rows, problem.outcomes, problem.weights, strict=True):
-        scores = [context.fdot(each[columns], row) for each in coefficients]
-        outcome, weight = int(outcome) if outcome.is_integer() else context.mpf(outcome), context.mpf(weight)
-        # The formulas are as the book writes them, with differences such as 1 − p that cancel in a tail.
-        with context.extradps(int(min(max(map(abs, scores)) ** 2 / 4, _MOST_EXTRA_DIGITS))):
-            slopes = [weight * slope(scores, outcome, place) for place in range(count)]
-            if curvature:
-                second = [[curvature(scores, outcome, r, s) for s in range(count)] for r in range(count)]
-        gradient[:, columns] += np.outer(slopes, row)
-        if curvature:
-            places = (width * np.arange(count)[:, None] + columns).ravel()
-            hessian[np.ix_(places, places)] += np.kron(second, np.outer(row * weight, row))
-        progress.pulse()
-    return gradient, hessian
-
-
-def _rows(X: Matrix, intercept: bool, context: MPContext) -> Iterator[tuple[Array, Array]]:
-    """The places and the values of each row's entries that are not 0, the intercept's among them."""
-    for row in range(X.shape[0]):
-        if is_sparse(X):
-            entries = slice(*X.indptr[row : row + 2])
-            columns, values = X.indices[entries], X.data[entries]
-        else:
-            values = X[row, columns := np.flatnonzero(X[row])]
-        if intercept:
-            columns, values = np.r_[0, columns + 1], np.r_[1, values]
-        yield columns, _precise(values, context)
-
-
-def _with_penalty(
-    objective: Objective, coefficients: Array, gradient: Array, context: MPContext
-) -> tuple[Array, Array, Array]:
-    """The gradient with the smooth priors', their curvatures, and the factor of each |w|."""
-    from derive.kernels.precise import in_mpmath
-
-    penalty, spreads = objective.penalty, np.zeros(coefficients.shape[1])
-    spreads[objective.covered] = objective.design.units.scales[objective.covered] / objective.penalty_scales
-    spreads, curvatures = _precise(spreads, context), 0 * coefficients
-    for kernels, constants in penalty.smooth_priors:
-        first, second = (
-            np.vectorize(in_mpmath(each.expression, kernels.arguments, constants, context), otypes=[object])
-            for each in (kernels.gradient, kernels.hessian)
-        )
-        gradient = gradient + first(coefficients * spreads) * spreads
-        curvatures = curvatures + second(coefficients * spreads) * spreads**2
-    return gradient, curvatures, spreads * penalty.l1
+    verdict = "optimal" if objective.is_convex else "a local minimum, of a loss that may have others"
+    return Certificate(holds, error, gap, f"{verdict if holds else 'not optimal'}: {figures}")
 
 
 def _tie_damping(objective: Objective, coefficients: Array, rates: Array) -> Array:
@@ -182,38 +119,14 @@ def _step(
     return step, gain
 
 
-def _precise_step(
-    context: MPContext, hessian: Array, slopes: Array, is_free: Array
-) -> tuple[Array, float, Array]:
-    step, free = 0 * slopes, is_free.ravel()
-    if free.any():
-        scales = np.array([context.sqrt(abs(each)) or 1 for each in hessian.diagonal()[free]])
-        balanced = context.matrix((hessian[np.ix_(free, free)] / np.outer(scales, scales)).tolist())
-        balanced += context.eye(len(scales)) * context.mpf(10) ** (
-            15 - _DIGITS
-        )  # for a direction that is level
-        step[is_free] = (
-            -np.array(list(context.cholesky_solve(balanced, list(slopes[is_free] / scales)))) / scales
-        )
-    return step.astype(float), -float(np.sum(step * slopes)) / 2, (hessian @ step.ravel()).reshape(step.shape)
-
-
 def _rough_step(
     objective: Objective, coefficients: Array, damping: Array, slopes: Array, is_free: Array
 ) -> tuple[Array, float, Array]:
-    """With the Hessian in double precision, which is enough for a yardstick."""
+    """With the Hessian in double precision, which is enough for a yardstick once tied columns are untangled."""
     units, first = objective.design.units, int(objective.design.units.intercept)
-    gradient = units.sums(slopes[:, 0], slopes[:, first:]).astype(float)[is_free]
     face = replace(objective, layout=Layout(np.eye(len(coefficients)), is_free))
-    point = units.from_original(coefficients)
-    if len(gradient) > LARGEST_HESSIAN:
-        step = conjugate_gradient_step(face, Local(point[is_free], 0.0, gradient)).step
-    else:
-        added = np.diag((damping / units.scales / units.scales)[is_free])
-        balanced, scales = balance(face.hessian(point[is_free]) + added)
-        balanced += 1e-13 * np.eye(len(gradient))
-        np.linalg.cholesky(balanced)
-        step = -np.linalg.solve(balanced, gradient / scales) / scales
+    point, gradient = units.from_original(coefficients), units.sums(slopes[:, 0], slopes[:, first:])[is_free]
+    step = _newton_step(face, point[is_free], gradient, (damping / units.scales / units.scales)[is_free])
     change = np.zeros(point.shape)
     if objective.penalty.l1:
         times, _ = replace(objective, layout=Layout.unconstrained(*point.shape)).hessian_operator(
@@ -222,3 +135,21 @@ def _rough_step(
         change = times(face.layout.expand(step).ravel()).reshape(point.shape) * units.scales
         change[:, first:] += change[:, :1] * units.centres
     return face.coefficients(step), -float(step @ gradient) / 2, change
+
+
+def _newton_step(face: Objective, point: Array, gradient: Array, damping: Array) -> Array:
+    untangled = Untangled.of(face, point) if face.penalty.smooth_priors else None
+    seen = untangled or face
+    if untangled:
+        point, gradient = untangled.coordinates(point), untangled.slopes(gradient)
+    gradient = gradient.astype(float)
+    if len(gradient) > LARGEST_HESSIAN:
+        step, is_exact, *_ = conjugate_gradient_step(seen, Local(point, 0.0, gradient), loosest=1e-8)
+        if not is_exact:
+            raise ConvergenceError("conjugate gradients did not find Newton's step")
+    else:
+        balanced, scales = balance(seen.hessian(point) + np.diag(damping))
+        balanced += 1e-13 * np.eye(len(gradient))
+        np.linalg.cholesky(balanced)
+        step = -np.linalg.solve(balanced, gradient / scales) / scales
+    return untangled.change @ step if untangled else step

@@ -292,7 +292,7 @@ def examples(out: Path, language: str) -> None:
     """Compute the course's worked examples and draw its figures, on a page beside the book."""
     from numeric.examples import write_examples  # late, since it needs matplotlib
 
-    with writing(out):
+    with writing(out, is_folder=True):
         page = write_examples(out, language)
     show(printable(f"Wrote {page}"))
 

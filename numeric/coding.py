@@ -84,13 +84,14 @@ class Features:
     matrix: Matrix
     given_names: tuple[str, ...] | None = None
     coding: Coding | None = None
+    fingerprint: Array | None = None  # of a matrix that may be the user's own, and so may change
 
     @property
     def names(self) -> tuple[str, ...]:
         return self.given_names or _numbered(self.matrix.shape[1])
 
     def take(self, rows: Array) -> Features:
-        return replace(self, matrix=self.matrix[rows])
+        return replace(self, matrix=self.matrix[rows], fingerprint=None)
 
 
 @lru_cache(maxsize=1)

@@ -24,6 +24,7 @@ class Curvature:
     layout: Layout
     units: Units
     shift_deviations: Array  # by column, of a shift common to all classes, which only the prior sees
+    shift_intercepts: Array | float = 0.0  # what each such shift adds to a centred intercept
 
     @classmethod
     def of(cls, objective: Objective, solution: Solution, sums_to_zero: bool) -> Curvature | None:
@@ -32,7 +33,8 @@ class Curvature:
         units, deviations = objective.design.units, np.zeros(objective.design.width)
         if sums_to_zero and objective.penalty.is_gaussian:
             deviations[objective.covered] = objective.penalty.deviation * objective.penalty_scales
-        return cls(solution.hessian, solution.change, objective.layout, units, deviations)
+        intercepts = np.r_[0, units.centres] / units.scales if units.intercept else 0.0
+        return cls(solution.hessian, solution.change, objective.layout, units, deviations, intercepts)
 
     @cached_property
     def modes(self) -> Array:
@@ -42,6 +44,7 @@ class Curvature:
         factor = factor if self.change is None else factor @ self.change.T
         count = len(self.layout.basis)
         shifts = np.diag(self.shift_deviations)[self.shift_deviations > 0, None, :] / np.sqrt(count)
+        shifts[:, :, :1] += (shifts * self.shift_intercepts).sum(axis=2, keepdims=True)
         return np.concatenate([[self.layout.expand(row) for row in factor], shifts.repeat(count, axis=1)])
 
     @property

@@ -1,4 +1,4 @@
-"""Finding the columns that are linear functions of others, or nearly."""
+"""Finding the columns that are linear functions of others, or nearly, and computing exactly what is left of them."""
 
 from __future__ import annotations
 
@@ -7,12 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from numeric._arrays import Array, dense
+from numeric._arrays import Array, Matrix, dense, is_sparse
 from numeric.design import Design
 from numeric.solvers.newton import balance, is_definite
-from numeric.units import some_rows
+from numeric.units import Units, some_rows
 
 TANGLED = 1e-7  # the share of a column's sum of squares that the others leave unexplained
+_MOST_COMPARED = 1000  # columns; the Gram matrix of more costs more than a search by products
+_MOST_PRODUCTS = 1000
+_TRACE = 1e-6  # of a random vector's unit size, in a column that takes part in a relation
+_SLICE = 2.0**-20  # few enough bits that products with the multiples, and their sums, are exact
+_SLICES = 5
 
 
 def relations(gram: Array, tolerance: float | Array) -> Iterator[tuple[int, Array]]:
@@ -35,12 +40,100 @@ def relations(gram: Array, tolerance: float | Array) -> Iterator[tuple[int, Arra
             yield column, multiples
 
 
-def are_tangled(design: Design) -> bool:
-    """Columns that are independent on some of the rows are so on all, and that is quicker to see."""
-    some = replace(design, X=some_rows(design.X, 1000 + 4 * design.width))
-    designs = (some, design) if some.height < design.height else (design,)
-    return not any(is_definite(balance(gram_of(each))[0], TANGLED) for each in designs)
+def entangled(design: Design, columns: Array, tolerance: float = TANGLED) -> Array:
+    """Of these columns of Φ, those that may take part in a relation. A column of zeros takes part in none."""
+    if not np.any(columns >= design.units.intercept):
+        return columns[:0]
+    if len(columns) > _MOST_COMPARED:
+        return columns[_remainder(design, columns, tolerance) > _TRACE]
+    # Columns that are independent on some of the rows are so on all, and that is quicker to see.
+    rows = max(1000 + 4 * len(columns), is_sparse(design.X) * design.height // 8)
+    if design.height > 2 * rows:
+        some = gram_of(replace(design, X=some_rows(design.X, rows)), columns)
+        if is_definite(balance(some)[0], tolerance):
+            return columns[:0]
+    balanced = balance(gram_of(design, columns))[0]
+    np.fill_diagonal(balanced, 1)
+    return columns[:0] if is_definite(balanced, tolerance) else columns
 
 
-def gram_of(design: Design) -> Array:
-    return np.asarray(sum(dense(rows.T @ rows) for _, rows in design.blocks(tall=True)))
+def _remainder(design: Design, columns: Array, tolerance: float) -> Array:
+    """What conjugate gradients cannot take from a random vector, since the scaled columns map it to almost 0."""
+    part, places = _only(design, columns)
+    blocks = [rows.astype(float, copy=False) for _, rows in part.blocks(tall=True)]
+    squares = np.sum([(rows * rows).sum(axis=0) for rows in blocks], axis=0)[places]
+    scales = np.sqrt(np.where(squares > 0, squares, 1))
+
+    def times(vector: Array) -> Array:
+        whole = np.zeros(part.width)
+        whole[places] = vector / scales
+        return np.sum([(rows @ whole) @ rows for rows in blocks], axis=0)[places] / scales
+
+    vector = np.random.default_rng(0).standard_normal(len(columns)) * (squares > 0)
+    direction = residual = -times(vector)
+    for _ in range(_MOST_PRODUCTS):
+        # Whatever is outside every valley is then below a trace.
+        if np.abs(vector).max() <= _TRACE or np.linalg.norm(residual) <= _TRACE * tolerance:
+            break
+        product, energy = times(direction), residual @ residual
+        if direction @ product < tolerance * (direction @ direction):  # a valley, though not quite level
+            break
+        distance = energy / (direction @ product)
+        vector, residual = vector + distance * direction, residual - distance * product
+        direction = residual + (residual @ residual) / energy * direction
+    return np.abs(vector)
+
+
+def gram_of(design: Design, columns: Array) -> Array:
+    """Of these columns of Φ, which are in increasing order."""
+    part, places = _only(design, columns)
+    if is_sparse(design.X):  # one product costs less than its many blocks
+        rows = part.units.rows(design.X[:, part.columns])
+        return dense(rows.T @ rows)[np.ix_(places, places)]
+    return np.asarray(sum(dense(rows.T @ rows) for _, rows in part.blocks(tall=True)))[np.ix_(places, places)]
+
+
+def _only(design: Design, columns: Array) -> tuple[Design, Array]:
+    """A design that has these columns of Φ, and their places in it. It always keeps the intercept's."""
+    first = int(design.units.intercept)
+    part = design.among(columns[columns >= first] - first)
+    return part, np.arange(part.width - len(columns), part.width)
+
+
+def widened(design: Design, columns: Array, mixing: Array) -> Design:
+    """With these columns of Φ, times `mixing`, after its own."""
+    from scipy import sparse
+
+    X = design.X if design.columns is None else design.X[:, design.columns]
+    part, places = _only(design, columns)
+    factor = np.zeros((part.width, mixing.shape[1]))
+    factor[places] = mixing
+    used = columns[columns >= design.units.intercept] - design.units.intercept
+    parts = [design.units.rows(X), _exact_product(X[:, used], part.units, factor)]
+    return Design.plain(
+        sparse.hstack(parts, "csr") if is_sparse(X) else np.hstack(parts), False, design.row_cost
+    )
+
+
+def _exact_product(X: Matrix, units: Units, mixing: Array) -> Matrix:
+    """Φ @ mixing, with no digits lost where terms cancel: Ozaki's splitting, with the centring made exact too."""
+    from scipy import sparse
+
+    X, first = X.astype(float), int(units.intercept)
+    values, grids = (X.data, X.indices) if is_sparse(X) else (X, slice(None))
+    centres, factor, total = units.centres, sparse.csr_array(mixing) if is_sparse(X) else mixing, 0
+    for level in range(1, _SLICES + 1):
+        grid, piece, centre = units.scales[first:] * _SLICE**level, X.copy(), centres
+        if level < _SLICES:
+            rounded, centre = _rounded(values, grid[grids]), _rounded(centres, grid)
+            (piece.data if is_sparse(X) else piece)[...] = rounded
+            values -= rounded
+        skipped = first * (level > 1)  # the intercept's column is all in the first slice
+        total = total + replace(units, centres=centre).rows(piece)[:, skipped:] @ factor[skipped:]
+        centres = centres - centre
+    return total
+
+
+def _rounded(values: Array, grid: Array) -> Array:
+    grid = np.maximum(grid, np.finfo(float).tiny)
+    return np.round(values / grid) * grid

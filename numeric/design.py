@@ -71,7 +71,8 @@ class Design:
         return replace(self, rows=chosen, precision=np.float32, is_direct=False)
 
     def among(self, columns: Array) -> Design:
-        part = replace(self, units=self.units.among(columns), columns=columns, is_direct=False)
+        of_X = columns if self.columns is None else self.columns[columns]
+        part = replace(self, units=self.units.among(columns), columns=of_X, is_direct=False)
         if self.by_columns and self._kept is not None:
             first = int(self.units.intercept)
             vars(part)["_kept"] = self._kept.T.take(np.r_[:first, first + columns], axis=0).T

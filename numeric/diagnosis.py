@@ -71,7 +71,7 @@ def _evened(rows: Matrix, typical: Array) -> Matrix:
 
 def _predicts_all(objective: Objective, point: Array) -> bool:
     """Whether every row's own class is likelier than not. Larger coefficients then always do better."""
-    if not objective.is_convex:
+    if not objective.is_of_the_course:
         return False
     scores = np.hstack(list(objective.design.scores(objective.layout.expand(point))))
     return bool(objective.likelihood.loss(scores, objective.outcomes).max() < 0.5)

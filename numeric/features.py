@@ -22,9 +22,9 @@ def read_features(X: Data) -> Features:
     if isinstance(X, Features):
         return X
     if (columns := named_columns(X)) is None:
-        return Features(read_matrix(X))
+        return read_matrix(X)
     if (floats := columns.as_floats()) is not None:
-        return Features(read_matrix(floats, tuple(columns)), tuple(columns))
+        return read_matrix(floats, tuple(columns))
     if not columns:
         raise ValueError("X has no columns")
     variables, values = zip(*(_learn(name, each) for name, each in columns.items()), strict=True)
@@ -37,7 +37,7 @@ def read_matching(X: Data, names: tuple[str, ...], by_name: bool, coding: Coding
     With a `coding`, X may hold the raw columns or the coded ones.
     """
     if (columns := named_columns(X)) is None:
-        matrix = read_matrix(X)
+        matrix = read_matrix(X).matrix
     elif coding and (
         all(each.name in columns for each in coding.variables) or not set(names) <= set(columns)
     ):
@@ -56,7 +56,7 @@ def _by_name(columns: Columns, coding: Coding) -> Matrix:
     if missing := [each.name for each in coding.variables if each.name not in columns]:
         raise ValueError(f"X lacks {listed(missing)}, which the fit was made on")
     if tuple(columns) == coding.features and (floats := columns.as_floats()) is not None:
-        return read_matrix(floats, coding.features)
+        return read_matrix(floats, coding.features).matrix
     if not coding.variables:
         return np.empty((len(next(iter(columns.values()), ())), 0))
     return _coded(coding, [_apply(each, columns[each.name]) for each in coding.variables]).matrix

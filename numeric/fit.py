@@ -81,7 +81,7 @@ def fit_model(
 
     `constants` gives a value to each other symbol of the density and the prior. The model's own prior adds to
     any penalty given here, and by default the model says whether they cover the intercept. If the loss is not
-    convex, the result is a local minimum.
+    known to be convex, the result is the lowest minimum that was found from several starts.
     """
     from derive import Model
 

@@ -12,20 +12,24 @@ import numpy as np
 
 from numeric._arrays import Array, Data, Matrix, is_sparse
 from numeric._text import listed, shown
+from numeric.coding import Features
+from numeric.fingerprints import fingerprint
 from numeric.frames import as_array
 from numeric.marks import is_surely_missing
 
 _ROWS_AT_ONCE = 1 << 14
 
 
-def read_matrix(X: Data, names: tuple[str, ...] | None = None) -> Matrix:
+def read_matrix(X: Data, names: tuple[str, ...] | None = None) -> Features:
     """Finite numbers, from an array, nested lists or a sparse matrix. A vector is one column."""
     matrix = _read_sparse(X) if is_sparse(X) else _as_numbers(X, "X", names)
     matrix = matrix[:, None] if matrix.ndim == 1 else matrix
     if matrix.ndim != 2:
         raise ValueError(f"X must be a table of rows and columns, but its shape is {matrix.shape}")
-    _check_finite(matrix, "X", names)
-    return matrix
+    # One pass serves both ends: a fingerprint is finite only if every entry is.
+    if not np.isfinite(found := fingerprint(matrix)).all():
+        _check_finite(matrix, "X", names)
+    return Features(matrix, names, fingerprint=found)
 
 
 def check_same_order(X: Data, **others: Data) -> None:
@@ -225,7 +229,7 @@ def _first_non_finite(values: Matrix) -> tuple[int, ...] | None:
             int(np.searchsorted(values.indptr, found[0], "right")) - 1,
             values.indices[found[0]],
         )
-    if values.dtype.kind != "f" or _has_finite_norm(values):
+    if values.dtype.kind != "f":
         return None
     for start in range(0, len(values), _ROWS_AT_ONCE):
         finite = np.isfinite(values[start : start + _ROWS_AT_ONCE])
@@ -233,15 +237,6 @@ def _first_non_finite(values: Matrix) -> tuple[int, ...] | None:
             row, *column = np.argwhere(~finite)[0]
             return (start + row, *column)
     return None
-
-
-def _has_finite_norm(values: Array) -> bool:
-    """One product, where that needs no copy, is the quickest look at every entry."""
-    if not (values.flags.forc and values.dtype in (np.float32, np.float64)):
-        return False
-    flat = values.ravel("K")
-    with np.errstate(all="ignore"):
-        return math.isfinite(flat @ flat)
 
 
 def _at(place: tuple[int, ...], names: tuple[str, ...] | None) -> str:

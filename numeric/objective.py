@@ -52,9 +52,15 @@ class Objective:
         return self.layout.reduce(self.design.units.from_original(coefficients))
 
     @property
+    def is_of_the_course(self) -> bool:
+        return self.likelihood.is_of_the_course and not self.penalty.model
+
+    @property
     def is_convex(self) -> bool:
         """False where that is not known."""
-        return self.likelihood.is_of_the_course and not self.penalty.model
+        likelihood, priors = self.likelihood, self.penalty.smooth_priors if self.penalty.model else []
+        is_loss_convex = likelihood.is_of_the_course or likelihood.model.kernels.is_convex
+        return is_loss_convex and all(kernels.is_convex for kernels, _ in priors)
 
     @property
     def row_count(self) -> int:
@@ -202,11 +208,13 @@ class Objective:
 
     def gradient_rounding(self, point: Array) -> Array:
         """The likely size of the rounding error in each entry of the gradient."""
-        total = np.zeros(self.layout.free.shape)
+        total, alike = np.zeros((2, *self.layout.free.shape))
         unit = self.weights.max()  # squares of very large or very small weights would leave the range
         for rows, slopes in self._weighted("gradient", point):
             total += ((self.layout.basis**2).T @ (slopes / unit) ** 2) @ (rows * rows)
-        return EPSILON * unit * np.sqrt(total[self.layout.free])
+            if len(slopes) > 1:  # the classes' slopes should cancel, and equal rows all miss that by as much
+                alike += (np.abs(self.layout.basis).T @ np.abs(slopes / unit)) @ abs(rows)
+        return EPSILON * unit * np.maximum(np.sqrt(total), alike / 10)[self.layout.free]
 
     def score_change(self, point: Array, step: Array) -> float:
         """The most that a step changes any score, or any class's lag behind the leader, relative to it or to 1."""

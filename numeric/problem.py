@@ -14,6 +14,7 @@ from numeric.coding import Features
 from numeric.curvature import Curvature
 from numeric.design import Design
 from numeric.errors import ConvergenceError
+from numeric.fingerprints import has_changed
 from numeric.layout import Layout
 from numeric.likelihood import Likelihood
 from numeric.objective import Objective
@@ -27,8 +28,9 @@ from numeric.solvers.lbfgs import minimise_each
 from numeric.solvers.newton import is_accurate, newton_step
 from numeric.solvers.preconditioners import LARGEST_HESSIAN
 from numeric.solvers.screening import follow_path
-from numeric.solving import check_determined, solve_exactly, starting_point, without_slopes
-from numeric.ties import may_be_tied, settle_ties
+from numeric.solving import check_determined, solve_exactly, without_slopes
+from numeric.starts import starting_point
+from numeric.ties import is_tied, settle
 
 _CHEAP_NEWTON_STEP = 5e7  # multiplications
 _CHEAP_PASS = 1 << 22
@@ -110,17 +112,21 @@ class Problem:
 
     def curvature_at(self, fit: Fit) -> Curvature | None:
         """For a fit whose solver had no need of the Hessian."""
+        self.check_unchanged()
         objective = self.objective(fit._penalty)
         with progress.Task("Standard errors"), np.errstate(all="ignore"):
             here = objective.at(objective.point_of(np.atleast_2d(fit._coefficients)), with_hessian=True)
-            if not abs(here.value - fit.loss) <= 1e-7 * abs(fit.loss):
-                raise ValueError(
-                    "X has been changed since the fit, which keeps no copy of a large X: fit it again"
-                )
             solution = Solution(here.point, [here.value], True, newton_step(objective, here).hessian)
             if solution.hessian is None or not is_accurate(objective, solution):
                 solution = solve_exactly(objective, self.features.names, "newton", here.point)
         return Curvature.of(objective, solution, self._floats)
+
+    def check_unchanged(self) -> None:
+        features = self.features
+        if features.fingerprint is not None and has_changed(features.matrix, features.fingerprint):
+            raise ValueError(
+                "X has been changed since the fit, which keeps no copy of a large X: fit it again"
+            )
 
     def _solve_large(self, penalties: Sequence[Penalty], goal: Goal) -> Iterator[tuple[Objective, Solution]]:
         if penalties[0].is_smooth:
@@ -131,25 +137,28 @@ class Problem:
             solutions = follow_path(objective, penalties, null, goal)
         for penalty, solution in zip(penalties, solutions, strict=True):
             current, found = objective.under(penalty), solution if solution.converged else None
-            if found and may_be_tied(current, found.point, goal.length):
-                found = settle_ties(current, found)
+            if found and is_tied(current, found.point, goal.length):
+                found = settle(current, found)
             if found:
                 yield current, found
                 continue
             exact = self.objective(penalty)
+            reached = exact.point_of(objective.coefficients(solution.point))
             if penalty.is_absent:
                 from numeric.diagnosis import diagnose  # late, since it needs scipy
 
-                reached = exact.point_of(objective.coefficients(solution.point))
                 diagnose(exact, self.features.names, reached, thoroughly=False)
-            yield exact, solve_exactly(exact, self.features.names)
+            yield (
+                exact,
+                solve_exactly(exact, self.features.names, start=reached if penalty.is_gaussian else None),
+            )
 
     def _with_own_data(self) -> Problem:
         """A fit looks at X again when it is asked for more. A small one is copied, so that it cannot change."""
         X = self.features.matrix
-        return replace(
-            self, features=replace(self.features, matrix=X.copy() if X.size <= _COPIED_ENTRIES else X)
-        )
+        if X.size > _COPIED_ENTRIES:
+            return self
+        return replace(self, features=Features(X.copy(), self.features.given_names, self.features.coding))
 
     def _goal(self, penalty: Penalty) -> Goal | None:
         """How close the solvers for large data must come; None if Newton's method is cheap, or is needed."""

@@ -18,7 +18,7 @@ from numeric.errors import ConvergenceError
 from numeric.features import read_matching
 from numeric.likelihood import Likelihood
 from numeric.penalty import Penalty
-from numeric.solving import LARGE_HESSIAN
+from numeric.solvers.newton import LARGE_HESSIAN
 
 if TYPE_CHECKING:
     from derive import Model
@@ -109,6 +109,7 @@ class Fit(Frozen):
             return certify(pose_again(self, X, y, weights), self)
         if self._problem is None or any(each is not None for each in (X, y, weights)):
             raise ValueError("certify needs both X and y, unless the fit still has its data and gets neither")
+        self._problem.check_unchanged()
         return certify(self._problem, self)
 
     def save(self, path: str | os.PathLike[str]) -> None:

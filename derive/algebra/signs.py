@@ -15,7 +15,7 @@ from derive.algebra.givens import NAME_TYPES, Givens
 from derive.algebra.linear import Row, may_hold, row
 from derive.algebra.operators import Every, Maximum
 from derive.algebra.polynomials import factorise, multiply, raised
-from derive.algebra.primitives import Primitive, normal_cdf
+from derive.algebra.primitives import Primitive, normal_cdf, normal_excess
 
 Signs = frozenset[int]
 ANY, NOT_NEGATIVE, ZERO = Signs({-1, 0, 1}), Signs({0, 1}), Signs({0})
@@ -143,7 +143,7 @@ def _from_structure(expression: Expr, givens: Givens, effort: int) -> Signs:
         return reduce(_added, map(of, expression.args))
     if expression.is_Mul:
         return reduce(_multiplied, map(of, expression.args))
-    if isinstance(expression, exp | normal_cdf):
+    if isinstance(expression, exp | normal_cdf | normal_excess):
         return POSITIVE
     if expression.is_Pow:
         return _of_power(of(expression.base), expression.exp)

@@ -52,12 +52,12 @@ def remark(label: str, text: object) -> None:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[None]:
+def writing(path: Path, is_folder: bool = False) -> Iterator[None]:
     """Round the writing of a file, or of the files in a folder."""
     try:
         yield
     except OSError as error:
-        name = error.filename if isinstance(error, RefusedError) else path
+        name = error.filename if isinstance(error, RefusedError) else f"{'to ' * is_folder}{path}"
         raise Unusable(f"cannot write {name}: {error.strerror}") from None
 
 

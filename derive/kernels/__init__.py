@@ -8,6 +8,7 @@ from functools import cached_property
 import sympy
 from sympy import Expr, IndexedBase, Symbol
 
+from derive.algebra import signs
 from derive.algebra.binding import substitute
 from derive.algebra.calculus import differentiate
 from derive.algebra.givens import Givens
@@ -49,6 +50,19 @@ class Kernels:
     @cached_property
     def hessian(self) -> ArrayFunction:
         return self._differentiated(self.gradient, 1)
+
+    @cached_property
+    def is_convex(self) -> bool:
+        """Whether the second derivative in a scalar score is shown never to be negative."""
+        if self.indices or self.hessian.expression.has(sympy.DiracDelta, sympy.sign, sympy.Piecewise):
+            return False
+        # A pole would part the line into stretches, each with a minimum of its own.
+        score, curvature = self.arguments[0], self.hessian.expression
+        divisors = [
+            each.base for each in curvature.atoms(sympy.Pow) if each.exp.is_negative and each.has(score)
+        ]
+        is_whole = all(signs.is_positive(each, self.givens) for each in divisors)
+        return is_whole and signs.is_not_negative(curvature, self.givens)
 
     def jointly(self, *names: str) -> JointFunction:
         """Any of "loss", "gradient", "hessian" and its "diagonal", as one function that shares their work."""

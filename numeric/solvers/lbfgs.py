@@ -15,6 +15,7 @@ import numpy as np
 
 from numeric import threads
 from numeric._arrays import Array, is_sparse
+from numeric.dependence import entangled
 from numeric.objective import Objective
 from numeric.penalty import Penalty
 from numeric.solvers.iteration import (
@@ -30,10 +31,8 @@ from numeric.solvers.iteration import (
     search,
 )
 from numeric.solvers.preconditioners import (
-    LARGEST_HESSIAN,
     SAMPLE_SHARE,
     Preconditioner,
-    has_valley,
     ladder,
     whole,
 )
@@ -45,6 +44,8 @@ _MOST_PRECONDITIONERS = 15
 _STALLED = 40  # steps without a smaller gradient
 _MANY_ROWS = 40  # for each coefficient: a sample this large has an optimum near that of all the rows
 _LEAST_GAP = 1e-28  # double precision sees no further
+_LONG_WAY = 5  # times the goal's length
+_VALLEY = 1e-5  # the share of a column that the others leave unexplained
 _HALVINGS = 12
 _FAR = 0.8  # once the value is below this share of what it was, the curvature is not what it was either
 
@@ -127,7 +128,12 @@ class _Run:
             missing = max(expected_gap(gaps[-3:]) / goal.estimated, length * length)
             if missing <= 1 and goal.bounded < math.inf:
                 enough = here.value * goal.bounded
-                missing = math.inf if self._is_blind(here) else self._bound(here, enough) / enough
+                missing = self._bound(here, enough) / enough
+                if missing <= 1 and self._is_blind(here, goal):
+                    if goal is COARSE:
+                        goal, gaps = FINE, gaps[:-1]
+                        continue
+                    missing = math.inf
             if missing <= 1:
                 self.history.append(here.value + slope / 2)
                 return here.point + step, True
@@ -168,12 +174,17 @@ class _Run:
             # Halfway to the usual scale, which a few stiff directions make too small for all the others.
             self.scale = float(np.sqrt(curvature / (change @ self.preconditioner.solve(change))))
 
-    def _is_blind(self, here: Local) -> bool:
-        """Whether a short step could hide a long way to the optimum, which a better preconditioner would show."""
-        if self.preconditioner.is_hessian or self.objective.size > LARGEST_HESSIAN:
+    def _is_blind(self, here: Local, goal: Goal) -> bool:
+        """Whether a short step could hide a long way along a valley, between columns that depend on each other.
+
+        Only the prior curves there, so the way left is the gradient over the prior's curvature.
+        """
+        if self.preconditioner.is_hessian:
             return False
-        rows = min(1000 + 2 * self.objective.design.width, self.objective.row_count)
-        return has_valley(self.sample(rows), here.point)
+        objective = self.objective
+        slopes, prior = np.abs(objective.layout.expand(here.gradient)), objective.prior_curvatures(here.point)
+        suspects = np.flatnonzero((slopes >= _LONG_WAY * goal.length * prior).any(axis=0))
+        return bool(len(entangled(objective.design, suspects, _VALLEY)))
 
     def _bound(self, here: Local, enough: float) -> float:
         """The gap is at most gᵀB⁻¹g / 2, for any B that the Hessian exceeds: the prior's, or a sample's."""

@@ -13,7 +13,9 @@ from numeric.solvers.iteration import Local, Objective, Proposal, Solution, rela
 
 SINGULAR = 1e-14  # with a unit diagonal, a smaller pivot or eigenvalue is mostly rounding error
 _WELL_CONDITIONED = 1e5
+_EVEN = 1e-7
 ACCURACY = 5e-7
+LARGE_HESSIAN = 1500  # coefficients; beyond this, products with the Hessian are cheaper than the matrix
 _MOST_PRODUCTS = 5000
 
 
@@ -38,12 +40,12 @@ def convex_step(objective: Objective, here: Local) -> Proposal:
         with suppress(np.linalg.LinAlgError):
             inverse = np.linalg.inv(here.hessian)
             inflations = (inverse.diagonal() * here.hessian.diagonal()).tolist()
-            if all(0.5 < each < _WELL_CONDITIONED for each in inflations):
+            if all(0.5 < each < _WELL_CONDITIONED for each in inflations) and _is_even(here.hessian):
                 return Proposal(-(inverse @ here.gradient), is_well_conditioned=True, hessian=here.hessian)
     return newton_step(objective, here)
 
 
-def conjugate_gradient_step(objective: MatrixFree, here: Local) -> Proposal:
+def conjugate_gradient_step(objective: MatrixFree, here: Local, loosest: float = 0.03) -> Proposal:
     """For a strictly convex objective. The system is solved more closely as the steps get shorter."""
     point, gradient = here.point, here.gradient
     times, diagonal = objective.hessian_operator(point)
@@ -51,7 +53,7 @@ def conjugate_gradient_step(objective: MatrixFree, here: Local) -> Proposal:
     direction = residual / diagonal
     energy = first_energy = residual @ direction
     for _ in range(_MOST_PRODUCTS):
-        tolerance = np.clip(relative_length(step, point), 1e-8, 0.03)
+        tolerance = np.clip(relative_length(step, point), 1e-8, loosest)
         if energy <= tolerance**2 * first_energy:
             return Proposal(step)
         product = times(direction)
@@ -71,10 +73,16 @@ def is_accurate(objective: Objective, solution: Solution) -> bool:
     balanced, scales = balance(solution.hessian)
     inverse = np.linalg.inv(balanced)
     magnification = np.abs(inverse).max(initial=0)
-    if magnification < _WELL_CONDITIONED:
+    if magnification < _WELL_CONDITIONED and _is_even(solution.hessian):
         return True
     errors = np.linalg.norm(inverse * (objective.gradient_rounding(solution.point) / scales), axis=1) / scales
     return bool(magnification < 1 / SINGULAR and relative_length(errors, solution.point) < ACCURACY)
+
+
+def _is_even(hessian: Array) -> bool:
+    """A tiny curvature may be what is left where large terms cancel, and its slope then has their rounding."""
+    diagonal = hessian.diagonal().tolist()
+    return min(diagonal, default=1) > _EVEN * max(diagonal, default=1)
 
 
 def balance(matrix: Array) -> tuple[Array, Array]:

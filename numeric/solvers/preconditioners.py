@@ -8,16 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from numeric._arrays import Array, is_sparse
-from numeric.dependence import gram_of
 from numeric.objective import Objective
-from numeric.solvers.newton import balance, is_definite
+from numeric.solvers.newton import balance
 
 LARGEST_HESSIAN = 5000
 SAMPLE_SHARE = 6  # a first sample is one row in this many
 _ROWS_PER_COEFFICIENT = 6
 _LEAST_PIVOT = 1e-5  # single precision cannot vouch for a smaller one
 _LEAST_DOUBLE_PIVOT = 1e-9
-_MOST_CURVATURE = 0.25  # about that of a row; only its order of magnitude matters
 _AFFORDABLE = 25  # passes through the data, for a first preconditioner
 
 
@@ -68,21 +66,6 @@ def ladder(objective: Objective) -> list[Rung]:
         ]
     affordable = [place for place, rung in enumerate(rungs) if rung.cost <= _AFFORDABLE and place <= 1]
     return rungs[affordable[-1] :]
-
-
-def has_valley(sample: Objective, point: Array) -> bool:
-    """Whether the columns are so nearly dependent, and the prior so weak, that some direction is almost level.
-
-    Only a whole Hessian sees how far there is to go along it. The gap hardly shows that.
-    """
-    design, prior = sample.design, sample.prior_curvatures(point)[0]
-    weight = _MOST_CURVATURE * float(sample.weights.mean())
-    diagonal = design.sums_of_squares(np.full((1, design.height), weight, design.precision))[0]
-    first = int(design.units.intercept)
-    if not len(weak := np.flatnonzero((prior <= _LEAST_PIVOT * diagonal)[first:])):
-        return False
-    gram = weight * gram_of(design.among(weak)) + np.diag(prior[np.r_[:first, first + weak]])
-    return not is_definite(balance(gram)[0], _LEAST_PIVOT)
 
 
 def _factoring(size: int) -> float:

@@ -103,3 +103,9 @@ def test_the_softmax_predictive_agrees_with_draws():
 def test_no_evidence_without_a_smooth_proper_prior(options, message):
     with pytest.raises(ValueError, match=message):
         _ = numeric.fit_logistic(HOURS, PASSED, **options).posterior().log_evidence
+
+
+def test_softmax_intercepts_sum_to_0_in_the_posterior_too():
+    X, y = sample(classes=3)
+    draws = numeric.fit_softmax(X + 100, y, l2=1).posterior().sample(5)
+    assert_allclose(draws[:, :, 0].sum(axis=1), 0, atol=1e-9)

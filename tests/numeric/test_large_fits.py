@@ -253,3 +253,17 @@ def test_a_column_that_hardly_shows_in_the_loss_is_still_right(rows, options, mo
     X = changed(np.c_[X, 0 * y], rows(X, y), -1, 1)
     fit, expected = (numeric.fit_logistic(X, y, solver=each, **options) for each in ("auto", "newton"))
     assert_allclose(fit.coef, expected.coef, rtol=2e-5)
+
+
+@pytest.mark.parametrize(
+    "change", [lambda column: column * 1.1, np.negative, lambda column: np.roll(column, 1)]
+)
+@pytest.mark.parametrize("kind", [np.float64, np.float32])
+def test_a_change_to_a_column_that_hardly_counts_is_noticed(change, kind):
+    X, y = sample(rows=110_000, columns=9)
+    X = np.c_[X, 1e-6 * np.random.default_rng(1).normal(size=len(X))].astype(kind)
+    fit = numeric.fit_logistic(X, y, l2=1)
+    X[:, 9] = change(X[:, 9])
+    for ask in (fit.certify, lambda: fit.std_errors):
+        with pytest.raises(ValueError, match="has been changed"):
+            ask()

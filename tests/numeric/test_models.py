@@ -84,3 +84,27 @@ def test_what_the_model_does_not_allow_is_named(model, outcomes, constants, mess
 def test_text_is_not_a_model():
     with pytest.raises(TypeError, match=r"derive\.Model, not str"):
         numeric.fit_model("exp(y*z)", HOURS, PASSED)
+
+
+CAUCHY = derive.Model(1 / (sympy.pi * (1 + (y - z) ** 2)))
+
+
+def test_a_loss_that_is_not_convex_is_started_from_several_places():
+    fit = numeric.fit_model(CAUCHY, [-1, 1] * 3, [0, 0, 20, 20, 20, 20])
+    grid = np.linspace(-5, 25, 300_001)
+    lowest = 6 * np.log(np.pi) + np.min(2 * np.log1p(grid**2) + 4 * np.log1p((grid - 20) ** 2))
+    assert fit.loss == pytest.approx(lowest)
+    assert fit.certify() and "local minimum" in fit.certify().reason
+
+
+@pytest.mark.parametrize("unit", [1, 1e6])
+def test_a_robust_fit_finds_the_line_of_the_majority(unit):
+    generator = np.random.default_rng(0)
+    X = generator.normal(size=(200, 3))
+    outcomes = np.where(np.arange(200) < 120, X @ [30, -20, 50] + 400, 0) * unit + generator.normal(size=200)
+    assert_allclose(table(numeric.fit_model(CAUCHY, X, outcomes))[0] / unit, [400, 30, -20, 50], atol=0.5)
+
+
+@pytest.mark.parametrize(("model", "outcomes"), [(POISSON, QUESTIONS), (PROBIT, PASSED)])
+def test_a_loss_that_is_shown_to_be_convex_has_an_optimum(model, outcomes):
+    assert numeric.fit_model(model, HOURS, outcomes).certify().reason.startswith("optimal")

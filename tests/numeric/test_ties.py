@@ -103,3 +103,41 @@ def test_under_a_ridge_a_sum_has_the_sum_of_the_coefficients(rows, columns, solv
     X, y = sample(rows=rows, columns=columns, classes=classes)
     coef = np.atleast_2d(classifier(classes)(with_relation(X, "sum", 1e5), y, l2=1, solver=solver).coef)
     assert_allclose(coef[:, 2], coef[:, 0] + coef[:, 1], rtol=1e-6)
+
+
+def test_a_pair_among_thousands_of_sparse_columns():
+    generator = np.random.default_rng(0)
+    x = np.round(1000 * generator.normal(size=8000))
+    X = sparse.hstack([sparse.random_array((8000, 6000), density=1e-3, rng=generator), np.c_[x, 12 * x]])
+    fit = numeric.fit_logistic(X, generator.logistic(size=8000) < x / 1000, l2=1)
+    assert fit.coef[-1] / fit.coef[-2] == pytest.approx(12)
+
+
+def test_a_pair_among_more_columns_than_rows(monkeypatch):
+    monkeypatch.setattr("numeric.certificate.LARGEST_HESSIAN", 100)
+    X, y = sample(rows=20, columns=1600)
+    X[:, :2] = X[:, :1] * [1e11, 2e11]
+    fit = numeric.fit_logistic(X, y, l2=1)
+    assert fit.coef[1] / fit.coef[0] == pytest.approx(2)
+    unfair = dataclasses.replace(fit, coef=np.r_[2.5 * fit.coef[0], 1.25 * fit.coef[0], fit.coef[2:]])
+    assert fit.certify() and not unfair.certify()
+    monkeypatch.setattr("numeric.ties.LARGEST_KNOT", 1)
+    assert "could not be checked" in fit.certify().reason and not fit.certify()
+    with pytest.raises(numeric.ConvergenceError, match="standardise the columns"):
+        numeric.fit_logistic(X, y, l2=1)
+
+
+def test_a_pair_that_the_gap_hardly_shows():
+    generator = np.random.default_rng(1)
+    x = generator.normal(size=20_000) / 8
+    X = sparse.hstack([sparse.random_array((20_000, 3000), density=0.01, rng=generator), np.c_[x, 12 * x]])
+    coef = numeric.fit_softmax(X, generator.integers(3, size=20_000), l2=0.01).coef[:, -2:]
+    assert_allclose(coef[:, 0], coef[:, 1] / 12, atol=1e-3)
+
+
+@pytest.mark.parametrize(("unit", "copies"), [(1e6, 1), (1e13, 1), (1e6, 1000)])
+def test_classes_that_a_large_column_all_but_rules_out(unit, copies):
+    fit = numeric.fit_softmax(([0] * 4 + [unit] * 4) * copies, [0, 1, 2, 3, 0, 0, 3, 0] * copies, l2=1)
+    # The prior's pull on a class that never occurs there balances its chance.
+    assert_allclose(4 * copies * unit * fit.predict_proba([unit])[0, 1:3], -fit.coef[1:3, 0], rtol=1e-5)
+    assert_allclose(fit.std_errors[:, 0], np.sqrt(0.75 / copies), rtol=1e-4)

@@ -1,0 +1,149 @@
+"""An objective's gradient and Newton's step in mpmath, from the derived formulas and without the kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from mpmath import MPContext
+
+from numeric import progress
+from numeric._arrays import Array, Matrix, dense, is_sparse
+from numeric.objective import Objective
+from numeric.solvers.iteration import Solution, relative_length
+from numeric.solvers.newton import ACCURACY
+
+DIGITS = 60
+LARGEST_PRECISE_HESSIAN = 50
+_MOST_EXTRA_DIGITS = 1000
+_POLISHED_HESSIAN = 3e5  # multiplications
+_MOST_STEPS = 60
+_FAR = 0.25  # of a score's size; its curvature is no guide beyond that
+
+
+def polish(objective: Objective, near: Solution) -> Solution | None:
+    """The last resort of a small convex fit in which rounding hides the pull of a weak prior.
+
+    That happens where a softmax model all but rules out some classes: their chances are lost beside the others'.
+    """
+    from derive.kernels.precise import own_context
+
+    design, shape = objective.design, (objective.likelihood.count, objective.design.width)
+    if shape[0] * shape[1] > LARGEST_PRECISE_HESSIAN:
+        return None
+    rows, places = np.unique(np.c_[dense(design.X), objective.outcomes], axis=0, return_inverse=True)
+    if len(rows) * (shape[0] * shape[1]) ** 2 > _POLISHED_HESSIAN:
+        return None
+    weights = np.bincount(places.ravel(), objective.weights)
+    merged = replace(objective, design=replace(design, X=rows[:, :-1]), outcomes=rows[:, -1], weights=weights)
+    point, is_free = near.point, np.abs(objective.layout.basis) @ objective.layout.free > 0
+    for _ in range(_MOST_STEPS):
+        context = own_context(DIGITS)
+        gradient, hessian, _ = derivatives(merged, objective.coefficients(point), True, context)
+        step = objective.point_of(precise_step(context, hessian, gradient, is_free)[0])
+        point = point + step * min(1, _FAR / max(merged.score_change(point, step), _FAR))
+        if relative_length(step, point) < ACCURACY / 100:
+            return Solution(
+                point, [*near.history, objective.value(point)], True, *_factored(objective, hessian, context)
+            )
+    return None
+
+
+def _factored(objective: Objective, hessian: Array, context: MPContext) -> tuple[Array, Array]:
+    """The Hessian in coordinates where it is diagonal, so that floats can hold it; and the change from those."""
+    to_user = _precise(
+        np.array([objective.coefficients(each).ravel() for each in np.eye(objective.size)]), context
+    )
+    lower = context.cholesky(context.matrix((to_user @ hessian @ to_user.T).tolist()), tol=0)
+    pivots = [lower[place, place] for place in range(objective.size)]
+    change = context.inverse(lower * context.diag([1 / each for each in pivots])).T
+    return np.diag(np.array(pivots, dtype=float) ** 2), np.array(change.tolist(), dtype=float)
+
+
+def derivatives(
+    objective: Objective, coefficients: Array, with_hessian: bool, context: MPContext
+) -> tuple[Array, Array, Array]:
+    """In the user's units: the smooth part's gradient, perhaps its Hessian, and the factor of each |w|."""
+    exact = _precise(coefficients, context)
+    gradient, hessian = _of_data(objective, exact, with_hessian, context)
+    gradient, curvatures, rates = _with_penalty(objective, exact, gradient, context)
+    return gradient, hessian + np.diag(curvatures.ravel()) if with_hessian else hessian, rates
+
+
+def _precise(values: Array, context: MPContext) -> Array:
+    return np.frompyfunc(context.mpf, 1, 1)(values.astype(float))
+
+
+def _of_data(
+    objective: Objective, coefficients: Array, with_hessian: bool, context: MPContext
+) -> tuple[Array, Array]:
+    """The chain rule, a row at a time. The Hessian is in the flattened coefficients."""
+    likelihood, (count, width) = objective.likelihood, coefficients.shape
+    slope = likelihood.model._in_mpmath(1, likelihood.constants, context)
+    curvature = with_hessian and likelihood.model._in_mpmath(2, likelihood.constants, context)
+    gradient = np.zeros((count, width), dtype=object)
+    hessian = np.zeros((count * width * with_hessian,) * 2, dtype=object)
+    rows = _rows(objective.design.X, objective.design.units.intercept, context)
+    for (columns, row), outcome, weight in zip(rows, objective.outcomes, objective.weights, strict=True):
+        scores = [context.fdot(each[columns], row) for each in coefficients]
+        outcome, weight = int(outcome) if outcome.is_integer() else context.mpf(outcome), context.mpf(weight)
+        # The formulas are as the book writes them, with differences such as 1 − p that cancel in a tail.
+        with context.extradps(int(min(max(map(abs, scores)) ** 2 / 4, _MOST_EXTRA_DIGITS))):
+            slopes = [weight * slope(scores, outcome, place) for place in range(count)]
+            if curvature:
+                second = [[curvature(scores, outcome, r, s) for s in range(count)] for r in range(count)]
+        gradient[:, columns] += np.outer(slopes, row)
+        if curvature:
+            places = (width * np.arange(count)[:, None] + columns).ravel()
+            hessian[np.ix_(places, places)] += np.kron(second, np.outer(row * weight, row))
+        progress.pulse()
+    return gradient, hessian
+
+
+def _rows(X: Matrix, intercept: bool, context: MPContext) -> Iterator[tuple[Array, Array]]:
+    """The places and the values of each row's entries that are not 0, the intercept's among them."""
+    for row in range(X.shape[0]):
+        if is_sparse(X):
+            entries = slice(*X.indptr[row : row + 2])
+            columns, values = X.indices[entries], X.data[entries]
+        else:
+            values = X[row, columns := np.flatnonzero(X[row])]
+        if intercept:
+            columns, values = np.r_[0, columns + 1], np.r_[1, values]
+        yield columns, _precise(values, context)
+
+
+def _with_penalty(
+    objective: Objective, coefficients: Array, gradient: Array, context: MPContext
+) -> tuple[Array, Array, Array]:
+    """The gradient with the smooth priors', their curvatures, and the factor of each |w|."""
+    from derive.kernels.precise import in_mpmath
+
+    penalty, spreads = objective.penalty, np.zeros(coefficients.shape[1])
+    spreads[objective.covered] = objective.design.units.scales[objective.covered] / objective.penalty_scales
+    spreads, curvatures = _precise(spreads, context), 0 * coefficients
+    for kernels, constants in penalty.smooth_priors:
+        first, second = (
+            np.vectorize(in_mpmath(each.expression, kernels.arguments, constants, context), otypes=[object])
+            for each in (kernels.gradient, kernels.hessian)
+        )
+        gradient = gradient + first(coefficients * spreads) * spreads
+        curvatures = curvatures + second(coefficients * spreads) * spreads**2
+    return gradient, curvatures, spreads * penalty.l1
+
+
+def precise_step(
+    context: MPContext, hessian: Array, slopes: Array, is_free: Array
+) -> tuple[Array, float, Array]:
+    step, free = 0 * slopes, is_free.ravel()
+    if free.any():
+        scales = np.array([context.sqrt(abs(each)) or 1 for each in hessian.diagonal()[free]])
+        balanced = context.matrix((hessian[np.ix_(free, free)] / np.outer(scales, scales)).tolist())
+        balanced += context.eye(len(scales)) * context.mpf(10) ** (
+            15 - DIGITS
+        )  # for a direction that is level
+        step[is_free] = (
+            -np.array(list(context.cholesky_solve(balanced, list(slopes[is_free] / scales)))) / scales
+        )
+    return step.astype(float), -float(np.sum(step * slopes)) / 2, (hessian @ step.ravel()).reshape(step.shape)
