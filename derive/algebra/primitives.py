@@ -93,7 +93,7 @@ class normal_hazard(Primitive):
 
 
 class normal_excess(Primitive):
-    """The hazard less z, which is small where both are large"""
+    """The hazard less z, which is positive, and small where both are large"""
 
     def definition(self) -> Expr:
         return normal_hazard(self.args[0]) - self.args[0]

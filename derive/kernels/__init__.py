@@ -54,7 +54,9 @@ class Kernels:
     @cached_property
     def is_convex(self) -> bool:
         """Whether the second derivative in a scalar score is shown never to be negative."""
-        if self.indices or self.hessian.expression.has(sympy.DiracDelta, sympy.sign, sympy.Piecewise):
+        if self.indices or self.loss.expression.has(
+            sympy.Abs, sympy.sign, sympy.Max, sympy.Min, sympy.Piecewise
+        ):
             return False
         # A pole would part the line into stretches, each with a minimum of its own.
         score, curvature = self.arguments[0], self.hessian.expression
@@ -62,7 +64,10 @@ class Kernels:
             each.base for each in curvature.atoms(sympy.Pow) if each.exp.is_negative and each.has(score)
         ]
         is_whole = all(signs.is_positive(each, self.givens) for each in divisors)
-        return is_whole and signs.is_not_negative(curvature, self.givens)
+        cases = [
+            curvature.subs(y, each) for y in self.arguments[1:] for each in self.givens.domain(y).values or ()
+        ]
+        return is_whole and all(signs.is_not_negative(each, self.givens) for each in cases or [curvature])
 
     def jointly(self, *names: str) -> JointFunction:
         """Any of "loss", "gradient", "hessian" and its "diagonal", as one function that shares their work."""
