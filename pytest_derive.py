@@ -34,6 +34,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
         return None
     with _own_package():
         from derive.files.documents import leaves_project
+        from derive.files.printing import printable
         from derive.proofreading.passages import SUFFIXES, files_in
 
         if file_path.suffix.lower() not in SUFFIXES:
@@ -46,7 +47,10 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
             folders = [each for each in file_path.parents if each.is_relative_to(root)][:2]
             if file_path.suffix == ".tex" and any(file_path not in files_in([each]) for each in folders):
                 return None
-    return _Document.from_parent(parent, path=file_path)
+    node = _Document.from_parent(parent, path=file_path)
+    return _Document.from_parent(
+        parent, path=file_path, name=printable(node.name), nodeid=printable(node.nodeid)
+    )
 
 
 class _Document(pytest.File):
@@ -73,7 +77,7 @@ class _Formulas(pytest.Item):
                 pytest.fail(click.unstyle(output.as_text(findings)), pytrace=False)
 
     def reportinfo(self) -> tuple[Any, int | None, str]:
-        return self.path, 0, f"formulas of {self.path.name}"
+        return self.path, 0, f"formulas of {self.path.name!r}"
 
 
 @contextmanager

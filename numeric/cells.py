@@ -35,7 +35,6 @@ _NEEDS_A_MARK = re.compile(
 _UNIT = r"[%€£¥₹₩₽₺₪]|[A-Z]{0,2}\$|CHF|EUR|USD|GBP"
 _WITH_UNIT = re.compile(rf"\0(?:[+-]?+(?P<before>{_UNIT})|[^\0]*?[0-9.,] ?(?P<after>{_UNIT})(?![^\0]))")
 _ORNAMENTS = re.compile(rf"^'\s*|(?:^|(?<=^[+\-−(]))(?:{_UNIT})\s*|(?<=\d)\s*(?:{_UNIT})$|(?<=\d)\s+\w+$")
-_IN_PERCENT = re.compile(r"(?i)%|pct|percent|pourcent|prozent")
 
 
 class MissingCellError(TableError):
@@ -102,10 +101,8 @@ def read_numbers(table: Table, columns: Sequence[Column], note: Note) -> Iterato
             _refuse_ambiguity(column, text)
         elif not table.decimal_mark:
             _refuse_stray_mark(column, text, values, possible[0])
-        if (
-            unit == "%"
-        ):  # hundredths, as a workbook stores them, unless the name says that it counts in percent
-            values = values if _IN_PERCENT.search(column.name) else values / 100
+        if unit == "%":  # hundredths, as a workbook stores them
+            values = values / 100
             note(f"read {shown(column.first(1)[0])} in column {shown(column.name)} as {values[0]:g}")
         yield values
 
@@ -122,6 +119,8 @@ def read_classes(column: Column, note: Note) -> Array:
             for word in words:
                 note(f"read {shown(word)} as the class {_TRUTHS[word.casefold()]}")
             return (values.astype(int) if np.all(values == values.round()) else values)[places]
+    for cell in filter(is_mark, spellings):
+        note(f"{shown(cell)} is a class: if it marks a missing value, empty those cells")
     # Whichever spelling is commonest, the classes must sort the same, since their order sets the signs.
     names = {key: tidy(group[0]) for key, group in groups.items()}
     if sorted(names, key=names.__getitem__) != sorted(names) and len(names) < len(spellings):

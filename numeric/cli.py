@@ -131,7 +131,12 @@ def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--decimal", type=click.Choice(list(_MARKS)), help="The decimal mark, if it is in doubt."
         ),
-        click.option("--no-header", is_flag=True, help="The first row is data. Columns are called 1, 2, …"),
+        click.option(
+            "--header/--no-header",
+            default=None,
+            help="Whether there is one. Without, the columns are called 1, 2 and so on.",
+        ),
+        click.option("--no-totals", is_flag=True, help="Every row is data, even one that looks like totals."),
         encoding_option,
     ]
     for option in reversed(options):
@@ -186,7 +191,8 @@ def fit(
     sheet: str | None,
     skip_rows: list[range],
     decimal: str,
-    no_header: bool,
+    header: bool | None,
+    no_totals: bool,
     encoding: str | None,
     l1: float | None,
     l2: float,
@@ -202,7 +208,7 @@ def fit(
     picture = _PICTURES[plot.suffix.lower() if plot else ".png"]
     check_option("--save", save, SAVED_FIT, {path: "the table"})
     check_option("--plot", plot, picture, {path: "the table", save: "the file of --save"})
-    request = Request([target], 2, sheet, skip_rows, _MARKS.get(decimal), encoding, not no_header)
+    request = Request([target], 2, sheet, skip_rows, _MARKS.get(decimal), encoding, header, not no_totals)
     wanted = Choice(target, features, categorical or (), all_features, drop_missing)
     with _reading(path, _FIT_ADVICE):
         sample = read_sample(read_table(path, request, _note), wanted, _note)
@@ -241,7 +247,8 @@ def predict(
     sheet: str | None,
     skip_rows: list[range],
     decimal: str,
-    no_header: bool,
+    header: bool | None,
+    no_totals: bool,
     encoding: str | None,
     out: Path | None,
 ) -> None:
@@ -264,7 +271,8 @@ def predict(
         skip_rows,
         _MARKS.get(decimal),
         encoding,
-        not no_header,
+        header,
+        not no_totals,
     )
     with _reading(path, _PREDICT_ADVICE):
         table = read_table(path, request, _note)

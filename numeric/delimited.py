@@ -85,7 +85,7 @@ def _layout(content: bytes, separator: str, request: Request) -> tuple[tuple[int
     ((usual_width, _),) = Counter(map(len, reversed(rows))).most_common(1)
     start, named = find_header(rows, request)
     width = len(rows[start])
-    if not request.has_header:  # the first separator that fits, since commas may be decimal ones
+    if request.has_header is False:  # the first separator that fits, since commas may be decimal ones
         return (0, usual_width > 1, 0), 0
     return (named, width == usual_width >= (1 if named else 2), width), start
 

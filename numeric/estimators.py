@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
-from numeric._arrays import Array, Data
+from numeric._arrays import Array, Data, is_sparse
 from numeric.features import read_features
 from numeric.fit import fit_logistic, fit_softmax
 from numeric.frames import as_array, named_columns
@@ -52,7 +52,13 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         else:  # scikit-learn would take categories and dates for numbers
             check_same_order(X, y=y, sample_weight=sample_weight)
             features = read_features(X)
-            validate_data(self, X, y, skip_check_array=True)
+            if isinstance(X, Mapping):  # which scikit-learn does not know
+                self.n_features_in_, self.feature_names_in_ = (
+                    len(X),
+                    np.array(list(map(str, X)), dtype=object),
+                )
+            else:
+                validate_data(self, X, y, skip_check_array=True)
             y = column_or_1d(_without_nulls(y), warn=True)
             if not (features.coding or hasattr(self, "feature_names_in_")):
                 features = replace(features, given_names=None)
@@ -92,6 +98,8 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         return self.result_
 
     def _matrix(self, X: Data) -> Data:
+        if isinstance(X, Mapping) and not is_sparse(X):
+            return X
         is_named = named_columns(X) is not None
         return validate_data(self, X, accept_sparse="csr", reset=False, skip_check_array=is_named)
 

@@ -10,11 +10,12 @@ import numpy as np
 from numeric._arrays import Array, Data, Matrix
 from numeric._text import listed, shown
 from numeric.categories import as_categories, doubt, level_places
-from numeric.cells import MarkOrLevelError, holds_numbers, read_numbers
+from numeric.cells import holds_numbers, read_numbers
 from numeric.coding import Coding, Features, Variable
 from numeric.frames import Columns, declared_levels, named_columns
 from numeric.inputs import read_cells, read_matrix, read_vector
-from numeric.tables import BOUNDARY, Column, Table, joined
+from numeric.tables import BOUNDARY, Column, Table, TableError, joined
+from numeric.totals import is_label, totals
 
 
 def read_features(X: Data) -> Features:
@@ -28,7 +29,9 @@ def read_features(X: Data) -> Features:
     if not columns:
         raise ValueError("X has no columns")
     variables, values = zip(*(_learn(name, each) for name, each in columns.items()), strict=True)
-    return _coded(Coding(variables), values)
+    features = _coded(Coding(variables), values)
+    _refuse_totals(variables, values, columns)
+    return features
 
 
 def read_matching(X: Data, names: tuple[str, ...], by_name: bool, coding: Coding | None = None) -> Matrix:
@@ -67,20 +70,43 @@ def _learn(name: str, values: Data) -> tuple[Variable, Array]:
     cells = read_cells(values, _called(name))
     if (levels := declared_levels(values)) is not None:
         column = _as_text(name, cells, is_exact=True)
-        variable = as_categories(column, _unsaid, list(map(str, levels)))
+        variable = as_categories(column, _unsaid, _as_text(name, levels).cells())
     elif not _has_text(cells):
         return Variable(name), read_vector(cells, _called(name))
-    elif holds_numbers(column := _as_text(name, cells)):
-        return Variable(name), _numbers(column)
-    elif why := doubt(column):
-        advice = ". To code it even so, give it a categorical type"
-        raise ValueError(f"{_called(name)} {why}{advice * why.can_be_overruled}")
     else:
-        try:
-            variable = as_categories(column, _unsaid)
-        except MarkOrLevelError as error:
-            raise ValueError(f"{error}. If it is a level, give the column a categorical type") from None
+        return _learn_text(_as_text(name, cells))
     return variable, level_places(column, variable)
+
+
+def _learn_text(column: Column) -> tuple[Variable, Array]:
+    advice = ". To code it as it is, give it a categorical type"
+    try:
+        if holds_numbers(column):
+            return Variable(column.name), _numbers(column)
+        if why := doubt(column):
+            raise ValueError(f"{_called(column.name)} {why}{advice * why.can_be_overruled}")
+        variable = as_categories(column, _unsaid)
+    except TableError as error:
+        raise ValueError(f"{error}{advice}") from None
+    return variable, level_places(column, variable)
+
+
+def _refuse_totals(variables: Sequence[Variable], values: Sequence[Array], columns: Columns) -> None:
+    """Only text can be such a label. A categorical type says that it is a level."""
+    worded = [
+        _as_text(each.name, np.array(each.levels)[places])
+        for each, places in zip(variables, values, strict=True)
+        if any(map(is_label, each.levels or ())) and declared_levels(columns[each.name]) is None
+    ]
+    if worded:
+        numeric = [
+            _as_text(each.name, own) for each, own in zip(variables, values, strict=True) if not each.levels
+        ]
+        for row, label in totals(Table(worded, None, "."), numeric).items():
+            raise ValueError(
+                f"row {row} looks like a row of totals, {shown(label)}: leave it out or, if it is data, "
+                "give its column a categorical type"
+            )
 
 
 def _apply(variable: Variable, values: Data) -> Array:
@@ -110,12 +136,21 @@ def _has_text(cells: Array) -> bool:
 
 
 def _as_text(name: str, cells: Array, is_exact: bool = False) -> Column:
+    if cells.dtype.kind in "mM":  # whatever the unit that they are kept in
+        is_date = cells.dtype.kind == "M"
+        cells = np.datetime_as_string(cells, "auto") if is_date else cells.astype("m8[us]").astype(object)
     text = joined(str(cell).replace(BOUNDARY, "\ufffd").strip() for cell in cells)
     return Column(name, 0, text, np.arange(len(cells)), "", is_exact=is_exact)
 
 
 def _numbers(column: Column) -> Array:
-    return next(read_numbers(Table([column], ",", None), [column], _unsaid))
+    """With Python's decimal point. Were a comma allowed, 1.250 would depend on the rows that came with it."""
+    for row, cell in enumerate(column.cells()):
+        if "," in cell and "." not in cell.rpartition(",")[2]:
+            raise column.error(
+                row, f"the comma in {shown(cell)} may be a decimal one: convert the column to numbers"
+            )
+    return next(read_numbers(Table([column], None, "."), [column], _unsaid))
 
 
 def _called(name: str) -> str:

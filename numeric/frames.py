@@ -62,11 +62,12 @@ def as_array(values: Data) -> Data:
     """A library's column as an array, masked at its nulls. Anything else is returned as it is."""
     if (series := _series(values)) is None:
         return values
-    array = np.asarray(series.to_native())
+    is_vast = series.dtype.is_integer() and "128" in str(series.dtype)  # numpy has no such type
+    array = np.array(series.to_list()) if is_vast else np.asarray(series.to_native())
     return np.ma.array(array, mask=series.is_null().to_numpy()) if series.null_count() else array
 
 
-def declared_levels(values: Data) -> list[object] | None:
+def declared_levels(values: Data) -> Array | None:
     """Those of a categorical column, in its own order. They are none if it has no order of its own."""
     import narwhals.stable.v2 as narwhals
 
@@ -74,12 +75,12 @@ def declared_levels(values: Data) -> list[object] | None:
     if series is None or series.dtype not in (narwhals.Categorical, narwhals.Enum):
         return None
     if series.implementation.is_polars() and series.dtype == narwhals.Categorical:
-        return []  # its order is that in which the whole process met the words
+        return np.empty(0)  # its order is that in which the whole process met the words
     if series.implementation.is_pandas_like() and not hasattr(series.to_native(), "cat"):
         series = narwhals.from_native(
             sys.modules["pyarrow"].chunked_array(series.to_arrow()), series_only=True
         )
-    return series.cat.get_categories().drop_nulls().to_list()
+    return np.asarray(series.cat.get_categories().drop_nulls().to_native())
 
 
 def _series(values: Data) -> Any:  # noqa: ANN401

@@ -12,7 +12,7 @@ from numeric.cells import holds_numbers, is_number, likeliest_numbers
 from numeric.marks import is_mark
 from numeric.spelling import folded
 from numeric.tables import BOUNDARY, LONGEST_FOOTER, SAMPLE_ROWS, Column, Table, TableError, how_to_skip
-from numeric.totals import is_label, totals
+from numeric.totals import totals
 
 
 def refuse_headless(table: Table, names: Iterable[str]) -> None:
@@ -21,11 +21,14 @@ def refuse_headless(table: Table, names: Iterable[str]) -> None:
     is_from_pandas = header == list(map(str, range(len(header)))) and not table.is_below_data
     if table.header_line is None or is_from_pandas:
         return
-    verdicts = {_is_like_its_cells(each, folded(each.name) in needed) for each in table.columns}
-    if True in verdicts and False not in verdicts:
+    verdicts = {each: _is_like_its_cells(each, folded(each.name) in needed) for each in table.columns}
+    # A column called treatment may hold treatment and control, so it takes a number, or every column, to tell.
+    alike = [each for each, verdict in verdicts.items() if verdict]
+    if False not in verdicts.values() and (any(map(holds_numbers, alike)) or len(alike) == len(verdicts) > 1):
         raise TableError(
             f"{table.unit} {table.header_line} looks like data, and not like the names of the columns. "
-            "If the file has no header, pass --no-header: the columns are then called 1, 2 and so on"
+            "If the file has no header, pass --no-header: the columns are then called 1, 2 and so on. "
+            "If it has one, pass --header"
         )
 
 
@@ -35,7 +38,7 @@ def _is_like_its_cells(column: Column, is_needed: bool) -> bool | None:
         return None
     if not holds_numbers(column):
         recurs = f"{BOUNDARY}{column.name}{BOUNDARY}" in column.text + BOUNDARY
-        return recurs if is_needed else None
+        return recurs or (False if is_needed else None)
     name, *values = likeliest_numbers([column.name, *column.first(SAMPLE_ROWS)])
     if not np.isfinite(name):
         return False
@@ -57,16 +60,19 @@ def refuse_margins(table: Table, numeric: Sequence[Column], excused: Array) -> N
             f"{shown(column.first(1)[0])} is not a number, and the {table.unit} looks like a row of units. "
             f"If so, pass {how_to_skip([lines[0]])}",
         )
+    summed = (
+        totals(table, numeric or list(filter(holds_numbers, table.columns))) if table.may_have_totals else {}
+    )
     found = {
-        row: f"a row of totals, {shown(label)}," if label else "a row of totals, with the sums of the others,"
-        for row, label in totals(table, numeric or list(filter(holds_numbers, table.columns))).items()
+        row: f"a row of totals, {shown(label) if label else 'with the sums of the others'}"
+        for row, label in summed.items()
     }
     tail = list(zip(*(column.last(LONGEST_FOOTER) for column in table.columns), strict=True))
     footer = []
     for row, cells in zip(range(len(lines) - 1, -1, -1), reversed(tail), strict=False):
         if _is_note(cells) and not _is_note(tail[0]):
-            found.setdefault(row, f"a note, {shown(cells[0])},")
-        elif row not in found and not any(map(is_label, cells)):
+            found.setdefault(row, f"a note, {shown(cells[0])}")
+        elif row not in found:
             break
         footer.append(row)
     if rows := sorted(row for row in found if not excused[row]):
@@ -75,8 +81,9 @@ def refuse_margins(table: Table, numeric: Sequence[Column], excused: Array) -> N
         if start < len(lines):
             skipped += range(lines[start], lines[-1] + 1)
         raise TableError(
-            f"{table.unit} {lines[rows[0]]} looks like {found[rows[0]]} and not data. "
-            f"If so, pass {how_to_skip(skipped)}"
+            f"{table.unit} {lines[rows[0]]} looks like {found[rows[0]]}. "
+            + "If it is data, pass --no-totals. " * (rows[0] in summed)
+            + f"To leave it out, pass {how_to_skip(skipped)}"
         )
 
 

@@ -41,7 +41,8 @@ class Request:
     skipped: Sequence[range] = ()  # line numbers
     decimal_mark: str | None = None
     encoding: str | None = None
-    has_header: bool = True  # if not, the columns are called 1, 2 and so on
+    has_header: bool | None = None  # if the user has said; without one, the columns are called 1, 2 and so on
+    may_have_totals: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +91,9 @@ class Table:
     columns: Sequence[Column]
     separator: str | None  # None in a workbook
     decimal_mark: str | None  # if the user gave it
-    header_line: int | None = None
+    header_line: int | None = None  # if it is in doubt that this is a header
     is_below_data: bool = False  # whether a row above the header is as full as it
+    may_have_totals: bool = True
 
     @property
     def lines(self) -> Array:
@@ -156,7 +158,7 @@ def read_table(path: Path, request: Request, note: Note) -> Table:
 
 def find_header(rows: Sequence[list[str]], request: Request) -> tuple[int, int]:
     """The place of the header among a file's first rows, and how many of the expected names it has."""
-    if not request.has_header:
+    if request.has_header is False:
         return 0, 0
     names = set(map(folded, request.names))
     filled = [sum(map(bool, cells)) for cells in rows]
@@ -175,14 +177,14 @@ def assemble(rows: Iterator[Row], start: int, separator: str | None, request: Re
     """The table whose header is the row at `start`."""
     unit = "line" if separator else "row"
     *above, (header_line, header) = islice(rows, start + 1)
-    if not request.has_header:
+    if request.has_header is False:
         rows, header = chain([(header_line, header)], rows), [str(place + 1) for place in range(len(header))]
     if len(header) < request.least_width:
         advice = ". Cells must be separated by commas, semicolons, tabs or |" if separator else ""
         raise TableError(f"{unit} {header_line}: found only one column, {shown(header[0])}{advice}")
     if start:
         note(f"the header is on {unit} {header_line}, and what stands above it is not read")
-    body, numbers, blocks = _body(rows, header_line, header, request.has_header), [], []
+    body, numbers, blocks = _body(rows, header_line, header, request.has_header is not False), [], []
     while block := list(islice(body, _ROWS_AT_ONCE)):
         numbers.append(np.array([line for line, _ in block]))
         blocks.append([joined(cells) for cells in zip(*(cells for _, cells in block), strict=True)])
@@ -193,10 +195,16 @@ def assemble(rows: Iterator[Row], start: int, separator: str | None, request: Re
         Column(tidy(name), place, "".join(block[place] for block in blocks), lines, unit)
         for place, name in enumerate(header)
     ]
-    filled = [each for each in columns if (each.name and request.has_header) or each.text.strip(BOUNDARY)]
+    filled = [
+        each
+        for each in columns
+        if (each.name and request.has_header is not False) or each.text.strip(BOUNDARY)
+    ]
     is_below_data = any(sum(map(bool, cells)) >= sum(map(bool, header)) for _, cells in above)
-    place = header_line if request.has_header else None
-    return Table(filled or columns, separator, request.decimal_mark, place, is_below_data)
+    place = header_line if request.has_header is None else None
+    return Table(
+        filled or columns, separator, request.decimal_mark, place, is_below_data, request.may_have_totals
+    )
 
 
 def unskipped(rows: Iterator[Row], request: Request) -> Iterator[Row]:
@@ -225,7 +233,9 @@ def how_to_skip(lines: Iterable[int]) -> str:
 def _body(rows: Iterator[Row], header_line: int, header: list[str], is_real: bool) -> Iterator[Row]:
     """The rows of data, all as wide as the header."""
     width, role = len(header), "the header on " * is_real
-    may_recur = is_real and any(re.search(r"[^\W\d]", name) for name in header)  # a row 0,1 is data
+    may_recur = (
+        is_real and sum(bool(re.search(r"[^\W\d]", name)) for name in header) > 1
+    )  # else it may be data
     for line, cells in rows:
         if len(cells) != width:
             if any(cells[width:]) or any(header[len(cells) :]):

@@ -29,9 +29,14 @@ from numeric.tables import (
 
 _LARGEST_UNPACKED = 256 << 20
 _MOST_CELLS = 20_000_000
+_WIDEST = 1 << 14  # columns of a sheet
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})([0-9]{1,20})["'][^<>]*(?<!/)>""")
 _STALE = re.compile(rb"""\bfullCalcOnLoad=["'](?:1|true)["']""")
-_FORMULA_OF_0 = re.compile(rb"(</(?:\w+:)?f>|<(?:\w+:)?f\b[^<>]*/>)\s*<(?:\w+:)?v>0</(?:\w+:)?v>")
+_VALUED_CELL = re.compile(
+    rb"""(?P<start><(?:\w+:)?c\s[^<>]*?\br=["'](?P<letters>[A-Z]+)(?P<row>[0-9]+)["'][^<>]*+>\s*"""
+    rb"""(?P<formula><(?:\w+:)?f\b(?:[^<>]*?\bref=["'][A-Z0-9]+:(?P<last>[A-Z]+)(?P<end>[0-9]+))?"""
+    rb"""[^<>]*+(?:(?<=/)>|>[^<]*+<[^<>]*+>))?)\s*<(?:\w+:)?v>(?P<value>[^<]*+)<[^<>]*+>"""
+)
 _UNREADABLE = (
     "this is not an xlsx workbook, or it is damaged or has a password: save the sheet as CSV or xlsx"
 )
@@ -113,9 +118,33 @@ def _without_placeholders(raw: bytes) -> io.BytesIO:
             return io.BytesIO(raw)
         with ZipFile(mended := io.BytesIO(), "w") as copy:
             for name in dict.fromkeys(archive.namelist()):
-                copy.writestr(name, _FORMULA_OF_0.sub(rb"\1", archive.read(name)))
+                copy.writestr(name, _without_zeros(archive.read(name)))
     mended.seek(0)
     return mended
+
+
+def _without_zeros(xml: bytes) -> bytes:
+    """Those of formulas, with the cells that they fill. Any other result shows that a column has been computed."""
+    if not re.search(rb"<(?:\w+:)?f\b", xml):
+        return xml
+    ends: dict[int, int] = {}  # by column, the last row that a formula has filled so far
+    computed, places = set(), set()
+    for cell in _VALUED_CELL.finditer(xml):
+        column = _column_number(cell["letters"])
+        if cell["formula"]:
+            filled = range(column, min(_column_number(cell["last"] or cell["letters"]), _WIDEST) + 1)
+            ends |= dict.fromkeys(filled, int((b'"array"' in cell["formula"] and cell["end"]) or cell["row"]))
+        if int(cell["row"]) <= ends.get(column, 0):
+            places.add(cell.start())
+            computed |= set() if cell["value"] in (b"0", b"") else {cell["letters"]}
+    return _VALUED_CELL.sub(
+        lambda cell: cell["start"] if cell.start() in places and cell["letters"] not in computed else cell[0],
+        xml,
+    )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((code - 64) * 26**power for power, code in enumerate(letters[::-1]))
 
 
 def _area(xml: bytes) -> int:
@@ -123,8 +152,7 @@ def _area(xml: bytes) -> int:
     for cell in _FILLED_CELL.finditer(xml):
         letters.add(cell[1].upper())
         height = max(height, int(cell[2]))
-    widths = (sum((code - 64) * 26**power for power, code in enumerate(each[::-1])) for each in letters)
-    return height * max(widths, default=0)
+    return height * max(map(_column_number, letters), default=0)
 
 
 def _choose_sheet(samples: dict[str, list[list[str]]], request: Request) -> str:
@@ -133,7 +161,7 @@ def _choose_sheet(samples: dict[str, list[list[str]]], request: Request) -> str:
     names = [name for name, merit in merits.items() if merit == best]
     if len(names) == 1:
         return names[0]
-    if not request.has_header:
+    if request.has_header is False:
         raise TableError(f"there are the sheets {listed(names)}: choose one with --sheet")
     if best[0]:
         raise TableError(

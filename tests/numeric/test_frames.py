@@ -160,3 +160,28 @@ def test_a_subclass_of_an_estimator_may_have_parameters_of_its_own():
             self.threshold = threshold
 
     assert_array_equal(Cautious(3).fit(CODED, Y).coef_, LogisticClassifier(3).fit(CODED, Y).coef_)
+
+
+def test_a_row_of_totals_in_a_frame():
+    frame = pd.DataFrame({"dose": [*abs(DOSE), abs(DOSE).sum()], "site": [*SITE, "Total"]})
+    with pytest.raises(ValueError, match="row 60 looks like a row of totals"):
+        numeric.fit_logistic(frame, [*Y, 1], l2=1)
+    assert "site=north" in numeric.fit_logistic(frame.astype({"site": "category"}), [*Y, 1], l2=1).features
+
+
+def test_rarer_columns():
+    with pytest.raises(ValueError, match="may be a decimal one"):
+        numeric.fit_logistic({"price": ["1.250", "950,5"] * 30}, Y)
+    assert (
+        numeric.fit_logistic(pl.Series("ward", WARD, dtype=pl.Int128), Y).coef
+        == numeric.fit_logistic(WARD, Y).coef
+    )
+    days = pd.to_datetime(["2020-02-01", "2020-01-01"])
+    fit = numeric.fit_logistic({"day": pd.Categorical(days.as_unit("ns")[WARD % 2], days.as_unit("ns"))}, Y)
+    assert fit.features == ("day=2020-01-01",)
+    assert_array_equal(
+        fit.scores({"day": days.as_unit("us")}), fit.scores({"day": ["2020-02-01", "2020-01-01"]})
+    )
+    assert_array_equal(
+        LogisticClassifier().fit(RAW, Y).predict(RAW), LogisticClassifier().fit(CODED, Y).predict(CODED)
+    )

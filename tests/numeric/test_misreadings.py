@@ -3,6 +3,7 @@
 import io
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -83,6 +84,9 @@ TOTALS = {
     "on top": ([["Total", sum(X), 1], *ROWS], "2"),
     "twice": ([*ROWS, ["Total", sum(X), 1], ["Total", sum(X), 0]], "14-15"),
     "a median": ([*ROWS, ["Median", 2, 1]], "14"),
+    "a weighted mean": ([*ROWS, ["Grand Total", 2.2, 1]], "14"),
+    "a block": ([*ROWS, ["count", 12, 12], ["Min", 0.25, 0], ["25%", 1.1, 0], ["Max", 4.25, 1]], "14-17"),
+    "a group's mean": ([*ROWS[:6], ["A Average", 1.67, 0], *ROWS[6:]], "8"),
     "one subtotal": ([*ROWS[:6], _FIRST, *ROWS[6:]], "8"),
     "of a later group": ([*ROWS[:9], ["Subtotal", sum(X[6:9]), 0], *ROWS[9:]], "11"),
     "all of them": ([*ROWS[:6], _FIRST, *ROWS[6:], _SECOND, ["Grand Total", sum(X), 1]], "8,15-16"),
@@ -148,10 +152,6 @@ def test_percentages_and_currencies(run, form, factor, mark):
         assert f"line 13, column 'x': '{odd}' is not written like" in refusal(run(table([*cells[:-1], odd])))
 
 
-def test_a_column_that_is_named_in_percent_counts_in_percent(run):
-    assert found(run(table([f"{x}%" for x in X]).replace("x", "x (%)"))) == found(run(table()))
-
-
 def test_an_unused_column_has_no_say_in_the_decimal_mark(run):
     run(table(), "--save", "model.json")
     assert "could mean 1250 or 1.25" in refusal(
@@ -171,3 +171,44 @@ def test_another_encoding(run):
     assert found(run(content, "--encoding", "cp1251"), "classes") == ["да", "нет"]
     assert "not text in utf-8" in refusal(run(content, "--encoding", "utf-8"))
     assert "not one that Python knows" in refusal(run(content, "--encoding", "klingon"))
+
+
+@pytest.mark.parametrize("level", ["Average", "ALL", "Total knee", "Media", "SD"])
+def test_a_level_is_not_a_total(run, level):
+    generator = np.random.default_rng(0)
+    for draw in (
+        generator.integers(2, size=60),
+        generator.normal(3, 0.3, 60).round(1),
+        generator.poisson(2, 60),
+    ):
+        rows = zip(
+            generator.choice([level, "b", "c", "d"], 60), draw, generator.integers(2, size=60), strict=True
+        )
+        assert found(run(text([["kind", "x", "y"], *rows])), "features") == ["x"]
+
+
+def test_the_user_has_the_last_word(run):
+    within = table([*X[:6], sum(X), *X[6:]], [*Y[:6], 0, *Y[6:]])
+    assert_allclose(found(run(table([*X, sum(X)], [*Y, 0]), "--no-totals")), found(run(within)))
+    assert found(run(table().replace("x;y", "2;1"), "--target", "1", "--header")) == found(run(table()))
+
+
+def test_a_level_may_be_spelt_like_its_column(run):
+    run(table(["x", "control"] * 6), "--all-features", "--save", "model.json")
+    for content in ("x\nx\ncontrol\nx\n", "id,x\nA,x\nB,control\nC,x\n"):
+        assert len(run(content, command=("predict", "model.json", "table")).stdout.splitlines()) == 4
+
+
+def test_an_array_formula_and_a_computed_0(run):
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["x", "y", "twice"])
+        sheet.write_column(1, 1, Y)
+        sheet.write_array_formula("C2:C13", "{=2*A2:A13}")
+        for row, x in enumerate(X, 1):
+            sheet.write_formula(row, 0, f"={x - 0.5}", value=x - 0.5)
+    result = run(file.getvalue())
+    assert_allclose(found(result), found(run(table())))
+    assert "'twice', which is empty, or its formulas have no values" in result.stderr
