@@ -15,7 +15,7 @@ from numeric._arrays import Array
 from numeric.errors import ConvergenceError
 from numeric.layout import Layout
 from numeric.objective import Objective
-from numeric.precise import DIGITS, LARGEST_PRECISE_HESSIAN, derivatives, precise_step
+from numeric.precise import LARGEST_PRECISE_HESSIAN, context_for, derivatives, precise_step
 from numeric.problem import Problem
 from numeric.solvers.iteration import COARSE, Local
 from numeric.solvers.lasso import SLACK
@@ -54,12 +54,10 @@ class Certificate:
 
 def certify(problem: Problem, fit: Fit) -> Certificate:
     """A small gradient proves nothing, so it is judged by the Newton step that it calls for."""
-    from derive.kernels.precise import own_context
-
     coefficients, objective = np.atleast_2d(fit._coefficients), problem.objective(fit._penalty)
     size, units = coefficients.size, objective.design.units
     is_small = size <= LARGEST_PRECISE_HESSIAN and objective.row_count * size**2 <= _PRECISE_HESSIAN
-    context = own_context(DIGITS)
+    context = context_for(objective)
     with progress.Task("Certifying"), np.errstate(all="ignore"):
         try:
             gradient, hessian, rates = derivatives(objective, coefficients, is_small, context)
@@ -141,6 +139,8 @@ def _newton_step(face: Objective, point: Array, gradient: Array, damping: Array)
     untangled = Untangled.of(face, point) if face.penalty.smooth_priors else None
     seen = untangled or face
     if untangled:
+        if not untangled.is_fine_enough:
+            raise ConvergenceError("the dependent columns are in too large units")
         point, gradient = untangled.coordinates(point), untangled.slopes(gradient)
     gradient = gradient.astype(float)
     if len(gradient) > LARGEST_HESSIAN:

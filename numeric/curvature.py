@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from numeric._arrays import Array
+from numeric._arrays import EPSILON, Array
 from numeric.layout import Layout
 from numeric.objective import Objective
 from numeric.solvers.iteration import Solution
@@ -46,6 +46,14 @@ class Curvature:
         shifts = np.diag(self.shift_deviations)[self.shift_deviations > 0, None, :] / np.sqrt(count)
         shifts[:, :, :1] += (shifts * self.shift_intercepts).sum(axis=2, keepdims=True)
         return np.concatenate([[self.layout.expand(row) for row in factor], shifts.repeat(count, axis=1)])
+
+    @property
+    def is_reliable(self) -> bool:
+        """Along a tie only the prior bounds the error. That mode's own rounding must not swamp the others."""
+        if self.change is None:
+            return True
+        sizes = np.abs(self.modes).max(axis=(1, 2))
+        return bool(EPSILON * sizes.max() < 0.01 * sizes.min())
 
     @property
     def original_modes(self) -> Array:

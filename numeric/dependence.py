@@ -100,28 +100,28 @@ def _only(design: Design, columns: Array) -> tuple[Design, Array]:
     return part, np.arange(part.width - len(columns), part.width)
 
 
-def widened(design: Design, columns: Array, mixing: Array) -> Design:
-    """With these columns of Φ, times `mixing`, after its own."""
+def widened(design: Design, columns: Array, mixings: Array) -> Design:
+    """With these columns of Φ, times the sum of the `mixings`, after its own."""
     from scipy import sparse
 
     X = design.X if design.columns is None else design.X[:, design.columns]
     part, places = _only(design, columns)
-    factor = np.zeros((part.width, mixing.shape[1]))
-    factor[places] = mixing
+    factors = np.zeros((len(mixings), part.width, mixings.shape[2]))
+    factors[:, places] = mixings
     used = columns[columns >= design.units.intercept] - design.units.intercept
-    parts = [design.units.rows(X), _exact_product(X[:, used], part.units, factor)]
+    parts = [design.units.rows(X), _exact_sum(_exact_products(X[:, used], part.units, factors))]
     return Design.plain(
         sparse.hstack(parts, "csr") if is_sparse(X) else np.hstack(parts), False, design.row_cost
     )
 
 
-def _exact_product(X: Matrix, units: Units, mixing: Array) -> Matrix:
-    """Φ @ mixing, with no digits lost where terms cancel: Ozaki's splitting, with the centring made exact too."""
+def _exact_products(X: Matrix, units: Units, mixings: Array) -> Iterator[Matrix]:
+    """Terms that add up to Φ @ Σ mixings, none of them rounded: Ozaki's splitting, with the centring split too."""
     from scipy import sparse
 
-    X, first = X.astype(float), int(units.intercept)
+    X, first, centres = X.astype(float), int(units.intercept), units.centres
     values, grids = (X.data, X.indices) if is_sparse(X) else (X, slice(None))
-    centres, factor, total = units.centres, sparse.csr_array(mixing) if is_sparse(X) else mixing, 0
+    factors = [sparse.csr_array(each) if is_sparse(X) else each for each in mixings]
     for level in range(1, _SLICES + 1):
         grid, piece, centre = units.scales[first:] * _SLICE**level, X.copy(), centres
         if level < _SLICES:
@@ -129,9 +129,22 @@ def _exact_product(X: Matrix, units: Units, mixing: Array) -> Matrix:
             (piece.data if is_sparse(X) else piece)[...] = rounded
             values -= rounded
         skipped = first * (level > 1)  # the intercept's column is all in the first slice
-        total = total + replace(units, centres=centre).rows(piece)[:, skipped:] @ factor[skipped:]
+        rows = replace(units, centres=centre).rows(piece)[:, skipped:]
+        yield from (rows @ each[skipped:] for each in factors)
         centres = centres - centre
-    return total
+        if not (values.any() or centres.any()):
+            return
+
+
+def _exact_sum(terms: Iterator[Matrix]) -> Matrix:
+    """What each addition rounds away is kept, by Knuth's two-sum, since the terms all but cancel."""
+    total = next(terms)
+    lost = 0 * total
+    for term in terms:
+        before, total = total, total + term
+        added = total - before
+        lost = lost + ((before - (total - added)) + (term - added))
+    return total + lost
 
 
 def _rounded(values: Array, grid: Array) -> Array:

@@ -235,6 +235,10 @@ class Objective:
             most = np.maximum(most, spans.max(axis=1))
         return most
 
+    def can_be_scored(self, point: Array) -> bool:
+        """False if the coefficients cancel so heavily that their own rounding would move the scores."""
+        return bool(EPSILON * np.abs(point).max(initial=0) < 1e-6 * max(self.reach(point)[0], 1))
+
     @cached_property
     def l1_rates(self) -> Array:
         """The factor of each entry's absolute value in the objective."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,7 +15,7 @@ from numeric.objective import Objective
 from numeric.solvers.iteration import Solution, relative_length
 from numeric.solvers.newton import ACCURACY
 
-DIGITS = 60
+_DIGITS = 60
 LARGEST_PRECISE_HESSIAN = 50
 _MOST_EXTRA_DIGITS = 1000
 _POLISHED_HESSIAN = 3e5  # multiplications
@@ -22,13 +23,19 @@ _MOST_STEPS = 60
 _FAR = 0.25  # of a score's size; its curvature is no guide beyond that
 
 
+def context_for(objective: Objective) -> MPContext:
+    """With enough digits to see the prior beside the data, whatever the units of the columns."""
+    from derive.kernels.precise import own_context
+
+    sizes = 2 * math.log10(objective.design.units.scales.max()) - math.log10(objective.penalty.l2 or 1)
+    return own_context(_DIGITS + 10 * max(round(sizes / 10), 0))
+
+
 def polish(objective: Objective, near: Solution) -> Solution | None:
     """The last resort of a small convex fit in which rounding hides the pull of a weak prior.
 
     That happens where a softmax model all but rules out some classes: their chances are lost beside the others'.
     """
-    from derive.kernels.precise import own_context
-
     design, shape = objective.design, (objective.likelihood.count, objective.design.width)
     if shape[0] * shape[1] > LARGEST_PRECISE_HESSIAN:
         return None
@@ -39,10 +46,12 @@ def polish(objective: Objective, near: Solution) -> Solution | None:
     merged = replace(objective, design=replace(design, X=rows[:, :-1]), outcomes=rows[:, -1], weights=weights)
     point, is_free = near.point, np.abs(objective.layout.basis) @ objective.layout.free > 0
     for _ in range(_MOST_STEPS):
-        context = own_context(DIGITS)
+        context = context_for(objective)
         gradient, hessian, _ = derivatives(merged, objective.coefficients(point), True, context)
         step = objective.point_of(precise_step(context, hessian, gradient, is_free)[0])
         point = point + step * min(1, _FAR / max(merged.score_change(point, step), _FAR))
+        if not objective.can_be_scored(point):
+            return None
         if relative_length(step, point) < ACCURACY / 100:
             return Solution(
                 point, [*near.history, objective.value(point)], True, *_factored(objective, hessian, context)
@@ -141,7 +150,7 @@ def precise_step(
         scales = np.array([context.sqrt(abs(each)) or 1 for each in hessian.diagonal()[free]])
         balanced = context.matrix((hessian[np.ix_(free, free)] / np.outer(scales, scales)).tolist())
         balanced += context.eye(len(scales)) * context.mpf(10) ** (
-            15 - DIGITS
+            15 - context.dps
         )  # for a direction that is level
         step[is_free] = (
             -np.array(list(context.cholesky_solve(balanced, list(slopes[is_free] / scales)))) / scales

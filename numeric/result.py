@@ -155,6 +155,8 @@ class Fit(Frozen):
             return "an l1 penalty has a kink, so the Hessian does not describe its uncertainty"
         if not self.converged:
             return "the descent stopped short of the optimum"
+        if self._curvature and not self._curvature.is_reliable:
+            return "rounding would decide them, on dependent columns in such large units"
         size = np.atleast_2d(self._coefficients)[self.coef.ndim - 1 :].size  # one class adds nothing
         can_form = self._problem and (size <= LARGE_HESSIAN or self._penalty.is_absent)
         return (
@@ -166,7 +168,7 @@ class Fit(Frozen):
     def _known_curvature(self) -> Curvature:
         if self._curvature is None and self._problem and not self._why_no_errors:
             vars(self)["_curvature"] = self._problem.curvature_at(self)
-        if self._curvature is None:
+        if self._curvature is None or not self._curvature.is_reliable:
             raise ValueError(f"this fit has no standard errors or posterior: {self._why_no_errors}")
         return self._curvature
 

@@ -39,13 +39,13 @@ def starting_point(objective: Objective) -> Array:
 
 
 def best_start(objective: Objective, method: Method, usual: Array) -> Array:
-    """The one that leads to the lowest minimum. The `usual` one wins a tie, and stands if none leads to any."""
+    """The one that leads lowest, even if that is to no minimum: the fit then says so. The `usual` one wins a tie."""
     best, lowest = usual, np.inf
     with np.errstate(all="ignore"):
         for start in (usual, *_others(objective, usual)):
             if np.isfinite(objective.value(start)):
                 found = minimise(objective, method, start, _MOST_STEPS)
-                if found.converged and (value := found.history[-1]) + 1e-10 * abs(value) < lowest:
+                if (value := found.history[-1]) + 1e-10 * abs(value) < lowest:
                     best, lowest = start, value
     return best
 

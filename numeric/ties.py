@@ -8,7 +8,7 @@ finishes the fit in those coordinates. The work grows with the number of such co
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
@@ -36,6 +36,8 @@ _MARGIN = 100  # on estimates of rounding errors
 _DRIFT = 20  # an iterative solver adds such an error at each of its steps
 _DAMPING = 1e-12
 _GRID = 2.0**-26  # multiples are rounded to this, so that an exact relation leaves exactly 0
+_FAINT = _GRID**2
+_LEFT_OVER = 1e-20  # of the data's rounding: measured, where a share's error reaches a millionth
 _MOST_STEPS = 800
 _MOST_FACES = 30  # beyond those that end at a kink
 
@@ -87,11 +89,14 @@ def settle(objective: Objective, near: Solution) -> Solution | None:
 class Untangled:
     """The smooth part of an objective as a function of u, where its own point is `change @ u`."""
 
+    plain: Objective  # the data's part, as it was
     data: Objective  # with more columns: what each tangled entry of u does to each score
     prior: Objective
     sources: Array  # the entry of u that each entry of the data's point repeats
     knot: Array  # the entries that take part in a relation
     changes: tuple[Matrix, ...] = ()
+    terms: tuple[Matrix, ...] = ()  # the whole change is the identity plus these, each of few digits
+    is_fine_enough: bool = True  # whether the prior outweighs what the last round has left
 
     @classmethod
     def of(cls, objective: Objective, point: Array, outside: Array | None = None) -> Untangled:
@@ -106,10 +111,19 @@ class Untangled:
         knot, data = _knot(objective, point), replace(objective, penalty=Penalty(), spreads=None)
         is_outside = np.zeros(len(knot), dtype=bool) if outside is None else outside[knot]
         # Those that the prior holds least explain the others, each of which then has its own prior to settle it.
-        order = np.lexsort([_holds(objective, point)[knot], is_outside])
-        whole = cls(data, prior, np.arange(objective.size), knot[order])
-        # The second round removes what the rounding of the first one's multiples has left.
-        return whole._further(is_outside[order])._further(is_outside[order]) if len(knot) else whole
+        order = np.lexsort([holds := _holds(objective, point)[knot], is_outside])
+        whole = cls(data, data, prior, np.arange(objective.size), knot[order])
+        # Each round removes what the rounding of the last one's multiples has left.
+        rounds = (
+            2 + bool(np.any((holds > 0) & (holds < _FAINT * objective.weights.sum()))) if len(knot) else 0
+        )
+        for _ in range(rounds):
+            whole = whole._further(is_outside[order])
+        if rounds > 2 and whole.terms[1].nnz:
+            return replace(
+                whole, is_fine_enough=holds[holds > 0].min() > _LEFT_OVER * _rounding(objective, point)
+            )
+        return whole
 
     @cached_property
     def change(self) -> Matrix:
@@ -155,33 +169,40 @@ class Untangled:
         return _identity(self.prior.size)[:, self.sources]
 
     def _further(self, is_outside: Array) -> Untangled:
-        design, layout = self.data.design, self.data.layout
-        (groups, columns), count = layout.entries(), len(layout.free)
-        own, floats = np.isin(self.sources, self.knot), _floats(self.data)
+        (groups, columns), count = self.data.layout.entries(), len(self.data.layout.free)
+        own = np.flatnonzero(np.isin(self.sources, self.knot))
         used, places = np.unique(columns[own], return_inverse=True)
-        coupling = (np.eye(count) - floats / count)[np.ix_(groups[own], groups[own])]
-        gathering = self._gathering[self.knot][:, np.flatnonzero(own)]
-        gram = gathering @ (coupling * gram_of(design, used)[np.ix_(places, places)]) @ gathering.T
-        is_residual = np.isin(self.knot, self.sources[columns >= self.prior.design.width])
+        coupling = (np.eye(count) - _floats(self.data) / count)[np.ix_(groups[own], groups[own])]
+        gathering = self._gathering[self.knot][:, own]
+        gram = gathering @ (coupling * gram_of(self.data.design, used)[np.ix_(places, places)]) @ gathering.T
+        is_residual = np.isin(self.knot, self.sources[columns >= self.plain.design.width])
         order = np.lexsort([is_residual, is_outside])
-        change, tangled = _untangling(
-            gram[np.ix_(order, order)], self.knot[order], is_outside[order], self.prior.size
+        taken = _explained(gram[np.ix_(order, order)], self.knot[order], is_outside[order], self.prior.size)
+        changes, terms = (
+            (*self.changes, _identity(self.prior.size) - taken),
+            (*self.terms, -self.change @ taken),
         )
+        data, sources = _with_residuals(self.plain, self.knot, terms)
+        return replace(self, data=data, sources=sources, changes=changes, terms=terms)
 
-        directions = np.zeros((len(tangled), count, len(used)))
-        directions[:, groups[own], places] = dense(change[self.sources[own]][:, tangled]).T
-        if floats:  # what all the classes share changes no probability
-            directions = directions - directions[:, :1]
-        moved, scores = np.nonzero(directions.any(axis=2))
-        sources = np.full((count, design.width + len(moved)), -1)
-        sources[groups, columns] = np.where(np.isin(self.sources, tangled), -1, self.sources)
-        sources[scores, design.width + np.arange(len(moved))] = tangled[moved]
-        data = replace(
-            self.data,
-            design=widened(design, used, directions[moved, scores].T),
-            layout=replace(layout, free=sources >= 0),
-        )
-        return replace(self, data=data, sources=sources[sources >= 0], changes=(*self.changes, change))
+
+def _with_residuals(plain: Objective, knot: Array, terms: Sequence[Matrix]) -> tuple[Objective, Array]:
+    """The data in the new coordinates, and the entry of u that each entry of its point repeats."""
+    design, layout, knot = plain.design, plain.layout, np.sort(knot)
+    tangled = np.unique(np.concatenate([each.nonzero()[1] for each in terms]))
+    groups, columns = layout.entries(knot)
+    used, places = np.unique(columns, return_inverse=True)
+    directions = np.zeros((1 + len(terms), len(tangled), len(layout.free), len(used)))
+    for direction, term in zip(directions, (_identity(plain.size), *terms), strict=True):
+        direction[:, groups, places] = dense(term[knot][:, tangled]).T
+    if _floats(plain):  # what all the classes share changes no probability
+        directions = directions - directions[:, :, :1]
+    moved, scores = np.nonzero(directions.sum(axis=0).any(axis=2))
+    sources = np.full((len(layout.free), design.width + len(moved)), -1)
+    sources[layout.entries()] = np.where(np.isin(range(plain.size), tangled), -1, range(plain.size))
+    sources[scores, design.width + np.arange(len(moved))] = tangled[moved]
+    wider = widened(design, used, directions[:, moved, scores].mT)
+    return replace(plain, design=wider, layout=replace(layout, free=sources >= 0)), sources[sources >= 0]
 
 
 @dataclass(frozen=True)
@@ -210,7 +231,8 @@ class _Face:
     def is_reliable(self, found: Solution) -> bool:
         cancellation = EPSILON * abs(self.whole.change) @ np.abs(self._filled(found.point))
         is_exact = relative_length(cancellation, self.point_of(found.point)) < ACCURACY
-        return found.converged and is_exact and is_accurate(self, found)
+        is_usable = self.whole.is_fine_enough and self.objective.can_be_scored(self.point_of(found.point))
+        return found.converged and is_exact and is_usable and is_accurate(self, found)
 
     def entering(self, free: Array) -> Array:
         """The sign that each zero should take."""
@@ -285,22 +307,17 @@ def _knot(objective: Objective, point: Array) -> Array:
     )
 
 
-def _untangling(gram: Array, entries: Array, is_outside: Array, size: int) -> tuple[Matrix, Array]:
-    """The change of coordinates, and the entries that it replaces."""
+def _explained(gram: Array, entries: Array, is_outside: Array, size: int) -> Matrix:
+    """For each entry that others explain, a column of their multiples. They lie on one grid, so sums are exact."""
     from scipy import sparse
 
-    balanced, scales = balance(gram)
-    block, tangled = np.zeros(gram.shape), []
+    (balanced, scales), block = balance(gram), np.zeros(gram.shape)
     for place, multiples in relations(balanced, np.where(is_outside, np.inf, TANGLED)):
-        ratios = scales[place] / scales
-        grid = np.ldexp(_GRID, np.frexp(ratios)[1])
-        block[:, place] = np.round(multiples * ratios / grid) * grid
-        tangled.append(place)
+        multiples = multiples * (np.abs(multiples) > _GRID / 2) * scales[place] / scales
+        grid = np.ldexp(_GRID, np.frexp(np.abs(multiples).max())[1])
+        block[:, place] = np.round(multiples / grid) * grid
     rows, columns = np.nonzero(block)
-    explained = sparse.csr_array(
-        (block[rows, columns], (entries[rows], entries[columns])), shape=(size, size)
-    )
-    return _identity(size) - explained, entries[tangled]
+    return sparse.csr_array((block[rows, columns], (entries[rows], entries[columns])), shape=(size, size))
 
 
 def _identity(size: int) -> Matrix:

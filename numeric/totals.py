@@ -70,10 +70,12 @@ def _labelled(sums: _Sums, labels: Sequence[str], rows: list[int], is_alone: Arr
     while start - 1 in labelled and is_alone[start - 1] and last - start < LONGEST_FOOTER:
         start -= 1
     footer = range(start, last + 1) if start > 1 else range(0)
-    if len({_statistic(labels[row]) for row in footer}) > 1:
+    if sum(bool(_ANY_LABEL.fullmatch(labels[row].strip(".: "))) for row in footer) > 1:
         yield from footer
-    elif footer and (_NO_NAME.fullmatch(labels[last]) or sums.is_roughly(last, _statistic(labels[last]))):
-        yield last
+    else:
+        yield from (
+            row for row in footer if _NO_NAME.fullmatch(labels[row]) or sums.is_roughly(row, labels[row])
+        )
     kinds = defaultdict(list)
     for row in rows:
         statistic = _statistic(labels[row])
@@ -124,7 +126,7 @@ class _Sums:
             for rows in self._stretches(row, labels, statistic is np.sum)
         )
 
-    def is_roughly(self, row: int, statistic: _Statistic) -> bool:
+    def is_roughly(self, row: int, label: str) -> bool:
         """Of all the data. A margin that is called Total may hold any statistic."""
 
         def is_near(each: _Statistic, at: int) -> bool:
@@ -132,6 +134,10 @@ class _Sums:
             leeway = _ROUGHLY * data.std() * (each in (np.mean, np.median)) if len(data) > 2 else -1
             return leeway >= 0 and bool(abs(value - each(data)) <= leeway)
 
+        if (statistic := _statistic(label)) not in (np.sum, np.mean, np.median) and not _ANY_LABEL.fullmatch(
+            label
+        ):
+            return False  # such as Max Weber
         choices = (np.mean, np.median, np.max, np.min) if statistic is np.sum else (statistic,)
         is_blank = not any(np.isfinite(values[row]) for values in self._values)
         is_far = statistic is np.sum and self._most(

@@ -92,17 +92,23 @@ class BetaPosterior(Distribution):
         logs = np.array(course.beta_log_density(inside, first, second))
         if first + second > _MOST_IN_FLOATS:
             law, is_finite = self._lower_tail(), np.isfinite(logs)
-            logs[is_finite] = [float(law.log_density(each)) for each in inside[is_finite].tolist()]
+            logs[is_finite] = [
+                float(law.log_density(max(each, 1e-300), max(1 - each, 1e-300)))
+                for each in values[is_finite].tolist()
+            ]
         return np.where(is_outside, -np.inf, logs)[()]
 
     def distance_to_normal(self) -> float:
         """The total variation distance to the normal limit of the Bernstein–von Mises theorem."""
         if not (self.successes and self.failures):
             raise ValueError("the normal limit needs at least one success and one failure")
+        if self.successes > self.failures:  # floats are finer near 0 than near 1
+            return BetaPosterior(self.failures, self.successes, self.b, self.a).distance_to_normal()
         throws = self.successes + self.failures
         centre = course.bernoulli_mle(self.successes, throws)
         spread = (throws * course.bernoulli_information(centre)) ** -0.5
-        grid = np.linspace(max(centre - 9 * spread, 0), min(centre + 9 * spread, 1), 4001)
+        lower = max(centre - 9 * spread, self.mean - 30 * self.std, 0)
+        grid = np.linspace(lower, max(lower, min(centre + 9 * spread, self.mean + 30 * self.std, 1)), 8001)
         lesser = np.minimum(self.log_density(grid), course.gaussian_log_density(grid - centre, spread))
         return max(float(1 - np.trapezoid(np.exp(lesser), grid)), 0.0)
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from itertools import islice
-from types import CodeType, FunctionType, MethodType
+from types import CellType, CodeType, FunctionType, MethodType
 
 import numpy as np
 
@@ -42,7 +41,7 @@ def _numbers(source: object, depth: int, seen: set[int]) -> Iterator[float]:
 def _parts(source: object) -> Collection[object]:
     if isinstance(source, FunctionType):
         used = (source.__globals__.get(name) for name in _names(source.__code__))
-        cells = inspect.getclosurevars(source).nonlocals.values()
+        cells = (value for cell in source.__closure__ or () for value in _contents(cell))
         return [*source.__code__.co_consts, *(source.__defaults__ or ()), *cells, *used]
     if isinstance(source, CodeType):
         return source.co_consts
@@ -60,3 +59,8 @@ def _parts(source: object) -> Collection[object]:
 def _names(code: CodeType) -> list[str]:
     inner = (name for each in code.co_consts if isinstance(each, CodeType) for name in _names(each))
     return [*code.co_names, *inner]
+
+
+def _contents(cell: CellType) -> Iterator[object]:
+    with suppress(ValueError):  # a variable that has no value yet
+        yield cell.cell_contents

@@ -20,6 +20,7 @@ _STRIDE = 20
 _NEAREST, _FARTHEST, _FARTHEST_INTEGER = 1e-300, 1e80, 2.0**53
 _NEGLIGIBLE = math.log(1e-10)
 _TOLERABLE = math.log(1e-7)
+_ROUGH = 1000  # peaks; more are noise
 _VAST = 1e300
 _MOST_PEAKS = 300  # that are climbed; the others are edges all the same
 
@@ -56,6 +57,7 @@ class Landscape:
         self._function, self.span = log_function, span
         self._heights: dict[float, float] = {}
         self._summits: set[float] = set()
+        self.peaks: list[float] = []  # those that may hold mass
         self.edges: set[float] = set()  # between two of these, the function holds no surprise
         self.log_scale = -math.inf  # roughly, ln of the integral
         self.probe(probes)
@@ -154,7 +156,10 @@ class Landscape:
             width = max(bracket[1] - bracket[0], self.span.integer, math.ulp(0))
             if self.height(peak) + math.log(width) >= self.log_scale + 2 * _NEGLIGIBLE:
                 self._fence(peak)
+                self.peaks.append(peak)
                 is_new = True
+            if len(self.peaks) > _ROUGH and not self.span.integer:
+                raise ConvergenceError(f"the density is too rough to integrate: it has over {_ROUGH} peaks")
         return is_new
 
     def _climb(self, left: float, peak: float, right: float) -> float:

@@ -20,8 +20,10 @@ from numeric.errors import ConvergenceError, ImpossibleEvidenceError
 
 _GRID = 1 << 14  # points of a fine grid
 _COARSEST_GRID = 1 << 8
-_MOST_TERMS = 1 << 19  # observations times points, in one grid
+_MOST_TERMS = 1 << 17  # observations times points, in one grid
 _MOST_INTEGERS = 8  # times a grid: a range of no more is summed one by one
+_NEIGHBOURS = 2048  # integers on each side of the mode, which show whether the density is smooth
+_FAR_TAIL = 1e-3
 _quietly = np.errstate(all="ignore")  # the search takes a user's functions to where they overflow
 
 
@@ -45,10 +47,11 @@ class Posterior(Distribution):
     ) -> None:
         self.integer = bool(integer)
         self._span = _read_span(lower, upper, self.integer)
-        counts = None if data is None else Counter(data)
+        counts = None if data is None else _counted(data)
         self._log_likelihood = log_likelihood if counts is None else _of_all(log_likelihood, counts)
         self._log_prior = log_prior or _flat
         self._failure: Exception | None = None
+        self._number: Callable[[float], float] = int if self.integer else float
         self._averages: dict[str, float] = {}
         self._fineness = min(max(_MOST_TERMS // len(counts or [0]), _COARSEST_GRID), _GRID)
         try:
@@ -73,7 +76,8 @@ class Posterior(Distribution):
             return Posterior(_flat, self._log_prior, lower=span.lower, upper=span.upper, integer=span.integer)
         except DivergentError:
             raise ValueError(
-                "the prior is improper, so there is no evidence and no prior predictive"
+                "the prior is improper, or has mass beyond the reach of floating point, so its evidence "
+                "and its predictive cannot be computed"
             ) from None
 
     @property
@@ -153,7 +157,18 @@ class Posterior(Distribution):
 
     @_quietly
     def _cut(self, share: float, above: bool) -> float:
-        value = self._whole.quantile(share, above)
+        """A far tail is integrated by itself, since it is below the error of the whole."""
+        part, mass = self._whole, 1.0
+        while share < _FAR_TAIL * mass:
+            value = part.quantile(_FAR_TAIL, above)
+            beyond = self._integral(
+                lambda _: 1.0, "tail", self._side(value - (self.integer and not above), above)
+            )
+            if beyond is None or not share <= (rest := math.exp(beyond.log_value)) < mass / 2:
+                break
+            part, mass = beyond, rest
+        else:
+            value = part.quantile(share / mass, above)
         return int(value) if self.integer else value
 
     def _side(self, value: float, above: bool) -> Span:
@@ -173,6 +188,25 @@ class Posterior(Distribution):
         if self._whole.log_value > -math.inf and not self._is_enumerated:
             self._landscape.probe(self._whole.grid(self._fineness // (4 if self._grid else 1)))
             self._learn()
+            if self.integer:
+                self._enumerate_if_rough()
+
+    def _enumerate_if_rough(self) -> None:
+        """Between two integers a density may do anything, so one with several peaks is summed one by one."""
+        landscape, top = self._landscape, self._landscape.top
+        for reach in (min(_NEIGHBOURS, self._fineness), _MOST_INTEGERS * self._fineness // 2):
+            near = list(filter(self._span.holds, (top + np.arange(-reach, reach + 1)).tolist()))
+            landscape.probe(near)
+            landscape.edges.update(near[::SUMMED_IN_FULL])
+            self._learn()
+            if len(landscape.peaks) < 3:
+                return
+        self._integrate()
+        outside = [each for each in landscape.peaks if abs(each - top) > 0.9 * reach]
+        if len(outside) > 5 and max(map(landscape.height, outside)) > self._whole.log_value - 25:
+            raise ConvergenceError(
+                f"the density is rough over more than {2 * reach:,} integers: that is too many to sum"
+            )
 
     @property
     def _is_enumerated(self) -> bool:
@@ -223,10 +257,16 @@ class Posterior(Distribution):
         self, function: Callable[[float], float], name: str, span: Span, probes: Iterable[float] = ()
     ) -> float:
         """∫ function · posterior over a span, for a function that is not negative."""
+        integral = self._integral(function, name, span, probes)
+        return math.exp(integral.log_value) if integral else 0.0
+
+    def _integral(
+        self, function: Callable[[float], float], name: str, span: Span, probes: Iterable[float] = ()
+    ) -> Integral | None:
         if span.lower > span.upper or (
             span.lower == span.upper and not (self.integer and math.isfinite(span.lower))
         ):
-            return 0.0
+            return None
 
         def log_product(value: float) -> float:
             log_density = course.log_posterior(self._landscape.value(value), 0.0, self._whole.log_value)
@@ -234,9 +274,7 @@ class Posterior(Distribution):
             return log_density + math.log(factor) if factor else -math.inf
 
         try:
-            return math.exp(
-                Integral(Landscape(log_product, span, probes, sorted(self._landscape.edges))).log_value
-            )
+            return Integral(Landscape(log_product, span, probes, sorted(self._landscape.edges)))
         except DivergentError:
             raise ValueError(f"this distribution has no finite {name}: its tail is too heavy") from None
 
@@ -248,7 +286,10 @@ class Posterior(Distribution):
     def _call(self, function: LogFunction, value: float) -> float:
         """A user's function, which the search takes to places where it may overflow or be undefined."""
         try:
-            result = function(int(value) if self.integer else value)
+            result = function(self._number(value))
+            if isinstance(result, np.float32) and self._number is float:
+                self._number = np.float64  # which, unlike a float, lifts the data to its own precision
+                result = function(self._number(value))
         except (ArithmeticError, ValueError) as failure:
             self._failure = self._failure or failure
             return math.nan
@@ -259,6 +300,14 @@ class Posterior(Distribution):
 
 def _flat(value: float) -> float:
     return 0.0
+
+
+def _counted(data: Iterable[Hashable]) -> Counter[Hashable]:
+    """The rows of a table become tuples."""
+    counts = Counter[Hashable](tuple(each) if isinstance(each, np.ndarray | list) else each for each in data)
+    if any(isinstance(each, float | np.floating) and math.isnan(each) for each in counts):
+        raise ValueError("data has NaN, a missing value: leave it out")
+    return counts
 
 
 def _of_all(log_density: Callable[..., float], counts: Counter[Hashable]) -> LogFunction:

@@ -8,6 +8,7 @@ import mpmath
 import numpy as np
 import pytest
 import sympy
+from scipy import special
 
 import derive
 import numeric
@@ -143,3 +144,34 @@ def test_threads_leave_the_global_precision_alone(monkeypatch):
         list(pool.map(lambda step: sympy.erf(sympy.Rational(step, 99)).evalf(200 + step), range(300)))
         assert all(pool.map(derive.check, [rf"\Gamma({step}/3) > 0" for step in range(1, 5)]))
     assert mpmath.mp.prec == 53
+
+
+@pytest.mark.parametrize("share", [1e-5, 1e-15, 1e-60])
+def test_quantiles_in_far_tails(share):
+    assert Posterior(lambda t: -math.log1p(t * t)).quantile(share) == close(-1 / math.tan(math.pi * share))
+    assert Posterior(lambda t: -t * t / 2).quantile(share) == close(special.ndtri(share))
+    halving = Posterior(lambda n: n * math.log(2), upper=-1, integer=True)
+    assert halving.quantile(share) == math.ceil(math.log2(share)) - 1
+
+
+def test_integers_with_gaps():
+    posterior = Posterior(
+        lambda n: -math.inf if n % 1000 else -(((n - 50_000) / 3000) ** 2) / 2, lower=0, integer=True
+    )
+    assert (posterior.mean, posterior.std) == close((50_000, 3000))
+
+
+def test_data_as_people_hold_them():
+    single = np.random.default_rng(0).normal(3, 1, 50).astype(np.float32)
+    assert Posterior(lambda t: -((single - t) ** 2).sum() / 2).mean == close(single.astype(float).mean())
+    assert Posterior(
+        lambda row, t: -((row[1] - t * row[0]) ** 2), data=np.array([[1, 2], [2, 4]])
+    ).mean == close(2)
+    with pytest.raises(ValueError, match="NaN"):
+        Posterior(lambda x, t: -((x - t) ** 2), data=[1, math.nan])
+
+
+def test_beta_at_its_extremes():
+    assert BetaPosterior(10**15, 0).density(1.0) == close(1e15)
+    assert BetaPosterior(1000, 0, 1e-20, 1e-20).interval() == (1, 1)
+    assert BetaPosterior(a=1e-12).probability_above(1e-100) == close(1e-10 * math.log(10))

@@ -141,3 +141,34 @@ def test_classes_that_a_large_column_all_but_rules_out(unit, copies):
     # The prior's pull on a class that never occurs there balances its chance.
     assert_allclose(4 * copies * unit * fit.predict_proba([unit])[0, 1:3], -fit.coef[1:3, 0], rtol=1e-5)
     assert_allclose(fit.std_errors[:, 0], np.sqrt(0.75 / copies), rtol=1e-4)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("unit", [1, 2.0**20, 2.0**40])
+@pytest.mark.parametrize("multiples", [(3, 0), (1000, 0), (3, 7)])
+def test_multiples_that_binary_fractions_cannot_hold(form, unit, multiples):
+    X, y = sample(columns=2)
+    X = np.round(X * 2**10) * unit
+    coef = numeric.fit_logistic(form(np.c_[X, X @ multiples]), y, l2=1).coef
+    assert coef[2] == pytest.approx(coef[:2] @ multiples, rel=1e-6, abs=1e-8 * sum(multiples) / X.max())
+
+
+def test_what_floating_point_cannot_share_is_finished_in_mpmath_or_refused(monkeypatch):
+    X, y = sample(columns=1)
+    exact, rounded = (np.round(X * 2**10) * 2.0**80 * [1, multiple] for multiple in (3, 2.54))
+    coef = numeric.fit_logistic(exact, y, l2=1).coef
+    assert coef[1] / coef[0] == pytest.approx(3)
+    with pytest.raises(numeric.ConvergenceError):
+        numeric.fit_logistic(rounded, y, l2=1)
+    monkeypatch.setattr("numeric.precise._POLISHED_HESSIAN", 0)
+    with pytest.raises(numeric.ConvergenceError):
+        numeric.fit_logistic(exact, y, l2=1)
+
+
+def test_standard_errors_that_rounding_would_decide_are_withheld():
+    X, y = sample(columns=1)
+    alone, tied = (np.round(8 * X + 3) * factors for factors in (1, [1, 10**4]))
+    expected = numeric.fit_logistic(alone, y).std_errors[0]
+    assert numeric.fit_logistic(tied * 1e6, y, l2=1).std_errors[0] == pytest.approx(expected)
+    fit = numeric.fit_logistic(tied * 1e11, y, l2=1e-6)
+    assert "rounding would decide them" in fit.summary()
