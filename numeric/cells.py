@@ -65,9 +65,11 @@ def numbers(cells: Sequence[str], mark: str) -> Array:
 
 
 def likeliest_numbers(cells: Sequence[str]) -> Array:
-    """For a rough look: without units, and with the decimal mark that makes numbers of most."""
-    bare = re.sub(rf" ?(?:{_UNIT}) ?", "", _plain(joined(cells)))
-    return max((_values(bare, mark) for mark in MARK_NAMES), key=lambda each: np.isfinite(each).sum())
+    """For a rough look: without units, and with the decimal mark that its first cells need."""
+    bare = _plain(joined(cells))
+    if re.search(_UNIT, bare[:_SAMPLE]):
+        bare = re.sub(rf" ?(?:{_UNIT}) ?", "", bare)
+    return _values(bare, next(iter(_needed_marks(bare[: 20 * _SAMPLE])), "."))
 
 
 def holds_numbers(column: Column) -> bool:

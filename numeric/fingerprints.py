@@ -8,6 +8,7 @@ import numpy as np
 
 from numeric._arrays import Array, Matrix, is_sparse
 
+COPIED_ENTRIES = 1 << 20  # a fit copies an X of up to so many
 _ROWS_AT_ONCE = 1 << 14
 _ENTRIES_AT_ONCE = 1 << 20
 

@@ -13,7 +13,7 @@ import numpy as np
 from numeric._arrays import Array, Data, Matrix, is_sparse
 from numeric._text import listed, shown
 from numeric.coding import Features
-from numeric.fingerprints import fingerprint
+from numeric.fingerprints import COPIED_ENTRIES, fingerprint
 from numeric.frames import as_array
 from numeric.marks import is_surely_missing
 
@@ -27,7 +27,8 @@ def read_matrix(X: Data, names: tuple[str, ...] | None = None) -> Features:
     if matrix.ndim != 2:
         raise ValueError(f"X must be a table of rows and columns, but its shape is {matrix.shape}")
     # One pass serves both ends: a fingerprint is finite only if every entry is.
-    if not np.isfinite(found := fingerprint(matrix)).all():
+    found = fingerprint(matrix) if matrix.size > COPIED_ENTRIES else None
+    if found is None or not np.isfinite(found).all():
         _check_finite(matrix, "X", names)
     return Features(matrix, names, fingerprint=found)
 

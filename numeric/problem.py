@@ -14,7 +14,7 @@ from numeric.coding import Features
 from numeric.curvature import Curvature
 from numeric.design import Design
 from numeric.errors import ConvergenceError
-from numeric.fingerprints import has_changed
+from numeric.fingerprints import COPIED_ENTRIES, has_changed
 from numeric.layout import Layout
 from numeric.likelihood import Likelihood
 from numeric.objective import Objective
@@ -34,7 +34,6 @@ from numeric.ties import is_tied, settle
 
 _CHEAP_NEWTON_STEP = 5e7  # multiplications
 _CHEAP_PASS = 1 << 22
-_COPIED_ENTRIES = 1 << 20
 
 _LEAST_PENALISED_SCALE = 2.0**-200  # keeps the penalty's curvature, in the solver's units, within range
 
@@ -156,7 +155,7 @@ class Problem:
     def _with_own_data(self) -> Problem:
         """A fit looks at X again when it is asked for more. A small one is copied, so that it cannot change."""
         X = self.features.matrix
-        if X.size > _COPIED_ENTRIES:
+        if X.size > COPIED_ENTRIES:
             return self
         return replace(self, features=Features(X.copy(), self.features.given_names, self.features.coding))
 

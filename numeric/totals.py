@@ -39,7 +39,7 @@ _LONGEST_LABEL = 60
 _FEWEST_UNLABELLED = 5  # rows that are not 0; among fewer, one may be the sum of the others by chance
 _ROUGHLY = 0.35  # standard deviations: a pivot table's margin weighs its rows unequally
 _SAMPLE = 50
-_MOST_EXAMINED = 200  # rows with one kind of label; the rest are like them
+_MOST_EXAMINED = 40  # rows with one kind of label; the rest are like them
 
 
 def is_label(cell: str) -> bool:
@@ -98,18 +98,23 @@ def _statistic(label: str) -> _Statistic:
 
 def _stands_out(numeric: Sequence[Column], row: int) -> bool:
     """A quick look at one end, which spares most tables from being read twice."""
+    verdicts = []
     for column in numeric:
         own, *others = np.abs(likeliest_numbers(column.last(_SAMPLE)[::-1] if row else column.first(_SAMPLE)))
-        if own > max(filter(np.isfinite, others), default=np.inf):
-            return True
-    return False
+        if np.isfinite(own):
+            verdicts.append(own > max(filter(np.isfinite, others), default=np.inf))
+    return 2 * sum(verdicts) > len(verdicts)
 
 
 class _Sums:
     def __init__(self, numeric: Sequence[Column], labelled: Array | list[int]) -> None:
-        self._cells = [column.cells() for column in numeric]
-        self._values = [likeliest_numbers(cells) for cells in self._cells]
-        self._is_data = np.ones(len(self._cells[0]), dtype=bool)
+        count = len(numeric[0].lines)
+        self._cells: list[dict[int, str]] = []  # of the rows in question
+        self._values: list[Array] = []
+        for cells in (column.cells() for column in numeric):
+            self._cells.append({row: cells[row] for row in (0, *labelled, count - 1)})
+            self._values.append(likeliest_numbers(cells))
+        self._is_data = np.ones(count, dtype=bool)
         self._is_data[labelled] = False
         self._breaks = np.r_[-1, np.flatnonzero(~self._is_data), len(self._is_data)]
         self._data = [_finite(values[self._is_data]) for values in self._values]

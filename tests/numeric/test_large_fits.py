@@ -170,7 +170,8 @@ def test_standard_errors_wait_until_they_are_asked_for(monkeypatch):
     X, y = sample(rows=3000)
     expected = numeric.fit_logistic(X, y, solver="newton").std_errors
     copied = numeric.fit_logistic(X, y)
-    monkeypatch.setattr("numeric.problem._COPIED_ENTRIES", 0)
+    for module in ("problem", "inputs"):
+        monkeypatch.setattr(f"numeric.{module}.COPIED_ENTRIES", 0)
     pickled, linked = pickle.dumps(numeric.fit_logistic(X, y)), numeric.fit_logistic(X, y)
     assert len(pickled) < X.nbytes / 2
     X[:, 0] *= 2
