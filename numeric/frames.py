@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -39,11 +40,17 @@ class Columns(Mapping[str, Data]):
         return name in self._keys
 
     def as_floats(self) -> Array | None:
-        """The whole frame, perhaps without a copy, if it holds nothing but floats."""
-        if self._is_dict or not self or not all(each.is_float() for each in self._source.schema.values()):
-            return None
-        matrix = self._source.to_numpy()
-        return matrix if matrix.dtype.kind == "f" else None
+        """The whole frame at once, if it holds nothing but numbers. One of floats may need no copy."""
+        kinds = set() if self._is_dict else set(self._source.schema.values())
+        if kinds and all(each.is_float() for each in kinds):
+            matrix = self._source.to_numpy()
+            return matrix if matrix.dtype.kind == "f" else None
+        is_plain = all(each.is_float() or each.is_integer() or each.is_boolean() for each in kinds)
+        if kinds and is_plain and self._source.implementation.is_pandas():  # whose columns are slow to take
+            with suppress(TypeError, ValueError):  # a null, which is named when its column is read
+                if np.isfinite(matrix := np.asarray(self._source.to_native(), dtype=float)).all():
+                    return matrix
+        return None
 
 
 def named_columns(X: Data) -> Columns | None:
@@ -69,10 +76,11 @@ def as_array(values: Data) -> Data:
 
 def declared_levels(values: Data) -> Array | None:
     """Those of a categorical column, in its own order. They are none if it has no order of its own."""
+    if (series := _series(values)) is None:
+        return None
     import narwhals.stable.v2 as narwhals
 
-    series = _series(values)
-    if series is None or series.dtype not in (narwhals.Categorical, narwhals.Enum):
+    if series.dtype not in (narwhals.Categorical, narwhals.Enum):
         return None
     if series.implementation.is_polars() and series.dtype == narwhals.Categorical:
         return np.empty(0)  # its order is that in which the whole process met the words

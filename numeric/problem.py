@@ -34,6 +34,7 @@ from numeric.ties import is_tied, settle
 
 _CHEAP_NEWTON_STEP = 5e7  # multiplications
 _CHEAP_PASS = 1 << 22
+_CHANGED = "X has been changed since the fit, which keeps no copy of a large X: fit it again"
 
 _LEAST_PENALISED_SCALE = 2.0**-200  # keeps the penalty's curvature, in the solver's units, within range
 
@@ -115,6 +116,8 @@ class Problem:
         objective = self.objective(fit._penalty)
         with progress.Task("Standard errors"), np.errstate(all="ignore"):
             here = objective.at(objective.point_of(np.atleast_2d(fit._coefficients)), with_hessian=True)
+            if not abs(here.value - fit.loss) <= 1e-7 * abs(fit.loss):  # it sees what single precision hides
+                raise ValueError(_CHANGED)
             solution = Solution(here.point, [here.value], True, newton_step(objective, here).hessian)
             if solution.hessian is None or not is_accurate(objective, solution):
                 solution = solve_exactly(objective, self.features.names, "newton", here.point)
@@ -123,9 +126,7 @@ class Problem:
     def check_unchanged(self) -> None:
         features = self.features
         if features.fingerprint is not None and has_changed(features.matrix, features.fingerprint):
-            raise ValueError(
-                "X has been changed since the fit, which keeps no copy of a large X: fit it again"
-            )
+            raise ValueError(_CHANGED)
 
     def _solve_large(self, penalties: Sequence[Penalty], goal: Goal) -> Iterator[tuple[Objective, Solution]]:
         if penalties[0].is_smooth:

@@ -170,7 +170,9 @@ class Statement:
         return any(letters(each.parts[0]) & known for each in slashes.doubtful(self.survey.claim))
 
     def read(self, choices: Choices, extras: Sequence[Node] = ()) -> Goal:
-        if self._may_divide and choices("slash", "", "the slash in a probability divides"):
+        if self._may_divide and choices(
+            "slash", "the slash in a probability conditions", "the slash in a probability divides"
+        ):
             sides = {name: slashes.as_ratios(getattr(self.step, name)) for name in ("left", "right", "first")}
             return self.about(replace(self.step, **sides)).read(choices, extras)  # type: ignore[arg-type]
         scope = Scope(self.survey, choices, products.evaluate)

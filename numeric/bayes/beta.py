@@ -108,7 +108,7 @@ class BetaPosterior(Distribution):
         centre = course.bernoulli_mle(self.successes, throws)
         spread = (throws * course.bernoulli_information(centre)) ** -0.5
         lower = max(centre - 9 * spread, self.mean - 30 * self.std, 0)
-        grid = np.linspace(lower, max(lower, min(centre + 9 * spread, self.mean + 30 * self.std, 1)), 8001)
+        grid = np.linspace(lower, max(lower, min(centre + 9 * spread, self.mean + 30 * self.std, 1)), 20_001)
         lesser = np.minimum(self.log_density(grid), course.gaussian_log_density(grid - centre, spread))
         return max(float(1 - np.trapezoid(np.exp(lesser), grid)), 0.0)
 

@@ -118,3 +118,8 @@ def test_a_vector_primitive_s_partial_is_that_of_its_definition(primitive, place
     )
     point = {x[1]: Rational(1, 3), x[2]: -1, x[3]: 2}
     assert abs((found - value.diff(x[place])).subs(point).evalf(40)) < 1e-30
+
+
+@pytest.mark.parametrize("place", [-30, -1, 0, 1, 30])
+def test_the_normal_excess_is_positive_as_the_prover_assumes(place):
+    assert table.without_primitives(table.normal_excess(z)).subs(z, place).evalf(300) > 0

@@ -67,3 +67,9 @@ def test_the_table_knows_what_a_name_is():
     assert (table[array[index]].kind, table[array[index]].label) == (Kind.ARRAY, "x")
     assert table.has_bound(array[index])
     assert not table.has_bound(array[1])
+
+
+def test_a_pass_names_the_reading_of_a_doubtful_slash():
+    dice = [rf"{each} \sim U\{{1,\dots,6\}}" for each in "xy"]
+    assert "slash in a probability divides" in check("P(x/y = 2) = 1/12", dice).reason
+    assert "slash in a probability conditions" in check("P(x/y = 2) = 1/6", dice).reason

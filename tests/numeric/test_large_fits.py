@@ -268,3 +268,11 @@ def test_a_change_to_a_column_that_hardly_counts_is_noticed(change, kind):
     for ask in (fit.certify, lambda: fit.std_errors):
         with pytest.raises(ValueError, match="has been changed"):
             ask()
+
+
+def test_a_change_to_one_cell_in_single_precision_is_noticed():
+    X, y = sample(rows=400_000)
+    fit = numeric.fit_logistic(X := X.astype(np.float32), y)
+    X[0, np.abs(fit.coef).argmax()] += 0.5
+    with pytest.raises(ValueError, match="has been changed"):
+        fit.posterior()
