@@ -136,7 +136,7 @@ def check_files(
         except BadDocument as error:
             remark("Error", error)
             status = UNUSABLE
-    inputs = [*files, *givens, *(path for each in proofs for path in each.reader.paths)]
+    inputs = [*files, *givens, *(each.path for proof in proofs for each in proof.reader.documents.values())]
     commands.check_option("the report", report, HTML, dict.fromkeys(inputs, "a file that is being checked"))
     for note in (note for proof in proofs for note in proof.reader.notes):
         remark("Note", note)

@@ -71,11 +71,10 @@ def _learn(name: str, values: Data) -> tuple[Variable, Array]:
     if (levels := declared_levels(values)) is not None:
         column = _as_text(name, cells, is_exact=True)
         variable = as_categories(column, _unsaid, _as_text(name, levels).cells())
-    elif not _has_text(cells):
-        return Variable(name), read_vector(cells, _called(name))
-    else:
+        return variable, level_places(column, variable)
+    if _has_text(cells):
         return _learn_text(_as_text(name, cells))
-    return variable, level_places(column, variable)
+    return Variable(name), read_vector(cells, _called(name))
 
 
 def _learn_text(column: Column) -> tuple[Variable, Array]:

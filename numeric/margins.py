@@ -43,9 +43,8 @@ def _is_like_its_cells(column: Column, is_needed: bool) -> bool | None:
     if not np.isfinite(name):
         return False
     low, high = (extreme(filter(np.isfinite, values), default=name) for extreme in (min, max))
-    return bool(
-        2 * low - high <= name <= 2 * high - low or not is_needed
-    )  # a year or a wavelength is far off
+    is_in_range = bool(2 * low - high <= name <= 2 * high - low)  # a year or a wavelength is far off
+    return is_in_range or not is_needed
 
 
 def refuse_margins(table: Table, numeric: Sequence[Column], excused: Array) -> None:
@@ -76,10 +75,9 @@ def refuse_margins(table: Table, numeric: Sequence[Column], excused: Array) -> N
             break
         footer.append(row)
     if rows := sorted(row for row in found if not excused[row]):
-        start = min(found.keys() & footer, default=len(lines))
         skipped = lines[list(found)].tolist()
-        if start < len(lines):
-            skipped += range(lines[start], lines[-1] + 1)
+        if footer:
+            skipped += range(lines[footer[-1]], lines[-1] + 1)
         raise TableError(
             f"{table.unit} {lines[rows[0]]} looks like {found[rows[0]]}. "
             + "If it is data, pass --no-totals. " * (rows[0] in summed)

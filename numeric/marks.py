@@ -8,6 +8,7 @@ from numeric.tables import Column
 
 # A spreadsheet's errors, in any of its languages: #DIV/0!, #VALEUR!, #¿NOMBRE?, #NV, Err:502, ####.
 _ERROR = r"#[¡¿]?(?-i:[^\0\sa-z#]{2,14})[!?]|#(?:n/[adb]|nv|i/t|н/д|brak|yok|hiányzik|getting_data)|err:5[0-9]{2}|#{3,}"
+# The first of these is the empty cell.
 _ABSENT = r"|n/a|n\.a\.?|nan|(?-i:NaT)|<na>|[<(\[]null[>)\]]|\(blank\)|\\n"
 _SELDOM_A_NAME = r"null|\?|\."
 _OFTEN_A_NAME = r"na|--?|[–—]"  # North America, sodium, a negative test

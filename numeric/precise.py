@@ -45,8 +45,8 @@ def polish(objective: Objective, near: Solution) -> Solution | None:
     weights = np.bincount(places.ravel(), objective.weights)
     merged = replace(objective, design=replace(design, X=rows[:, :-1]), outcomes=rows[:, -1], weights=weights)
     point, is_free = near.point, np.abs(objective.layout.basis) @ objective.layout.free > 0
+    context = context_for(objective)
     for _ in range(_MOST_STEPS):
-        context = context_for(objective)
         gradient, hessian, _ = derivatives(merged, objective.coefficients(point), True, context)
         step = objective.point_of(precise_step(context, hessian, gradient, is_free)[0])
         point = point + step * min(1, _FAR / max(merged.score_change(point, step), _FAR))
@@ -149,9 +149,8 @@ def precise_step(
     if free.any():
         scales = np.array([context.sqrt(abs(each)) or 1 for each in hessian.diagonal()[free]])
         balanced = context.matrix((hessian[np.ix_(free, free)] / np.outer(scales, scales)).tolist())
-        balanced += context.eye(len(scales)) * context.mpf(10) ** (
-            15 - context.dps
-        )  # for a direction that is level
+        # For a direction that is level.
+        balanced += context.eye(len(scales)) * context.mpf(10) ** (15 - context.dps)
         step[is_free] = (
             -np.array(list(context.cholesky_solve(balanced, list(slopes[is_free] / scales)))) / scales
         )

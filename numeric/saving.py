@@ -25,6 +25,7 @@ from numeric.result import Fit
 
 if TYPE_CHECKING:
     from derive import Model
+
 _FORMAT = "bayes-derive fit"
 _VERSION = 1
 _LARGEST_FILE = 256 << 20

@@ -52,9 +52,8 @@ def solve_exactly(
         start = starting_point(objective) if objective.penalty.is_smooth else without_slopes(objective)
         start = start if objective.is_convex else best_start(objective, method, start)
     is_newton = method in (newton_step, convex_step)
-    stretches = (
-        is_newton and objective.is_of_the_course and solver == "auto"
-    )  # by name, it is the course's method
+    # By name, Newton's method is the course's, with no longer steps.
+    stretches = is_newton and objective.is_of_the_course and solver == "auto"
     solution = minimise(objective, method, start, _USUAL_STEPS, is_newton, stretches)
     if found := _vouched(objective, solution):
         return found

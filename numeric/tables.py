@@ -233,9 +233,8 @@ def how_to_skip(lines: Iterable[int]) -> str:
 def _body(rows: Iterator[Row], header_line: int, header: list[str], is_real: bool) -> Iterator[Row]:
     """The rows of data, all as wide as the header."""
     width, role = len(header), "the header on " * is_real
-    may_recur = (
-        is_real and sum(bool(re.search(r"[^\W\d]", name)) for name in header) > 1
-    )  # else it may be data
+    # A row that equals a header of numbers, or of one word, may be data.
+    may_recur = is_real and sum(bool(re.search(r"[^\W\d]", name)) for name in header) > 1
     for line, cells in rows:
         if len(cells) != width:
             if any(cells[width:]) or any(header[len(cells) :]):

@@ -250,7 +250,7 @@ class _Face:
 
     def at(self, point: Array, with_hessian: bool = False) -> Local:
         smooth, moved = self.whole.at(self._filled(point)), point - self.start
-        pulls = self._pulls(self.signs)[self.is_free]
+        pulls = self._held_pulls
         value = smooth.value + (pulls + self._damping * moved / 2) @ moved
         return Local(point, value, smooth.gradient[self.is_free] + pulls + self._damping * moved)
 
@@ -276,6 +276,10 @@ class _Face:
         return self.whole.data.score_change(
             *(self._filled(each)[self.whole.sources] for each in (point, step))
         )
+
+    @cached_property
+    def _held_pulls(self) -> Array:
+        return self._pulls(self.signs)[self.is_free]
 
     @cached_property
     def _damping(self) -> Array:

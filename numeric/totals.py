@@ -49,7 +49,7 @@ def is_label(cell: str) -> bool:
 def totals(table: Table, numeric: Sequence[Column]) -> dict[int, str | None]:
     """Such rows, each with its label if it has one."""
     found: dict[int, str | None] = {}
-    worded = (each for each in table.columns if not each.is_exact and _HAS_WORDS.search(each.text))
+    worded = (each for each in table.columns if _HAS_WORDS.search(each.text))
     for column in worded if numeric else ():
         spellings, places = column.distinct()
         if len(rows := np.flatnonzero(np.array(list(map(is_label, spellings)))[places])):
@@ -103,6 +103,10 @@ def _stands_out(numeric: Sequence[Column], row: int) -> bool:
         own, *others = np.abs(likeliest_numbers(column.last(_SAMPLE)[::-1] if row else column.first(_SAMPLE)))
         if np.isfinite(own):
             verdicts.append(own > max(filter(np.isfinite, others), default=np.inf))
+    return _is_majority(verdicts)
+
+
+def _is_majority(verdicts: Sequence[bool]) -> bool:
     return 2 * sum(verdicts) > len(verdicts)
 
 
@@ -122,9 +126,7 @@ class _Sums:
 
     def agree(self, row: int, statistic: _Statistic, labels: Sequence[str]) -> bool:
         """With a stretch of rows. A total that is out of date still dwarfs the data."""
-        if statistic is np.sum and self._most(
-            row, lambda at: abs(self._values[at][row]) > 3 * self._largest[at]
-        ):
+        if statistic is np.sum and self._dwarfs(row, 3):
             return True
         return any(
             self._most(row, partial(self._matches, row, rows, statistic))
@@ -139,15 +141,12 @@ class _Sums:
             leeway = _ROUGHLY * data.std() * (each in (np.mean, np.median)) if len(data) > 2 else -1
             return leeway >= 0 and bool(abs(value - each(data)) <= leeway)
 
-        if (statistic := _statistic(label)) not in (np.sum, np.mean, np.median) and not _ANY_LABEL.fullmatch(
-            label
-        ):
+        statistic = _statistic(label)
+        if statistic not in (np.sum, np.mean, np.median) and not _ANY_LABEL.fullmatch(label):
             return False  # such as Max Weber
         choices = (np.mean, np.median, np.max, np.min) if statistic is np.sum else (statistic,)
         is_blank = not any(np.isfinite(values[row]) for values in self._values)
-        is_far = statistic is np.sum and self._most(
-            row, lambda at: abs(self._values[at][row]) > 2 * self._largest[at]
-        )
+        is_far = statistic is np.sum and self._dwarfs(row, 2)
         return is_blank or is_far or any(self._most(row, partial(is_near, each)) for each in choices)
 
     def is_sum_of_all(self, row: int) -> bool:
@@ -177,8 +176,10 @@ class _Sums:
 
     def _most(self, row: int, holds: Callable[[int], bool]) -> bool:
         """Whether it holds in most of the columns in which the row has a number."""
-        verdicts = [holds(at) for at, values in enumerate(self._values) if np.isfinite(values[row])]
-        return 2 * sum(verdicts) > len(verdicts)
+        return _is_majority([holds(at) for at, values in enumerate(self._values) if np.isfinite(values[row])])
+
+    def _dwarfs(self, row: int, factor: int) -> bool:
+        return self._most(row, lambda at: abs(self._values[at][row]) > factor * self._largest[at])
 
     def _matches(self, row: int, rows: Array, statistic: _Statistic, at: int) -> bool:
         """To its last digit, and only where that would be a coincidence. The terms of a sum may have been rounded."""

@@ -35,8 +35,8 @@ def parts(document: Document) -> list[Document]:
 
 def with_parts(document: Document, texts: Mapping[int | None, str]) -> str:
     """The document's text with these parts, by their `cell`, in place of its own."""
-    if not texts or None in texts:
-        return texts.get(None, document.text)
+    if None in texts:
+        return texts[None]
     text, pieces, done = document.text, [], 0
     for number, cell in enumerate(_items(text, _member(text, text.index("{"), "cells").start), 1):
         if number in texts:

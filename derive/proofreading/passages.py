@@ -115,13 +115,11 @@ class Reader:
     macros: dict[str, Macro] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # what was not read
     documents: dict[tuple[str, int | None], Document] = field(default_factory=dict)
-    paths: list[Path] = field(default_factory=list)  # all that were read
     _open: list[Path] = field(default_factory=list)
     _inputs: int = 0
 
     def read(self, path: Path) -> Iterator[Passage]:
         document = Document.read(path, self.encoding)
-        self.paths.append(path)
         self._open.append(path)
         for each in notebooks.parts(document):
             yield from self._passages(each)
