@@ -67,13 +67,13 @@ class _Formulas(pytest.Item):
             from derive.files.documents import BadDocument
             from derive.files.printing import printable
             from derive.proofreading import check_file, output
+            from derive.proofreading.findings import any_fails
 
             try:
                 findings = check_file(self.path, option("derive_given") or (), option("derive_encoding"))
             except BadDocument as error:
                 raise pytest.fail.Exception(printable(str(error)), pytrace=False) from None
-            failing = ("refuted", "unchecked") if option("derive_strict") else ("refuted",)
-            if any(each.status in failing for each in findings):
+            if any_fails(findings, option("derive_strict")):
                 pytest.fail(click.unstyle(output.as_text(findings)), pytrace=False)
 
     def reportinfo(self) -> tuple[Any, int | None, str]:

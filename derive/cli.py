@@ -9,7 +9,15 @@ from pathlib import Path
 import click
 
 from derive.files import commands
-from derive.files.commands import UNUSABLE, Command, Unusable, encoding_option, remark, writing
+from derive.files.commands import (
+    UNUSABLE,
+    Command,
+    Unusable,
+    encoding_option,
+    language_option,
+    remark,
+    writing,
+)
 from derive.files.documents import BadDocument, Document
 from derive.files.outputs import HTML, Kind, write
 from derive.files.printing import printable
@@ -18,13 +26,10 @@ from derive.formulas.errata import errata
 from derive.formulas.registry import REGISTRY
 from derive.writing import markdown, terminal, tex, web
 from derive.writing.errata import write_errata
-from derive.writing.languages import LANGUAGES, file_name, translate
+from derive.writing.languages import file_name, translate
 from derive.writing.sync import Unverified, sync
 
 FAILED = 1
-_language = click.option(
-    "--lang", "language", type=click.Choice(LANGUAGES, case_sensitive=False), default="en", show_default=True
-)
 
 
 @click.group(cls=Command)
@@ -34,7 +39,7 @@ def main() -> None:
 
 
 @main.command("list")
-@_language
+@language_option
 def list_formulas(language: str) -> None:
     """Name every formula."""
     width = max(map(len, names()))
@@ -45,7 +50,7 @@ def list_formulas(language: str) -> None:
 @main.command()
 @click.argument("name")
 @click.option("--latex", is_flag=True, help="Print only the statement, as LaTeX.")
-@_language
+@language_option
 def show(name: str, latex: bool, language: str) -> None:
     """Show a formula with its steps, and verify them."""
     from derive import notation
@@ -66,7 +71,7 @@ def show(name: str, latex: bool, language: str) -> None:
 
 @main.command()
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="book", show_default=True)
-@_language
+@language_option
 def book(out: Path, language: str) -> None:
     """Verify every formula, and write the book as HTML, Markdown and TeX, with its errata."""
     with writing(out, is_folder=True):
@@ -151,14 +156,13 @@ def check_files(
     if report and proofs:
         with writing(report):
             write(report, page.report(found), HTML)
-    failing = ("refuted", "unchecked") if strict else ("refuted",)
-    sys.exit(status or FAILED * any(each.status in failing for each in found))
+    sys.exit(status or FAILED * findings.any_fails(found, strict))
 
 
 @main.command("sync")
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--check", is_flag=True, help="Write nothing, and exit with 1 if a formula is stale.")
-@_language
+@language_option
 @encoding_option
 def sync_files(files: tuple[Path, ...], check: bool, language: str, encoding: str | None) -> None:
     """Fill what stands between the comments `derive: formula NAME` and `derive: end`.

@@ -11,10 +11,10 @@ from sympy import Basic
 from derive import formulas
 from derive.blackboard.formula import Formula
 from derive.checking import check, check_gradient
-from derive.checking.answers import mark
 from derive.checking.claims import SECONDS, Given, as_list
-from derive.checking.layouts import Function, Parameter
-from derive.checking.lines import followed
+from derive.checking.gradients.layouts import Function, Parameter
+from derive.checking.marking import mark
+from derive.checking.marking.lines import followed
 from derive.verify import Verdict
 
 __all__ = ["assert_gradient", "assert_holds", "assert_matches", "assert_steps"]

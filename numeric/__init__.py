@@ -6,18 +6,18 @@ from types import ModuleType as _ModuleType
 from numeric.bayes.beliefs import Beliefs
 from numeric.bayes.beta import BetaPosterior
 from numeric.bayes.events import ContingencyTable, bayes_rule, screening, total_probability
-from numeric.bayes.laplace import LaplacePosterior
 from numeric.bayes.posterior import Posterior
-from numeric.certificate import Certificate
-from numeric.data import load_athletes
 from numeric.errors import CollinearityError, ConvergenceError, ImpossibleEvidenceError, SeparationError
-from numeric.fit import fit_logistic, fit_model, fit_softmax
-from numeric.path import LassoPath, lasso_path
-from numeric.result import Fit
-from numeric.saving import load_fit
-from numeric.scaling import standardize
-from numeric.selection import PenaltyChoice, choose_penalty
+from numeric.fitting.paths import LassoPath, lasso_path
+from numeric.fitting.regression import fit_logistic, fit_model, fit_softmax
+from numeric.fitting.selection import PenaltyChoice, choose_penalty
+from numeric.objective.scaling import standardize
+from numeric.pickles import _unpickle as _unpickle
+from numeric.results.certificate import Certificate
+from numeric.results.fit import Fit, load_fit
+from numeric.results.laplace import LaplacePosterior
 from numeric.solvers.descent import Descent
+from numeric.tables.athletes import load_athletes
 
 __all__ = [
     "Beliefs",

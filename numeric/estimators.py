@@ -8,13 +8,16 @@ from typing import Self
 
 import numpy as np
 
-from numeric._arrays import Array, Data, is_sparse
-from numeric.features import read_features
-from numeric.fit import fit_logistic, fit_softmax
-from numeric.frames import as_array, named_columns
-from numeric.inputs import check_same_order, read_labels, read_weights
-from numeric.result import Fit
+from numeric.fitting.regression import fit_logistic, fit_softmax
+from numeric.inputs.arrays import check_same_order, read_labels, read_weights
+from numeric.inputs.features import read_features
+from numeric.inputs.frames import as_array, named_columns
+from numeric.results.fit import Fit
+from numeric.results.state import (
+    class_losses,
+)
 from numeric.solvers.descent import Descent
+from numeric.support.arrays import Array, Data, is_sparse
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -83,7 +86,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         return self._checked_fit().predict_proba(self._matrix(X))
 
     def predict_log_proba(self, X: Data) -> Array:
-        return -self._checked_fit()._class_losses(self._matrix(X))
+        return -class_losses(self._checked_fit(), self._matrix(X))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from sympy import Expr, Indexed, Symbol
 
-from derive.algebra import arrange, calculus, rewrites, solving
+from derive.algebra import calculus
+from derive.algebra import rules as rules  # it fills the table of the normal form
 from derive.algebra.binding import substitute, write_out
 from derive.algebra.givens import Givens, declare, define
 from derive.algebra.operators import Unsupported
+from derive.algebra.rewriting import arrange, rewrites, solving
 
 __all__ = [
     "Givens",

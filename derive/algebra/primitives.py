@@ -153,6 +153,10 @@ class softmax_gap(VectorPrimitive):
         return -softmax(*self.args[:2]).partial(position)
 
 
+# A user's density may hold these, and its pickle then names them where they are public.
+sigmoid.__module__ = softplus.__module__ = normal_cdf.__module__ = "derive"
+
+
 def without_primitives(expression: Basic) -> Basic:
     """The same expression in SymPy's own functions."""
     while expression.has(Primitive):

@@ -8,12 +8,13 @@ import sympy
 from sympy import Add, Basic, Expr, KroneckerDelta, S, log
 from sympy.logic.boolalg import Boolean
 
-from derive.algebra import arrange, calculus, rewrites, signs, solving
+from derive.algebra import calculus, signs
 from derive.algebra.definitions import unfold, value_of
 from derive.algebra.givens import Fact, Givens, define, head
 from derive.algebra.normal import normal_form
 from derive.algebra.operators import ArgMin, Iff, Slope, Unsupported, derivative, equation
 from derive.algebra.primitives import without_primitives
+from derive.algebra.rewriting import arrange, rewrites, solving
 from derive.blackboard.formula import Formula, Phrase, Step
 
 

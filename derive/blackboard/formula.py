@@ -13,7 +13,7 @@ from derive import notation
 from derive.algebra.definitions import unfold
 from derive.algebra.givens import Givens
 from derive.algebra.primitives import without_primitives
-from derive.algebra.rewrites import name_indices
+from derive.algebra.rewriting.rewrites import name_indices
 from derive.verify import Verdict, verify
 
 

@@ -11,15 +11,16 @@ import sympy
 from mpmath import MPContext
 from sympy import Expr, IndexedBase, Product, Sum, Symbol, exp, log
 
-from derive.algebra import arrange, signs, solving
+from derive.algebra import signs
 from derive.algebra.binding import substitute
 from derive.algebra.calculus import differentiate
 from derive.algebra.definitions import unfold
 from derive.algebra.domains import Domain, exact
-from derive.algebra.givens import Fact, Givens, declare, define, head
+from derive.algebra.givens import Declaration, Fact, Givens, Notation, declare, define, head
 from derive.algebra.normal import normal_form
 from derive.algebra.operators import Unsupported, derivative
 from derive.algebra.polynomials import cancels
+from derive.algebra.rewriting import arrange, solving
 from derive.blackboard.derivation import Derivation, consider, start
 from derive.blackboard.letters import FEATURES, ROWS, K, array, d, features, i, j, k, l, r, real, rows, s
 from derive.blackboard.observation import Observation, Support, as_givens, check_reserved, find
@@ -307,30 +308,58 @@ class Model:
         stable = exp(stabilise(log(mean), givens)) if signs.is_positive(mean, givens) else mean
         return ArrayFunction(stable, (one.score,), size=one.count)
 
-    def _in_mpmath(
-        self, order: int, constants: Mapping[str, float], context: MPContext
-    ) -> Callable[..., Any]:
-        """One row's slope or curvature as the book derives it, without the kernels' rewriting.
-
-        It is a function of the scores, the outcome, and `order` places among the scores, from 0.
-        """
-        derivation = self._row_slope if order == 1 else self._row_curvature(self._row_slope)
-        formula = unfold(derivation.value, self._givens, lambda name: head(name) != z)
-        arguments = (z, head(self._row_outcome), i, K, *(r, s)[:order])
-        function = in_mpmath(formula, arguments, constants, context)
-
-        def at(scores: Sequence[Any], outcome: object, *places: int) -> object:
-            entries = {(0, place + 1): each for place, each in enumerate(scores)} if self.scores else scores
-            return function(entries, [outcome], 0, len(scores), *(place + 1 for place in places))
-
-        return at
-
     def verify(self) -> Verdict:
-        """Check every step of the loss, the gradient and the Hessian, and that the kernels compute them."""
+        """Check every step of the loss and its derivatives, the kernels, and the bound on the curvature's change."""
         steps = [
             step.verify() for each in (self.loss(), self.gradient(), self.hessian()) for step in each.steps
         ]
-        kernels = [each for each in (self.kernels, self.prior_kernels) if each]
+        for each in filter(None, (self.kernels, self.prior_kernels)):
+            steps += [verify(claim, each.givens) for claim in each.claims()]
+        rate = self.kernels.curvature_rate
         return Verdict.of_steps(
-            steps + [verify(claim, each.givens) for each in kernels for claim in each.claims()]
+            steps + [verify(each, self.kernels.givens) for each in (rate.claims if rate else ())]
         )
+
+
+def as_plain(model: Model) -> dict[str, Any]:
+    """Its arguments, in SymPy's and Python's own types."""
+    one, (prior, coefficient) = model._one, model._prior or (None, None)
+    given = [(each.name, vars(each.domain), each.value, vars(each.notation)) for each in one.givens]
+    return {
+        "density": one.density,
+        "score": one.score,
+        "outcome": one.outcome,
+        "prior": prior,
+        "coefficient": coefficient,
+        "penalize_intercept": model.penalize_intercept,
+        "given": (given, one.givens.constraints),
+        "name": model.name,
+    }
+
+
+def from_plain(arguments: dict[str, Any]) -> Model:
+    given, constraints = arguments["given"]
+    declarations = (
+        Declaration(name, Domain(**domain), value, Notation(**shown)) for name, domain, value, shown in given
+    )
+    arguments = arguments | {"given": Givens(*declarations).assuming(*constraints)}
+    return Model(**arguments)
+
+
+def row_derivative(
+    model: Model, order: int, constants: Mapping[str, float], context: MPContext
+) -> Callable[..., Any]:
+    """One row's slope or curvature as the book derives it, without the kernels' rewriting.
+
+    It is a function of the scores, the outcome, and `order` places among the scores, from 0.
+    """
+    derivation = model._row_slope if order == 1 else model._row_curvature(model._row_slope)
+    formula = unfold(derivation.value, model._givens, lambda name: head(name) != z)
+    arguments = (z, head(model._row_outcome), i, K, *(r, s)[:order])
+    function = in_mpmath(formula, arguments, constants, context)
+
+    def at(scores: Sequence[Any], outcome: object, *places: int) -> object:
+        entries = {(0, place + 1): each for place, each in enumerate(scores)} if model.scores else scores
+        return function(entries, [outcome], 0, len(scores), *(place + 1 for place in places))
+
+    return at

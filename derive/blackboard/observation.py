@@ -12,7 +12,7 @@ from sympy import Basic, Expr, Indexed, IndexedBase, Symbol
 from derive.algebra.binding import substitute
 from derive.algebra.domains import Domain, as_domain, exact, integers
 from derive.algebra.givens import Declaration, Fact, Givens, Notation, declare, head
-from derive.algebra.rewrites import name_indices, within
+from derive.algebra.rewriting.rewrites import name_indices, within
 from derive.blackboard.letters import CLASSES, K, array, i, k, r, real, s
 
 Support: TypeAlias = Domain | sympy.Set | Set[float]

@@ -14,7 +14,7 @@ from sympy.logic.boolalg import Boolean
 from derive.algebra.givens import Fact, Givens
 from derive.checking import readings, slips, sympy_claims
 from derive.checking.budget import Budget, OutOfTime
-from derive.checking.edits import Written
+from derive.checking.slips.edits import Written
 from derive.notation import latex
 from derive.reading.claims import Statement, split
 from derive.reading.errors import BadSyntax, Unreadable

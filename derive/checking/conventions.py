@@ -9,8 +9,8 @@ from derive.probability.families import NAMES
 from derive.reading.claims import Source, Statement, Step
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.expressions.chance import distributions
+from derive.reading.symbols.choices import Choices
 from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, Facts, calls
-from derive.reading.symbols.scope import Choices
 from derive.reading.syntax import Node
 from derive.verify import cross_check
 

@@ -11,7 +11,7 @@ from derive.checking.budget import Budget
 from derive.checking.goals import settle
 from derive.reading.claims import Statement
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.symbols.scope import Choices
+from derive.reading.symbols.choices import Choices
 from derive.verify import Verdict
 
 MOST_READINGS = 40

@@ -12,7 +12,7 @@ from derive.algebra.domains import REALS, Domain, assumed_domain, exact
 from derive.algebra.givens import Declaration, Givens, declare, free_names, head
 from derive.algebra.operators import equation
 from derive.algebra.primitives import sigmoid, softplus
-from derive.algebra.rewrites import name_indices
+from derive.algebra.rewriting.rewrites import name_indices
 from derive.checking.budget import Budget
 from derive.checking.goals import settle
 from derive.notation import latex, sides

@@ -14,6 +14,7 @@ from typing import Any
 import click
 
 from derive.files.outputs import RefusedError, Replaceable, check_output
+from derive.files.pages import LANGUAGES
 from derive.files.printing import printable
 
 UNUSABLE = 2
@@ -26,7 +27,7 @@ class Unusable(click.ClickException):
 class Command(click.Group):
     """Whatever the terminal's encoding, and whatever a message quotes, it ends with that message."""
 
-    def invoke(self, context: click.Context) -> Any:  # noqa: ANN401
+    def invoke(self, context: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has Σ
         try:
@@ -95,4 +96,9 @@ encoding_option = click.option(
     callback=_encoding,
     metavar="NAME",
     help="For text that is not in UTF-8, UTF-16 or Windows-1252.",
+)
+
+
+language_option = click.option(
+    "--lang", "language", type=click.Choice(LANGUAGES, case_sensitive=False), default="en", show_default=True
 )

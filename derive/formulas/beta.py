@@ -10,12 +10,12 @@ from __future__ import annotations
 import sympy
 from sympy import Integral, oo
 
-from derive.algebra import integrals
-from derive.algebra.arrange import simplify
 from derive.algebra.binding import substitute
 from derive.algebra.domains import POSITIVE
 from derive.algebra.givens import Givens, declare, define
 from derive.algebra.operators import Approach
+from derive.algebra.rewriting.arrange import simplify
+from derive.algebra.rules import integrals
 from derive.blackboard.derivation import Derivation, consider, start
 from derive.blackboard.letters import function, n, real
 from derive.formulas.bernoulli import COIN, L, S, fisher, information, likelihood, q, q_hat

@@ -14,7 +14,7 @@ from derive.algebra.binding import substitute
 from derive.algebra.domains import SIZES, integers
 from derive.algebra.givens import Givens, declare, define
 from derive.algebra.operators import equation
-from derive.algebra.rewrites import name_indices
+from derive.algebra.rewriting.rewrites import name_indices
 from derive.blackboard.derivation import Derivation, consider, start
 from derive.blackboard.letters import CLASSES, array, classes, i, k, n, r, real
 from derive.formulas.registry import formula

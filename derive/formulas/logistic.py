@@ -9,12 +9,12 @@ from __future__ import annotations
 
 from sympy import Gt, Rational, S, Sum, exp, log, oo
 
-from derive.algebra.arrange import simplify
 from derive.algebra.domains import POSITIVE
 from derive.algebra.givens import Givens, declare, define
 from derive.algebra.operators import Approach, derivative, equation
 from derive.algebra.primitives import sigmoid
-from derive.algebra.solving import solve_system
+from derive.algebra.rewriting.arrange import simplify
+from derive.algebra.rewriting.solving import solve_system
 from derive.blackboard.derivation import Derivation, consider, start
 from derive.blackboard.letters import array, d, features, j, l, real
 from derive.blackboard.model import J, beta

@@ -45,3 +45,4 @@ LASSO = _citing(
     penalty="prior.laplace",
     **_OF_LOGISTIC,
 )
+CLASSIFIERS = {"logistic": LOGISTIC, "softmax": SOFTMAX}

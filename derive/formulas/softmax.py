@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from sympy import Eq, KroneckerDelta, Product, Sum, log
 
-from derive.algebra.arrange import simplify
 from derive.algebra.binding import substitute, write_out
 from derive.algebra.definitions import value_of
 from derive.algebra.givens import Givens, declare, define
 from derive.algebra.operators import derivative
 from derive.algebra.primitives import sigmoid
-from derive.algebra.rewrites import peel
+from derive.algebra.rewriting.arrange import simplify
+from derive.algebra.rewriting.rewrites import peel
 from derive.blackboard.derivation import Derivation, consider, start
 from derive.blackboard.letters import CLASSES, K, array, classes, i, j, k, r, real
 from derive.blackboard.model import W, ell

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,8 +13,9 @@ from derive.algebra import signs
 from derive.algebra.binding import substitute
 from derive.algebra.calculus import differentiate
 from derive.algebra.givens import Givens
-from derive.algebra.operators import derivative, equation
-from derive.algebra.rewrites import contract
+from derive.algebra.operators import Unsupported, derivative, equation
+from derive.algebra.rewriting.rewrites import contract
+from derive.kernels import curvature
 from derive.kernels.arrays import ArrayFunction, JointFunction, Part
 from derive.kernels.stable import by_outcome, stabilise
 
@@ -53,21 +55,39 @@ class Kernels:
 
     @cached_property
     def is_convex(self) -> bool:
-        """Whether the second derivative in a scalar score is shown never to be negative."""
-        if self.indices or self.loss.expression.has(
-            sympy.Abs, sympy.sign, sympy.Max, sympy.Min, sympy.Piecewise
-        ):
-            return False
-        # A pole would part the line into stretches, each with a minimum of its own.
-        score, curvature = self.arguments[0], self.hessian.expression
-        divisors = [
-            each.base for each in curvature.atoms(sympy.Pow) if each.exp.is_negative and each.has(score)
-        ]
-        is_whole = all(signs.is_positive(each, self.givens) for each in divisors)
-        cases = [
-            curvature.subs(y, each) for y in self.arguments[1:] for each in self.givens.domain(y).values or ()
-        ]
-        return is_whole and all(signs.is_not_negative(each, self.givens) for each in cases or [curvature])
+        """Whether the curvature is shown never to be negative."""
+        if self.indices:
+            return self.curvature_rate is not None
+        return self._is_smooth and all(signs.is_not_negative(each, self.givens) for each in self._curvatures)
+
+    @cached_property
+    def curvature_rate(self) -> curvature.CurvatureRate | None:
+        """For a loss in a score and an outcome. None if there is no proof of one, or the curvature is constant."""
+        (score, outcome), hessian = self.arguments, self.hessian.expression
+        with suppress(Unsupported):
+            if self._is_smooth and self.indices:
+                r, s = self.indices
+                return curvature.of_scores(hessian, score, outcome, r, s, self.givens)
+            if self._is_smooth:
+                return curvature.of_score(self._curvatures, score, outcome, self.givens)
+        return None
+
+    @cached_property
+    def _is_smooth(self) -> bool:
+        """A kink or a pole would part the line into stretches, each with a minimum of its own."""
+        kinks = (sympy.Abs, sympy.sign, sympy.Max, sympy.Min, sympy.Piecewise)
+        powers = self.hessian.expression.atoms(sympy.Pow)
+        divisors = (each.base for each in powers if each.exp.is_negative and each.has(self.arguments[0]))
+        return not self.loss.expression.has(*kinks) and all(
+            signs.is_positive(each, self.givens) for each in divisors
+        )
+
+    @cached_property
+    def _curvatures(self) -> list[Expr]:
+        """For each outcome, if they are few."""
+        hessian = self.hessian.expression
+        cases = [hessian.subs(y, each) for y in self.arguments[1:] for each in self.givens.domain(y).values]
+        return list(dict.fromkeys(cases)) or [hessian]
 
     def jointly(self, *names: str) -> JointFunction:
         """Any of "loss", "gradient", "hessian" and its "diagonal", as one function that shares their work."""

@@ -13,7 +13,7 @@ from derive.algebra.normal import normal_form
 from derive.algebra.operators import Vector
 from derive.algebra.polynomials import multiply
 from derive.algebra.primitives import Primitive, log_softmax, log_sum_exp, softplus
-from derive.algebra.rewrites import contract, split_logarithms, within
+from derive.algebra.rewriting.rewrites import contract, split_logarithms, within
 
 _OVERFLOWING: tuple[type, ...] = (exp, Primitive, erf, sympy.erfc, sympy.tanh, sympy.cosh)
 _OVERFLOWING += (gamma, sympy.factorial, sympy.binomial, sympy.beta)

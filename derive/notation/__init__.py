@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from html import escape
 from typing import Protocol
 
 from sympy import Basic
@@ -12,7 +13,7 @@ from derive.notation.names import environment
 from derive.notation.printer import RELATIONS, Printer
 from derive.notation.vectors import hidden_indices
 
-__all__ = ["as_mathml", "as_text", "display", "latex", "rows", "sides"]
+__all__ = ["as_mathml", "as_text", "display", "latex", "maths", "prose", "rows", "sides"]
 
 
 class Line(Protocol):
@@ -24,7 +25,7 @@ class Line(Protocol):
 
 
 def as_mathml(latex: str, block: bool = False) -> str:
-    from derive.notation import text  # late: a fit prints no formula
+    from derive.notation import text
 
     return text.as_mathml(latex, block)
 
@@ -90,3 +91,14 @@ def _conditions(constraints: Sequence[Basic], givens: Givens) -> str:
         else:
             written.append(printer(each))
     return r" \qquad (" + r",\ ".join(written) + ")" if written else ""
+
+
+def prose(text: str) -> str:
+    """Text as inline HTML, with what stands between dollar signs typeset."""
+    parts = text.split("$")
+    return "".join(as_mathml(part) if place % 2 else escape(part) for place, part in enumerate(parts))
+
+
+def maths(latex: str) -> str:
+    """A displayed formula, which scrolls sideways where the screen is too narrow for it."""
+    return f'<div class="maths">{as_mathml(latex, block=True)}</div>'

@@ -6,9 +6,9 @@ import sympy
 from sympy import Basic, Expr, Symbol
 from sympy.core.function import AppliedUndef
 
-from derive.algebra.arrange import size
 from derive.algebra.givens import NAME_TYPES, Givens, head
 from derive.algebra.operators import BINDERS, InverseEntry, Slope
+from derive.algebra.rewriting.arrange import size
 
 (NUMBER, NAME, BRACKET, DELTA, EXPONENTIAL, FUNCTION, DERIVATIVE, VECTOR, BINDER) = range(9)
 

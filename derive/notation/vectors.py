@@ -8,7 +8,7 @@ from sympy import Basic, Expr, Indexed, KroneckerDelta, Mul, Sum, Symbol
 from derive.algebra.binding import depends_on
 from derive.algebra.givens import Givens, free_names
 from derive.algebra.operators import Iff, InverseEntry, split_binder
-from derive.algebra.sums import split
+from derive.algebra.rules.sums import split
 
 Range = tuple[Symbol, Expr, Expr]
 

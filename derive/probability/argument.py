@@ -24,7 +24,7 @@ from derive.algebra.operators import (
     rebuild,
     split_binder,
 )
-from derive.algebra.rewrites import within
+from derive.algebra.rewriting.rewrites import within
 from derive.probability import families
 from derive.probability.families import Distribution
 from derive.probability.questions import Covariance, Density, Mean, Question, Random, variables

@@ -17,9 +17,9 @@ from derive.reading.claims import Goal, Step
 from derive.reading.expressions.chance.space import dummies
 from derive.reading.symbols.table import label
 from derive.verify import Verdict
-from derive.verify.arithmetic import Inconclusive
-from derive.verify.evaluate import Evaluation
-from derive.verify.points import NoValue, Point
+from derive.verify.evaluation.arithmetic import Inconclusive
+from derive.verify.evaluation.points import NoValue, Point
+from derive.verify.evaluation.rules import Evaluation
 from derive.verify.settling import admit
 from derive.verify.trials import try_out
 

@@ -167,3 +167,7 @@ USING = ", using: "
 def _where(used: Mention, here: Mention) -> str:
     file = f"{used.file}, " * (used.file != here.file)
     return f"{file}{f'cell {used.cell}, ' if used.cell and used.cell != here.cell else ''}line {used.line}"
+
+
+def any_fails(found: Iterable[Finding], is_strict: bool) -> bool:
+    return any(each.status == "refuted" or (is_strict and each.status == "unchecked") for each in found)

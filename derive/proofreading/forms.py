@@ -10,11 +10,11 @@ from derive.notation.names import GREEK
 from derive.proofreading import cues
 from derive.reading.claims import Step
 from derive.reading.errors import Unreadable
-from derive.reading.expressions import calculus
 from derive.reading.expressions.chance.chances import atoms, is_event
 from derive.reading.symbols import facts
 from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, arguments, call_parts, calls, pieces
 from derive.reading.symbols.names import letters, stem, superscript_index, superscript_label
+from derive.reading.symbols.operators import SEARCHES, as_derivative
 from derive.reading.symbols.survey import bound_by, is_series
 from derive.reading.syntax import Node, joined, vocabulary
 
@@ -174,7 +174,7 @@ def is_derivative(side: Node) -> bool:
             and any(each.text == "'" for each in first.scripts)
             and side.parts[1].base.kind == "brackets"
         )
-        return len(side.operands("sum")) == 1 and (is_primed or calculus.as_derivative(first) is not None)
+        return len(side.operands("sum")) == 1 and (is_primed or as_derivative(first) is not None)
     except Unreadable:
         return False
 
@@ -252,7 +252,7 @@ def slope_variable(side: Node) -> str | None:
     first, *rest = side.items("term")
     if not is_derivative(side):
         return None
-    written = calculus.as_derivative(first)
+    written = as_derivative(first)
     if written is None:
         variables = (
             [each for _, each in arguments(rest[0])]
@@ -351,7 +351,7 @@ def stray_index(left: Node, right: Node) -> tuple[str, str] | None:
 
 def _unbound(side: Node) -> set[str]:
     """A sum may reach over any later term, and one without a subscript over any index."""
-    operators = [node for node in side.walk() if is_series(node) or node.word in calculus.SEARCHES]
+    operators = [node for node in side.walk() if is_series(node) or node.word in SEARCHES]
     bound = {letter for each in operators for name in bound_by(each) for letter in letters(name)}
     is_open = any(
         part.word == r"\sum" and not part.scripts

@@ -12,7 +12,7 @@ from derive.algebra.operators import Iff, Near, Unsupported
 from derive.checking import readings, slips
 from derive.checking.budget import Budget, OutOfTime
 from derive.checking.claims import SECONDS, guarded
-from derive.checking.edits import Written
+from derive.checking.slips.edits import Written
 from derive.proofreading import excuses
 from derive.proofreading.forms import (
     has_densities,
@@ -27,9 +27,9 @@ from derive.proofreading.knowledge import Fact, Mention, Setting, narrowed
 from derive.proofreading.tasks import Link, Task
 from derive.reading.claims import Goal, Source, Statement, Step, split
 from derive.reading.errors import ShapeMismatch, Unreadable
+from derive.reading.symbols.choices import Choices
 from derive.reading.symbols.facts import PROBABILITIES, pieces
 from derive.reading.symbols.names import letters, stem
-from derive.reading.symbols.scope import Choices
 from derive.reading.syntax import Node, parse
 from derive.verify import Verdict
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 from base64 import b64encode
 from collections.abc import Sequence
 from html import escape
-from importlib.resources import files
 from itertools import groupby
 
 from math_core import LatexError
 
+from derive.files.pages import ASSETS, FONT, framed
+from derive.notation import maths
 from derive.proofreading.findings import USING, Finding
 from derive.proofreading.output import counts, excerpt, used
-from derive.writing.page import maths
 
-_FONT = "stix-two-math.woff2"
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; font-src data:"
 _STYLE = """
 .finding { --verdict: #9a6700; margin: 1rem 0; padding: 0.5rem 1rem; border-left: 4px solid var(--verdict); }
 .finding.proved { --verdict: #1a7f37; }
@@ -31,9 +31,8 @@ h2 { overflow-wrap: anywhere; }
 
 
 def report(findings: Sequence[Finding]) -> str:
-    assets = files("derive.writing") / "assets"
-    font = f"data:font/woff2;base64,{b64encode((assets / _FONT).read_bytes()).decode()}"
-    style = (assets / "book.css").read_text(encoding="utf-8").replace(_FONT, font) + _STYLE
+    font = f"data:font/woff2;base64,{b64encode((ASSETS / FONT).read_bytes()).decode()}"
+    style = (ASSETS / "book.css").read_text(encoding="utf-8").replace(FONT, font) + _STYLE
     numbered = list(enumerate(findings, 1))
     links = [
         f'<li><a href="#claim-{number}">{escape(each.place)}</a></li>'
@@ -44,26 +43,16 @@ def report(findings: Sequence[Finding]) -> str:
         f"<h2>{escape(file)}</h2>\n" + "\n".join(_finding(*each) for each in own)
         for file, own in groupby(numbered, lambda each: each[1].file)
     )
-    return f"""<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; font-src data:">
-<title>Proofreading report</title>
+    head = f"""<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
 <style>{style}
-main {{ margin: 0 auto; }}</style>
-</head>
-<body>
-<main>
+main {{ margin: 0 auto; }}</style>"""
+    body = f"""<main>
 <h1>Proofreading report</h1>
 <p>{counts(findings)}.</p>
 {f"<p>Refuted:</p><ul>{''.join(links)}</ul>" if links else ""}
 {"".join(sections)}
-</main>
-</body>
-</html>
-"""
+</main>"""
+    return framed("Proofreading report", head, body)
 
 
 def _typeset(latex: str) -> str:

@@ -12,23 +12,20 @@ from derive.algebra.binding import substitute
 from derive.algebra.domains import REALS, integers
 from derive.algebra.givens import Declaration, Givens, declare, free_names, head
 from derive.algebra.operators import ArgMin, Iff, equation
+from derive.reading import rounding, solutions
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.expressions import (
-    calculus,
-    conditions,
-    definedness,
-    elementary,
-    products,
-    rounding,
-    solutions,
-)
+from derive.reading.expressions import conditions
+from derive.reading.expressions.arithmetic import definedness, elementary
+from derive.reading.expressions.calculus import derivatives, integrals, limits
 from derive.reading.expressions.chance import chances, probability
-from derive.reading.expressions.series import free_letters
+from derive.reading.expressions.chance.scope import ModelScope
+from derive.reading.expressions.constructs import CONSTRUCTS
 from derive.reading.premises import Premises
 from derive.reading.symbols import doubts
+from derive.reading.symbols.choices import Choices
 from derive.reading.symbols.facts import Facts, call_parts, calls, is_condition, pieces, statements
 from derive.reading.symbols.names import letters, stem
-from derive.reading.symbols.scope import Choices, Scope
+from derive.reading.symbols.operators import free_letters
 from derive.reading.symbols.stated_laws import split_laws
 from derive.reading.symbols.survey import Survey, bound_by
 from derive.reading.symbols.tensors import Tensor
@@ -175,27 +172,28 @@ class Statement:
         ):
             sides = {name: slashes.as_ratios(getattr(self.step, name)) for name in ("left", "right", "first")}
             return self.about(replace(self.step, **sides)).read(choices, extras)  # type: ignore[arg-type]
-        scope = Scope(self.survey, choices, products.evaluate)
-        scope.is_prose = self.is_prose
-        premises = Premises(scope)
+        scope = ModelScope(self.survey, choices, CONSTRUCTS, self.is_prose)
+        premises, reader = Premises(scope), _Reader(scope, self.step, self.rounded)
         try:
-            relation = _Reader(scope, self.step, self.rounded).relation()
+            relation = reader.relation()
         except ShapeMismatch as mismatch:
-            if doubt := next(doubts.about_shapes(mismatch, scope), None):
+            if doubt := next(
+                doubts.about_shapes(mismatch, self.survey, choices, scope.caveats, self.is_prose), None
+            ):
                 raise Unreadable(f"{mismatch}, but {doubt}") from None
             raise
         places = dict(zip(_PLACES[len(relation.axes)], relation.axes, strict=True))
-        scope.helpers += [declare(place, integers(*axis.span)) for place, axis in places.items()]
+        scope.granted.helpers += [declare(place, integers(*axis.span)) for place, axis in places.items()]
         entry = substitute(relation.entry, {axis.symbol: place for place, axis in places.items()})
         others = [_quantity(node, list(places), scope) for node in extras]
         finish, givens = premises.completed([entry])
         claim = finish(entry)
-        givens = _with_twins(givens, scope.twins).with_sizes(claim)
+        givens = _with_twins(givens, reader.twins).with_sizes(claim)
         used = givens.dependencies(claim)
         if any(map(scope.table.is_bound, used)):
             raise Unreadable("the range of an index is not clear: write the limits of its sum")
         declared = {
-            *scope.domains,
+            *scope.granted.domains,
             *(
                 head(name)
                 for each in premises.constraints
@@ -204,20 +202,22 @@ class Statement:
             ),
         }
         undefined = {
-            name: why for name, why in scope.undefined.items() if name in used and name not in declared
+            name: why
+            for name, why in scope.caveats.undefined.items()
+            if name in used and name not in declared
         }
         return Goal(
             claim,
             givens,
-            (*scope.doubts, *scope.minor_doubts),
-            tuple(dict.fromkeys(scope.notes)),
-            scope.is_provable,
+            (*scope.caveats.doubts, *scope.caveats.minor),
+            tuple(dict.fromkeys(scope.caveats.notes)),
+            scope.caveats.is_provable,
             undefined,
             tuple(None if each is None else finish(each) for each in others),
         )
 
 
-def _quantity(node: Node, places: Sequence[Symbol], scope: Scope) -> Expr | None:
+def _quantity(node: Node, places: Sequence[Symbol], scope: ModelScope) -> Expr | None:
     try:
         value = scope.value(node)
     except (Unreadable, ShapeMismatch):
@@ -248,9 +248,10 @@ def _twin(expression: Basic, twins: Mapping[Basic, Basic]) -> Basic:
 
 @dataclass
 class _Reader:
-    scope: Scope
+    scope: ModelScope
     step: Step
     rounded: Container[str]
+    twins: dict[Basic, Basic] = field(default_factory=dict)  # a second value for a variable
 
     def relation(self) -> Tensor:
         scope, (left, sign, right) = self.scope, (self.step.left, self.step.sign.text, self.step.right)
@@ -260,7 +261,8 @@ class _Reader:
             return Tensor(probability.has_law(left, right, scope))
         if sign in ("=", "in") and any(map(self._search, (left, right))):
             return Tensor(self._optimum(left, right))
-        scope.minor_doubts += doubts.about_laws(left, right, scope)
+        is_open = any(not each.outcomes for each in scope.space.variables.values())
+        scope.caveats.minor += doubts.about_laws(left, right, scope.survey, is_open)
         if sign == "propto":
             return self._proportional(left, right)
         if sign == "approx":
@@ -279,7 +281,7 @@ class _Reader:
             return self._proportional(left, constant, is_additive=True)
         if (
             sign == "="
-            and (slopes := calculus.antiderivative(left, right, self.step.first, scope)) is not None
+            and (slopes := integrals.antiderivative(left, right, self.step.first, scope)) is not None
         ):
             return Tensor(slopes)
         relation = conditions.compare(scope.value(left), sign, scope.value(right), scope)
@@ -309,8 +311,10 @@ class _Reader:
             is_new = name not in {scope.reference(each).name for each in pieces(left)} | scope.survey.defined
             if plain != name and is_new and plain.letter in scope.mentions(left) and not scope.knows(name):
                 for count in range(3):
-                    scope.structured[name, count] = lambda indices, plain=plain: scope.look_up(plain, indices)  # type: ignore[misc]
-                scope.notes.append(f"{name} is the {plain} that meets the left side")
+                    scope.stated.structured[name, count] = lambda indices, plain=plain: scope.look_up(
+                        plain, indices
+                    )  # type: ignore[misc]
+                scope.caveats.note(f"{name} is the {plain} that meets the left side")
         first = conditions.read(left, scope)
         is_later = sign == "implies" and self.step.first != left
         if is_later and scope.choose.excuse("kept", "the first statement is still assumed", scope.is_prose):
@@ -379,8 +383,8 @@ class _Reader:
             raise Unreadable(
                 "nothing says in which variable the sides are proportional: write f(θ) on the left"
             )
-        scope.notes.append(f"the variable is {letter}")
-        scope.doubts.append(
+        scope.caveats.note(f"the variable is {letter}")
+        scope.caveats.doubt(
             "nothing says in which variable the sides are proportional: write f(θ) on the left"
         )
         return [name for name in free_names(values[0]) if scope.table[name].label == letter]
@@ -404,7 +408,7 @@ class _Reader:
             for name in variables
             if isinstance(name, Symbol | Indexed)
         }
-        self.scope.twins |= twins
+        self.twins |= twins
         # A letter that is the value of an outcome moves with it.
         return twins | {
             letter: value.xreplace(twins) for letter, value in self.scope.aliases.items() if value.has(*twins)
@@ -415,7 +419,7 @@ class _Reader:
     def _search(self, side: Node) -> Node | None:
         """The argmax or argmin that a side is, or is defined as."""
         if reference := self.scope.survey.reference(side):
-            definition = self.scope.definitions.get((reference.name, 0))
+            definition = self.scope.stated.definitions.get((reference.name, 0))
             side = definition.body if definition and not reference.rest and not reference.indices else side
         return side if side.items("sum")[0].items("term")[0].word in ("argmax", "argmin") else None
 
@@ -450,7 +454,7 @@ class _Reader:
             if (
                 (below.kind == "relation" and "inR" not in below.spelling)
                 or restricted & {name.plain, name.emboldened}
-                or head(own.entry) in scope.domains
+                or head(own.entry) in scope.granted.domains
             ):
                 raise Unreadable("an optimum over vectors under a constraint is not known")
             return self._least_vector(variable, objective, own, candidate)
@@ -460,10 +464,10 @@ class _Reader:
             or scope.survey.letter(variable) in scope.survey.subscript_letters
         ):
             raise Unreadable(f"the {sign.word} over {variable.spelling} cannot be compared with a value")
-        domain, symbol = calculus.searched(variable, sign, scope), scope.shapes.symbol("x", integer=False)
+        domain, symbol = limits.searched(variable, sign, scope), scope.shapes.symbol("x", integer=False)
         with scope.bound(scope.binding(variable, Tensor(symbol))):
             function = objective()
-        calculus.check_untied(variable, joined("term", [left, right]), scope)
+        derivatives.check_untied(variable, joined("term", [left, right]), scope)
         if (margin := rounding.margin_of(other, scope)) is not None:
             # The function falls where the rounded values begin, and rises where they end.
             ends = [(candidate.entry + side * margin, side * margin / 10**6) for side in (1, -1)]
@@ -485,7 +489,7 @@ class _Reader:
                 scope.binding(variable, replace(candidate, entry=candidate.entry + length * direction))
             ):
                 values.append(objective())
-        scope.is_provable = False
+        scope.caveats.is_provable = False
         return sympy.And(*(sympy.Le(values[0], other, evaluate=False) for other in values[1:]))
 
     def _same_order(self, variable: Node, first: Callable[[], Expr], second: Callable[[], Expr]) -> Basic:
@@ -498,7 +502,7 @@ class _Reader:
         if way in (1, 2, 3, 4):
             place, side = divmod(way - 1, 2)
             values[place] = (-1) ** (side + 1) * sympy.log((-1) ** (side + 1) * values[place])
-        scope.doubts.append("the two functions rank values differently, but may have the same optimum")
+        scope.caveats.doubt("the two functions rank values differently, but may have the same optimum")
         if way < 5:
             return equation(*(value - _twin(value, twins) for value in values))
         return Iff(*(sympy.Lt(value, _twin(value, twins), evaluate=False) for value in values))
@@ -508,6 +512,8 @@ class _Reader:
         matrix = shapes.elementwise(lambda a, b: a - b, [scope.value(large), scope.value(small)])
         axis = shapes.axis(shapes.square(matrix, "sign")[0].span)
         vector = Tensor(IndexedBase("direction", real=True)[axis.symbol], axis)
-        scope.assumed.append(sympy.Gt(shapes.summed(vector.map(lambda entry: entry**2)), 0, evaluate=False))
+        scope.granted.conditions.append(
+            sympy.Gt(shapes.summed(vector.map(lambda entry: entry**2)), 0, evaluate=False)
+        )
         form = shapes.multiply(shapes.multiply(vector.transposed, matrix), vector).entry
         return sympy.Rel(form, 0, ">" if strict else ">=", evaluate=False)

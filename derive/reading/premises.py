@@ -18,13 +18,13 @@ from derive.algebra.givens import Declaration, Givens, arguments, declare, defin
 from derive.algebra.operators import Every, Unsupported, Vector
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.expressions import conditions
-from derive.reading.expressions.chance import chances, distributions, outcomes, probability
-from derive.reading.expressions.chance.dependence import Dependence
-from derive.reading.expressions.chance.laws import Given, Laws
-from derive.reading.expressions.chance.space import Space, dummies
+from derive.reading.expressions.chance import chances, outcomes, probability, supports
+from derive.reading.expressions.chance.laws import Given
+from derive.reading.expressions.chance.scope import ModelScope
+from derive.reading.expressions.chance.space import dummies
 from derive.reading.symbols.facts import IDLE_WORDS, call_parts, links
 from derive.reading.symbols.names import stem
-from derive.reading.symbols.scope import Definition, Scope
+from derive.reading.symbols.scope import Definition
 from derive.reading.symbols.tensors import Span
 from derive.reading.syntax import Node
 
@@ -36,19 +36,17 @@ _USUAL_COUNTS = frozenset(Symbol(letter, real=True) for letter in "nkm")
 class Premises:
     """Declarations are read before the claim, since they give it meaning, and are completed after it."""
 
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: ModelScope) -> None:
         self.scope, self.facts = scope, scope.survey.facts
         self.constraints: list[Basic] = []
         self.structures: dict[IndexedBase, str] = {}
         self._ends_at: list[tuple[Symbol, Symbol]] = []
         self._supports: list[tuple[Basic, Basic]] = []  # where a variable's value lies, if that moves
         self._indices: dict[IndexedBase, list[Symbol]] = {}
-        scope.laws, scope.dependence = Laws(scope), Dependence(scope)
-        scope.census, scope.space = chances.Census(scope), Space(scope)
         self._define()
         for remark in (each for each in self.facts.remarks if not set(each.split()) <= IDLE_WORDS):
             scope.dependence.reason = f"the given “{remark}” cannot be read"
-            scope.doubts.append(scope.dependence.reason)
+            scope.caveats.doubt(scope.dependence.reason)
         sets = [self._tolerating(self._shape, *each) for each in self.facts.memberships]
         members = [
             (target, allowed)
@@ -86,7 +84,7 @@ class Premises:
         try:
             return step(*given)
         except (Unreadable, ShapeMismatch) as error:
-            doubts = self.scope.doubts if step == self._shape else self.scope.minor_doubts
+            doubts = self.scope.caveats.doubts if step == self._shape else self.scope.caveats.minor
             doubts.append(f"a given cannot be used: {error}")
             if isinstance(given[0], Node) and step != self._independence:
                 self.scope.dependence.notice_link(given[0], doubts[-1])
@@ -100,20 +98,22 @@ class Premises:
             name, bracket = call_parts(left) or (left, None)
             definition = Definition(reference := scope.reference(name), bracket, right)
             if bracket is not None:
-                scope.functions.setdefault(reference.name, []).append(definition)
+                scope.stated.functions.setdefault(reference.name, []).append(definition)
             elif any(not stem(index) for index in reference.indices):
-                scope.entries.setdefault((reference.name, len(reference.indices)), []).append(definition)
+                scope.stated.entries.setdefault((reference.name, len(reference.indices)), []).append(
+                    definition
+                )
             else:
                 slot = reference.name, len(reference.indices)
-                if slot in scope.definitions and not scope.is_prose:
+                if slot in scope.stated.definitions and not scope.is_prose:
                     raise Unreadable(f"{reference.name} has two definitions")
-                scope.definitions[slot] = definition
+                scope.stated.definitions[slot] = definition
 
     def _shape(self, target: Node, written: Node) -> conditions.Set:
         allowed = conditions.read_set(written, self.scope)
         if allowed.axes and stem(target):
             reference = self.scope.reference(target)
-            self.scope.declared[reference.name, len(reference.indices)] = list(allowed.axes)
+            self.scope.stated.declared[reference.name, len(reference.indices)] = list(allowed.axes)
         return allowed
 
     def _domain(self, target: Node, allowed: conditions.Set) -> None:
@@ -126,13 +126,13 @@ class Premises:
         if allowed.structure:
             return self._structure(target, allowed.structure)
         if isinstance(value.entry, AppliedUndef) and not any(each.is_number for each in value.entry.args):
-            scope.domains[value.entry.func] = domain  # it is then any function with such values
+            scope.granted.domains[value.entry.func] = domain  # it is then any function with such values
             return None
-        if not self._is_general(value.entry) or head(value.entry) in scope.domains:
+        if not self._is_general(value.entry) or head(value.entry) in scope.granted.domains:
             return self._constrain(
                 conditions.everywhere(value.map(lambda entry: conditions.membership(entry, allowed)))
             )
-        scope.domains[head(value.entry)] = domain
+        scope.granted.domains[head(value.entry)] = domain
         if domain.integer and not domain.upper.is_infinite:
             span = (domain.lower, domain.upper)
             scope.shapes.unify(scope.shapes.spans.setdefault(head(value.entry), span), span)
@@ -143,7 +143,7 @@ class Premises:
 
     def _is_general(self, entry: Expr) -> bool:
         """Whether it is a free name, or stands for every entry of one."""
-        if any(head(each.name) == head(entry) for each in self.scope.helpers):
+        if any(head(each.name) == head(entry) for each in self.scope.granted.helpers):
             return False
         if isinstance(entry, Indexed):
             return (
@@ -184,7 +184,7 @@ class Premises:
             general = (
                 name.base[dummies(name.rank)] if any(each.is_number for each in arguments(name)) else name
             )
-            own, declared = Givens(declare(general, support)), scope.domains.get(head(name))
+            own, declared = Givens(declare(general, support)), scope.granted.domains.get(head(name))
             said = [
                 each
                 for each in self.constraints
@@ -201,15 +201,15 @@ class Premises:
                 and not arguments(name)
                 and not scope.laws.names_in(sympy.Tuple(support.lower, support.upper))
             ):
-                scope.domains[head(name)] = support
+                scope.granted.domains[head(name)] = support
             elif (
                 declared is None
                 and len({scope.laws.support(each.names[0]) for each in scope.laws.givens[head(name)]}) == 1
             ):
-                distributions.confine(name, support, scope, is_guess=False)
+                supports.confine(name, support, scope, is_guess=False)
             if support.integer and support.lower.is_nonnegative:
-                scope.needs_whole(name, "count")
-            if scope.domains.get(head(name)) != support and head(value.entry) == head(name):
+                scope.granted.needs_whole(name, "count")
+            if scope.granted.domains.get(head(name)) != support and head(value.entry) == head(name):
                 inside = conditions.membership(value.entry, conditions.Set(replace(support, integer=False)))
                 self._supports.append((head(name), inside))
 
@@ -254,12 +254,14 @@ class Premises:
         for own, other, is_lower in ((large, small, True), (small, large, False)):
             entry, bound = own.entry, other.entry
             if len(own.axes) == 2 and bound == 0:
-                scope.doubts.append("a matrix above 0 may be definite, or positive in each entry")
+                scope.caveats.doubt("a matrix above 0 may be definite, or positive in each entry")
             if not (self._is_general(entry) and bound.is_number):
                 continue
-            narrowed = scope.domains.get(head(entry), REALS).narrowed("><"[not is_lower] + sign[1:], bound)
+            narrowed = scope.granted.domains.get(head(entry), REALS).narrowed(
+                "><"[not is_lower] + sign[1:], bound
+            )
             if narrowed:
-                scope.domains[head(entry)] = narrowed
+                scope.granted.domains[head(entry)] = narrowed
                 return True
         if isinstance(small.entry, Symbol) and isinstance(large.entry, Symbol) and sign[1:]:
             self._ends_at.append((small.entry, large.entry))
@@ -276,27 +278,35 @@ class Premises:
         everything = sympy.Tuple(*parts, *self.constraints)
         self._assume_supports(everything)
         for index, last in self._ends_at:
-            domain = scope.domains.get(index, REALS)
-            if scope.roles.get(index) == "index" and domain.lower.is_Integer and domain.upper is oo:
-                scope.domains[index] = integers(domain.lower + int(domain.lower_open), last)
-                scope.roles.setdefault(last, "size")
-                scope.shapes.unify(scope.shapes.spans[index], (scope.domains[index].lower, last))
-        for name in sorted(free_names(sympy.Tuple(*parts)) & _USUAL_COUNTS - scope.roles.keys(), key=str):
+            domain = scope.granted.domains.get(index, REALS)
+            if scope.granted.roles.get(index) == "index" and domain.lower.is_Integer and domain.upper is oo:
+                scope.granted.domains[index] = integers(domain.lower + int(domain.lower_open), last)
+                scope.granted.roles.setdefault(last, "size")
+                scope.shapes.unify(scope.shapes.spans[index], (scope.granted.domains[index].lower, last))
+        for name in sorted(
+            free_names(sympy.Tuple(*parts)) & _USUAL_COUNTS - scope.granted.roles.keys(), key=str
+        ):
             way = f"{name} is a whole number: declare it"
-            if name not in scope.domains and scope.choose.excuse("whole", way, passes=scope.is_prose):
-                scope.needs_whole(name, "count")
+            if name not in scope.granted.domains and scope.choose.excuse("whole", way, passes=scope.is_prose):
+                scope.granted.needs_whole(name, "count")
         ends = scope.shapes.settle(self._size_for(everything))
-        scope.doubts += [doubt for span, doubt in scope.inferred if scope.shapes.is_contested(span)]
-        scope.doubts += [f"{size} may be a length: give its value" for size in scope.shapes.unsettled_sizes()]
+        scope.caveats.doubts += [
+            doubt for span, doubt in scope.granted.inferred if scope.shapes.is_contested(span)
+        ]
+        scope.caveats.doubts += [
+            f"{size} may be a length: give its value" for size in scope.shapes.unsettled_sizes()
+        ]
         rules = {**ends, **scope.aliases}
 
         def finish(expression: Basic) -> Basic:
             own = {each: rules[each] for each in rules.keys() & expression.atoms(Symbol)}
             return substitute(expression, own) if own else expression
 
-        constraints = [finish(self._quantified(each)) for each in (*self.constraints, *scope.assumed)]
+        constraints = [
+            finish(self._quantified(each)) for each in (*self.constraints, *scope.granted.conditions)
+        ]
         constraints += self._long_enough(sympy.Tuple(*parts), finish)
-        declarations = [*scope.helpers, *self._declarations(everything), *self._structured()]
+        declarations = [*scope.granted.helpers, *self._declarations(everything), *self._structured()]
         declarations = [_finished(each, finish) for each in dict.fromkeys(declarations)]
         return finish, Givens(*declarations).assuming(
             *dict.fromkeys(each for each in constraints if each is not S.true)
@@ -306,11 +316,11 @@ class Premises:
         """Only of the values that are spoken of: an idle x < θ would keep θ from being tried near 0."""
         waiting = self._supports
         while ready := [
-            each for each in waiting if sympy.Tuple(everything, *self.scope.assumed).has(each[0])
+            each for each in waiting if sympy.Tuple(everything, *self.scope.granted.conditions).has(each[0])
         ]:
             waiting = [each for each in waiting if each not in ready]
             for _, inside in ready:
-                self.scope.assume(inside)
+                self.scope.granted.assume(inside)
 
     def _long_enough(self, claim: Basic, finish: Callable[[Basic], Basic]) -> list[Basic]:
         """Whoever writes x₃ may take for granted that there are three."""
@@ -354,17 +364,17 @@ class Premises:
             ]
             way = scope.choose(("size", span), *ways, "") if options else 0
             found = options[way] if way < len(options) else Symbol(next(spare), real=True)
-            scope.needs_whole(found, "size")
+            scope.granted.needs_whole(found, "size")
             return found
 
         return size
 
     def _may_be_size(self, letter: Symbol) -> bool:
-        domain = self.scope.domains.get(letter, REALS)
+        domain = self.scope.granted.domains.get(letter, REALS)
         return (
-            self.scope.roles.get(letter) != "index"
+            self.scope.granted.roles.get(letter) != "index"
             and domain.upper is oo
-            and (letter.name != "p" or letter in self.scope.roles)
+            and (letter.name != "p" or letter in self.scope.granted.roles)
         )
 
     def _quantified(self, constraint: Basic) -> Basic:
@@ -374,14 +384,14 @@ class Premises:
             name for name in names if isinstance(name, Indexed) and name.base not in self.scope.value_tables
         ]
         hidden = constraint.xreplace({entry: sympy.Dummy(real=True) for entry in entries})
-        if any(self.scope.roles.get(name) == "index" for name in free_names(hidden)):
+        if any(self.scope.granted.roles.get(name) == "index" for name in free_names(hidden)):
             return constraint
         for index in sorted(
             (
                 name
                 for name in names
                 if isinstance(name, Symbol)
-                and (self.scope.roles.get(name) == "index" or self.scope.table.is_bound(name))
+                and (self.scope.granted.roles.get(name) == "index" or self.scope.table.is_bound(name))
                 and name in self.scope.shapes.spans
             ),
             key=str,
@@ -396,15 +406,17 @@ class Premises:
         scope = self.scope
         tables = scope.value_tables | {head(value): letter for letter, value in scope.aliases.items()}
         domains = {
-            table: scope.domains[letter] for table, letter in tables.items() if letter in scope.domains
+            table: scope.granted.domains[letter]
+            for table, letter in tables.items()
+            if letter in scope.granted.domains
         }
         ranks = {
             entry.base: entry.rank
             for entry in sympy.Tuple(everything, *scope.aliases.values()).atoms(Indexed)
         }
         ranks |= {array: len(spans) for array, spans in scope.arrays.items()}
-        for name in dict.fromkeys([*scope.domains, *domains, *scope.roles]):
-            domain = self._whole(name, domains.get(name) or scope.domains.get(name, REALS))
+        for name in dict.fromkeys([*scope.granted.domains, *domains, *scope.granted.roles]):
+            domain = self._whole(name, domains.get(name) or scope.granted.domains.get(name, REALS))
             if _is_empty(domain):
                 raise Unreadable(
                     f"the givens contradict each other: they leave no value for {scope.table[name].label}"
@@ -413,24 +425,24 @@ class Premises:
                 yield declare(name(*dummies(scope.table[name].places)), domain)
             elif isinstance(name, Symbol) or name in ranks:
                 yield declare(name if isinstance(name, Symbol) else name[dummies(ranks[name])], domain)
-        for array in scope.whole_arrays:
+        for array in scope.granted.whole_arrays:
             indices = [scope.shapes.symbol("t") for _ in scope.arrays[array]]
             yield from (
                 declare(index, integers(*span))
                 for index, span in zip(indices, scope.arrays[array], strict=True)
             )
-            yield declare(array[tuple(indices)], scope.domains.get(array, REALS))
+            yield declare(array[tuple(indices)], scope.granted.domains.get(array, REALS))
             self._indices[array] = indices
 
     def _whole(self, name: Basic, domain: Domain) -> Domain:
         """The domain of a name, narrowed by the part that it plays."""
-        scope, role = self.scope, self.scope.roles.get(name)
-        if role is None or domain.values or (name in scope.continuous and role == "count"):
+        scope, role = self.scope, self.scope.granted.roles.get(name)
+        if role is None or domain.values or (name in scope.granted.continuous and role == "count"):
             return domain
         if role == "index" and not (domain.integer and domain.upper.is_finite is not False):
             first, last = scope.shapes.root(span := scope.shapes.spans[name])
-            if name not in scope.domains and scope.shapes.is_contested(span):
-                scope.undefined[name] = f"the range of {name} is not clear: declare it"
+            if name not in scope.granted.domains and scope.shapes.is_contested(span):
+                scope.caveats.undefined[name] = f"the range of {name} is not clear: declare it"
             known = domain.lower + int(domain.lower_open)
             return integers(
                 max(first, known) if first.is_Integer and known.is_Integer else first,

@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from derive.algebra.givens import as_written
-from derive.verify.points import Key, Number, Point, Slot
+from derive.verify.evaluation.points import Key, Number, Point, Slot
 
 
 def _fractions(text: str) -> tuple[Fraction, ...]:

@@ -10,9 +10,9 @@ import sympy
 from sympy import Basic
 
 from derive.algebra.givens import Givens
-from derive.verify.arithmetic import Arithmetic
-from derive.verify.landmarks import exactly
-from derive.verify.points import Number
+from derive.verify.evaluation.arithmetic import Arithmetic
+from derive.verify.evaluation.numerics.landmarks import exactly
+from derive.verify.evaluation.points import Number
 
 MOST_CONSTANTS = 5
 LARGEST_POWER = 1000  # of ten

@@ -18,11 +18,13 @@ from sympy import Basic
 from derive.algebra.givens import Givens, as_written
 from derive.algebra.operators import Slope
 from derive.probability.questions import Question
-from derive.verify import customs, effort, ladder, landmarks
-from derive.verify.arithmetic import Inconclusive, Tie
-from derive.verify.evaluate import Evaluation
-from derive.verify.features import Feature, features, is_iterative, unfolded
-from derive.verify.points import Key, NoValue, Number, Pins, Point, key_name, label
+from derive.verify import customs, ladder
+from derive.verify.evaluation import effort
+from derive.verify.evaluation.arithmetic import Inconclusive, Tie
+from derive.verify.evaluation.features import Feature, features, is_iterative, unfolded
+from derive.verify.evaluation.numerics import landmarks
+from derive.verify.evaluation.points import Key, NoValue, Number, Pins, Point, key_name, label
+from derive.verify.evaluation.rules import Evaluation
 from derive.verify.settling import admit, fits
 from derive.verify.trials import Trials, as_minimum, failure, premises
 

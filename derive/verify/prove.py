@@ -8,7 +8,7 @@ from itertools import islice, product
 import sympy
 from sympy import Add, Basic, Expr, Indexed, KroneckerDelta, Mul, Product, S, Sum, Symbol
 
-from derive.algebra import signs, solving
+from derive.algebra import signs
 from derive.algebra.binding import depends_on, substitute
 from derive.algebra.calculus import differentiate
 from derive.algebra.definitions import enter, unfold
@@ -26,8 +26,9 @@ from derive.algebra.operators import (
 )
 from derive.algebra.polynomials import without_content
 from derive.algebra.primitives import without_primitives
-from derive.algebra.rewrites import peel, within
-from derive.algebra.sums import length
+from derive.algebra.rewriting import solving
+from derive.algebra.rewriting.rewrites import peel, within
+from derive.algebra.rules.sums import length
 from derive.probability.argument import answered, closed
 from derive.probability.questions import Question
 from derive.verify.trials import as_minimum

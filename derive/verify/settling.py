@@ -11,10 +11,11 @@ import sympy
 from sympy import Basic
 
 from derive.algebra.givens import Givens
-from derive.verify import landmarks, matrices
-from derive.verify.arithmetic import Inconclusive
-from derive.verify.evaluate import Evaluation
-from derive.verify.points import Key, NoValue, Number, Point, key_name
+from derive.verify.evaluation import matrices
+from derive.verify.evaluation.arithmetic import Inconclusive
+from derive.verify.evaluation.numerics import landmarks
+from derive.verify.evaluation.points import Key, NoValue, Number, Point, key_name
+from derive.verify.evaluation.rules import Evaluation
 
 MOST_STEPS = 20
 MOST_UNKNOWNS = 40

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from derive.verify.arithmetic import Arithmetic
-from derive.verify.points import Number
+from derive.verify.evaluation.arithmetic import Arithmetic
+from derive.verify.evaluation.points import Number
 
 LONGEST_TERM = 10**6
 LARGEST_MAGNITUDE = 10**9  # in bits; beyond it, even the exponent is too long to print

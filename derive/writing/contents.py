@@ -12,7 +12,7 @@ from sympy import Basic
 from derive import notation
 from derive.algebra.givens import Declaration, Givens, free_names, head
 from derive.algebra.operators import equation
-from derive.algebra.rewrites import name_indices
+from derive.algebra.rewriting.rewrites import name_indices
 from derive.blackboard.formula import Formula, Step
 from derive.formulas import TOPICS, formula, names_in
 from derive.formulas.registry import paragraphs

@@ -6,8 +6,6 @@ import tomllib
 from functools import cache
 from importlib.resources import files
 
-LANGUAGES = ("en", "fr")
-
 
 def translate(text: str, language: str) -> str:
     return text if language == "en" or not text else catalogue(language)[text]

@@ -13,9 +13,9 @@ from derive.blackboard.formula import Formula
 from derive.files import notebooks
 from derive.files.documents import Document, refuse_link
 from derive.files.outputs import AsRead, EditedError, write
+from derive.files.pages import LANGUAGES
 from derive.formulas import UnknownFormula, formula
 from derive.writing import markdown, tex
-from derive.writing.languages import LANGUAGES
 
 _OTHER_COMMENTS = ("given", "skip")
 _RETRIES = 2

@@ -8,11 +8,12 @@ from pathlib import Path
 from derive import notation
 from derive.blackboard.formula import Formula, Step
 from derive.formulas import formula
+from derive.notation import maths, prose
 from derive.verify import Verdict
 from derive.writing import contents
 from derive.writing.contents import Chapter
 from derive.writing.languages import file_name, translate
-from derive.writing.page import Section, maths, prose, write_page
+from derive.writing.page import Section, write_page
 
 _CITATION = "\0"
 

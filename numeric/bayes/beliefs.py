@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from numeric import course
-from numeric._arrays import Array
-from numeric._text import listed, shown
 from numeric.bayes.events import Probability, read_distribution
-from numeric.display import Grid
 from numeric.errors import ImpossibleEvidenceError
-from numeric.inputs import read_amount
+from numeric.support import course
+from numeric.support.arguments import read_amount
+from numeric.support.arrays import Array
+from numeric.support.grids import Grid
+from numeric.support.wording import listed, shown
 
 Chances = Mapping[Any, Probability] | Callable[[Any], Probability]
 

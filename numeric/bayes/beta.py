@@ -10,12 +10,12 @@ from fractions import Fraction
 
 import numpy as np
 
-from numeric import course
-from numeric._arrays import EPSILON, Array, Data
-from numeric._text import shown
 from numeric.bayes.distribution import Distribution
 from numeric.bayes.incomplete import LowerTail, Precise, context_for
-from numeric.inputs import read_amount, read_count
+from numeric.support import course
+from numeric.support.arguments import read_amount, read_count
+from numeric.support.arrays import EPSILON, Array, Data
+from numeric.support.wording import shown
 
 _MOST_IN_FLOATS = 1e5  # throws; the density's logarithm loses a digit for each digit of their number
 

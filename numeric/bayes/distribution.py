@@ -9,11 +9,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from numeric._arrays import Array, Data
-from numeric._text import shown
-from numeric.display import Grid
 from numeric.errors import ConvergenceError
-from numeric.inputs import read_level
+from numeric.support.arguments import read_level
+from numeric.support.arrays import Array, Data
+from numeric.support.grids import Grid
+from numeric.support.wording import shown
 
 
 class Distribution(ABC):

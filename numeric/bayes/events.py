@@ -7,11 +7,11 @@ import numbers
 from collections.abc import Hashable, Iterable, Mapping
 from fractions import Fraction
 
-from numeric import course
-from numeric._text import listed, shown
-from numeric.display import Grid
 from numeric.errors import ImpossibleEvidenceError
-from numeric.inputs import read_amount
+from numeric.support import course
+from numeric.support.arguments import read_amount
+from numeric.support.grids import Grid
+from numeric.support.wording import listed, shown
 
 Probability = Fraction | float
 _ROUNDING = 1e-9

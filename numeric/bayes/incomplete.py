@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from numeric import course
 from numeric.errors import ConvergenceError
+from numeric.support import course
 
 _SPARE_DIGITS = 30
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(14)
@@ -24,7 +24,7 @@ _FARTHEST = 750  # log-odds; beyond, a float is 0 or 1
 Precise = Any
 
 
-def context_for(*sizes: Fraction | float) -> Any:  # noqa: ANN401
+def context_for(*sizes: Fraction | float) -> Any:
     """With enough digits for numbers of these sizes to be added."""
     from derive.kernels.precise import own_context
 

@@ -9,8 +9,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from numeric._arrays import Array
 from numeric.errors import ConvergenceError
+from numeric.support.arrays import Array
 
 LogFunction = Callable[[float], float]  # NaN where it cannot be computed
 

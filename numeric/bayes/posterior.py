@@ -10,13 +10,13 @@ from functools import cached_property
 
 import numpy as np
 
-from numeric import course
-from numeric._arrays import Array, Data
 from numeric.bayes.clues import clues
 from numeric.bayes.distribution import Distribution, read_place
 from numeric.bayes.landscape import DivergentError, Landscape, LogFunction, Span
 from numeric.bayes.quadrature import SUMMED_IN_FULL, Integral
 from numeric.errors import ConvergenceError, ImpossibleEvidenceError
+from numeric.support import course
+from numeric.support.arrays import Array, Data
 
 _GRID = 1 << 14  # points of a fine grid
 _COARSEST_GRID = 1 << 8

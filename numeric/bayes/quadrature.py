@@ -9,9 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from numeric._arrays import EPSILON, Array
 from numeric.bayes.landscape import Landscape
 from numeric.errors import ConvergenceError
+from numeric.support.arrays import EPSILON, Array
 
 # Chebyshev's points, all but touching the ends, so that no jump can hide before a panel's first node.
 _NODES = -np.cos(np.linspace(0, np.pi, 13)) * (1 - 1e-9)

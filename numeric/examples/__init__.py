@@ -5,7 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from derive.files.outputs import SVG, write
-from derive.writing.page import prose, write_page
+from derive.notation import prose
+from derive.writing.page import write_page
 from numeric.examples import athletes, inference, revision
 from numeric.examples.sheet import Sheet, wording
 

@@ -6,8 +6,8 @@ import numpy as np
 
 import numeric
 from numeric import Descent, fit_logistic, plots, standardize
-from numeric._arrays import Array
 from numeric.examples.sheet import Sheet
+from numeric.support.arrays import Array
 
 
 def _measurements(*names: str) -> tuple[dict[str, Array], Array]:

@@ -9,8 +9,9 @@ from functools import reduce
 import numpy as np
 
 import numeric
-from numeric import Beliefs, BetaPosterior, ContingencyTable, Posterior, course, plots
+from numeric import Beliefs, BetaPosterior, ContingencyTable, Posterior, plots
 from numeric.examples.sheet import Sheet
+from numeric.support import course
 
 
 def contingency(sheet: Sheet) -> None:

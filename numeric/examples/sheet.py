@@ -18,12 +18,13 @@ from matplotlib.figure import Figure
 
 import derive
 from derive import notation
+from derive.notation import maths, prose
 from derive.writing.languages import file_name
-from derive.writing.page import Section, maths, page_name, prose
-from numeric._text import localised
-from numeric.display import Grid
+from derive.writing.page import Section, page_name
 from numeric.plots.canvas import SIZE
-from numeric.result import Fit
+from numeric.results.fit import Fit
+from numeric.support.grids import Grid
+from numeric.support.wording import localised
 
 # Without the user's own settings or a random salt, the same numbers give the same file.
 _STYLE = ("default", {"svg.hashsalt": "bayes-derive", "font.size": 12})

@@ -8,11 +8,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from numeric._arrays import Array
 from numeric.bayes.beliefs import Beliefs
 from numeric.bayes.beta import BetaPosterior
 from numeric.bayes.distribution import Distribution, read_place
 from numeric.plots.canvas import GREY, Canvas, colour, expect, literal, one_or_named, stroke
+from numeric.support.arrays import Array
 
 _POINTS = 500
 _SHOWN = 0.999  # the share of a posterior that is in view; less among integers, whose tails are often heavy

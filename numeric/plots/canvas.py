@@ -13,9 +13,10 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, ScalarFormatter
 
+from derive.files.pages import LANGUAGES
 from derive.files.printing import printable
-from numeric._arrays import Data
-from numeric._text import LANGUAGES, listed, localised, shown
+from numeric.support.arrays import Data
+from numeric.support.wording import listed, localised, shown
 
 SIZE = (5.6, 3.8)  # inches
 GREY = "#59636e"

@@ -9,11 +9,16 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from numeric import course
-from numeric._arrays import Array, Data, dense
-from numeric.inputs import read_amount, read_places, read_vector
+from numeric.inputs.arrays import read_places, read_vector
 from numeric.plots.canvas import GREY, Canvas, colour, dots, expect, literal, stroke
-from numeric.result import Fit
+from numeric.results.fit import Fit
+from numeric.results.state import (
+    class_losses,
+    matrix_of,
+)
+from numeric.support import course
+from numeric.support.arguments import read_amount
+from numeric.support.arrays import Array, Data, dense
 
 ClassNames = Mapping[Any, str] | None
 _POINTS = 300
@@ -70,7 +75,7 @@ def boundaries(
     names = _names(fit, class_names, binary=False)
     rows, places = _rows(fit, X, y, features=2)
     grid = np.meshgrid(*map(_across, rows.T))
-    losses = fit._class_losses(np.reshape(grid, (2, -1)).T).reshape(_POINTS, _POINTS, -1)
+    losses = class_losses(fit, np.reshape(grid, (2, -1)).T).reshape(_POINTS, _POINTS, -1)
     canvas = Canvas(ax, language)
     for place in range(len(names)):
         lead = np.delete(losses, place, axis=2).min(axis=2) - losses[..., place]
@@ -114,7 +119,9 @@ def probability_against_score(
     names = _names(fit, class_names, binary=True)
     scores, places = _scores(fit, X, y)
     across = _across(scores)
-    curve, chances = (np.exp(-fit._likelihood.class_losses(each[None]))[:, 1] for each in (across, scores))
+    curve, chances = (
+        np.exp(-fit.state.likelihood.class_losses(each[None]))[:, 1] for each in (across, scores)
+    )
     canvas = Canvas(ax, language)
     canvas.ax.axhline(0.5, color=GREY, linewidth=0.6)
     canvas.line(across, curve, color=GREY, linewidth=0.8)
@@ -134,7 +141,7 @@ def _names(fit: Fit, class_names: ClassNames, binary: bool) -> list[object]:
 def _rows(fit: Fit, X: Data, y: Data, features: int) -> tuple[Array, Array]:
     if len(fit.features) != features:
         raise ValueError(f"this plot needs a fit on {features} of the columns, not on {len(fit.features)}")
-    rows = dense(fit._matrix(X)).astype(float)
+    rows = dense(matrix_of(fit, X)).astype(float)
     return rows, _places(fit, y, len(rows))
 
 

@@ -9,10 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from numeric._arrays import Data
 from numeric.plots.canvas import Canvas, colour, expect, one_or_named, stroke
-from numeric.posing import pose_again
-from numeric.result import Fit
+from numeric.results.fit import Fit
+from numeric.results.state import (
+    coefficients_of,
+    pose_again,
+    why_no_errors,
+)
+from numeric.support.arrays import Data
 
 _POINTS = 41
 _REACH = 2.2  # standard errors
@@ -25,11 +29,11 @@ def zero_contours(
 
     The fit has an intercept and one feature. Given the data that it was made on, the curves cross at it.
     """
-    if expect(fit, Fit, "fit").coef.shape != (1,) or not fit._has_intercept:
+    if expect(fit, Fit, "fit").coef.shape != (1,) or not fit.state.has_intercept:
         raise ValueError("this plot needs a fit with just two coefficients: an intercept and one slope")
-    if fit._why_no_errors:
-        raise ValueError(f"this plot needs a smooth optimum, but {fit._why_no_errors}")
-    objective, best = pose_again(fit, X, y, weights).plain_objective(fit._penalty), fit._coefficients
+    if why_no_errors(fit):
+        raise ValueError(f"this plot needs a smooth optimum, but {why_no_errors(fit)}")
+    objective, best = pose_again(fit, X, y, weights).plain_objective(fit.state.penalty), coefficients_of(fit)
     grid = np.meshgrid(*(best + _REACH * fit.std_errors * np.linspace(-1, 1, _POINTS)[:, None]).T)
     with np.errstate(all="ignore"):  # a model need not be defined everywhere
         points = np.reshape(grid, (2, -1)).T

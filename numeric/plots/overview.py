@@ -10,14 +10,19 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from numeric._arrays import Array, Data
-from numeric.inputs import read_places
+from numeric.fitting.selection import PenaltyChoice
+from numeric.inputs.arrays import read_places
+from numeric.objective.scaling import moments
 from numeric.plots.canvas import GREY, Canvas, colour, expect, literal
 from numeric.plots.classes import boundaries, fitted_curve
 from numeric.plots.penalties import validation_error
-from numeric.result import Fit
-from numeric.scaling import moments
-from numeric.selection import PenaltyChoice
+from numeric.results.fit import Fit
+from numeric.results.state import (
+    class_losses,
+    matrix_of,
+    why_no_errors,
+)
+from numeric.support.arrays import Array, Data
 
 _MOST_NAMES = 20
 _LONGEST_NAME = 24
@@ -31,7 +36,7 @@ def coefficients(fit: Fit, X: Data, *, ax: Axes | None = None, language: str = "
 
     One score is drawn as dots, with 95% intervals if the fit has them, and several as a grid of colours.
     """
-    matrix = expect(fit, Fit, "fit")._matrix(X)
+    matrix = matrix_of(expect(fit, Fit, "fit"), X)
     if not all(matrix.shape):
         raise ValueError(f"X has no {'columns' if matrix.shape[0] else 'rows'}")
     spreads = moments(matrix, np.ones(matrix.shape[0]))[1]
@@ -43,9 +48,11 @@ def coefficients(fit: Fit, X: Data, *, ax: Axes | None = None, language: str = "
         heights = np.arange(len(drawn))
         canvas.ax.axvline(0, color=GREY, linewidth=0.6)
         canvas.line(effects[0, drawn], heights, marker="o", linestyle="", color=colour(0))
-        if not fit._why_no_errors:
+        if not why_no_errors(fit):
             table = fit.summary().columns
-            lower, upper = (table[end][int(fit._has_intercept) :] * spreads for end in ("lower", "upper"))
+            lower, upper = (
+                table[end][int(fit.state.has_intercept) :] * spreads for end in ("lower", "upper")
+            )
             bars = canvas.ax.hlines(heights, lower[drawn], upper[drawn], color=colour(0))
             canvas.explain(bars, canvas.say("95% interval"))
         ax = canvas.finish(measure, "")
@@ -57,7 +64,7 @@ def coefficients(fit: Fit, X: Data, *, ax: Axes | None = None, language: str = "
         image = canvas.ax.imshow(grid, cmap="RdBu_r", vmin=-reach, vmax=reach, aspect="auto")
         key = canvas.ax.figure.colorbar(image, ax=canvas.ax, label=measure)
         key.ax.yaxis.set_major_formatter(lambda value, _: canvas.number(value))
-        by_class = fit._likelihood.model.scores == "classes"
+        by_class = fit.state.likelihood.model.scores == "classes"
         ax = canvas.finish(_counted(canvas, canvas.say("class" if by_class else "score"), len(effects)), "")
         _name_columns(ax, np.asarray(fit.classes)[scores] if by_class else scores + 1)
     ax.set_ylabel(_counted(canvas, canvas.say("feature"), len(fit.features)))
@@ -70,7 +77,7 @@ def confusion(fit: Fit, X: Data, y: Data, *, ax: Axes | None = None, language: s
     classes = expect(fit, Fit, "fit").classes
     if classes is None:
         raise ValueError("this plot needs a fit whose outcome is a class")
-    predicted = fit._class_losses(X).argmin(axis=1)
+    predicted = class_losses(fit, X).argmin(axis=1)
     if not len(predicted):
         raise ValueError("X has no rows")
     counts = np.zeros((len(classes), len(classes)), dtype=int)

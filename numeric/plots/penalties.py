@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 from matplotlib.axes import Axes
 
-from numeric._arrays import Array
-from numeric.path import LassoPath
+from numeric.fitting.paths import LassoPath
+from numeric.fitting.selection import PenaltyChoice
 from numeric.plots.canvas import GREY, Canvas, colour, expect, literal, stroke
-from numeric.selection import PenaltyChoice
+from numeric.support.arrays import Array
 
 _MOST_NAMES = 12
 

@@ -8,11 +8,11 @@ from itertools import islice
 
 import numpy as np
 
-from numeric import course, progress
-from numeric._arrays import Array
 from numeric.errors import ConvergenceError
-from numeric.inputs import read_amount, read_count
-from numeric.objective import Objective
+from numeric.objective.objective import Objective
+from numeric.support import course, progress
+from numeric.support.arguments import read_amount, read_count
+from numeric.support.arrays import Array
 
 _MOST_HALVINGS = 30
 

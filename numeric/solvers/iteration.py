@@ -10,8 +10,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from numeric import progress
-from numeric._arrays import EPSILON, Array
+from numeric.objective.objective import Local
+from numeric.support import progress
+from numeric.support.arrays import EPSILON, Array
 
 # A small gradient proves nothing, since it also vanishes on the way to an optimum at infinity. A small Newton
 # step does: it estimates the error that is left, and taking it squares that error.
@@ -34,15 +35,6 @@ class Objective(Protocol):
     def gradient_rounding(self, point: Array) -> Array: ...
     def hessian(self, point: Array, among: Array | None = None) -> Array: ...
     def score_change(self, point: Array, step: Array) -> float: ...
-
-
-class Local(NamedTuple):
-    """What is known of an objective at a point."""
-
-    point: Array
-    value: float
-    gradient: Array
-    hessian: Array | None = None
 
 
 class Proposal(NamedTuple):
@@ -129,17 +121,6 @@ def relative_length(step: Array, point: Array) -> float:
 def expected_gap(gaps: Sequence[float]) -> float:
     """What one more step will leave of the last of these gaps, if it does as well as the worst before it."""
     return gaps[-1] * max((new / old if new < old else 1.0 for old, new in pairwise(gaps)), default=1.0)
-
-
-def gap_bound(estimate: float, drift: float, reach: float, overweight: float = 1.0) -> float:
-    """A bound on the gap to the minimum, from an estimate by a Hessian that was computed elsewhere.
-
-    No score has moved by more than `drift` since then, the Hessian's step moves none by more than `reach`, and
-    it counted no row more than `overweight` times. A row's curvature in the logistic and softmax losses changes
-    by at most a factor of e for each unit that its scores move.
-    """
-    excess = overweight * math.exp(min(drift, 700.0))
-    return excess * estimate if excess * reach <= 0.5 else math.inf
 
 
 def predicted_change(here: Local, step: Array, rates: Array | None) -> float:

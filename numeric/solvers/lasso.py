@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from numeric._arrays import EPSILON, Array
-from numeric.course import soft_threshold
-from numeric.solvers.iteration import Local, Objective, Proposal
-from numeric.solvers.newton import SINGULAR, balance, is_definite
+from numeric.objective.objective import Local
+from numeric.solvers.iteration import Objective, Proposal
+from numeric.support import course
+from numeric.support.arrays import EPSILON, SINGULAR, Array, balance, is_definite
 
 SLACK = 1e-10  # a slope within this of its rate is a tie, and the coefficient stays 0
 _ROUNDING = 4 * EPSILON
@@ -73,7 +73,7 @@ def violators(point: Array, gradient: Array, rates: Array) -> Array:
 def worst_violators(point: Array, gradient: Array, rates: Array) -> Array:
     """The same, from the one that a gradient step would move furthest for its rate."""
     found = violators(point, gradient, rates)
-    moves = np.abs(soft_threshold(-gradient[found] / rates[found], 1, 1)) if len(found) else found
+    moves = np.abs(course.soft_threshold(-gradient[found] / rates[found], 1, 1)) if len(found) else found
     return found[np.argsort(-moves, kind="stable")]
 
 

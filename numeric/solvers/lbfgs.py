@@ -13,20 +13,16 @@ from contextlib import nullcontext
 
 import numpy as np
 
-from numeric import threads
-from numeric._arrays import Array, is_sparse
-from numeric.dependence import entangled
-from numeric.objective import Objective
-from numeric.penalty import Penalty
+from numeric.objective.dependence import entangled
+from numeric.objective.objective import Local, Objective
+from numeric.objective.penalty import Penalty
 from numeric.solvers.iteration import (
     COARSE,
     DRAFT_GAP,
     FINE,
     Goal,
-    Local,
     Solution,
     expected_gap,
-    gap_bound,
     relative_length,
     search,
 )
@@ -36,6 +32,8 @@ from numeric.solvers.preconditioners import (
     ladder,
     whole,
 )
+from numeric.support import threads
+from numeric.support.arrays import Array, is_sparse
 
 _MEMORY = 10
 _USUAL_STEPS = 4
@@ -198,7 +196,7 @@ class _Run:
             sample = self.sample(self.rungs[0].rows)
             drift, reach = sample.reach(here.point - self.preconditioner.point, solved)
             estimate, overweight = float(here.gradient @ solved) / 2, objective.row_count / sample.row_count
-            bounds.append(gap_bound(estimate, drift, reach, overweight))
+            bounds.append(objective.gap_bound(estimate, drift, reach, overweight))
         return min(bounds)
 
     def _renew(self, here: Local, remaining: float) -> bool:

@@ -8,10 +8,10 @@ from typing import Protocol
 
 import numpy as np
 
-from numeric._arrays import Array
-from numeric.solvers.iteration import Local, Objective, Proposal, Solution, relative_length
+from numeric.objective.objective import Local
+from numeric.solvers.iteration import Objective, Proposal, Solution, relative_length
+from numeric.support.arrays import SINGULAR, Array, balance, is_definite
 
-SINGULAR = 1e-14  # with a unit diagonal, a smaller pivot or eigenvalue is mostly rounding error
 _WELL_CONDITIONED = 1e5
 _EVEN = 1e-7
 ACCURACY = 5e-7
@@ -83,20 +83,6 @@ def _is_even(hessian: Array) -> bool:
     """A tiny curvature may be what is left where large terms cancel, and its slope then has their rounding."""
     diagonal = hessian.diagonal().tolist()
     return min(diagonal, default=1) > _EVEN * max(diagonal, default=1)
-
-
-def balance(matrix: Array) -> tuple[Array, Array]:
-    """A symmetric matrix rescaled to a unit diagonal, and the scales that do it."""
-    scales = np.sqrt(np.abs(matrix.diagonal()))
-    scales[scales == 0] = 1
-    return matrix / scales / scales[:, None], scales
-
-
-def is_definite(balanced: Array, least_pivot: float = SINGULAR) -> bool:
-    try:
-        return bool(least_pivot < np.linalg.cholesky(balanced).diagonal().min(initial=1.0) ** 2)
-    except np.linalg.LinAlgError:
-        return False
 
 
 def _shifted_step(balanced: Array, gradient: Array) -> Array:

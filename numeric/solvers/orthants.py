@@ -6,10 +6,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from numeric import progress
-from numeric._arrays import Array
-from numeric.solvers.iteration import Local, predicted_change
+from numeric.objective.objective import Local
+from numeric.solvers.iteration import predicted_change
 from numeric.solvers.lasso import violators
+from numeric.support import progress
+from numeric.support.arrays import Array
 
 _TOLERANCE = 1e-3  # the share of the residual that a step may leave
 _ORTHANT_TOLERANCE = 0.1

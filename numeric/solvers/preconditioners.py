@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numeric._arrays import Array, is_sparse
-from numeric.objective import Objective
-from numeric.solvers.newton import balance
+from numeric.objective.objective import Objective
+from numeric.support.arrays import Array, balance, is_sparse
 
 LARGEST_HESSIAN = 5000
 SAMPLE_SHARE = 6  # a first sample is one row in this many

@@ -6,19 +6,11 @@ import math
 
 import numpy as np
 
-from numeric._arrays import EPSILON, Array
-from numeric.objective import Objective
-from numeric.solvers.iteration import (
-    Goal,
-    Local,
-    Solution,
-    expected_gap,
-    predicted_change,
-    relative_length,
-    search,
-)
+from numeric.objective.objective import Local, Objective
+from numeric.solvers.iteration import Goal, Solution, expected_gap, predicted_change, relative_length, search
 from numeric.solvers.lasso import QuadraticModel
 from numeric.solvers.orthants import IterativeModel
+from numeric.support.arrays import EPSILON, Array
 
 _MOST_FACTORED = 1200
 _MOST_STEPS = 100
@@ -45,7 +37,9 @@ class ReusedHessian:
             here = self.here
             step, change, is_exact = self.step(objective, self.model, here)
             remaining = -change / here.value
-            if not math.isfinite(remaining):
+            if not (
+                math.isfinite(remaining) and here.value > 0
+            ):  # only then does a relative gap mean anything
                 break
             gaps.append(remaining)
             lengths.append(relative_length(step, here.point))

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numeric._arrays import Array
-from numeric.objective import Objective
-from numeric.penalty import Penalty
-from numeric.solvers.iteration import COARSE, DRAFT_GAP, Goal, Local, Solution, gap_bound, relative_length
+from numeric.objective.objective import Local, Objective
+from numeric.objective.penalty import Penalty
+from numeric.solvers.iteration import COARSE, DRAFT_GAP, Goal, Solution, relative_length
 from numeric.solvers.lasso import violators, worst_violators
 from numeric.solvers.reuse import ReusedHessian
+from numeric.support.arrays import Array
 
 _BATCH = 6
 _LEAST_NEWCOMERS = 60
@@ -110,7 +110,7 @@ def _solve_within(
     for each, (solution, model, anchor), data in zip(parts, solutions, checked, strict=False):
         here = each.with_penalty(Local(solution.point, data.value, data.gradient[places]))
         step, change, is_exact = solver.step(each, model, here)
-        is_settled = is_exact and relative_length(step, here.point) <= aim.length
+        is_settled = is_exact and here.value > 0 and relative_length(step, here.point) <= aim.length
         point = np.zeros_like(start)
         point[places] = here.point + step
         history = [*solution.history, here.value, here.value + change]
@@ -118,6 +118,6 @@ def _solve_within(
         moves += [here.point - anchor, step]
     reaches = part.reach(*moves).reshape(-1, 2)
     return [
-        _Candidate(solution, data.gradient, gap_bound(estimate, *reach))
+        _Candidate(solution, data.gradient, objective.gap_bound(estimate, *reach))
         for (solution, estimate), data, reach in zip(ends, checked, reaches, strict=True)
     ]

@@ -12,8 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
-from numeric.tables import Request, TableError, read_table
-from numeric.variables import Choice, read_sample
+from numeric.inputs.columns import TableError
+from numeric.tables.formats import read_table
+from numeric.tables.rows import Request
+from numeric.tables.samples import Choice, read_sample
 
 
 def write_tables(folder, count):

@@ -8,9 +8,9 @@ from sympy import Eq, IndexedBase, Integral, KroneckerDelta, Product, Rational, 
 from derive.algebra import Givens, Unsupported, declare, differentiate, simplify, solve, substitute, write_out
 from derive.algebra import primitives as table
 from derive.algebra.domains import POSITIVE, integers
-from derive.algebra.integrals import KNOWN_INTEGRALS
 from derive.algebra.operators import Vector
-from derive.algebra.series import KNOWN_SERIES
+from derive.algebra.rules.integrals import KNOWN_INTEGRALS
+from derive.algebra.rules.series import KNOWN_SERIES
 
 n, d, i, j, k = symbols("n d i j k", integer=True)
 z, mu, q = symbols("z mu q", real=True)

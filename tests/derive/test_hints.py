@@ -3,9 +3,9 @@
 import pytest
 
 from derive import check
-from derive.checking import effort
-from derive.checking.edits import Written
-from derive.checking.tidying import tidied
+from derive.checking.slips import effort
+from derive.checking.slips.edits import Written
+from derive.checking.slips.tidying import tidied
 from derive.reading.syntax import parse
 
 UNIT = [r"0 < \theta < 1"]

@@ -10,7 +10,7 @@ import pytest
 from derive.algebra.operators import Unsupported
 from derive.reading.claims import Statement, split
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.symbols.scope import Choices
+from derive.reading.symbols.choices import Choices
 from derive.reading.syntax import parse, tokens
 
 FILES = sorted((Path(__file__).parent / "claims").glob("*.jsonl"))

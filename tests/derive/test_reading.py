@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from derive import check
-from derive.reading.symbols.scope import Choices
+from derive.reading.symbols.choices import Choices
 from derive.reading.symbols.table import Kind, Table
 from derive.reading.syntax import parse
 

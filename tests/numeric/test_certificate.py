@@ -22,9 +22,9 @@ OPTIONS = [
 @pytest.fixture(params=["precise", "double", "matrix-free"])
 def yardstick(request, monkeypatch):
     if request.param != "precise":
-        monkeypatch.setattr("numeric.certificate._PRECISE_HESSIAN", 0)
+        monkeypatch.setattr("numeric.results.certificate._PRECISE_HESSIAN", 0)
     if request.param == "matrix-free":
-        monkeypatch.setattr("numeric.certificate.LARGEST_HESSIAN", 0)
+        monkeypatch.setattr("numeric.results.certificate.LARGEST_HESSIAN", 0)
 
 
 @pytest.mark.parametrize("options", OPTIONS, ids=lambda each: "+".join(each))
@@ -96,7 +96,7 @@ def test_a_weak_l1_still_settles_the_shift_of_all_classes(classes, l2):
 
 
 def test_a_small_gap_does_not_excuse_a_wrong_coefficient_in_a_large_table(monkeypatch):
-    monkeypatch.setattr("numeric.problem._CHEAP_PASS", 0)
+    monkeypatch.setattr("numeric.objective.problem._CHEAP_PASS", 0)
     X, labels = sample()
     fit = numeric.fit_logistic(np.c_[X, np.arange(80) == 1], labels, l2=1e-13)
     wrong = dataclasses.replace(fit, coef=fit.coef * [1, 1, 1, 2]).certify()

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from numeric.cli import main
 
-ATHLETES = files("numeric.data").joinpath("ais.csv").read_text()
+ATHLETES = files("numeric.tables").joinpath("ais.csv").read_text()
 CLEAN = (
     "durée,dose,résultat\n0.5,1200,échec\n1.25,3400,succès\n2.125,800,échec\n"
     "3,1500,succès\n1,2500,échec\n0.75,900,succès\n"
@@ -138,7 +138,7 @@ def test_unusable_input_is_named(run, content, options, message):
 
 
 def test_too_large_a_file_is_refused(run, monkeypatch):
-    monkeypatch.setattr("numeric.tables._LARGEST_FILE", 10)
+    monkeypatch.setattr("numeric.tables.formats._LARGEST_FILE", 10)
     assert "larger than the limit" in run(CLEAN, "--target", "résultat").stderr
 
 

@@ -156,8 +156,8 @@ def test_sparse_and_blocked_fits_equal_the_dense_one(monkeypatch, options, class
     X = np.column_stack([X * (X > 0.3), 1e9 + np.arange(80)])
     fitter = numeric.fit_logistic if classes == 2 else numeric.fit_softmax
     expected = fitter(X, y, **{**options, "solver": "newton"})
-    monkeypatch.setattr("numeric.design._BLOCK_ENTRIES", 63)
-    monkeypatch.setattr("numeric.design._KEPT_ENTRIES", 0)
+    monkeypatch.setattr("numeric.objective.design._BLOCK_ENTRIES", 63)
+    monkeypatch.setattr("numeric.objective.design._KEPT_ENTRIES", 0)
     for form in (X, sparse.csr_matrix(X), sparse.coo_array(X)):
         fit = fitter(form, y, **options)
         assert_allclose(table(fit), table(expected), rtol=1e-8)

@@ -15,10 +15,10 @@ import numeric
 from derive.algebra import substitute, write_out
 from derive.blackboard.letters import K, d, j, l, n, r, s
 from derive.formulas.models import DEVIATION, GAUSSIAN, LOGISTIC, MAP, SOFTMAX
-from numeric.design import Design
-from numeric.likelihood import Likelihood
-from numeric.objective import Layout, Objective
-from numeric.penalty import Penalty
+from numeric.objective.design import Design
+from numeric.objective.likelihood import Likelihood
+from numeric.objective.objective import Layout, Objective
+from numeric.objective.penalty import Penalty
 from tests.numeric.reference import HOURS, PASSED, POISSON, PROBIT, table, w, y, z
 
 COIN = derive.sigmoid(z) ** y * (1 - derive.sigmoid(z)) ** (1 - y)

@@ -19,7 +19,7 @@ from tests.numeric.reference import classifier, gradient, sample, table
 @pytest.fixture(autouse=True)
 def everything_is_large(monkeypatch):
     """Newton's method is never the first choice, so that modest tables reach the other solvers."""
-    monkeypatch.setattr("numeric.problem._CHEAP_NEWTON_STEP", 0)
+    monkeypatch.setattr("numeric.fitting.methods._CHEAP_NEWTON_STEP", 0)
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def without_fallback(monkeypatch):
     def refuse(*_):
         raise AssertionError("Newton's method had to take over")
 
-    return lambda: monkeypatch.setattr("numeric.problem.solve_exactly", refuse)
+    return lambda: monkeypatch.setattr("numeric.fitting.methods.solve_exactly", refuse)
 
 
 def changed(X, rows, column, values):
@@ -85,7 +85,7 @@ def test_they_agree_with_newtons_method(name, classes, options, without_fallback
 @pytest.mark.parametrize("options", PENALTIES[:3], ids=["none", "l2", "l1"])
 @pytest.mark.parametrize("is_coarse", [False, True])
 def test_what_a_sample_cannot_see_still_counts(spoil, options, is_coarse, monkeypatch):
-    monkeypatch.setattr("numeric.problem._CHEAP_PASS", 0 if is_coarse else 1e9)
+    monkeypatch.setattr("numeric.objective.problem._CHEAP_PASS", 0 if is_coarse else 1e9)
     X, y = sample(2, rows=6500, columns=4)
     fit, expected = (numeric.fit_logistic(spoil(X), y, solver=each, **options) for each in ("auto", "newton"))
     assert fit.loss == pytest.approx(expected.loss, rel=1e-9)
@@ -170,7 +170,7 @@ def test_standard_errors_wait_until_they_are_asked_for(monkeypatch):
     X, y = sample(rows=3000)
     expected = numeric.fit_logistic(X, y, solver="newton").std_errors
     copied = numeric.fit_logistic(X, y)
-    for module in ("problem", "inputs"):
+    for module in ("inputs.coding", "inputs.arrays"):
         monkeypatch.setattr(f"numeric.{module}.COPIED_ENTRIES", 0)
     pickled, linked = pickle.dumps(numeric.fit_logistic(X, y)), numeric.fit_logistic(X, y)
     assert len(pickled) < X.nbytes / 2
@@ -182,7 +182,7 @@ def test_standard_errors_wait_until_they_are_asked_for(monkeypatch):
 
 
 def test_threads_change_no_digit_and_are_given_back(monkeypatch):
-    monkeypatch.setattr("numeric.design._SPARSE_BLOCK_ENTRIES", 500)
+    monkeypatch.setattr("numeric.objective.design._SPARSE_BLOCK_ENTRIES", 500)
     X, y = sample(rows=2000, columns=10)
     X = sparse.csr_array(X * (X > 0))
     alone = numeric.fit_logistic(X, y, l2=1)
@@ -223,7 +223,7 @@ class Terminal(io.StringIO):
 )
 def test_progress_shows_only_in_a_terminal_and_only_if_the_work_lasts(work, words, monkeypatch):
     def shown(stream, patience):
-        monkeypatch.setattr("numeric.progress._PATIENCE", patience)
+        monkeypatch.setattr("numeric.support.progress._PATIENCE", patience)
         monkeypatch.setattr("sys.stderr", stream)
         work(*sample())
         return stream.getvalue()
@@ -247,7 +247,7 @@ def misfits(X, y):
     ],
 )
 def test_a_column_that_hardly_shows_in_the_loss_is_still_right(rows, options, monkeypatch):
-    monkeypatch.setattr("numeric.problem._CHEAP_PASS", 0)
+    monkeypatch.setattr("numeric.objective.problem._CHEAP_PASS", 0)
     generator = np.random.default_rng(2)
     X = generator.normal(size=(30_000, 8))
     y = 0.9 * X.sum(axis=1) + generator.logistic(size=len(X)) > 0

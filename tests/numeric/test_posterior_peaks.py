@@ -137,7 +137,7 @@ def test_counts_may_be_whole_floats():
 
 def test_threads_leave_the_global_precision_alone(monkeypatch):
     fit, seen = numeric.fit_logistic(HOURS, PASSED), set()
-    monkeypatch.setattr("numeric.progress.pulse", lambda: seen.add(mpmath.mp.prec))
+    monkeypatch.setattr("numeric.support.progress.pulse", lambda: seen.add(mpmath.mp.prec))
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(lambda _: fit.certify(), range(8)))
         assert seen == {53}

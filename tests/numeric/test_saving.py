@@ -15,7 +15,7 @@ from scipy import special
 
 import numeric
 from numeric.cli import main
-from numeric.data import ATHLETES
+from numeric.tables.athletes import ATHLETES
 from tests.numeric.reference import HOURS, POISSON, QUESTIONS
 
 # Files that version 1 of the format wrote. They must load for ever, so never write them again.
@@ -126,7 +126,7 @@ def test_raw_columns_that_are_refused(new, message):
 
 
 def test_costly_standard_errors_are_saved_only_if_they_are_at_hand(monkeypatch):
-    monkeypatch.setattr("numeric.saving._CHEAP_ERRORS", 0)
+    monkeypatch.setattr("numeric.results.saving._CHEAP_ERRORS", 0)
     fit = FITS["integers"]()
     fit.save("fit.json")
     assert "No standard errors: they were not saved" in numeric.load_fit("fit.json").summary()
@@ -181,7 +181,7 @@ def test_a_damaged_file_is_named(damage, message):
 
 
 def test_too_large_a_file_is_refused(monkeypatch):
-    monkeypatch.setattr("numeric.saving._LARGEST_FILE", 100)
+    monkeypatch.setattr("numeric.results.saving._LARGEST_FILE", 100)
     with pytest.raises(ValueError, match="larger than the limit"):
         numeric.load_fit(LOGISTIC)
 

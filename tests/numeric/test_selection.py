@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import numeric
-from numeric.path import pose_classifier
-from numeric.selection import _folds
+from numeric.fitting.selection import _folds
+from numeric.objective.problem import pose_classifier
 from tests.numeric.reference import classifier, sample
 
 VALUES = [8, 2, 0.5]

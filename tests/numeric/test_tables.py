@@ -13,9 +13,9 @@ from click.testing import CliRunner
 from numpy.testing import assert_allclose
 
 import numeric
-from numeric.cells import numbers
 from numeric.cli import main
-from numeric.data import ATHLETES
+from numeric.inputs.cells import numbers
+from numeric.tables.athletes import ATHLETES
 
 HEADER = ["name", "dose", "weight", "site", "cured"]
 _generator = np.random.default_rng(0)
@@ -309,7 +309,7 @@ def test_workbooks_that_are_refused(run, monkeypatch):
         for name in source.namelist():
             copy.writestr(name, source.read(name).replace(b'r="E31"', b'r="XFD1048576"'))
     assert "stray cells" in refusal(run(stray.getvalue()))
-    monkeypatch.setattr("numeric.workbooks._LARGEST_UNPACKED", len(whole))
+    monkeypatch.setattr("numeric.tables.workbooks._LARGEST_UNPACKED", len(whole))
     assert "unpacks to more than the limit" in refusal(run(whole))
 
 

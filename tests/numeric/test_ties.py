@@ -48,7 +48,7 @@ def test_twins_share_equally(form, options, sign):
 @pytest.mark.parametrize("is_large", [False, True])
 @pytest.mark.parametrize(("columns", "classes"), [(150, 2), (40, 4)])
 def test_larger_tables_share_as_newton_does(l1, unit, is_large, columns, classes, monkeypatch):
-    monkeypatch.setattr("numeric.problem.Problem.is_large", is_large)
+    monkeypatch.setattr("numeric.objective.problem.Problem.is_large", is_large)
     X, y = sample(rows=3000, columns=columns, classes=classes)
     X = with_relation(X, "mean", unit)
     found, exact = (classifier(classes)(X, y, l1=l1, l2=1, solver=each) for each in ("auto", "newton"))
@@ -63,7 +63,7 @@ def test_dependent_columns_that_look_constant_in_evenly_spread_rows():
 
 @pytest.mark.parametrize("most_precise", [0, np.inf])
 def test_any_of_a_plain_lassos_optima_is_certified(most_precise, monkeypatch):
-    monkeypatch.setattr("numeric.certificate._PRECISE_HESSIAN", most_precise)
+    monkeypatch.setattr("numeric.results.certificate._PRECISE_HESSIAN", most_precise)
     X, y = sample(1, rows=40, columns=2)
     fit = numeric.fit_logistic(np.c_[X, X.mean(axis=1)], y, l1=1)
     assert fit.certify()
@@ -114,14 +114,14 @@ def test_a_pair_among_thousands_of_sparse_columns():
 
 
 def test_a_pair_among_more_columns_than_rows(monkeypatch):
-    monkeypatch.setattr("numeric.certificate.LARGEST_HESSIAN", 100)
+    monkeypatch.setattr("numeric.results.certificate.LARGEST_HESSIAN", 100)
     X, y = sample(rows=20, columns=1600)
     X[:, :2] = X[:, :1] * [1e11, 2e11]
     fit = numeric.fit_logistic(X, y, l2=1)
     assert fit.coef[1] / fit.coef[0] == pytest.approx(2)
     unfair = dataclasses.replace(fit, coef=np.r_[2.5 * fit.coef[0], 1.25 * fit.coef[0], fit.coef[2:]])
     assert fit.certify() and not unfair.certify()
-    monkeypatch.setattr("numeric.ties.LARGEST_KNOT", 1)
+    monkeypatch.setattr("numeric.degeneracy.ties.LARGEST_KNOT", 1)
     assert "could not be checked" in fit.certify().reason and not fit.certify()
     with pytest.raises(numeric.ConvergenceError, match="standardise the columns"):
         numeric.fit_logistic(X, y, l2=1)
@@ -160,7 +160,7 @@ def test_what_floating_point_cannot_share_is_finished_in_mpmath_or_refused(monke
     assert coef[1] / coef[0] == pytest.approx(3)
     with pytest.raises(numeric.ConvergenceError):
         numeric.fit_logistic(rounded, y, l2=1)
-    monkeypatch.setattr("numeric.precise._POLISHED_HESSIAN", 0)
+    monkeypatch.setattr("numeric.solvers.polishing._POLISHED_HESSIAN", 0)
     with pytest.raises(numeric.ConvergenceError):
         numeric.fit_logistic(exact, y, l2=1)
 

@@ -8,13 +8,20 @@ from collections.abc import Sequence
 import sympy
 from sympy import Expr, KroneckerDelta, S
 
-from derive.algebra.operators import Maximum
+from derive.algebra.binding import substitute
+from derive.algebra.operators import Approach, Maximum
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.expressions import calculus, conditions, dots, elementary, products
-from derive.reading.symbols.names import letters
-from derive.reading.symbols.scope import Scope
-from derive.reading.symbols.tensors import Axis, Span, Tensor
-from derive.reading.syntax import Node, joined
+from derive.reading.expressions import conditions
+from derive.reading.expressions.arithmetic import dots, elementary, products
+from derive.reading.expressions.arithmetic.scripts import scripted
+from derive.reading.expressions.conditions import span_of_size
+from derive.reading.symbols.names import Slot, letters
+from derive.reading.symbols.operators import (
+    split_at_differential,
+)
+from derive.reading.symbols.scope import Binding, Scope
+from derive.reading.symbols.tensors import Axis, Tensor
+from derive.reading.syntax import Node, Parts, joined
 from derive.reading.syntax import vocabulary as known
 
 _GROUPS = ("((", "[[", "setset", "{")
@@ -25,7 +32,7 @@ def read(node: Node, scope: Scope) -> Tensor:
     shape, (content,), scripts = node.base.text, node.base.parts, list(node.scripts)
     if shape == "||||":
         kind = node.script("_")
-        return products.scripted(
+        return scripted(
             _norm(scope.value(content), kind, scope), [each for each in scripts if each.text != "_"], scope
         )
     if (
@@ -35,9 +42,9 @@ def read(node: Node, scope: Scope) -> Tensor:
         and not above.spelling.endswith(("T", "top", "-1"))
         and any(each.word == r"\int" for each in scope.survey.nodes)
     ):
-        return calculus.between(content, node, scope)
+        return between(content, node, scope)
     if shape == ".|":
-        return calculus.evaluated([Node("brackets", "{", (content,))], node, scope)
+        return evaluated([Node("brackets", "{", (content,))], node, scope)
     if shape in _GROUPS and content.kind in ("relation", "join"):
         value = Tensor(conditions.indicator(content, scope))
     elif any(part.kind == "mark" and part.text not in (",", ";") for part in content.items("list")):
@@ -53,7 +60,7 @@ def read(node: Node, scope: Scope) -> Tensor:
     elif shape in _GROUPS:
         is_idle = shape in ("[[", "setset") and content.kind in ("name", "number") and not scripts
         if is_idle and all(bracket.base is not node for _, bracket in scope.survey.calls):
-            scope.minor_doubts.append(
+            scope.caveats.minor_doubt(
                 f"the brackets around {content.spelling} may take its whole or fractional part"
             )
         if content.kind == "list" and (
@@ -64,7 +71,7 @@ def read(node: Node, scope: Scope) -> Tensor:
         value = vector(content.operands("list"), scope) if content.kind == "list" else scope.value(content)
         is_transposed = any(each.spelling in _TRANSPOSES for each in scripts)
         if is_transposed and not value.axes and not letters(content):
-            scope.doubts.append("the entries of a vector need commas between them")
+            scope.caveats.doubt("the entries of a vector need commas between them")
         if content.kind == "list" and (
             is_transposed or scope.choose("lists", "", "a list in brackets is a row")
         ):
@@ -85,7 +92,7 @@ def read(node: Node, scope: Scope) -> Tensor:
         value = scope.value(content).map(sympy.floor if shape == "floorfloor" else sympy.ceiling)
     else:
         raise Unreadable(f"the brackets around {content.spelling} do not match, or have no meaning here")
-    return products.scripted(value, scripts, scope)
+    return scripted(value, scripts, scope)
 
 
 def _as_decimal(content: Node) -> Node | None:
@@ -112,12 +119,12 @@ def _magnitude(value: Tensor, scope: Scope) -> Tensor:
 def _norm(value: Tensor, kind: Node | None, scope: Scope) -> Tensor:
     shapes = scope.shapes
     if len(value.axes) == 2 and (kind is None or kind.spelling not in ("F", "Fro", "fro")):
-        scope.notes.append(
+        scope.caveats.note(
             "the norm of a matrix is that of Frobenius"
             if kind is None or kind.spelling == "2"
             else "the norm of a matrix is taken over its entries"
         )
-        scope.minor_doubts.append("a matrix has several norms, and this one was read entry by entry")
+        scope.caveats.minor_doubt("a matrix has several norms, and this one was read entry by entry")
     if kind is None or kind.spelling in ("2", "F", "Fro", "fro"):
         return Tensor(sympy.sqrt(shapes.summed(value.map(lambda entry: entry**2))))
     sizes = shapes.fresh(value).map(elementary.absolute)
@@ -131,16 +138,6 @@ def _norm(value: Tensor, kind: Node | None, scope: Scope) -> Tensor:
     return Tensor(
         shapes.summed(sizes.map(lambda size: elementary.power(size, order.entry))) ** (1 / order.entry)
     )
-
-
-def span_of_size(size: Expr, scope: Scope) -> Span:
-    """A vector of d + 1 entries counts from 0, unless the author counts it from 1."""
-    stops_short = any(node.spelling == str(size - 1).replace(" ", "") for node in scope.survey.upper_limits)
-    if stops_short and scope.survey.from_zero and scope.choose("from 0", "", "entries are counted from 0"):
-        return S.Zero, size - 1
-    counts_from_one = any(node.spelling.endswith("+1") for node in scope.survey.upper_limits)
-    is_padded = size.is_Add and size.as_coeff_Add()[0] == 1 and not counts_from_one
-    return (S.Zero, size - 1) if is_padded else (S.One, size)
 
 
 def vector(items: Sequence[Node], scope: Scope) -> Tensor:
@@ -216,7 +213,7 @@ def _cases(node: Node, scope: Scope) -> Tensor:
             tests.append(sympy.true)
         else:
             tests.append(conditions.read(Node("list", "", tuple(others)), scope))
-        with scope.only_where(tests[-1], unless=tests[:-1]):
+        with scope.granted.only_where(tests[-1], unless=tests[:-1]):
             values.append(scope.value(first))
     if not values:
         raise Unreadable("there is no case")
@@ -227,3 +224,50 @@ def _cases(node: Node, scope: Scope) -> Tensor:
     return scope.shapes.elementwise(
         lambda *entries: sympy.Piecewise(*zip(entries, tests, strict=True)), values, "choose between"
     )
+
+
+def evaluated(parts: Parts, bar: Node, scope: Scope) -> Tensor:
+    place = bar.script("_")
+    if place and bar.script("^"):
+        return between(joined("term", parts), bar, scope)
+    if place is None or any(
+        [mark.text for mark in each.items("relation")[1::2]] != ["="] for each in place.operands("list")
+    ):
+        raise Unreadable("under a bar, write where the expression is evaluated, as in x = 0")
+    bindings: dict[Slot, Binding] = {}
+    for each in place.operands("list"):
+        bindings |= scope.binding(each.parts[0], scope.value(each.parts[2]))
+    with scope.bound(bindings):
+        return products.product(parts, scope)
+
+
+def between(function: Node, ends: Node, scope: Scope) -> Tensor:
+    """[F]ₐᵇ, in the variable that is written at an end or that the claim integrates over."""
+    first, last = ends.script("_") or ends, ends.script("^") or ends
+    integrands = (
+        node.parts[place + 1 :]
+        for node in scope.survey.nodes
+        for place, part in enumerate(node.parts)
+        if part.word == r"\int"
+    )
+    options = {tail[1] for parts in integrands if (tail := split_at_differential(parts)[1])}
+    options = (
+        {first.parts[0]}
+        if first.kind == "relation"
+        else {each for each in options if each.word in letters(function)}
+    )
+    if len(options) != 1:
+        raise Unreadable(
+            f"nothing says in which variable {function.spelling} is evaluated: write it at the lower end"
+        )
+    symbol = scope.shapes.symbol("x", integer=False)
+    with scope.bound(scope.binding(options.pop(), Tensor(symbol))):
+        value = scope.scalar(function)
+    lower, upper = (scope.scalar(each.items("relation")[-1]) for each in (first, last))
+    at = [
+        Approach(value, (symbol, sympy.sign(end), end))
+        if end.is_infinite
+        else substitute(value, {symbol: end})
+        for end in (lower, upper)
+    ]
+    return Tensor(at[1] - at[0])

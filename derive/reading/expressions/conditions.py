@@ -9,14 +9,15 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import sympy
-from sympy import Basic, Expr, KroneckerDelta, S, oo
+from sympy import Basic, Expr, KroneckerDelta, S, Symbol, oo
 
 from derive.algebra.domains import REALS, Domain, as_domain, integers
-from derive.algebra.operators import Every
+from derive.algebra.operators import (
+    Every,
+)
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.expressions import brackets, series
 from derive.reading.symbols import facts
-from derive.reading.symbols.names import letters
+from derive.reading.symbols.names import letters, stem
 from derive.reading.symbols.scope import Scope
 from derive.reading.symbols.survey import bound_by
 from derive.reading.symbols.tensors import Span, Tensor
@@ -67,7 +68,7 @@ def _for_every(condition: Node, indices: Node, scope: Scope) -> Basic:
         scope.survey.letter(each) in scope.survey.subscript_letters for each in variables
     ):
         raise Unreadable("inside an implication, “for all” is read only of an index")
-    ranges = series.read_ranges(sign, variables, scope)
+    ranges = scope.constructs.ranges(sign, variables, scope)
     if ranges.weight != 1 or ranges.listed:
         raise Unreadable(f"the range {indices.spelling} cannot be read")
     with scope.bound(ranges.bindings):
@@ -231,7 +232,7 @@ def _without_origin(whole: Set, holes: list[Node], scope: Scope) -> Set:
     """A vector that is not 0 may still have entries that are."""
     if any(scope.value(hole).entry != 0 for hole in holes):
         raise Unreadable("only the origin can be taken out of a set of vectors")
-    scope.is_provable = False  # only the vectors without any such entry are tried
+    scope.caveats.is_provable = False  # only the vectors without any such entry are tried
     return whole._replace(excluded=(S.Zero,))
 
 
@@ -247,7 +248,7 @@ def _axes(sizes: list[Node], scope: Scope) -> tuple[Span, ...]:
         raise Unreadable("an array has at most two sizes")
     values = [scope.whole(size, "size") for size in sizes]
     values = values[:1] if values[1:] == [1] else values
-    return tuple(brackets.span_of_size(value, scope) for value in values)
+    return tuple(span_of_size(value, scope) for value in values)
 
 
 def _signed(domain: Domain, marks: str) -> Set:
@@ -304,3 +305,36 @@ def _enumerated(items: list[Node], scope: Scope) -> Domain:
     if not first or any(after - before != 1 for run in (first, last) for before, after in pairwise(run)):
         raise Unreadable("the pattern of the dots is not clear")
     return integers(first[0], oo if items[-1].is_dots else scope.whole(items[-1], "size"))
+
+
+def span_of_size(size: Expr, scope: Scope) -> Span:
+    """A vector of d + 1 entries counts from 0, unless the author counts it from 1."""
+    stops_short = any(node.spelling == str(size - 1).replace(" ", "") for node in scope.survey.upper_limits)
+    if stops_short and scope.survey.from_zero and scope.choose("from 0", "", "entries are counted from 0"):
+        return S.Zero, size - 1
+    counts_from_one = any(node.spelling.endswith("+1") for node in scope.survey.upper_limits)
+    is_padded = size.is_Add and size.as_coeff_Add()[0] == 1 and not counts_from_one
+    return (S.Zero, size - 1) if is_padded else (S.One, size)
+
+
+def domain_of(variable: Node, scope: Scope) -> Domain:
+    return scope.granted.domains.get(Symbol(str(scope.reference(variable).name), real=True), REALS)
+
+
+def narrowed(domain: Domain, variable: Node, below: Node, scope: Scope) -> Domain:
+    """An interval, with the ends that are written under an operator."""
+    said = [each for side in below.operands("condition") for each in facts.statements(side)]
+    for word, statement in said:
+        if word not in ("", ",", ":", ";", "and") or not (statement.kind == "relation" or stem(statement)):
+            raise Unreadable(f"the condition {below.spelling} cannot be read")
+        for left, mark, right in facts.links(statement) if statement.kind == "relation" else ():
+            if mark == "in" and left == variable and not (allowed := read_set(right, scope)).excluded:
+                domain = allowed.domain
+            elif mark in ("<", "<=", ">", ">=") and variable in (left, right):
+                end = "lower" if (left == variable) == (mark[0] == ">") else "upper"
+                value = scope.scalar(right if left == variable else left)
+                narrower = value.is_number and domain.narrowed("<>"[end == "lower"] + mark[1:], value)
+                domain = narrower or replace(domain, **{end: value, f"{end}_open": len(mark) == 1})
+            else:
+                raise Unreadable(f"the condition {below.spelling} cannot be read")
+    return domain

@@ -1,116 +1,26 @@
-"""Sums and products: how far they reach, and what they run over."""
+"""Sums and products, and what they run over."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import sympy
 from sympy import Expr, Product, S, Sum, Symbol
 
 from derive.reading.errors import Unreadable
-from derive.reading.expressions import calculus, conditions, dots, numbers, products
+from derive.reading.expressions import conditions, functions
+from derive.reading.expressions.arithmetic import dots, products
 from derive.reading.expressions.chance import probability
-from derive.reading.expressions.dots import Term
+from derive.reading.expressions.chance.scope import ModelScope
 from derive.reading.symbols import facts
 from derive.reading.symbols.names import Slot, is_small_latin, letters, stem
-from derive.reading.symbols.scope import Binding, Scope
+from derive.reading.symbols.operators import free_letters
+from derive.reading.symbols.scope import Binding
 from derive.reading.symbols.survey import bound_by, is_series
-from derive.reading.symbols.tensors import Span, Tensor
-from derive.reading.syntax import Node, joined
+from derive.reading.symbols.tensors import Factor, Span, Tensor
+from derive.reading.syntax import Node, Parts, joined
 
-Parts = Sequence[Node]
 _PLACE = Node("name", "#")
-
-
-# How far an operator reaches
-
-
-def terms(node: Node, scope: Scope) -> list[Term]:
-    """The terms of a sum. An operator takes in the later terms that still use its variable."""
-    found: list[Term] = []
-    negative = False
-    for part in (each for term in node.items("sum") for each in numbers.as_terms(term, scope)):
-        if part.text in ("+-", "-+") and part.kind == "mark":
-            raise Unreadable("± stands for two claims: write them apart")
-        if part.kind == "mark":
-            negative ^= part.text == "-"
-        elif found and is_series(found[-1][1][-1]):  # Σ −x
-            found[-1] = (found[-1][0], [*found[-1][1], *[Node("mark", "-")] * negative, *part.items("term")])
-            negative = False
-        else:
-            found.append((negative, part.items("term")))
-            negative = False
-    found = dots.summed(found, scope)
-    for place in reversed(range(len(found) - 1)):
-        found[place:] = _widened(found[place:], scope)
-    return found
-
-
-def _widened(found: list[Term], scope: Scope) -> list[Term]:
-    (negative, parts), *later = found
-    for place, operator in enumerate(parts):
-        variables, customary = _variables(operator, parts[place + 1 :], scope)
-        using = [number for number, (_, each) in enumerate(later, 1) if _uses(each, variables, operator)]
-        if using and (body := parts[place + 1 :]):
-            name = "the sum" if is_series(operator) else "the operator"
-            ways = (f"{name} also covers the terms after its first", f"{name} covers only its first term")
-            if scope.choose(("reach", operator.start), *ways[:: 1 if customary else -1]) == customary:
-                break
-            covered = [joined("term", body)]
-            for subtracted, each in later[: using[-1]]:
-                covered += [Node("mark", "+-"[subtracted]), joined("term", each)]
-            tail: Parts = []
-            if operator.word == r"\int":
-                inner, tail = calculus.split_at_differential(covered[-1].items("term"))
-                covered[-1] = joined("term", inner or [Node("number", "1")])
-            group = Node("brackets", "{", (joined("sum", covered),))
-            return [(negative, [*parts[: place + 1], group, *tail]), *later[using[-1] :]]
-        if variables or operator.word in ("log", "ln"):
-            break
-    return found
-
-
-def _variables(operator: Node, body: Parts, scope: Scope) -> tuple[set[str], bool]:
-    """What an operator binds, and whether the custom is to read it as far as that is used."""
-    if operator.word == r"\int":
-        return (set() if calculus.split_at_differential(body)[1] else {"d"}), True
-    is_enclosed = len(body) == 1 and body[0].kind == "brackets"
-    if is_series(operator) or operator.word in calculus.SEARCHES:
-        bound = bound_by(operator)
-        is_free = any(scope.knows(scope.reference(each).name) for each in bound) and is_series(operator)
-        return {scope.survey.letter(each) for each in bound}, not is_free and not (
-            is_enclosed and not is_series(operator)
-        )
-    if not is_enclosed and (slope := calculus.as_derivative(operator)) and slope.operand is None:
-        return {scope.survey.letter(each) for each in slope.variables}, False
-    return set(), False
-
-
-def _uses(parts: Parts, variables: set[str], operator: Node) -> bool:
-    if not variables:
-        return False
-    if operator.word == r"\int":
-        return bool(calculus.split_at_differential(parts)[1]) and all(each.word != r"\int" for each in parts)
-    if not is_series(operator) and any(
-        each.word in calculus.SEARCHES or calculus.as_derivative(each) for each in parts
-    ):
-        return False
-    return bool(free_letters(joined("term", parts)) & variables)
-
-
-def free_letters(node: Node) -> set[str]:
-    if node.kind == "series":
-        return free_letters(node.parts[3]) - letters(node.parts[0])
-    found: set[str] = set() if node.parts else letters(node)
-    for part in reversed(node.parts):
-        found |= free_letters(part)
-        if node.kind == "term" and (is_series(part) or part.word in calculus.SEARCHES):
-            found -= {letter for each in bound_by(part) for letter in letters(each)}
-    return found
-
-
-# What it runs over
 
 
 @dataclass
@@ -121,7 +31,10 @@ class Ranges:
     weight: Expr = S.One  # 1 where the conditions under the sign hold, and 0 elsewhere
 
 
-def read(operator: Node, rest: Parts, scope: Scope) -> tuple[Tensor, Parts]:
+def read(parts: Parts, scope: ModelScope) -> Factor | None:
+    operator, rest = parts[0], parts[1:]
+    if not is_series(operator):
+        return None
     is_sum = operator.word in (r"\sum", "Sigma")
     variables = bound_by(operator) or _summed_entry(operator, scope) or [implicit_index(rest, scope)]
     own = {scope.survey.letter(each) for each in variables}
@@ -146,14 +59,14 @@ def read(operator: Node, rest: Parts, scope: Scope) -> tuple[Tensor, Parts]:
     return body.map(lambda _: over(Sum if is_sum else Product, entry, ranges)), rest[end or len(rest) :]
 
 
-def _summed_entry(operator: Node, scope: Scope) -> list[Node]:
+def _summed_entry(operator: Node, scope: ModelScope) -> list[Node]:
     """Under a sum, yᵢ ∈ {0, 1} gives the values of yᵢ, or picks the i that have them."""
     subject, *said = (operator.script("_") or operator).items("relation")
     if not operator.script("_") or not stem(subject) or not subject.script("_"):
         return []
     way = f"the sum runs over the values of {subject.spelling}"
     if not said:
-        scope.minor_doubts.append(
+        scope.caveats.minor_doubt(
             f"the range of {subject.spelling} is not clear: write the limits of its sum"
         )
     has_values = len(said) == 2 and (said[0].text == "in" or operator.script("^"))
@@ -170,7 +83,7 @@ def over(binder: type, entry: Expr, ranges: Ranges) -> Expr:
     return entry
 
 
-def _end_of_product(operator: Node, body: Parts, own: set[str], scope: Scope) -> int:
+def _end_of_product(operator: Node, body: Parts, own: set[str], scope: ModelScope) -> int:
     using = [place for place, part in enumerate(body) if free_letters(part) & own]
     end = using[-1] + 1 if using else len(body)
     while (
@@ -182,12 +95,12 @@ def _end_of_product(operator: Node, body: Parts, own: set[str], scope: Scope) ->
         end += 1
     way = "the product ends at the last factor with its index"
     is_short = end < len(body) and scope.choose.excuse(
-        ("product", operator.start), way, passes=calculus.is_set_off(body, end, scope)
+        ("product", operator.start), way, passes=functions.is_set_off(body, end, scope)
     )
     return end if is_short else len(body)
 
 
-def implicit_index(body: Parts, scope: Scope) -> Node:
+def implicit_index(body: Parts, scope: ModelScope) -> Node:
     found = [
         index
         for piece in facts.pieces(joined("term", body or [_PLACE]))
@@ -201,13 +114,13 @@ def implicit_index(body: Parts, scope: Scope) -> Node:
         raise Unreadable("a sum or product has no index: write it under the sign")
     if len(found) == 1:
         return found[0]
-    scope.doubts.append("a sum or product does not say which index it runs over")
+    scope.caveats.doubt("a sum or product does not say which index it runs over")
     return found[
         scope.choose(("index", body[0].start), *(f"the sum runs over {each.text}" for each in found))
     ]
 
 
-def read_ranges(operator: Node, variables: list[Node], scope: Scope) -> Ranges:
+def read_ranges(operator: Node, variables: list[Node], scope: ModelScope) -> Ranges:
     below, above = operator.script("_"), operator.script("^")
     written = [
         each for side in (below.operands("condition") if below else ()) for each in facts.statements(side)
@@ -310,17 +223,17 @@ def _span(
     last: Node | None,
     within: Node | None,
     ranges: Ranges,
-    scope: Scope,
+    scope: ModelScope,
 ) -> Span:
     own = Symbol(str(scope.reference(variable).name), real=True)
     usual = scope.shapes.spans.setdefault(own, scope.shapes.unknown())
-    domain = scope.domains.get(own)
+    domain = scope.granted.domains.get(own)
     if within is not None and (name := stem(within)) and not within.word.startswith("bb"):
         if name.letter.lower() not in (f"cal {own.name.lower()}", own.name.lower()):
             members = scope.free(replace(name, marks=(*name.marks, within.spelling, "has")), [symbol])
             ranges.weight *= sympy.KroneckerDelta(members.entry, 1)
-            scope.roles[members.entry.base] = "count"
-            scope.doubts.append(f"the set {within.spelling} has no definition")
+            scope.granted.roles[members.entry.base] = "count"
+            scope.caveats.doubt(f"the set {within.spelling} has no definition")
     elif within is not None:
         allowed = conditions.read_set(within, scope)
         domain = allowed.domain
@@ -333,27 +246,27 @@ def _span(
         scope.shapes.suggest_later(usual, span)
         forwards = None if scope.table.has_bound(*span) else dots.runs_forwards(span)
         if forwards is not None and scope.choose("forwards", "", "no range runs backwards"):
-            scope.assume(forwards)
+            scope.granted.assume(forwards)
         # An upper limit is a positive integer, and so may the n of ⌊n/2⌋ be.
         for stair in span[1].atoms(sympy.floor, sympy.ceiling):
             if scope.choose.excuse(
                 "rounded end", "what is rounded in an upper limit is positive", scope.is_prose
             ):
-                scope.assume(sympy.Gt(stair.args[0], 0, evaluate=False))
+                scope.granted.assume(sympy.Gt(stair.args[0], 0, evaluate=False))
         return span
     if domain is not None and first is None and last is None and (domain.integer or domain.values):
         ranges.listed |= {symbol: domain.values} if domain.values else {}
         return domain.lower, domain.upper
     span = scope.shapes.unknown()
     scope.shapes.suggest_later(span, usual)
-    scope.inferred.append(
+    scope.granted.inferred.append(
         (span, f"the range of {variable.spelling} is not clear: write the limits of its sum")
     )
     if first is not None and scope.survey.letter(variable) not in scope.survey.subscript_letters:
         return scope.whole(first, "size"), S.Infinity
     if first is None and last is None:
         if scope.survey.letter(variable) not in scope.survey.subscript_letters:
-            scope.minor_doubts.append(
+            scope.caveats.minor_doubt(
                 f"the range of {variable.spelling} is not clear: write the limits of its sum"
             )
         return span

@@ -5,16 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from derive.reading.errors import ShapeMismatch
+from derive.reading.symbols.choices import Choices
 from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, calls, pieces
 from derive.reading.symbols.names import ACCENTS, LABELS, RAISED, Name, letters, stem
+from derive.reading.symbols.remarks import Caveats
 from derive.reading.symbols.survey import Survey
 from derive.reading.syntax import Node
-
-if TYPE_CHECKING:
-    from derive.reading.symbols.scope import Scope
 
 
 def about_name(name: Name, survey: Survey, random: set[str]) -> str | None:
@@ -151,39 +149,43 @@ def about_parameters(left: Node, right: Node, survey: Survey) -> Iterator[str]:
         )
 
 
-def about_laws(left: Node, right: Node, scope: Scope) -> Iterator[str]:
-    """A relation between any law at all and a formula in other terms says what the law is."""
-    yield from about_parameters(left, right, scope.survey)
+def about_laws(left: Node, right: Node, survey: Survey, is_open: bool) -> Iterator[str]:
+    """A relation between any law at all and a formula in other terms says what the law is.
+
+    `is_open` says whether some variable has any number of outcomes.
+    """
+    yield from about_parameters(left, right, survey)
     heads = (*PROBABILITIES, *EXPECTATIONS, "p")
     is_general = [
-        any(head.word in heads and stem(head) not in scope.survey.functions for head, _ in calls(side))
+        any(head.word in heads and stem(head) not in survey.functions for head, _ in calls(side))
         for side in (left, right)
     ]
     other = right if is_general[0] else left
-    defines = any(head.word in heads for _, body in scope.survey.facts.definitions for head, _ in calls(body))
-    is_free = any(not each.outcomes for each in scope.space.variables.values()) and not any(
-        head.word in heads for each in scope.survey.facts.constraints for head, _ in calls(each)
+    defines = any(head.word in heads for _, body in survey.facts.definitions for head, _ in calls(body))
+    is_free = is_open and not any(
+        head.word in heads for each in survey.facts.constraints for head, _ in calls(each)
     )
     if sum(is_general) == 1 and is_free and letters(other) and not defines:
         yield "no distribution is given for its random variables"
 
 
-def about_shapes(mismatch: ShapeMismatch, scope: Scope) -> Iterator[str]:
+def about_shapes(
+    mismatch: ShapeMismatch, survey: Survey, choices: Choices, caveats: Caveats, is_prose: bool
+) -> Iterator[str]:
     """Why shapes that do not fit may only have been misunderstood."""
-    survey = scope.survey
-    written = {stem(piece) for node in (survey.claim, *scope.choose.used) for piece in pieces(node)} - {None}
-    yield from scope.doubts
+    written = {stem(piece) for node in (survey.claim, *choices.used) for piece in pieces(node)} - {None}
+    yield from caveats.doubts
     yield from (
-        why for name, why in scope.undefined.items() if "(" not in str(name)
+        why for name, why in caveats.undefined.items() if "(" not in str(name)
     )  # a density is surely a number
     yield from (f"the shape of {name} is not declared" for name, _ in survey.guessed if name in written)
     if survey.facts.distributions or any(head.word in EXPECTATIONS for head, _ in survey.calls):
         for name in sorted(survey.names & written - survey.declared - survey.defined, key=str):
             if name.bold and name.letter in ("X", "Y", "Z"):
                 yield f"{name} may be a random vector: declare its shape"
-    if not scope.is_prose and not scope.choose.taken.get("capitals"):
+    if not is_prose and not choices.taken.get("capitals"):
         yield from (f"the shape of {name} is not declared" for name, _ in survey.capitals if name in written)
-    if not scope.is_prose:
+    if not is_prose:
         return
     forms = mismatch.forms
     if "scalar" in forms and any(survey.rank(name) == 1 and not name.bold for name in survey.names):

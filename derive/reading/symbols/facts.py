@@ -7,8 +7,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations, pairwise, repeat
 
-from derive.reading.symbols.names import Name, letters, stem, superscript_index, superscript_label
-from derive.reading.symbols.stated_laws import has_conventions, split_laws, unmixed
+from derive.reading.symbols.names import (
+    Name,
+    letters,
+    stem,
+    superscript_index,
+    superscript_label,
+)
+from derive.reading.symbols.stated_laws import ANY_INDEX, flattened, has_conventions, split_laws, unmixed
 from derive.reading.syntax import Node, joined
 from derive.reading.syntax.vocabulary import PREFIXES, is_qualifier
 
@@ -520,3 +526,36 @@ def _is_same_name(node: Node, head: Node) -> bool:
         and same_label
         and primes[0] >= primes[1]
     )
+
+
+def ends(subject: Node, facts: Facts) -> tuple[Node, Node] | None:
+    """The first and last member that have a law: of X₁, …, Xₙ, of X₁, X₂, X₃, or of Xᵢ for i = 1, …, n."""
+    index = subject.script("_")
+    subjects = (left.items("condition")[0] for left, _ in facts.distributions)
+    kin = [each.script("_") or each for each in subjects if each.base == subject.base]
+    if kin[1:]:
+        counts = [Node("number", str(count)) for count in range(1, len(kin) + 1)]
+        return (counts[0], counts[-1]) if set(kin) == set(counts) else None
+    for domain in (domain for target, domain in facts.memberships if target == index):
+        listed = domain.parts[0].operands("list") if domain.text == "setset" else []
+        if len(listed) > 2 and listed[-2].is_dots:
+            return listed[0], listed[-1]
+    for given in facts.nodes if index == ANY_INDEX else ():
+        run = list[Node]()
+        for item in (each for each in flattened(given.bare) if each.kind != "mark"):
+            first, *rest = item.items("relation")
+            run = [*run, first] if first.is_dots or first.base == subject.base else []
+            if rest[:1] == [Node("mark", "sim")] and any(each.is_dots for each in run):
+                lower, upper = run[0].script("_"), run[-1].script("_")
+                return (lower, upper) if lower and upper else None
+    return None
+
+
+def beside(subject: Node, facts: Facts) -> Iterator[Node]:
+    """What is said beside the law of a subject, or of its index alone: the i ≤ 5 of Xᵢ ∼ N(0, 1) for i ≤ 5."""
+    for laws, rest in map(split_laws, facts.nodes):
+        if rest and (
+            any(each.parts[0].operands("condition")[0] is subject for each in laws)
+            or (not laws and rest.kind == "relation" and subject.script("_") in rest.parts)
+        ):
+            yield rest

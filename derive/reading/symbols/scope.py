@@ -6,26 +6,21 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple
 
 import sympy
-from sympy import Basic, Expr, IndexedBase, Symbol
+from sympy import Expr, IndexedBase, Symbol
 
-from derive.algebra.domains import Domain
-from derive.algebra.givens import Declaration
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.symbols import doubts
+from derive.reading.symbols.choices import Choices
 from derive.reading.symbols.facts import call_parts, pieces
 from derive.reading.symbols.names import RAISED, Name, Reference, Slot, letters, stem
+from derive.reading.symbols.randomness import RandomNames
+from derive.reading.symbols.remarks import Caveats, Granted
 from derive.reading.symbols.survey import Survey
-from derive.reading.symbols.tensors import Axis, Shapes, Span, Tensor
-from derive.reading.syntax import Node
-
-if TYPE_CHECKING:
-    from derive.reading.expressions.chance.chances import Census
-    from derive.reading.expressions.chance.dependence import Dependence
-    from derive.reading.expressions.chance.laws import Laws
-    from derive.reading.expressions.chance.space import Space
+from derive.reading.symbols.tensors import Axis, Factor, Shapes, Span, Tensor
+from derive.reading.syntax import Node, Parts
 
 Binding = Callable[[Sequence[Expr]], Tensor]
 
@@ -37,88 +32,50 @@ class Definition:
     body: Node
 
 
-@dataclass
-class Choices:
-    """The way taken at each ambiguity. The first way is the likelier."""
-
-    taken: Mapping[object, int] = field(default_factory=dict)
-    met: dict[object, Sequence[str]] = field(default_factory=dict)
-    excuses: set[object] = field(default_factory=set)
-    used: set[Node] = field(default_factory=set)  # the bodies of the definitions that were written out
-    settled: dict[object, int] = field(default_factory=dict)  # the conventions that are fixed
-
-    def __call__(self, key: object, *ways: str) -> int:
-        self.met[key] = ways
-        return self.taken.get(key, 0)
-
-    def convention(self, key: object, *ways: str) -> int:
-        """Way 0 is the default. What holds only under another way is not decided, and that way's text says why."""
-        if key in self.settled:
-            return self.settled[key]
-        self.excuses.add(key)
-        return self(key, "", *ways[1:])
-
-    def excuse(self, key: object, way: str, passes: bool = False) -> bool:
-        """A way that the text does not allow, but that the author may mean. If only it holds, nothing is decided."""
-        self.excuses |= set() if passes else {key}
-        return bool(self(key, "", way if passes else f"it holds only if {way}"))
-
-    def disallow(self, key: object, way: str) -> None:
-        """The way that has just been taken is only an excuse."""
-        self.excuses.add(key)
-        self(key, f"it holds only if {way}")
-
-
 def _constant(value: Tensor, indices: Sequence[Expr]) -> Tensor:
     return value
 
 
-class Scope:
-    laws: Laws
-    dependence: Dependence
-    census: Census
-    space: Space
+class Constructs(NamedTuple):
+    """How to read what may stand inside anything else. `expressions/constructs.py` has the entries."""
 
-    def __init__(self, survey: Survey, choices: Choices, evaluate: Callable[[Node, Scope], Tensor]) -> None:
-        self.survey, self.choose, self._evaluate = survey, choices, evaluate
+    value: Callable[[Node, Any], Tensor]
+    factor: Callable[[Parts, Any], Factor]
+    piece: Callable[[Node, Any], Tensor]
+    ranges: Callable[[Node, list[Node], Any], Any]  # what an operator's variables run over
+
+
+@dataclass
+class Stated:
+    """What the givens say that names are."""
+
+    definitions: dict[Slot, Definition] = field(default_factory=dict)
+    entries: dict[Slot, list[Definition]] = field(default_factory=dict)  # single ones, such as x₁ = 3
+    functions: dict[Name, list[Definition]] = field(default_factory=dict)
+    declared: dict[Slot, list[Span]] = field(default_factory=dict)  # the axes of vectors and matrices
+    structured: dict[Slot, Binding] = field(default_factory=dict)  # built so as to meet a given
+
+
+class Scope:
+    """In prose, conditions may be left unsaid, as they are in lecture notes."""
+
+    laws: RandomNames
+
+    def __init__(self, survey: Survey, choices: Choices, constructs: Constructs, is_prose: bool) -> None:
+        self.survey, self.choose, self.constructs, self.is_prose = survey, choices, constructs, is_prose
         self.shapes = Shapes()
         self.table = self.shapes.table
-        self.definitions: dict[Slot, Definition] = {}
-        self.entries: dict[Slot, list[Definition]] = {}  # of single entries, such as x₁ = 3
-        self.functions: dict[Name, list[Definition]] = {}
-        self.declared: dict[Slot, list[Span]] = {}  # the axes of vectors and matrices
-        self.structured: dict[Slot, Binding] = {}  # names that are built so as to meet a given
+        self.stated = Stated()
+        self.granted, self.caveats = Granted(self.shapes), Caveats(list(doubts.about_letters(survey)))
         self.bindings: dict[Slot, Binding] = {}
         self.arrays: dict[IndexedBase, list[Span]] = {}
-        self.roles: dict[Expr, str] = {}  # what must be whole: a size, a count or an index
-        self.helpers: list[Declaration] = []
-        self.assumed: list[Basic] = []
-        self.doubts = list(doubts.about_letters(survey))  # why a failure would not be a refutation
-        self.minor_doubts: list[str] = []  # the same, where no shape depends on it
-        self.undefined: dict[
-            Basic, str
-        ] = {}  # the same, for as long as a name is in the claim and not declared
-        self.notes: list[str] = []
-        self.inferred: list[tuple[Span, str]] = []
-        self.domains: dict[Basic, Domain] = {}
-        self.continuous: set[Basic] = set()  # what is differentiated by
-        self.whole_arrays: set[IndexedBase] = set()  # the matrices that are inverted
-        self.twins: dict[Basic, Basic] = {}  # a second value for a variable
         self.has_free_layout = False  # whether a gradient may be a row
-        self.is_provable = True
-        self.is_unnormalised = False  # whether a constant factor may be left out
-        self.is_prose = False  # whether conditions may be left unsaid, as in lecture notes
-        # Of random variables:
-        self.random: set[str] = set()
-        self.aliases: dict[Basic, Expr] = {}  # a letter that is the value at an outcome
-        self.value_tables: dict[Basic, Basic] = {}
-        self.conditioned: set[Expr] = set()
         self._open: list[object] = []
         self._written: dict[object, Tensor] = {}
         self.mentions = cache(self._mentions)
 
     def value(self, node: Node) -> Tensor:
-        return self._evaluate(node, self)
+        return self.constructs.value(node, self)
 
     def scalar(self, node: Node) -> Expr:
         tensor = self.value(node)
@@ -129,37 +86,8 @@ class Scope:
     def whole(self, node: Node, role: str) -> Expr:
         """A number that must be an integer, such as an index or the end of a sum."""
         value = self.scalar(node)
-        self.needs_whole(value, role)
+        self.granted.needs_whole(value, role)
         return value
-
-    def needs_whole(self, value: Expr, role: str) -> None:
-        for part in value.args if value.is_Add or value.is_Mul else ():
-            self.needs_whole(part, role)
-        is_free = isinstance(value, sympy.Indexed) or (
-            isinstance(value, Symbol) and not self.table.is_bound(value)
-        )
-        key = value.base if isinstance(value, sympy.Indexed) else value
-        if is_free and (key not in self.roles or role == "size"):
-            self.roles[key] = role
-        if is_free and role == "index" and value not in self.shapes.spans:
-            self.shapes.spans[value] = self.shapes.spans.setdefault(key, self.shapes.unknown())
-
-    def assume(self, condition: Basic) -> None:
-        """What a notation takes for granted, such as a positive variance."""
-        for part in sympy.And.make_args(condition):
-            indices = {index for entry in part.atoms(sympy.Indexed) for index in entry.indices}
-            loose = (part.free_symbols & part.atoms(Symbol)) - indices - self.shapes.ends
-            if not self.table.has_bound(*loose):
-                self.assumed.append(part)
-
-    @contextmanager
-    def only_where(self, condition: Basic, unless: Sequence[Basic]) -> Iterator[None]:
-        """What one of several cases takes for granted need hold only in that case."""
-        count = len(self.assumed)
-        yield
-        own, self.assumed[count:] = self.assumed[count:], []
-        for each in own:
-            self.assume(sympy.Or(sympy.Not(condition), *unless, each))
 
     # Bindings
 
@@ -205,7 +133,9 @@ class Scope:
 
     def knows(self, name: Name, count: int = 0) -> bool:
         slot = (name, count)
-        return slot in self.bindings or slot in self.definitions or name.kin()[1] in self.survey.declared
+        return (
+            slot in self.bindings or slot in self.stated.definitions or name.kin()[1] in self.survey.declared
+        )
 
     def look_up(self, name: Name, indices: Sequence[Expr]) -> Tensor:
         if (
@@ -219,16 +149,16 @@ class Scope:
         if self.is_prose and len(indices) == 1 and (instance := self._for_one_observation(name, indices)):
             return instance
         slot = self.provider(name, indices)
-        if (name, len(indices)) in self.entries and slot not in self.bindings:
+        if (name, len(indices)) in self.stated.entries and slot not in self.bindings:
             return self._with_entries(name, indices, self._looked_up(name, indices, slot))
         return self._looked_up(name, indices, slot)
 
     def _mean(self, name: Name) -> Tensor:
         """In notes, and for a family with a law, a bar is the mean of the observations."""
-        self.minor_doubts += [f"{name} with a bar has no definition"] * (not self.is_prose)
+        self.caveats.minor += [f"{name} with a bar has no definition"] * (not self.is_prose)
         if name.letter not in self.survey.arrays or self.survey.rank_of_letter(name.letter):
             return Tensor(Symbol(f"{name}_bar", real=True))
-        self.notes.append(f"{name} with a bar is their mean")
+        self.caveats.note(f"{name} with a bar is their mean")
         axis = self.shapes.axis()
         return self.look_up(name, [axis.symbol]).map(
             lambda entry: sympy.Sum(entry, axis.limits) / (axis.span[1] - axis.span[0] + 1)
@@ -236,7 +166,7 @@ class Scope:
 
     def _for_one_observation(self, name: Name, indices: Sequence[Expr]) -> Tensor | None:
         """After z = wᵀx, notes go on to write zᵢ for wᵀxᵢ."""
-        definition = self.definitions.get((name, 0))
+        definition = self.stated.definitions.get((name, 0))
         if (
             definition is None
             or definition in self._open
@@ -283,9 +213,9 @@ class Scope:
 
     def _with_entries(self, name: Name, indices: Sequence[Expr], general: Tensor) -> Tensor:
         ends = [self.shapes.spans[each][1] for each in indices if each in self.shapes.spans]
-        if len(self.entries[name, len(indices)]) > 1 and not all(each.is_number for each in ends):
-            self.minor_doubts.append(f"nothing says whether {name} has more entries than those given")
-        for definition in self.entries[name, len(indices)]:
+        if len(self.stated.entries[name, len(indices)]) > 1 and not all(each.is_number for each in ends):
+            self.caveats.minor_doubt(f"nothing says whether {name} has more entries than those given")
+        for definition in self.stated.entries[name, len(indices)]:
             places = zip(definition.head.indices, indices, strict=True)
             same = sympy.Mul(
                 *(sympy.KroneckerDelta(self.scalar(own), index) for own, index in places if not stem(own))
@@ -317,7 +247,7 @@ class Scope:
             return name, count
         if count == 1 and self._lists_its_entries(name):
             return None
-        own = self.definitions.get((name, 0))
+        own = self.stated.definitions.get((name, 0))
         if (
             name.bold
             and not name.is_capital
@@ -339,7 +269,11 @@ class Scope:
             is_other_row = (
                 slot[1] == 1 and slot[0].is_capital and not name.is_capital
             )  # Xₖ is seldom a row of X
-            if self._provides(slot) and self.definitions.get(slot) not in self._open and not is_other_row:
+            if (
+                self._provides(slot)
+                and self.stated.definitions.get(slot) not in self._open
+                and not is_other_row
+            ):
                 places = [*indices, *(self.shapes.axis().symbol for _ in range(slot[1] - count))][: slot[1]]
                 held = slot[1] + len(self.fetch(slot, places).axes)
                 if held == rank or (slot[0] == name and slot[1] < count <= held and name.is_capital):
@@ -349,7 +283,7 @@ class Scope:
     def _lists_its_entries(self, name: Name) -> bool:
         """After 𝛃 = (β₀, β₁), β₁ is itself, and not the first entry."""
         slots = [(each, 0) for each in (name, name.emboldened)]
-        bodies = [self.definitions[each].body for each in slots if each in self.definitions]
+        bodies = [self.stated.definitions[each].body for each in slots if each in self.stated.definitions]
         return not any(each in self.bindings for each in slots) and any(
             stem(each) == name and each.script("_") == Node("number", "0")
             for body in bodies
@@ -358,12 +292,12 @@ class Scope:
         )
 
     def _provides(self, slot: Slot) -> bool:
-        return slot in self.bindings or slot in self.definitions or slot in self.structured
+        return slot in self.bindings or slot in self.stated.definitions or slot in self.stated.structured
 
     def fetch(self, slot: Slot, indices: Sequence[Expr]) -> Tensor:
-        if slot in self.bindings or slot not in self.definitions:
-            return (self.bindings.get(slot) or self.structured[slot])(indices)
-        return self.written_out(self.definitions[slot], indices)
+        if slot in self.bindings or slot not in self.stated.definitions:
+            return (self.bindings.get(slot) or self.stated.structured[slot])(indices)
+        return self.written_out(self.stated.definitions[slot], indices)
 
     def written_out(self, definition: Definition, indices: Sequence[Expr]) -> Tensor:
         self.choose.used.add(definition.body)
@@ -392,13 +326,15 @@ class Scope:
                 raise Unreadable(f"only the diagonal of {definition.head.name} is defined")
             self._check_reached(definition, parameter, index)
             found |= self.binding(parameter, Tensor(index)) if stem(parameter) else {}
-            if (own := Symbol(parameter.spelling, real=True)) in self.shapes.spans and own in self.domains:
+            if (
+                own := Symbol(parameter.spelling, real=True)
+            ) in self.shapes.spans and own in self.granted.domains:
                 self.shapes.suggest(index, self.shapes.spans[own])
         return found
 
     def _check_reached(self, definition: Definition, parameter: Node, index: Expr) -> None:
         """A definition for k = 1, …, K says nothing of the entries 0 and K + 1."""
-        domain = self.domains.get(Symbol(parameter.spelling, real=True))
+        domain = self.granted.domains.get(Symbol(parameter.spelling, real=True))
         if (
             domain is None
             or self.is_prose
@@ -408,9 +344,9 @@ class Scope:
         ):
             return
         first, last = self.shapes.spans.get(index, (index, index))
-        is_other_size = self.roles.get(last) == self.roles.get(domain.upper, "size") == "size" and (
-            domain.upper.is_Symbol and last != domain.upper
-        )
+        is_other_size = self.granted.roles.get(last) == self.granted.roles.get(
+            domain.upper, "size"
+        ) == "size" and (domain.upper.is_Symbol and last != domain.upper)
         if is_other_size or (first - domain.lower).is_negative or (domain.upper - last).is_negative:
             raise Unreadable(
                 f"the definition of {definition.head.name} does not reach every entry that is used"
@@ -442,7 +378,7 @@ class Scope:
         if (name, count) in self.survey.capitals and not self.is_prose:
             way = "it holds only if its capitals are numbers, not matrices: declare them"
             return [] if self.choose.convention("capitals", "", way) else [None, None]
-        forms |= self.declared
+        forms |= self.stated.declared
         for kin in name.kin():
             lowered = count - (RAISED in name.marks and RAISED not in kin.marks)
             own = {written: spans for (each, written), spans in forms.items() if each == kin}
@@ -488,10 +424,10 @@ class Scope:
                 self.shapes.suggest(index, span)
             axes = [self.shapes.axis(span) for span in own[len(indices) :]]
             entry = head[(*indices, *(axis.symbol for axis in axes))]
-        if doubt := doubts.about_name(name, self.survey, self.random):
-            self.undefined[head] = doubt
+        if doubt := doubts.about_name(name, self.survey, self.laws.random):
+            self.caveats.undefined[head] = doubt
         elif len(indices) == 1 and not spans and doubts.is_unbolded(name, self.survey):
-            self.undefined[head] = f"{name} with an index is written both bold and plain"
+            self.caveats.undefined[head] = f"{name} with an index is written both bold and plain"
         if len(axes) == 2 and self.shapes.root(axes[0].span) == (1, 1):  # a matrix of one row
             return Tensor(entry.xreplace({axes[0].symbol: sympy.S.One}), None, axes[1])
         return Tensor(entry, *axes)
@@ -500,7 +436,7 @@ class Scope:
         """The matrix of which 𝐱ᵢ is a column: one with a column for each observation, or one indexed by j."""
         capital = name if name.is_capital else name.other_case
         for matrix in (capital.plain, capital.emboldened):
-            sizes = [str(last) for _, last in self.declared.get((matrix, 0), [])]
+            sizes = [str(last) for _, last in self.stated.declared.get((matrix, 0), [])]
             is_wide = [each in ("n", "N", "m") for each in sizes] == [False, True]
             is_across = len(sizes) == 2 and isinstance(index, Symbol) and self.table[index].label == "j"
             way = f"{name} with an index is a column of {matrix}"
@@ -522,5 +458,7 @@ class Scope:
             for each in (name.other_case.plain, name.other_case.emboldened)
             if self.survey.rank(each) == 2
         ]
-        own = self.declared.get((name.emboldened, 1)) or self.declared.get((name.plain, 1))
-        return any(not own or (self.declared.get((each, 0)) or own)[-1] == own[-1] for each in matrices)
+        own = self.stated.declared.get((name.emboldened, 1)) or self.stated.declared.get((name.plain, 1))
+        return any(
+            not own or (self.stated.declared.get((each, 0)) or own)[-1] == own[-1] for each in matrices
+        )

@@ -4,16 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from derive.probability.families import NAMES
 from derive.reading.symbols.names import is_small_latin, stem
 from derive.reading.syntax import Node, joined
 
-if TYPE_CHECKING:
-    from derive.reading.symbols.facts import Facts
-
-_ANY = Node("name", "#")  # an index that no author writes
+ANY_INDEX = Node("name", "#")  # an index that no author writes
 _IDLE = ("iid", "independent", "independently")
 
 
@@ -21,7 +17,7 @@ def split_laws(node: Node) -> tuple[list[Node], Node | None]:
     """Each law as `subject | conditions ∼ family`, and whatever else is said beside them."""
     laws, others, subjects = list[Node](), list[Node](), list[Node]()
     bar: list[Node] | None = None
-    for item in _flattened(node.bare):
+    for item in flattened(node.bare):
         place = next(
             (place for place, each in enumerate(item.items("relation")) if each == Node("mark", "sim")), 0
         )
@@ -46,7 +42,7 @@ def split_laws(node: Node) -> tuple[list[Node], Node | None]:
     return laws, None if is_empty else Node("list", "", tuple(others), others[0].start, others[-1].end)
 
 
-def _flattened(node: Node) -> Iterator[Node]:
+def flattened(node: Node) -> Iterator[Node]:
     for side in node.items("condition"):
         yield from side.items("list")
 
@@ -73,41 +69,10 @@ def _members(subjects: Sequence[Node]) -> Sequence[Node]:
     pairs = zip(shown[0].walk(), shown[-1].walk(), strict=False)
     index = next((own for own, other in pairs if not own.parts and own != other), shown[0].script("_"))
     return (
-        [shown[0].with_part(index, _ANY)] if index and len({each.base for each in shown}) == 1 else subjects
+        [shown[0].with_part(index, ANY_INDEX)]
+        if index and len({each.base for each in shown}) == 1
+        else subjects
     )
-
-
-def ends(subject: Node, facts: Facts) -> tuple[Node, Node] | None:
-    """The first and last member that have a law: of X₁, …, Xₙ, of X₁, X₂, X₃, or of Xᵢ for i = 1, …, n."""
-    index = subject.script("_")
-    subjects = (left.items("condition")[0] for left, _ in facts.distributions)
-    kin = [each.script("_") or each for each in subjects if each.base == subject.base]
-    if kin[1:]:
-        counts = [Node("number", str(count)) for count in range(1, len(kin) + 1)]
-        return (counts[0], counts[-1]) if set(kin) == set(counts) else None
-    for domain in (domain for target, domain in facts.memberships if target == index):
-        listed = domain.parts[0].operands("list") if domain.text == "setset" else []
-        if len(listed) > 2 and listed[-2].is_dots:
-            return listed[0], listed[-1]
-    for given in facts.nodes if index == _ANY else ():
-        run = list[Node]()
-        for item in (each for each in _flattened(given.bare) if each.kind != "mark"):
-            first, *rest = item.items("relation")
-            run = [*run, first] if first.is_dots or first.base == subject.base else []
-            if rest[:1] == [Node("mark", "sim")] and any(each.is_dots for each in run):
-                lower, upper = run[0].script("_"), run[-1].script("_")
-                return (lower, upper) if lower and upper else None
-    return None
-
-
-def beside(subject: Node, facts: Facts) -> Iterator[Node]:
-    """What is said beside the law of a subject, or of its index alone: the i ≤ 5 of Xᵢ ∼ N(0, 1) for i ≤ 5."""
-    for laws, rest in map(split_laws, facts.nodes):
-        if rest and (
-            any(each.parts[0].operands("condition")[0] is subject for each in laws)
-            or (not laws and rest.kind == "relation" and subject.script("_") in rest.parts)
-        ):
-            yield rest
 
 
 def unmixed(law: Node) -> list[Node]:

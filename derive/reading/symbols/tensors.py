@@ -10,6 +10,7 @@ from sympy import Expr, KroneckerDelta, S, Sum, Symbol
 
 from derive.reading.errors import Form, ShapeMismatch
 from derive.reading.symbols.table import Table
+from derive.reading.syntax import Parts
 
 Span = tuple[Expr, Expr]  # the first and the last value of an index
 
@@ -52,6 +53,9 @@ class Tensor:
         return self.entry.xreplace(
             {axis.symbol: index for axis, index in zip(self.axes, indices, strict=False)}
         )
+
+
+Factor = tuple[Tensor, Parts]  # a value, and the parts that are left after it
 
 
 class Shapes:

@@ -1,5 +1,5 @@
 """The layout of a formula, before any symbol has a meaning. Others use `parse` and its `Node`."""
 
-from derive.reading.syntax.tree import Node, joined, parse
+from derive.reading.syntax.tree import Node, Parts, joined, parse
 
-__all__ = ["Node", "joined", "parse"]
+__all__ = ["Node", "Parts", "joined", "parse"]

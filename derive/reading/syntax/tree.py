@@ -19,6 +19,9 @@ from derive.reading.syntax.vocabulary import EXTREMES, PREFIXES
 _OPERATORS = EXTREMES | PREFIXES | {r"\sum", r"\prod", r"\int", r"\partial", r"\nabla", r"\at"}
 
 
+Parts = Sequence["Node"]
+
+
 @dataclass(frozen=True)
 class Node:
     """Two nodes are equal if they are written alike, wherever they stand.

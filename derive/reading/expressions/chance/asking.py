@@ -14,19 +14,19 @@ from derive.algebra.operators import Every
 from derive.probability import families
 from derive.probability.questions import Covariance, Density, Mean, Place, Question, variables
 from derive.reading.errors import Unreadable
-from derive.reading.expressions import elementary
+from derive.reading.expressions.arithmetic import elementary
 from derive.reading.expressions.chance import events, outcomes
 from derive.reading.expressions.chance.events import Event
 from derive.reading.expressions.chance.laws import Asking
+from derive.reading.expressions.chance.scope import ModelScope
 from derive.reading.symbols.facts import pieces
 from derive.reading.symbols.names import Name, Reference, letters, stem
-from derive.reading.symbols.scope import Scope
 from derive.reading.syntax import Node
 
 _FROM_ONE = (families.GEOMETRIC, families.CATEGORICAL)
 
 
-def ask(kind: type[Question], subjects: Sequence[Basic], given: Sequence[Node], scope: Scope) -> Expr:
+def ask(kind: type[Question], subjects: Sequence[Basic], given: Sequence[Node], scope: ModelScope) -> Expr:
     """A node where the laws are named. Where they are not, the same quantity in the most general law."""
     tags = _tags(subjects, given, scope)
     known = events.read([each for each in given if each not in tags], scope)
@@ -50,7 +50,7 @@ def ask(kind: type[Question], subjects: Sequence[Basic], given: Sequence[Node], 
             if kind is Covariance
             else _by_terms(_quantity(kind, subjects[0]), scope)
         )
-    scope.notes += ["variables whose laws are given apart are independent"] * _has_unrelated(question)
+    scope.caveats.notes += ["variables whose laws are given apart are independent"] * _has_unrelated(question)
     _check_constants(known, question, scope)
     parents = outcomes.names_in(sympy.Tuple(question.args[0], everything), scope)
     if parents.keys() <= {scope.scalar(each) for each in known.outcomes if stem(each)}:
@@ -80,7 +80,7 @@ def _has_unrelated(question: Question) -> bool:
     )
 
 
-def _tags(subjects: Sequence[Basic], given: Sequence[Node], scope: Scope) -> set[Node]:
+def _tags(subjects: Sequence[Basic], given: Sequence[Node], scope: ModelScope) -> set[Node]:
     """The conditions that pick one of a variable's laws, as in X | H₀ ∼ N(0, 1)."""
     written = {each for own in scope.laws.givens.values() for law in own for each in scope.laws.tags(law)}
     if not (found := written.intersection(given)):
@@ -102,26 +102,26 @@ def _indicator(event: Basic) -> Expr:
     return sympy.Piecewise((1, event), (0, True))
 
 
-def _by_means(pair: Sequence[Basic], given: Sequence[Node], scope: Scope) -> Expr:
+def _by_means(pair: Sequence[Basic], given: Sequence[Node], scope: ModelScope) -> Expr:
     joint, first, second = (ask(Mean, [each], given, scope) for each in (Mul(*pair), *pair))
     return joint - first * second
 
 
-def _under_any_law(quantity: Expr, known: Event, scope: Scope) -> Expr:
+def _under_any_law(quantity: Expr, known: Event, scope: ModelScope) -> Expr:
     for node in known.constants:
         name = stem(node.items("relation")[0])
         if name is None or name.is_capital or name.is_word:
             raise Unreadable(f"nothing says how {node.spelling} bears on the random variables")
-        scope.minor_doubts.append(f"nothing says how the law depends on {node.spelling}")
-        scope.is_provable = False
+        scope.caveats.minor_doubt(f"nothing says how the law depends on {node.spelling}")
+        scope.caveats.is_provable = False
     weight = _indicator(known.condition)
     whole = outcomes.total(weight, known.outcomes, scope)
     if scope.space.is_closed and whole.free_symbols:
-        scope.assume(sympy.Gt(whole, 0, evaluate=False))
+        scope.granted.assume(sympy.Gt(whole, 0, evaluate=False))
     return elementary.divide(outcomes.total(quantity * weight, known.outcomes, scope), whole)
 
 
-def _check_constants(known: Event, question: Question, scope: Scope) -> None:
+def _check_constants(known: Event, question: Question, scope: ModelScope) -> None:
     """A condition on what is not random can only name the parameters. θ₀ or 2θ would be another value of θ."""
     facts = scope.survey.facts
     written = [each.family for own in scope.laws.givens.values() for each in own]
@@ -139,7 +139,7 @@ def _check_constants(known: Event, question: Question, scope: Scope) -> None:
             raise Unreadable(f"nothing says how {node.spelling} bears on the random variables")
 
 
-def _takes_a_place(node: Node, known: Event, question: Question, scope: Scope) -> bool:
+def _takes_a_place(node: Node, known: Event, question: Question, scope: ModelScope) -> bool:
     """In p(x₁ | θ₂), the parameter of another variable may stand in for θ₁, unless that is named too."""
     letter = scope.survey.letter(node)
     own = [each for each in question.atoms(Symbol, sympy.Indexed) if scope.laws.letter(each) == letter]
@@ -155,7 +155,7 @@ def _takes_a_place(node: Node, known: Event, question: Question, scope: Scope) -
     )
 
 
-def _is_among(node: Node, parameters: Sequence[Reference], scope: Scope) -> bool:
+def _is_among(node: Node, parameters: Sequence[Reference], scope: ModelScope) -> bool:
     """Whether it is one of them, or their whole family, or a member of it."""
     if not stem(node):
         return node.kind == "brackets" and all(
@@ -172,7 +172,7 @@ def _is_among(node: Node, parameters: Sequence[Reference], scope: Scope) -> bool
     )
 
 
-def _with_values(answer: Expr, known: Event, scope: Scope) -> Expr:
+def _with_values(answer: Expr, known: Event, scope: ModelScope) -> Expr:
     """After a bar, θ = 0.3 puts a parameter to that value."""
     rules = {
         scope.scalar(node.parts[0]): value for node, value in known.constants.items() if value is not None
@@ -185,7 +185,7 @@ def _with_values(answer: Expr, known: Event, scope: Scope) -> Expr:
 
 
 def _check_restrictions(
-    subjects: Sequence[Basic], kind: type[Question], asking: Asking, scope: Scope
+    subjects: Sequence[Basic], kind: type[Question], asking: Asking, scope: ModelScope
 ) -> None:
     """Its value may be restricted where it is only named, as in p(x) or after a bar."""
     named = (
@@ -193,8 +193,8 @@ def _check_restrictions(
     )
     for name in named & scope.laws.restricted.keys():
         raise Unreadable(scope.laws.restricted[name])
-    for name in named & scope.domains.keys():  # X ∈ {0, 1, …} tells where a count begins
-        declared = scope.domains[name]
+    for name in named & scope.granted.domains.keys():  # X ∈ {0, 1, …} tells where a count begins
+        declared = scope.granted.domains[name]
         for law in (each.distribution for each in asking.found.get(name, ())):
             if law.family in _FROM_ONE and declared.integer and declared.lower == 0 != law.support.lower:
                 raise Unreadable(
@@ -202,7 +202,7 @@ def _check_restrictions(
                 )
 
 
-def _by_terms(quantity: Expr, scope: Scope) -> Expr:
+def _by_terms(quantity: Expr, scope: ModelScope) -> Expr:
     """Where the joint law is unknown, so is the mean of each term that has several variables."""
 
     def random(part: Basic) -> list[Expr]:
@@ -231,8 +231,10 @@ def _by_terms(quantity: Expr, scope: Scope) -> Expr:
                 }
             )
             unknown = Symbol(f"E[{shown}]", real=True)
-            scope.undefined[unknown] = why = scope.dependence.doubt(list(outcomes.names_in(moving, scope)))
+            scope.caveats.undefined[unknown] = why = scope.dependence.doubt(
+                list(outcomes.names_in(moving, scope))
+            )
             # Not every value of it is possible, and an inequality may hold at all that are.
-            scope.minor_doubts += [why] * (scope.space.is_ordered or len(Mul.make_args(moving)) != 2)
+            scope.caveats.minor += [why] * (scope.space.is_ordered or len(Mul.make_args(moving)) != 2)
             total += fixed * unknown
     return total

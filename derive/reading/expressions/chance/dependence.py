@@ -9,7 +9,7 @@ from sympy import Basic, Product, Sum
 
 from derive.probability.questions import Question, variables
 from derive.reading.expressions.chance import chances
-from derive.reading.expressions.chance.laws import Asking
+from derive.reading.expressions.chance.laws import Asking, Laws
 from derive.reading.symbols.facts import calls, pieces
 from derive.reading.symbols.names import letters, stem
 from derive.reading.symbols.scope import Scope
@@ -26,8 +26,8 @@ def _is_factor(letter: Node, family: Node) -> bool:
 
 
 class Dependence:
-    def __init__(self, scope: Scope) -> None:
-        self.scope = scope
+    def __init__(self, scope: Scope, laws: Laws) -> None:
+        self.scope, self.laws = scope, laws
         self.independent: list[set[str]] = []  # letters that are said to be
         self.families: list[set[str]] = []  # the same, where that is not said of some members only
         self.pairs: set[frozenset[str]] = set()  # single variables that are said to be, two at a time
@@ -43,12 +43,12 @@ class Dependence:
         if len(sides) == 2 and all(map(stem, statement.parts[::2])):
             self.pairs.add(frozenset(side.spelling for side in statement.parts[::2]))
         known = {each.lower() for node in given for each in letters(node)}
-        lawful = self.independent[-1] & self.scope.laws.letters
+        lawful = self.independent[-1] & self.laws.letters
         if given and lawful and known.isdisjoint(each.lower() for each in self._ancestors(lawful)):
             self.reason = f"the givens say {independence.spelling}, but their laws leave out that condition"
         for first, second in combinations(sides, 2):
             shared = (self._ancestors(first, known) & self._ancestors(second, known)) - (first & second)
-            if shared & self.scope.laws.letters:
+            if shared & self.laws.letters:
                 self.reason = f"the givens say {independence.spelling}, but their laws link them"
 
     @property
@@ -66,18 +66,18 @@ class Dependence:
 
     def notice_names(self) -> None:
         """A σ with two variables under it, or a ρ that has no other part to play, tells how they are related."""
-        scope, survey = self.scope, self.scope.survey
+        survey = self.scope.survey
         used = [body for _, body in (*survey.facts.distributions, *survey.facts.definitions)]
         used += [left for left, _ in survey.facts.distributions] + [bracket for _, bracket in survey.calls]
-        for piece in survey.pieces if scope.laws.letters else ():
-            is_joint = len(letters(piece.script("_") or Node("")) & scope.laws.letters) > 1
+        for piece in survey.pieces if self.laws.letters else ():
+            is_joint = len(letters(piece.script("_") or Node("")) & self.laws.letters) > 1
             is_idle = piece.word == "rho" and not any("rho" in letters(each) for each in used)
             if is_idle or (is_joint and piece.word in ("rho", "sigma", "r", "c", "C")):
                 self.reason = f"{piece.spelling} may say how the variables are related"
 
     def notice_laws(self) -> None:
         """Laws that are each of one variable may still show that it is tied to others."""
-        laws = self.scope.laws
+        laws = self.laws
         for own in laws.givens.values():
             for given in own:
                 subject = self._letters(given.subject) & laws.letters
@@ -99,7 +99,7 @@ class Dependence:
             each
             for one in nodes
             for each in pieces(one)
-            if self.scope.survey.letter(each) in self.scope.laws.letters
+            if self.scope.survey.letter(each) in self.laws.letters
         }
         distinct = {
             (reference.name, reference.indices): reference.name.letter
@@ -132,7 +132,7 @@ class Dependence:
         ]
         for _ in stated:
             for subject, (left, right) in zip(subjects, stated, strict=True):
-                if subject & found & self.scope.laws.letters:
+                if subject & found & self.laws.letters:
                     found |= {each for each in (left - subject) | right if each.lower() not in short_of}
         return found
 
@@ -151,9 +151,9 @@ class Dependence:
         own = (
             self._letters(lawless.items("relation")[0])
             if isinstance(lawless, Node)
-            else {self.scope.laws.letter(lawless)}
+            else {self.laws.letter(lawless)}
         )
-        named = {self.scope.laws.letter(each) for each in asking.found}
+        named = {self.laws.letter(each) for each in asking.found}
         is_parent = any(own <= self._ancestors({each}) - {each} for each in named)
         return is_parent or all(any(own | {each} <= group for group in self.independent) for each in named)
 

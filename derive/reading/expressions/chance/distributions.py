@@ -18,8 +18,10 @@ from derive.probability import families
 from derive.probability.families import NAMES, Distribution
 from derive.probability.questions import Mean, law, level_above, random
 from derive.reading.errors import Unreadable
-from derive.reading.expressions import brackets, conditions, elementary
-from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, arguments, calls
+from derive.reading.expressions import brackets, conditions
+from derive.reading.expressions.arithmetic import elementary
+from derive.reading.expressions.chance.supports import confine, is_declared, is_open, is_plain, may_confine
+from derive.reading.symbols.facts import arguments
 from derive.reading.symbols.names import letters
 from derive.reading.symbols.scope import Scope
 from derive.reading.symbols.tensors import Tensor
@@ -197,7 +199,7 @@ def _convention(name: families.Name, last: Node, scope: Scope) -> int:
     ]
     settled = scope.choose.settled.get(name.title)
     chosen = order[scope.choose.convention(name.title, *ways)] if settled is None else settled
-    scope.notes.append(f"{name.title} {name.conventions[chosen].meaning}")
+    scope.caveats.note(f"{name.title} {name.conventions[chosen].meaning}")
     return chosen
 
 
@@ -211,7 +213,7 @@ def _valid(found: Distribution, scope: Scope) -> Distribution:
     if found.family in (families.UNIFORM, families.DISCRETE_UNIFORM):
         _assume(sympy.Rel(*ends, "<=" if found.family.is_discrete else "<"), scope)
     if found.family is families.CATEGORICAL and not scope.laws.names_in(found.parameters[0]):
-        scope.assumed.append(sympy.Eq(sympy.Sum(*found.parameters[0].args), 1, evaluate=False))
+        scope.granted.conditions.append(sympy.Eq(sympy.Sum(*found.parameters[0].args), 1, evaluate=False))
     return found
 
 
@@ -219,7 +221,7 @@ def _assume(condition: sympy.Basic, scope: Scope) -> None:
     if condition is S.false:
         raise Unreadable("a parameter of a law lies outside its range")
     if not scope.laws.names_in(condition):
-        scope.assume(condition)
+        scope.granted.assume(condition)
 
 
 def _assume_within(value: Expr, domain: Domain, scope: Scope) -> None:
@@ -230,14 +232,18 @@ def _assume_within(value: Expr, domain: Domain, scope: Scope) -> None:
     if scope.laws.names_in(value):
         return
     if domain.integer:
-        scope.needs_whole(value, "count" if is_declared(value, scope) or domain.lower != 0 else "size")
+        scope.granted.needs_whole(
+            value, "count" if is_declared(value, scope) or domain.lower != 0 else "size"
+        )
     elif is_plain(value, scope) and not is_declared(value, scope) and domain != REALS:
-        scope.domains[head(value)] = replace(
+        scope.granted.domains[head(value)] = replace(
             domain, lower_open=True, upper_open=domain.upper.is_finite is True
         )
     inside = conditions.membership(value, conditions.Set(replace(domain, integer=False)))
     known = (
-        Givens(declare(value, scope.domains.get(head(value), REALS))) if is_plain(value, scope) else Givens()
+        Givens(declare(value, scope.granted.domains.get(head(value), REALS)))
+        if is_plain(value, scope)
+        else Givens()
     )
     is_sure = signs.decide(inside, known) if value.is_number or is_plain(value, scope) else None
     if not is_sure:
@@ -250,108 +256,7 @@ def is_squared_deviation(value: Expr, scope: Scope) -> bool:
     return bool(is_square) and scope.laws.letter(value.base) in DEVIATIONS
 
 
-def is_plain(value: Expr, scope: Scope) -> bool:
-    """Whether it is a free name, or stands for every entry of one."""
-    if isinstance(value, Indexed):
-        return (
-            all(isinstance(each, Symbol) for each in value.indices) and len(set(value.indices)) == value.rank
-        )
-    return isinstance(value, Symbol) and not scope.table.is_bound(value)
-
-
-def is_declared(value: Expr, scope: Scope) -> bool:
-    return head(value) in scope.domains
-
-
-def is_unsaid(value: Expr, scope: Scope) -> bool:
-    """Whether it is a letter of which no given speaks, other than a law."""
-    said = {str(name) for name in scope.survey.facts.constrained}
-    return is_plain(value, scope) and scope.table[value].label not in said
-
-
-def is_open(value: Expr, scope: Scope) -> bool:
-    """Whether it is such a letter, and has no domain yet."""
-    return is_unsaid(value, scope) and not is_declared(value, scope)
-
-
-def is_bounded_by_claim(value: Expr, scope: Scope) -> bool:
-    """Whether the claim itself says where a letter lies, by cases or with an indicator."""
-    claim, letter = scope.survey.claim, scope.laws.letter(value)
-    questions = (bracket for own, bracket in calls(claim) if own.word in (*PROBABILITIES, *EXPECTATIONS, "p"))
-    asked = {id(each) for bracket in questions for each in bracket.walk()}
-    inner = [
-        each for one in claim.walk() if one.kind in ("brackets", "script", "table") for each in one.walk()
-    ]
-    return any(
-        each.kind == "relation" and each.parts[1].text[0] in "<>i" and letter in letters(each)
-        for each in inner
-        if id(each) not in asked
-    ) or any(
-        (below := own.script("_"))
-        and (below.kind == "brackets" or below.word.startswith("bb "))
-        and letter in letters(bracket)
-        for own, bracket in calls(claim)
-    )
-
-
-def may_confine(value: Expr, support: Domain | None, scope: Scope) -> bool:
-    """A claim that states a support answers for it, except at the very ends of that of a density."""
-    if not is_unsaid(value, scope) or not is_bounded_by_claim(value, scope):
-        return True
-    for end in (support.lower, support.upper) if support and not support.integer else ():
-        if not end.is_infinite and not _moves(end, scope) and end != value:
-            scope.assume(sympy.Ne(value, end))
-    if scope.laws.has_linked_supports():
-        scope.minor_doubts.append("it may fail only at an end of the support")
-    return scope.choose.excuse("support", f"{scope.table[value].label} lies in the support")
-
-
-def confine(value: Expr, support: Domain, scope: Scope, *, is_guess: bool = True) -> bool:
-    """Take a letter of which nothing is declared for a value in the support. Say whether a domain is enough."""
-    if value in support.lower.free_symbols | support.upper.free_symbols:  # the n of Bin(n, p)
-        return True
-    ends = {"lower": -sympy.oo, "upper": sympy.oo}
-    is_sized_later = scope.shapes.is_unknown((support.lower, support.upper))
-    moving = {
-        key: _furthest(getattr(support, key), key, end, scope)
-        for key, end in ends.items()
-        if _moves(getattr(support, key), scope) and not is_sized_later
-    }
-    if (support := replace(support, **moving)) != REALS:
-        scope.domains[head(value)] = support
-        scope.notes += [f"{scope.table[value].label} lies in the support"] * is_guess
-    return not moving
-
-
-def _furthest(end: Expr, side: str, otherwise: Expr, scope: Scope) -> Expr:
-    """An end that is itself random goes no further than its own support."""
-    own = scope.laws.support(end) if scope.laws.names_in(end) == [end] else None
-    return otherwise if own is None or _moves(getattr(own, side), scope) else getattr(own, side)
-
-
-def _moves(end: Expr, scope: Scope) -> bool:
-    return end.has(Indexed) or bool(scope.laws.names_in(end)) or scope.table.has_bound(end)
-
-
 # Densities
-
-
-def density(head_node: Node, bracket: Node, scope: Scope) -> Tensor | None:
-    """N(x; μ, σ²), or Beta(q | a, b)."""
-    (_, first), *others = arguments(bracket) or [("", bracket)]
-    parameters = [node for _, node in others]
-    is_plain_letter = len(head_node.word) == 1 and head_node.word != "N"
-    names = [] if is_plain_letter or not others else _named(head_node, len(others))
-    if not names or (others[0][0] != "|" and _named(head_node, len(others) + 1)):
-        return None
-    if (head_node.script("^") or Node("")).text != "2" * (head_node.word == "chi"):
-        return None
-    value = scope.value(first.items("relation")[-1])
-    if value.axes and names == _called("Normal"):
-        mean, covariance = map(scope.value, parameters)
-        return _multivariate_normal(value, mean, covariance, scope)
-    found = Written(_likelier_first(names, parameters), parameters, head_node.script("_"))
-    return Tensor(at(_read(found, scope), value, scope))
 
 
 def at(found: Distribution, value: Tensor, scope: Scope) -> Expr:
@@ -363,12 +268,12 @@ def at(found: Distribution, value: Tensor, scope: Scope) -> Expr:
     if is_open(place, scope) and may_confine(place, found.support, scope):
         confine(place, found.support, scope)
     if is_discrete:
-        scope.needs_whole(place, "count")
+        scope.granted.needs_whole(place, "count")
     if any(
         each.is_Rational and abs(each) > elementary.LARGEST_FACTORIAL for each in (place, *found.parameters)
     ) and found.family not in (families.NORMAL, families.LAPLACE, families.UNIFORM, families.EXPONENTIAL):
         raise Unreadable("a number is too large to compute with")
-    if is_plain(place, scope) and scope.domains.get(head(place)) == found.support:
+    if is_plain(place, scope) and scope.granted.domains.get(head(place)) == found.support:
         return found.formula(place)
     return found.density(place, is_whole=is_plain(place, scope))
 
@@ -378,8 +283,8 @@ def on_simplex(value: Tensor, found: Distribution, scope: Scope) -> Vector:
         raise Unreadable("Dir is the law of a vector as long as its parameter")
     value = scope.shapes.fresh(value)
     if is_plain(value.entry, scope):
-        scope.domains.setdefault(head(value.entry), found.support)
-    scope.assumed.append(sympy.Eq(scope.shapes.summed(value), 1, evaluate=False))
+        scope.granted.domains.setdefault(head(value.entry), found.support)
+    scope.granted.conditions.append(sympy.Eq(scope.shapes.summed(value), 1, evaluate=False))
     return Vector(value.entry, value.axes[0].limits)
 
 
@@ -388,7 +293,7 @@ def divergence(head_node: Node, bracket: Node, scope: Scope) -> Tensor | None:
     pair = [node for _, node in arguments(bracket)]
     if "KL" not in head_node.spelling or len(pair) != 2:
         return None
-    scope.notes.append("KL is the mean, under the first distribution, of the logarithm of their ratio")
+    scope.caveats.note("KL is the mean, under the first distribution, of the logarithm of their ratio")
     if all(len(each.items("term")) == 2 for each in pair):
         first, second = (distribution(each, scope) for each in pair)
         if first.support != second.support or first.family is families.DIRICHLET:
@@ -410,3 +315,21 @@ def _multivariate_normal(value: Tensor, mean: Tensor, covariance: Tensor, scope:
     volume = elementary.determinant(covariance, scope).entry
     first, last = value.axes[0].span
     return Tensor(exp(-distance.entry / 2) / sqrt((2 * pi) ** (last - first + 1) * volume))
+
+
+def density(head_node: Node, bracket: Node, scope: Scope) -> Tensor | None:
+    """N(x; μ, σ²), or Beta(q | a, b)."""
+    (_, first), *others = arguments(bracket) or [("", bracket)]
+    parameters = [node for _, node in others]
+    is_plain_letter = len(head_node.word) == 1 and head_node.word != "N"
+    names = [] if is_plain_letter or not others else _named(head_node, len(others))
+    if not names or (others[0][0] != "|" and _named(head_node, len(others) + 1)):
+        return None
+    if (head_node.script("^") or Node("")).text != "2" * (head_node.word == "chi"):
+        return None
+    value = scope.value(first.items("relation")[-1])
+    if value.axes and names == _called("Normal"):
+        mean, covariance = map(scope.value, parameters)
+        return _multivariate_normal(value, mean, covariance, scope)
+    found = Written(_likelier_first(names, parameters), parameters, head_node.script("_"))
+    return Tensor(at(_read(found, scope), value, scope))

@@ -13,12 +13,19 @@ from derive.algebra.domains import REALS
 from derive.algebra.givens import free_names, head
 from derive.algebra.operators import Every, equation
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.reading.expressions import conditions, dots
+from derive.reading.expressions import conditions
+from derive.reading.expressions.arithmetic import dots
 from derive.reading.expressions.chance import chances, distributions, outcomes
-from derive.reading.expressions.chance.laws import Fixed
+from derive.reading.expressions.chance.scope import ModelScope
+from derive.reading.expressions.chance.supports import (
+    confine,
+    is_open,
+    is_unsaid,
+    may_confine,
+)
 from derive.reading.symbols.facts import links
 from derive.reading.symbols.names import letters, stem
-from derive.reading.symbols.scope import Scope
+from derive.reading.symbols.randomness import Fixed
 from derive.reading.symbols.tensors import Tensor
 from derive.reading.syntax import Node
 
@@ -41,7 +48,7 @@ class Event:
         return sympy.And(*self.relations)
 
 
-def read(nodes: Sequence[Node], scope: Scope) -> Event:
+def read(nodes: Sequence[Node], scope: ModelScope) -> Event:
     event = Event()
     parts = [each for node in nodes for each in chances.conjuncts(node)]
     for first, second in pairwise(parts):
@@ -59,7 +66,7 @@ def read(nodes: Sequence[Node], scope: Scope) -> Event:
     return event
 
 
-def _refuse_shared_sign(first: Node, second: Node, scope: Scope) -> None:
+def _refuse_shared_sign(first: Node, second: Node, scope: ModelScope) -> None:
     """X, Y < 1 and 0 < X, Y < 1 are usually said of both variables."""
     *before, own = first.items("relation")
     other, *after = second.items("relation")
@@ -95,7 +102,7 @@ def _with_dots(node: Node) -> list[Node]:
     return [first, Node("name", r"\dots"), last]
 
 
-def _add(node: Node, event: Event, scope: Scope) -> None:
+def _add(node: Node, event: Event, scope: ModelScope) -> None:
     if node.kind == "series":
         variable, first, last, term = node.parts
         axis, inner = scope.shapes.axis((scope.whole(first, "size"), scope.whole(last, "size"))), Event()
@@ -122,7 +129,7 @@ def _add(node: Node, event: Event, scope: Scope) -> None:
         event.constants[node] = None
 
 
-def _relation(node: Node, scope: Scope) -> Basic:
+def _relation(node: Node, scope: ModelScope) -> Basic:
     node = node.parts[0] if node.text == "setset" else node.bare
     if inner := chances.complement(node):
         return sympy.Not(_relation(inner, scope))
@@ -145,7 +152,7 @@ def _relation(node: Node, scope: Scope) -> Basic:
     return conditions.read(node, scope)
 
 
-def _order_ends(node: Node, scope: Scope) -> None:
+def _order_ends(node: Node, scope: ModelScope) -> None:
     """Whoever writes a < X < b seldom adds that a < b."""
     marks = {mark[0] for _, mark, _ in links(node)}
     if node.kind != "relation" or len(node.parts) != 5 or marks not in ({"<"}, {">"}):
@@ -154,10 +161,10 @@ def _order_ends(node: Node, scope: Scope) -> None:
     if any(map(scope.census.is_random, (lower, upper))) or not (letters(lower) or letters(upper)):
         return
     if scope.choose.excuse("ends", f"{lower.spelling} < {upper.spelling}: declare that"):
-        scope.assume(sympy.Lt(scope.scalar(lower), scope.scalar(upper)))
+        scope.granted.assume(sympy.Lt(scope.scalar(lower), scope.scalar(upper)))
 
 
-def _value(node: Node, variable: Tensor, scope: Scope) -> Tensor:
+def _value(node: Node, variable: Tensor, scope: ModelScope) -> Tensor:
     """A plain letter beside a whole family stands for all of its values."""
     value = scope.value(node)
     if variable.axes and not value.axes and stem(node):
@@ -166,7 +173,7 @@ def _value(node: Node, variable: Tensor, scope: Scope) -> Tensor:
     return value
 
 
-def _at_own_value(node: Node, scope: Scope) -> Basic | None:
+def _at_own_value(node: Node, scope: ModelScope) -> Basic | None:
     families = [each for own in scope.laws.givens.values() for each in own if each.names[0].is_Indexed]
     if (
         node.word in _DATA
@@ -174,8 +181,8 @@ def _at_own_value(node: Node, scope: Scope) -> Basic | None:
         and len(families) == 1
         and not node.scripts
     ) and not any(node in each.conditions for own in scope.laws.givens.values() for each in own):
-        scope.minor_doubts.append(f"{node.spelling} has no definition")
-        scope.notes.append(f"{node.spelling} is all of {families[0].subject.spelling}")
+        scope.caveats.minor_doubt(f"{node.spelling} has no definition")
+        scope.caveats.note(f"{node.spelling} is all of {families[0].subject.spelling}")
         node = families[0].subject.base
     variable = scope.laws.variable_of(node)
     if variable is None:
@@ -187,7 +194,7 @@ def _at_own_value(node: Node, scope: Scope) -> Basic | None:
     return _equal(variable, _value(node, variable, scope).map(Fixed), scope)
 
 
-def _equal(variable: Tensor, value: Tensor, scope: Scope) -> Basic:
+def _equal(variable: Tensor, value: Tensor, scope: ModelScope) -> Basic:
     if not variable.axes:
         return conditions.compare(variable, "=", value, scope).entry
     relation = scope.shapes.elementwise(equation, [variable, value])
@@ -198,7 +205,7 @@ def _equal(variable: Tensor, value: Tensor, scope: Scope) -> Basic:
         symbol, first, last = relation.axes[0].limits
         return Every(relation.entry, (symbol, first, last - 1))  # the last entry is what the others leave
     if scope.shapes.is_unknown(relation.axes[0].span) and not scope.survey.upper_limits:
-        scope.minor_doubts.append(
+        scope.caveats.minor_doubt(
             "nothing says how many observations there are: write them as x_1, \\dots, x_n"
         )
     return conditions.everywhere(relation)
@@ -207,7 +214,7 @@ def _equal(variable: Tensor, value: Tensor, scope: Scope) -> Basic:
 # Letters for values
 
 
-def comparisons(condition: Basic, scope: Scope) -> Iterator[tuple[Expr, Expr, bool]]:
+def comparisons(condition: Basic, scope: ModelScope) -> Iterator[tuple[Expr, Expr, bool]]:
     """Each random quantity that is compared with one that is not, and whether they are said to be equal."""
     for relation in sympy.ordered(condition.atoms(sympy.Rel)):
         for own, other in (relation.args, relation.args[::-1]):
@@ -219,14 +226,14 @@ def comparisons(condition: Basic, scope: Scope) -> Iterator[tuple[Expr, Expr, bo
                 )
 
 
-def confine_values(condition: Basic, scope: Scope) -> bool:
+def confine_values(condition: Basic, scope: ModelScope) -> bool:
     """The k of X = k is a value that X takes, unless a given says where it lies.
 
     Say whether some such letter is left, beside a quantity whose support is not written anywhere, or moves.
     """
     is_left = False
     for own, value, is_equation in comparisons(condition, scope):
-        letters = [each for each in sympy.ordered(free_names(value)) if distributions.is_open(each, scope)]
+        letters = [each for each in sympy.ordered(free_names(value)) if is_open(each, scope)]
         support = scope.laws.support(own) if head(own) in scope.laws.givens else None
         if not is_equation and (
             support == REALS
@@ -237,14 +244,14 @@ def confine_values(condition: Basic, scope: Scope) -> bool:
             )
         ):
             continue
-        is_guessed = not is_equation or distributions.may_confine(value, support, scope)
+        is_guessed = not is_equation or may_confine(value, support, scope)
         if value in letters and is_guessed:
-            is_left |= not (support and distributions.confine(value, support, scope))
-        if is_equation and is_guessed and distributions.is_unsaid(value, scope):
+            is_left |= not (support and confine(value, support, scope))
+        if is_equation and is_guessed and is_unsaid(value, scope):
             is_left |= scope.laws.has_linked_supports()
         is_whole = all(each.is_Integer for each in own.atoms(sympy.Rational)) and not any(
             each.exp.is_negative for each in own.atoms(sympy.Pow)
         )
         if scope.laws.is_discrete(own) and (is_whole or not value.is_Symbol) and not own.has(sympy.Function):
-            scope.needs_whole(value, "count")
+            scope.granted.needs_whole(value, "count")
     return is_left

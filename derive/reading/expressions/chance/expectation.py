@@ -11,18 +11,18 @@ from sympy import Expr
 
 from derive.probability.questions import Covariance, Mean
 from derive.reading.errors import Unreadable
-from derive.reading.expressions import elementary
+from derive.reading.expressions.arithmetic import elementary
 from derive.reading.expressions.chance import chances, outcomes
 from derive.reading.expressions.chance.asking import ask
+from derive.reading.expressions.chance.scope import ModelScope
 from derive.reading.symbols.facts import MOMENTS, arguments, calls, pieces
 from derive.reading.symbols.names import letters, stem
-from derive.reading.symbols.scope import Scope
 from derive.reading.symbols.tensors import Tensor
 from derive.reading.syntax import Node, joined
 
 
 def reach(
-    head: Node, bracket: Node | None, rest: Sequence[Node], scope: Scope
+    head: Node, bracket: Node | None, rest: Sequence[Node], scope: ModelScope
 ) -> tuple[Tensor, Sequence[Node]] | None:
     """A moment that no bracket closes, as in E XY, E|X| or E(X − μ)², and what is left after it."""
     if bracket is not None:
@@ -38,13 +38,13 @@ def reach(
     return _read(head, Node("brackets", "((", (joined("term", run),)), scope), rest[len(run) :]
 
 
-def _is_operator(head: Node, after: Node, scope: Scope) -> bool:
+def _is_operator(head: Node, after: Node, scope: ModelScope) -> bool:
     """A plain E is one only before something that has a law."""
     is_plain_mean = head.word == "E" and scope.laws.is_mentioned(after)
     return stem(head) not in scope.survey.functions and (len(head.word) > 1 or is_plain_mean)
 
 
-def _takes_power(head: Node, bracket: Node, scope: Scope) -> bool:
+def _takes_power(head: Node, bracket: Node, scope: ModelScope) -> bool:
     """In E(X − μ)², the brackets may be those that the power needs."""
     content = bracket.base.parts[0]
     if MOMENTS[head.word] != "mean" or not bracket.script("^") or content.kind not in ("sum", "fraction"):
@@ -55,11 +55,11 @@ def _takes_power(head: Node, bracket: Node, scope: Scope) -> bool:
     return scope.choose.excuse(key, f"{inside}: add brackets")
 
 
-def read(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
+def read(head: Node, bracket: Node, scope: ModelScope) -> Tensor | None:
     return _read(head, bracket, scope) if chances.is_expectation(head, bracket, scope) else None
 
 
-def _read(head: Node, bracket: Node, scope: Scope) -> Tensor:
+def _read(head: Node, bracket: Node, scope: ModelScope) -> Tensor:
     chances.refuse_prime(head)
     found = arguments(bracket)
     bar = next((place for place, (mark, _) in enumerate(found) if mark == "|"), len(found))
@@ -76,12 +76,12 @@ def _read(head: Node, bracket: Node, scope: Scope) -> Tensor:
     return value.map(lambda entry: elementary.power(entry, scope.scalar(exponent))) if exponent else value
 
 
-def quantities(nodes: Sequence[Node], scope: Scope) -> list[Tensor]:
-    with chances.inside_question(nodes, scope):
+def quantities(nodes: Sequence[Node], scope: ModelScope) -> list[Tensor]:
+    with scope.laws.inside_question(nodes):
         return [scope.value(node) for node in nodes]
 
 
-def _moment(kind: str, inside: list[Tensor], given: Sequence[Node], scope: Scope) -> Tensor | None:
+def _moment(kind: str, inside: list[Tensor], given: Sequence[Node], scope: ModelScope) -> Tensor | None:
     def covariance(first: Expr, second: Expr) -> Expr:
         return ask(Covariance, [first, second], given, scope)
 
@@ -102,7 +102,7 @@ def _moment(kind: str, inside: list[Tensor], given: Sequence[Node], scope: Scope
     )
 
 
-def _under_the_sign(head: Node, nodes: Sequence[Node], scope: Scope) -> list[Node]:
+def _under_the_sign(head: Node, nodes: Sequence[Node], scope: ModelScope) -> list[Node]:
     """A subscript names what is averaged over, or a parameter. The other variables are held fixed."""
     if (below := head.script("_")) is None:
         return []
@@ -135,7 +135,7 @@ def _under_the_sign(head: Node, nodes: Sequence[Node], scope: Scope) -> list[Nod
         return given
     if over == Node("name", "p") and not bar:
         return []
-    if over.kind == "relation" or not named or not named <= {each.lower() for each in scope.random}:
+    if over.kind == "relation" or not named or not named <= {each.lower() for each in scope.laws.random}:
         raise Unreadable(f"nothing says what {head.spelling} averages over: give the law with ∼")
     if random and not any(_is_named(each, over, scope) for each in random):
         raise Unreadable(f"in {head.spelling}, {over.spelling} may be averaged over, or be held fixed")
@@ -149,13 +149,13 @@ def _under_the_sign(head: Node, nodes: Sequence[Node], scope: Scope) -> list[Nod
     outer = [each.base if len(each.parts) == 1 and each.kind == "piece" else each for each in outer]
     held = [each for each in outer if not _is_named(each, over, scope) and each not in given]
     if held:
-        scope.minor_doubts.append(
+        scope.caveats.minor_doubt(
             f"{head.spelling} does not say what becomes of {held[0].spelling}: use a bar"
         )
     return [*given, *dict.fromkeys(held)]
 
 
-def _check_density(density: Node, scope: Scope) -> None:
+def _check_density(density: Node, scope: ModelScope) -> None:
     """A p with a script is the law of the model only if the claim has no other, and the givens name none."""
     others = {each for each, _ in scope.survey.calls if each.word == "p"} - {density}
     own = letters(density) - {"p"}
@@ -164,7 +164,7 @@ def _check_density(density: Node, scope: Scope) -> None:
         raise Unreadable(f"nothing says which law {density.spelling} is: give it with ∼")
 
 
-def _is_named(piece: Node, over: Node, scope: Scope) -> bool:
+def _is_named(piece: Node, over: Node, scope: ModelScope) -> bool:
     """X names all of its family, and so does a run of its members. X₁ does not name X₂, nor X its twin X′."""
     own = scope.reference(piece)
     is_run = any(each.is_dots or each == Node("mark", ":") for each in over.walk())
@@ -179,7 +179,7 @@ def _is_named(piece: Node, over: Node, scope: Scope) -> bool:
     )
 
 
-def _is_averaged_within(piece: Node, nodes: Sequence[Node], scope: Scope) -> bool:
+def _is_averaged_within(piece: Node, nodes: Sequence[Node], scope: ModelScope) -> bool:
     """As Y is in E_X[E[Y | X]], in E_X[P(Y > 0 | X)] and in E_X[E_Y[XY]]."""
     for head, bracket in (call for node in nodes for call in calls(node)):
         is_mean = chances.is_expectation(head, bracket, scope)
@@ -192,16 +192,16 @@ def _is_averaged_within(piece: Node, nodes: Sequence[Node], scope: Scope) -> boo
     return False
 
 
-def _check_randomness(inside: Sequence[Tensor], bracket: Node, scope: Scope) -> None:
+def _check_randomness(inside: Sequence[Tensor], bracket: Node, scope: ModelScope) -> None:
     whole = sympy.Tuple(*(each.entry for each in inside))
     if scope.laws.names_in(whole) or outcomes.names_in(whole, scope) or not whole.free_symbols:
         return
     for letter in sorted(map(scope.laws.letter, whole.free_symbols & whole.atoms(sympy.Symbol))):
         if letter.islower() and letter.upper() in scope.laws.letters:
-            scope.doubts.append(f"in {bracket.spelling}, {letter} may stand for {letter.upper()}")
-    if not scope.random:
+            scope.caveats.doubt(f"in {bracket.spelling}, {letter} may stand for {letter.upper()}")
+    if not scope.laws.random:
         raise Unreadable(
             f"nothing says what is random in {bracket.spelling}: use a capital, or give its law with ∼"
         )
     if not whole.has(sympy.Sum, sympy.Integral) and not chances.has_question(bracket, scope):
-        scope.doubts.append(f"nothing says what is random in {bracket.spelling}")
+        scope.caveats.doubt(f"nothing says what is random in {bracket.spelling}")

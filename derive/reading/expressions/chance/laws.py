@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -12,35 +12,27 @@ import sympy
 from sympy import Basic, Expr, Indexed, S, Symbol
 from sympy.core.function import Application
 
-from derive.algebra import solving
 from derive.algebra.binding import substitute
 from derive.algebra.domains import POSITIVE
 from derive.algebra.givens import Givens, arguments, free_names, head
 from derive.algebra.operators import Slope, Unsupported, rebuild
 from derive.algebra.primitives import sigmoid, softplus
+from derive.algebra.rewriting import solving
 from derive.notation.names import GREEK
 from derive.probability import families
 from derive.probability.families import Distribution
-from derive.probability.questions import Inert, Law, Place, Question, Random, law, level_above, random
+from derive.probability.questions import Law, Place, Question, Random, law, level_above, random
 from derive.reading.errors import Unreadable
 from derive.reading.expressions import conditions
 from derive.reading.expressions.chance import distributions
-from derive.reading.symbols.facts import pieces, statements
+from derive.reading.symbols.facts import beside, ends, pieces, statements
 from derive.reading.symbols.names import Name, Slot, is_small_latin, letters, stem
+from derive.reading.symbols.randomness import Fixed, RandomNames
 from derive.reading.symbols.scope import Binding, Scope
-from derive.reading.symbols.stated_laws import beside, ends
 from derive.reading.symbols.tensors import Span, Tensor
 from derive.reading.syntax import Node
 
 _NOWHERE_LEVEL = (sympy.exp, sympy.log, sympy.sin, sympy.cos, sympy.tan, sigmoid, softplus)
-
-
-class Fixed(Inert):
-    """`Fixed(value)`: inside a question, a value that is not random, though its letter may be."""
-
-
-def unfixed_names(expression: Basic) -> Iterable[Expr]:
-    return free_names(expression.xreplace(dict.fromkeys(expression.atoms(Fixed), sympy.Dummy(real=True))))
 
 
 @dataclass(frozen=True)
@@ -58,13 +50,12 @@ class Given:
         return found is not None and found.names[0].title == "Dir"
 
 
-class Laws:
+class Laws(RandomNames):
+    givens: dict[Basic, list[Given]]
+
     def __init__(self, scope: Scope) -> None:
+        super().__init__(scope.survey, scope.table)
         self.scope = scope
-        self.givens: dict[Basic, list[Given]] = defaultdict(list)  # by the head of each variable
-        self.letters: set[str] = set()
-        names = (scope.reference(each).name for each in scope.survey.pieces)
-        self._letters = {str(name): name.letter for name in names}
         self.runs: dict[Basic, Span] = {}  # the members of a family that a law is stated for
         self.restricted: dict[Basic, str] = {}  # why a variable's law cannot be used as it stands
 
@@ -84,7 +75,7 @@ class Laws:
             raise Unreadable(f"the law {right.spelling} is not known for {self.scope.shapes.describe(value)}")
         given = replace(given, names=tuple(self._subjects(given, value)))
         if distributions.is_squared_deviation(value.entry, self.scope):
-            self.scope.domains.setdefault(head(given.names[0]), POSITIVE)
+            self.scope.granted.domains.setdefault(head(given.names[0]), POSITIVE)
         if isinstance(value.entry, Indexed) and (run := ends(subject, self.scope.survey.facts)):
             first, last = (self.scope.whole(each, "size") for each in run)
             self.scope.shapes.unify(self.scope.arrays[value.entry.base][0], (first, last))
@@ -110,15 +101,6 @@ class Laws:
             raise Unreadable(f"the law of {given.subject.spelling} does not fix that of one new variable")
         return found
 
-    def letter(self, name: Basic) -> str:
-        return self._letters.get(self.scope.table[name].label, "")
-
-    def names_in(self, expression: Basic) -> list[Expr]:
-        """Those that have a law, outside every `Fixed`."""
-        if not self.givens:
-            return []
-        return sorted((each for each in unfixed_names(expression) if head(each) in self.givens), key=str)
-
     def is_mentioned(self, node: Node) -> bool:
         """Whether it has a letter with a law, in either case, also through a definition."""
         return not self.scope.mentions(node).isdisjoint(each.lower() for each in self.letters)
@@ -134,6 +116,21 @@ class Laws:
             yield
         finally:
             self.scope.bindings = outer
+
+    def inside_question(self, nodes: Sequence[Node]) -> AbstractContextManager[None]:
+        """Under a sum or an integral over θ, a θ inside E or P may be the variable or that value."""
+        bound = (
+            {name.letter for name, _ in self.scope.bindings}
+            & self.letters
+            & set().union(*map(letters, nodes))
+        )
+        if not bound:
+            return nullcontext()
+        ways = (
+            f"inside E and P, {min(bound)} is random",
+            f"inside E and P, {min(bound)} is the value that is bound",
+        )
+        return nullcontext() if self.scope.choose("bound", *ways) else self.unbound()
 
     def variable_of(self, node: Node) -> Tensor | None:
         """What a bare name stands for after a bar or in a density: θ is θ, and x is X if only that is random."""
@@ -217,7 +214,7 @@ class Laws:
             ):
                 raise Unreadable(f"no law is given for member {member[0]} of {self.scope.table[name].label}")
             if any(each.is_negative for each in gaps):
-                self.scope.notes.append(f"member {member[0]} has the law of the others")
+                self.scope.caveats.note(f"member {member[0]} has the law of the others")
 
     def _leaves_out(self, given: Given, member: sympy.Tuple) -> bool:
         scope, bindings, running = self.scope, dict[Slot, Binding](), set[Node]()
@@ -287,7 +284,7 @@ class Laws:
             return False
         if name.is_capital:
             is_used = name.letter.lower() in self.scope.mentions(given.family)
-            return is_used and name.plain in self.scope.census.stems
+            return is_used and name.plain in self.stems
         return not (name.letter in ("x", "y") and self.scope.survey.letter(given.subject) in GREEK)
 
 

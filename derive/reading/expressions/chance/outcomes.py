@@ -14,18 +14,18 @@ from derive.algebra.operators import Every, equation, rebuild
 from derive.reading.errors import Unreadable
 from derive.reading.expressions.chance import chances
 from derive.reading.expressions.chance.chances import atoms, complement
-from derive.reading.expressions.chance.laws import Fixed, unfixed_names
+from derive.reading.expressions.chance.scope import ModelScope
 from derive.reading.expressions.chance.space import State, Variable
 from derive.reading.symbols.names import letters
-from derive.reading.symbols.scope import Scope
+from derive.reading.symbols.randomness import Fixed, unfixed_names
 from derive.reading.syntax import Node
 
 
-def variable_of(atom: Node, scope: Scope) -> Variable | None:
+def variable_of(atom: Node, scope: ModelScope) -> Variable | None:
     return scope.space.variables.get(scope.census.key(atom) or "")
 
 
-def is_known(event: Node, scope: Scope) -> bool:
+def is_known(event: Node, scope: ModelScope) -> bool:
     """Whether each of its atoms names an outcome."""
     return all(
         variable_of(atom, scope) and not (atom.kind == "relation" and scope.census.is_random(atom.parts[2]))
@@ -33,7 +33,7 @@ def is_known(event: Node, scope: Scope) -> bool:
     )
 
 
-def names_in(expression: Basic, scope: Scope) -> dict[Expr, Variable]:
+def names_in(expression: Basic, scope: ModelScope) -> dict[Expr, Variable]:
     """The random names outside every `Fixed`, each with its variable."""
     return {
         name: scope.space.variables[key]
@@ -46,7 +46,7 @@ def names_in(expression: Basic, scope: Scope) -> dict[Expr, Variable]:
     }
 
 
-def total(quantity: Expr, events: Sequence[Node], scope: Scope) -> Expr:
+def total(quantity: Expr, events: Sequence[Node], scope: ModelScope) -> Expr:
     """The mean of a quantity times the indicator of some events."""
     fixed: dict[Variable, Expr] = {}
     others = []
@@ -84,10 +84,10 @@ def _at(part: Basic, rules: dict[Basic, Basic]) -> Basic:
     return rebuild(part, [_at(each, rules) for each in part.args])
 
 
-def _check(names: dict[Expr, Variable], quantity: Expr, scope: Scope) -> None:
+def _check(names: dict[Expr, Variable], quantity: Expr, scope: ModelScope) -> None:
     for name, variable in names.items():
         if isinstance(name, Indexed) and not scope.survey.rank_of_letter(scope.table[name].label):
-            scope.doubts.append(
+            scope.caveats.doubt(
                 "nothing says how the members of a random family are related: give their law with ∼"
             )
         is_compared = any(each.has(name) for each in quantity.atoms(sympy.Rel, KroneckerDelta))
@@ -96,13 +96,13 @@ def _check(names: dict[Expr, Variable], quantity: Expr, scope: Scope) -> None:
             table = values(variable, scope)
             differ = sympy.Ne(table[first.symbol], table[second.symbol], evaluate=False)
             if not variable.is_distinct:  # or X = x, which names one outcome, would leave out its equals
-                scope.assumed.append(
+                scope.granted.conditions.append(
                     Every(Every(differ, (second.symbol, first.symbol + 1, first.span[1])), first.limits)
                 )
             variable.is_distinct = True
 
 
-def _value(name: Expr, variable: Variable, state: State, scope: Scope) -> Expr:
+def _value(name: Expr, variable: Variable, state: State, scope: ModelScope) -> Expr:
     if not variable.has_values:
         return state[variable]
     table = (
@@ -114,7 +114,7 @@ def _value(name: Expr, variable: Variable, state: State, scope: Scope) -> Expr:
     return table[(state[variable], *arguments(name))]
 
 
-def _happens(event: Node, state: State, scope: Scope) -> Expr:
+def _happens(event: Node, state: State, scope: ModelScope) -> Expr:
     """1 if the event happens at some outcomes, and otherwise 0."""
     event = event.bare
     if inner := complement(event):
@@ -141,7 +141,7 @@ def _happens(event: Node, state: State, scope: Scope) -> Expr:
     return 1 - same if event.kind == "relation" and event.parts[1].text == "!=" else same
 
 
-def declare_independence(node: Node, scope: Scope) -> bool:
+def declare_independence(node: Node, scope: ModelScope) -> bool:
     """Let the later variable not depend on the earlier, if no other variable precedes it."""
     statement, *bar = node.operands("condition")
     given = [each for side in bar for each in chances.conjuncts(side)]
@@ -172,7 +172,7 @@ def declare_independence(node: Node, scope: Scope) -> bool:
     return True
 
 
-def _is_one_outcome(atom: Node, scope: Scope) -> bool:
+def _is_one_outcome(atom: Node, scope: ModelScope) -> bool:
     """Whether it is an event, and not a variable at each of its values."""
     variable = variable_of(atom, scope)
     if variable is None or not variable.outcomes:
@@ -184,7 +184,7 @@ def _is_one_outcome(atom: Node, scope: Scope) -> bool:
     )
 
 
-def outcome(atom: Node, variable: Variable, scope: Scope) -> Expr:
+def outcome(atom: Node, variable: Variable, scope: ModelScope) -> Expr:
     """Which of a variable's outcomes an atom names."""
     if atom in scope.census.rivals:
         return S(scope.census.rivals.index(atom))
@@ -200,19 +200,21 @@ def outcome(atom: Node, variable: Variable, scope: Scope) -> Expr:
         raise Unreadable(f"{atom.spelling} needs an index or a value")
     if target is None or variable.outcomes:
         value = S.One if target is None else scope.scalar(target)
-        scope.assume(
+        scope.granted.assume(
             sympy.Or(*(equation(value, each) for each in variable.outcomes)) if value.free_symbols else S.true
         )
         if isinstance(value, Symbol) and not scope.table.is_bound(value):
             listed = tuple(sorted(variable.outcomes))
-            scope.domains.setdefault(value, Domain(listed[0], listed[-1], integer=True, values=listed))
+            scope.granted.domains.setdefault(
+                value, Domain(listed[0], listed[-1], integer=True, values=listed)
+            )
         return value
     index = scope.whole(target, "index")
     scope.shapes.suggest(index, variable.span)
     return index
 
 
-def values(variable: Variable, scope: Scope) -> IndexedBase:
+def values(variable: Variable, scope: ModelScope) -> IndexedBase:
     table = scope.table.array(f"values of {variable.name}", 1)
     scope.value_tables.setdefault(table, Symbol(variable.name, real=True))
     return table
@@ -222,7 +224,7 @@ def _count(name: str) -> Symbol:
     return Symbol(f"outcome of {name}", real=True)
 
 
-def _place(node: Node, variable: Variable, scope: Scope) -> Expr:
+def _place(node: Node, variable: Variable, scope: ModelScope) -> Expr:
     """The count of the outcome that a letter stands for. The letter itself is the value of that outcome."""
     reference = scope.reference(node)
     if binding := scope.bindings.get((reference.name, len(reference.indices))):
@@ -235,13 +237,13 @@ def _place(node: Node, variable: Variable, scope: Scope) -> Expr:
     return count
 
 
-def _name(letter: Symbol | None, count: Symbol, variable: Variable, scope: Scope) -> None:
-    scope.roles[count], scope.shapes.spans[count] = "index", variable.span
+def _name(letter: Symbol | None, count: Symbol, variable: Variable, scope: ModelScope) -> None:
+    scope.granted.roles[count], scope.shapes.spans[count] = "index", variable.span
     if letter is not None:
         scope.aliases[letter] = values(variable, scope)[count]
 
 
-def name_values(quantity: Expr, scope: Scope) -> None:
+def name_values(quantity: Expr, scope: ModelScope) -> None:
     """Outside a mean, let each random letter of a quantity be the value at some outcome."""
     for name, variable in names_in(quantity, scope).items():
         if not (variable.has_values and isinstance(name, Symbol)):

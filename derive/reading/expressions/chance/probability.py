@@ -13,28 +13,29 @@ from derive.algebra.operators import equation
 from derive.probability import families
 from derive.probability.questions import Chance, Density
 from derive.reading.errors import Unreadable
-from derive.reading.expressions import calls, elementary
+from derive.reading.expressions import functions
+from derive.reading.expressions.arithmetic import elementary
 from derive.reading.expressions.chance import chances, distributions, events, outcomes
 from derive.reading.expressions.chance.asking import ask
 from derive.reading.expressions.chance.chances import atoms
-from derive.reading.expressions.chance.laws import Fixed
+from derive.reading.expressions.chance.scope import ModelScope
 from derive.reading.expressions.chance.space import dummies
 from derive.reading.symbols import facts
 from derive.reading.symbols.facts import arguments, pieces
 from derive.reading.symbols.names import letters, stem
-from derive.reading.symbols.scope import Scope
+from derive.reading.symbols.randomness import Fixed
 from derive.reading.symbols.tensors import Axis, Tensor
 from derive.reading.syntax import Node
 
 _DENSITIES = ("p", "f", "pi")
 
 
-def read(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
+def read(head: Node, bracket: Node, scope: ModelScope) -> Tensor | None:
     if found := _of_named_variables(head, bracket, scope):
         return found
     if not chances.is_probability(head, bracket, scope):
         if head.word == "p" and stem(head) not in scope.survey.variables and scope.laws.is_mentioned(bracket):
-            scope.minor_doubts.append(f"p{bracket.spelling} may be a density: name its variable, as in p_X")
+            scope.caveats.minor_doubt(f"p{bracket.spelling} may be a density: name its variable, as in p_X")
         if head.word in facts.PROBABILITIES and head.script("^") and bracket.base.parts[0].kind == "relation":
             raise Unreadable(
                 f"the superscript of {head.spelling} is not known: put a power after the bracket"
@@ -48,7 +49,7 @@ def read(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
         *before, last = atom.items("relation")[-1].items("term")
         is_equation = Node("mark", "=") in atom.parts and stem(last) and last.word != "n"
         if before[-1:] == [Node("mark", "/")] and (is_equation or chances.is_event(last)):
-            scope.minor_doubts.append(f"the slash of {atom.spelling} may be a bar: write a bar or a fraction")
+            scope.caveats.minor_doubt(f"the slash of {atom.spelling} may be a bar: write a bar or a fraction")
     _doubt_quantiles(found_atoms, scope)
     _doubt_lone_event(found_atoms, scope)
     is_named = any(map(scope.laws.is_mentioned, found_atoms))
@@ -61,7 +62,7 @@ def read(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
         return Tensor(_opaque(head, asked, given, scope))
     joint, known = (outcomes.total(S.One, each, scope) for each in ([*given, *asked], given))
     if scope.space.is_closed and known.free_symbols:
-        scope.assume(sympy.Gt(known, 0, evaluate=False))
+        scope.granted.assume(sympy.Gt(known, 0, evaluate=False))
     if head.word == "p" and scope.space.is_ordered:
         known *= sympy.Mul(
             *(scope.space.width(outcomes.variable_of(each, scope)) for node in asked for each in atoms(node))
@@ -69,7 +70,7 @@ def read(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
     return Tensor(elementary.divide(joint, known))
 
 
-def _doubt_quantiles(found: Sequence[Node], scope: Scope) -> None:
+def _doubt_quantiles(found: Sequence[Node], scope: ModelScope) -> None:
     """P(X > c) = α says what c is, if the other side has neither c nor anything of the model."""
     survey = scope.survey
     model = set().union(*(letters(side) for law in survey.facts.distributions for side in law))
@@ -78,7 +79,7 @@ def _doubt_quantiles(found: Sequence[Node], scope: Scope) -> None:
         return
     taken = model.union(*map(letters, levels), (name.letter for name, _ in scope.bindings))
     for atom in (each for each in found if each.kind == "relation" and each.parts[1].text != "="):
-        scope.minor_doubts += [
+        scope.caveats.minor += [
             f"{each.spelling} may be a quantile, and has no definition"
             for each in pieces(atom)
             if stem(each) in survey.variables - survey.defined
@@ -87,7 +88,7 @@ def _doubt_quantiles(found: Sequence[Node], scope: Scope) -> None:
         ]
 
 
-def _doubt_lone_event(found: Sequence[Node], scope: Scope) -> None:
+def _doubt_lone_event(found: Sequence[Node], scope: ModelScope) -> None:
     """P(heads) = 1/2 rests on what its word means, and P(A) = 0.3 beside a law on what A is."""
     survey = scope.survey
     said = set().union(*map(letters, survey.facts.nodes))
@@ -95,17 +96,17 @@ def _doubt_lone_event(found: Sequence[Node], scope: Scope) -> None:
     if not (len(found) == len(chances_asked) == 1 and chances.is_event(event := found[0])):
         return
     if event.word not in said and (scope.laws.letters or not chances.is_any_event(event)):
-        scope.minor_doubts.append(f"the event {event.spelling} has no definition")
+        scope.caveats.minor_doubt(f"the event {event.spelling} has no definition")
 
 
-def _of_numbers(head: Node, asked: Sequence[Node], given: Sequence[Node], scope: Scope) -> Expr | None:
+def _of_numbers(head: Node, asked: Sequence[Node], given: Sequence[Node], scope: ModelScope) -> Expr | None:
     """None if it is a density of which the givens say nothing, such as p(D | θ)."""
     has_relation = any(atom.kind == "relation" for node in asked for atom in atoms(node))
     if not has_relation and not all(scope.laws.is_mentioned(node) or node.is_dots for node in asked):
         return None
     if not any(map(scope.census.is_random, asked)) and not any(map(scope.laws.is_mentioned, asked)):
         return None
-    with chances.inside_question([each for each in asked if each.kind in ("relation", "join")], scope):
+    with scope.laws.inside_question([each for each in asked if each.kind in ("relation", "join")]):
         event = events.read(asked, scope)
     if event.constants or (event.outcomes and scope.laws.names_in(event.condition)):
         return None
@@ -120,14 +121,14 @@ def _of_numbers(head: Node, asked: Sequence[Node], given: Sequence[Node], scope:
         raise
 
 
-def _jointly(nodes: Sequence[Node], scope: Scope) -> Expr | None:
+def _jointly(nodes: Sequence[Node], scope: ModelScope) -> Expr | None:
     event = events.read(nodes, scope)
     if event.constants or scope.laws.names_in(event.condition):
         return None
     return outcomes.total(sympy.Piecewise((1, event.condition), (0, True)), event.outcomes, scope)
 
 
-def _probability(event: events.Event, is_density: bool, given: Sequence[Node], scope: Scope) -> Expr:
+def _probability(event: events.Event, is_density: bool, given: Sequence[Node], scope: ModelScope) -> Expr:
     has_letter = events.confine_values(event.condition, scope)
     equations = [own for own, _, is_equation in events.comparisons(event.condition, scope) if is_equation]
     is_continuous = any(not scope.laws.is_discrete(each) for each in equations)
@@ -137,12 +138,12 @@ def _probability(event: events.Event, is_density: bool, given: Sequence[Node], s
     )
     value = ask(Density if is_density else Chance, [event.condition], given, scope)
     if has_letter and (is_density or not is_continuous):
-        scope.notes.append("a letter for a value lies in the support")
-        scope.assume(sympy.Gt(value if equations else value * (1 - value), 0, evaluate=False))
+        scope.caveats.note("a letter for a value lies in the support")
+        scope.granted.assume(sympy.Gt(value if equations else value * (1 - value), 0, evaluate=False))
     return value
 
 
-def _of_named_variables(head: Node, bracket: Node, scope: Scope) -> Tensor | None:
+def _of_named_variables(head: Node, bracket: Node, scope: ModelScope) -> Tensor | None:
     """f_X(x), f_{Y|X}(y | x), F_X(t), and f(x | θ) or π(θ) where these have laws."""
     below, found = head.script("_"), arguments(bracket)
     if head.word not in (*_DENSITIES, "F") or len(head.scripts) > bool(below) or not scope.laws.givens:
@@ -160,7 +161,7 @@ def _of_named_variables(head: Node, bracket: Node, scope: Scope) -> Tensor | Non
         if not is_sure and scope.census.is_inside_mean(head):  # E[f(X)]
             return None
         value = _of_numbers(head, asked, given, scope)
-        scope.minor_doubts += [f"{head.word} has no definition, and was taken for a density"] * (
+        scope.caveats.minor += [f"{head.word} has no definition, and was taken for a density"] * (
             value is not None and not is_sure
         )
         return None if value is None else Tensor(value)
@@ -191,7 +192,7 @@ def _of_named_variables(head: Node, bracket: Node, scope: Scope) -> Tensor | Non
     return Tensor(_probability(event, False, given, scope))
 
 
-def has_law(left: Node, right: Node, scope: Scope) -> Basic:
+def has_law(left: Node, right: Node, scope: ModelScope) -> Basic:
     """Two laws are the same if their densities agree on the support of one, since each adds up to 1."""
     subject, *bar = left.bare.operands("condition")
     given = [each for side in bar for each in side.operands("list")]
@@ -213,28 +214,30 @@ def has_law(left: Node, right: Node, scope: Scope) -> Basic:
     if (
         found.support in (REALS, POSITIVE) and centre.is_number and spread.is_number
     ):  # so that it lies near the bulk
-        scope.helpers.append(declare(step := Symbol("_step", real=True), found.support))
+        scope.granted.helpers.append(declare(step := Symbol("_step", real=True), found.support))
         unit = sympy.Rational(str(sympy.N(spread if found.support == REALS else centre + spread, 1)))
-        scope.helpers.append(define(value, (centre if found.support == REALS else 0) + unit * step))
+        scope.granted.helpers.append(define(value, (centre if found.support == REALS else 0) + unit * step))
     else:
-        scope.helpers.append(declare(value, found.support))
+        scope.granted.helpers.append(declare(value, found.support))
     kind = Chance if found.family.is_discrete else Density
     return equation(ask(kind, [equation(variable.entry, value)], given, scope), found.formula(value))
 
 
-def _by_bayes(head: Node, asked: Sequence[Node], given: Sequence[Node], scope: Scope) -> Tensor | None:
+def _by_bayes(head: Node, asked: Sequence[Node], given: Sequence[Node], scope: ModelScope) -> Tensor | None:
     """Up to a factor, a posterior is the likelihood times the prior, where no joint law has both."""
     if len(asked) != 1 or len(given) != 1:
         return None
     contents = (Node("condition", "", (given[0], Node("mark", "|"), asked[0])), asked[0])
     brackets = [Node("brackets", "((", (each,)) for each in contents]
     is_named = scope.laws.is_mentioned(asked[0]) and not scope.laws.is_mentioned(given[0])
-    if not is_named and not all(calls.definition_of(scope.reference(head), each, scope) for each in brackets):
+    if not is_named and not all(
+        functions.definition_of(scope.reference(head), each, scope) for each in brackets
+    ):
         return None
     return scope.shapes.multiply(*(scope.value(Node("term", "", (head, each))) for each in brackets))
 
 
-def _is_in_space(found: Sequence[Node], scope: Scope) -> bool:
+def _is_in_space(found: Sequence[Node], scope: ModelScope) -> bool:
     variables = [outcomes.variable_of(atom, scope) for atom in found]
     valued = [
         (variable, atom)
@@ -247,12 +250,12 @@ def _is_in_space(found: Sequence[Node], scope: Scope) -> bool:
     return not is_fixed and not (valued and chances.is_differentiated(scope))
 
 
-def support(node: Node, scope: Scope) -> tuple[Axis, Expr] | None:
+def support(node: Node, scope: ModelScope) -> tuple[Axis, Expr] | None:
     """The outcomes that a sum or an integral over a random variable runs through, and the value at each."""
     named = scope.census.variable_at.get(node, node)
     if stem(node) and (own := scope.laws.variable_of(named)) and not own.axes:
         domain = scope.laws.support(own.entry)
-        is_declared = Symbol(str(scope.reference(node).name), real=True) in scope.domains
+        is_declared = Symbol(str(scope.reference(node).name), real=True) in scope.granted.domains
         if (
             domain is None
             or not domain.integer
@@ -268,7 +271,7 @@ def support(node: Node, scope: Scope) -> tuple[Axis, Expr] | None:
     return axis, outcomes.values(variable, scope)[axis.symbol]
 
 
-def interval(node: Node, scope: Scope) -> Domain | None:
+def interval(node: Node, scope: ModelScope) -> Domain | None:
     """The support of a continuous variable with a law, unless a given says where its value lies."""
     own = scope.laws.variable_of(node) if stem(node) and stem(node) not in scope.survey.declared else None
     domain = scope.laws.support(own.entry) if own and not own.axes else None
@@ -277,11 +280,11 @@ def interval(node: Node, scope: Scope) -> Domain | None:
     if not any(
         head.word in (*_DENSITIES, *facts.PROBABILITIES) for head, _ in facts.calls(scope.survey.claim)
     ):
-        scope.doubts.append(f"the integral over {node.spelling} has no limits")
+        scope.caveats.doubt(f"the integral over {node.spelling} has no limits")
     return REALS if scope.laws.names_in(sympy.Tuple(domain.lower, domain.upper)) else domain
 
 
-def moving(node: Node, scope: Scope) -> Expr | None:
+def moving(node: Node, scope: ModelScope) -> Expr | None:
     """What must change for the first argument of a probability to change."""
     variable = outcomes.variable_of(node, scope)
     if variable is None or not _is_in_space([node], scope) or (variable.outcomes and chances.is_event(node)):
@@ -289,7 +292,7 @@ def moving(node: Node, scope: Scope) -> Expr | None:
     return outcomes.outcome(node, variable, scope)
 
 
-def relation(node: Node, scope: Scope) -> Basic | None:
+def relation(node: Node, scope: ModelScope) -> Basic | None:
     """A relation between events, such as A ∩ B = ∅ or A ⊂ B, as one between probabilities."""
     left, mark, right = node.parts
     found = [atom for side in (left, right) for atom in atoms(side)]
@@ -307,7 +310,7 @@ def relation(node: Node, scope: Scope) -> Basic | None:
     return equation(sum(outside), S.Zero)
 
 
-def independence(node: Node, scope: Scope) -> Basic:
+def independence(node: Node, scope: ModelScope) -> Basic:
     statement, *given = node.operands("condition")
     first, second = statement.parts[::2][:2]
     if len(statement.parts) != 3 or not all(
@@ -322,7 +325,7 @@ def independence(node: Node, scope: Scope) -> Basic:
     )
 
 
-def _opaque(head: Node, asked: Sequence[Node], given: Sequence[Node], scope: Scope) -> Expr:
+def _opaque(head: Node, asked: Sequence[Node], given: Sequence[Node], scope: ModelScope) -> Expr:
     """Any positive function of what it mentions."""
 
     parts = [
@@ -332,16 +335,16 @@ def _opaque(head: Node, asked: Sequence[Node], given: Sequence[Node], scope: Sco
     pattern = " | ".join(", ".join(text for text, _ in side) for side in parts if side)
     label = f"{head.base.spelling}({pattern})"
     quantities = [each for side in parts for _, nodes in side for each in nodes if not each.is_dots]
-    doubted = dict(scope.undefined)
-    numbers = [calls.as_number(scope.value(each), scope) for each in quantities]
-    scope.undefined = doubted  # here a tilde or a hat only tells two variables apart
+    doubted = dict(scope.caveats.undefined)
+    numbers = [elementary.as_number(scope.value(each), scope) for each in quantities]
+    scope.caveats.undefined = doubted  # here a tilde or a hat only tells two variables apart
     function = scope.table.function(label, len(numbers))
-    scope.undefined[function] = f"{label} has no definition"
-    scope.helpers.append(declare(function(*dummies(len(numbers))), POSITIVE))
+    scope.caveats.undefined[function] = f"{label} has no definition"
+    scope.granted.helpers.append(declare(function(*dummies(len(numbers))), POSITIVE))
     return function(*numbers)
 
 
-def _opaque_part(node: Node, scope: Scope) -> tuple[str, Sequence[Node]]:
+def _opaque_part(node: Node, scope: ModelScope) -> tuple[str, Sequence[Node]]:
     """What tells the function apart from others, and the arguments that it gives to it."""
     subject, *rest = node.items("relation")
     if not rest:

@@ -40,6 +40,8 @@ State = Mapping[Variable, Expr]
 class Space:
     scope: Scope
     variables: dict[str, Variable] = field(default_factory=dict)
+    counted: set[str] = field(default_factory=set)  # the variables that are known to be discrete
+    continuous: set[str] = field(default_factory=set)
     is_closed: bool = False  # whether a probability may be 0 or 1
     is_ordered: bool = False  # whether the claim has an inequality
 
@@ -68,12 +70,12 @@ class Space:
 
     def width(self, variable: Variable | None) -> Expr:
         """What turns the chance of an outcome into a density, which may exceed 1."""
-        if variable is None or not variable.has_values or variable.name in self.scope.census.counted:
+        if variable is None or not variable.has_values or variable.name in self.counted:
             return S.One
         width = Symbol(f"width of {variable.name}", real=True)
-        self.scope.helpers.append(declare(width, POSITIVE))
-        if variable.name not in self.scope.census.continuous:
-            self.scope.undefined[width] = (
+        self.scope.granted.helpers.append(declare(width, POSITIVE))
+        if variable.name not in self.continuous:
+            self.scope.caveats.undefined[width] = (
                 f"nothing says whether {variable.name} is discrete, and a density may exceed 1"
             )
         return width
@@ -107,10 +109,10 @@ class Space:
     def _share(self, label: str, places: Sequence[Expr]) -> Expr:
         domain = Domain(S.Zero, S.One, not self.is_closed, not self.is_closed)
         if not places:
-            self.scope.helpers.append(declare(Symbol(label, real=True), domain))
+            self.scope.granted.helpers.append(declare(Symbol(label, real=True), domain))
             return Symbol(label, real=True)
         table = IndexedBase(label, real=True)
-        self.scope.helpers.append(declare(table[dummies(len(places))], domain))
+        self.scope.granted.helpers.append(declare(table[dummies(len(places))], domain))
         return table[tuple(places)]
 
     def _weighted(self, variable: Variable, given: Sequence[str], places: Sequence[Expr]) -> Expr:
@@ -118,7 +120,7 @@ class Space:
         table, weights = IndexedBase(label, real=True), IndexedBase(f"_{label}", real=True)
         *before, own, other = dummies(len(places) + 1)
         total = Sum(weights[(*before, other)], (other, *variable.span))
-        self.scope.helpers += [
+        self.scope.granted.helpers += [
             declare(weights[(*before, own)], Domain(S.Zero) if self.is_closed else POSITIVE),
             define(table[(*before, own)], weights[(*before, own)] / total),
         ]

@@ -1,0 +1,217 @@
+"""`numeric fit`."""
+
+from __future__ import annotations
+
+import json
+import warnings
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+from click.core import ParameterSource
+
+from derive.files.commands import check_option, show, writing
+from derive.files.outputs import SVG, Kind, write
+from numeric.cli.common import (
+    DECIMAL_ADVICE,
+    OUTPUT,
+    REMEDIES,
+    failing_clearly,
+    names,
+    note,
+    reading_options,
+    table_path,
+)
+from numeric.fitting.building import fit_problem
+from numeric.fitting.selection import PenaltyChoice, choose_l1_widely
+from numeric.inputs.cells import (
+    AmbiguousNumberError,
+    MarkOrLevelError,
+    MissingCellError,
+    WordAmongNumbersError,
+)
+from numeric.objective.penalty import Penalty
+from numeric.objective.problem import pose_classifier
+from numeric.results.fit import Fit
+from numeric.results.saving import SAVED_FIT
+from numeric.results.state import (
+    variables_of,
+    why_no_errors,
+)
+from numeric.results.summary import summarise
+from numeric.support.arguments import read_amount
+from numeric.support.wording import shown
+from numeric.tables.formats import read_table
+from numeric.tables.rows import Request
+from numeric.tables.samples import Choice, Sample, read_sample
+
+_PICTURES = {
+    ".png": Kind("a PNG picture", rb"\x89PNG"),
+    ".svg": SVG,
+    ".pdf": Kind("a plot", rb"%PDF.*?/Producer ?\(Matplotlib"),
+}
+_FIT_ADVICE: dict[type, str] = {
+    AmbiguousNumberError: DECIMAL_ADVICE,
+    MarkOrLevelError: ". Pass --drop-missing to leave out such rows; or, to keep it as a name, --categorical",
+    MissingCellError: ". Fill it in, or pass --drop-missing to leave out such rows",
+    WordAmongNumbersError: ". If the column holds categories, name it in --categorical",
+}
+
+
+def _strength(context: click.Context, option: click.Parameter, value: float) -> float:
+    try:
+        return read_amount(value, "it")
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def _strength_or_cv(context: click.Context, option: click.Parameter, text: str) -> float | None:
+    try:
+        return None if text.casefold() == "cv" else _strength(context, option, float(text))
+    except ValueError:
+        raise click.BadParameter(f"it must be a number, or cv, not {shown(text)}") from None
+
+
+def _picture(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in _PICTURES:
+        raise click.BadParameter(f"the name must end in one of {', '.join(_PICTURES)}")
+    return path
+
+
+@click.command()
+@click.argument("path", metavar="TABLE", callback=table_path)
+@click.option("--target", required=True, metavar="COLUMN", help="The column of classes to predict.")
+@click.option(
+    "--features",
+    callback=names,
+    metavar="A,B",
+    help="The columns to predict from. Default: all that hold numbers.",
+)
+@click.option("--all-features", is_flag=True, help="Use the columns of text as well as those of numbers.")
+@click.option(
+    "--categorical", callback=names, metavar="A,B", help="Use these as categories, whatever they hold."
+)
+@click.option(
+    "--drop-missing", is_flag=True, help="Drop the rows that have a missing cell in a column in use."
+)
+@reading_options
+@click.option(
+    "--l1",
+    default="0",
+    callback=_strength_or_cv,
+    metavar="X|cv",
+    help="The strength of the lasso penalty, or cv to choose it by cross-validation.",
+)
+@click.option("--l2", default=0.0, callback=_strength, metavar="X", help="The strength of the ridge penalty.")
+@click.option("--standardize", is_flag=True, help="Let the penalties act on standardised columns.")
+@click.option(
+    "--folds", default=5, type=click.IntRange(2), metavar="N", show_default=True, help="For --l1 cv."
+)
+@click.option(
+    "--seed", default=0, type=click.IntRange(0), metavar="N", show_default=True, help="For --l1 cv."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+@click.option("--save", type=OUTPUT, metavar="FILE", help="Save the model, for numeric predict.")
+@click.option("--plot", type=OUTPUT, callback=_picture, metavar="FILE", help="Draw the fit: PNG, SVG or PDF.")
+def fit(
+    path: Path,
+    target: str,
+    features: list[str] | None,
+    all_features: bool,
+    categorical: list[str] | None,
+    drop_missing: bool,
+    l1: float | None,
+    l2: float,
+    standardize: bool,
+    folds: int,
+    seed: int,
+    as_json: bool,
+    save: Path | None,
+    plot: Path | None,
+    **reading: Any,
+) -> None:
+    """Fit a CSV, TSV or xlsx file: logistic regression for two classes, softmax regression for more."""
+    _check_fit_options(click.get_current_context())
+    picture = _PICTURES[plot.suffix.lower() if plot else ".png"]
+    check_option("--save", save, SAVED_FIT, {path: "the table"})
+    check_option("--plot", plot, picture, {path: "the table", save: "the file of --save"})
+    request = Request([target], 2, **reading)
+    wanted = Choice(target, features, categorical or (), all_features, drop_missing)
+    with failing_clearly(path, _FIT_ADVICE):
+        sample = read_sample(read_table(path, request, note), wanted, note)
+        if l1 is None:
+            choice = _cross_validate(sample, standardize, folds, seed)
+            result = choice.fit
+        else:
+            choice, problem = None, pose_classifier(sample.features, sample.labels)
+            result = fit_problem(problem.standardized() if standardize else problem, Penalty(l2=l2, l1=l1))
+        report = (
+            json.dumps(_as_json(result, sample, choice), indent=2)
+            if as_json
+            else summarise(result, 0.95, REMEDIES)
+        )
+    if save:
+        with failing_clearly(save, {}), writing(save):
+            result.save(save)
+    if plot:
+        with failing_clearly(plot, {}), writing(plot):
+            write(plot, _draw(result, sample, choice, plot.suffix[1:].lower()), picture)
+    show(report)
+
+
+def _check_fit_options(context: click.Context) -> None:
+    options = context.params
+    if options["features"] is not None and options["all_features"]:
+        raise click.UsageError("give --features or --all-features, not both")
+    if options["l1"] is None and options["l2"]:
+        raise click.UsageError("--l1 cv chooses a lasso penalty alone, so it cannot go with --l2")
+    for name in ("folds", "seed"):
+        if options["l1"] is not None and context.get_parameter_source(name) is not ParameterSource.DEFAULT:
+            raise click.UsageError(f"--{name} is for --l1 cv")
+    if options["standardize"] and options["l1"] == options["l2"] == 0:
+        note("--standardize changes nothing without --l1 or --l2")
+
+
+def _cross_validate(sample: Sample, standardize: bool, folds: int, seed: int) -> PenaltyChoice:
+    choice = choose_l1_widely(sample.features, sample.labels, folds=folds, seed=seed, standardize=standardize)
+    note(
+        f"{folds}-fold cross-validation chose --l1 {choice.best:.6g}, "
+        f"with a held-out loss of {choice.errors.min():.4g} a row"
+    )
+    if choice.best == choice.values.min():
+        note("that is the weakest penalty that was tried, so a weaker one may predict better still")
+    if not standardize:
+        note("the penalty depends on the units of the columns: --standardize would treat them alike")
+    return choice
+
+
+def _draw(result: Fit, sample: Sample, choice: PenaltyChoice | None, form: str) -> bytes:
+    from numeric.plots.overview import draw_overview  # late, since it needs matplotlib
+
+    with warnings.catch_warnings(record=True) as caught:  # such as a letter that the font lacks
+        warnings.simplefilter("always", UserWarning)
+        picture = draw_overview(result, sample.features.matrix, sample.labels, choice, form)
+    if caught:
+        note(f"the plot may be flawed: {str(caught[0].message).rstrip('.')}")
+    return picture
+
+
+def _as_json(result: Fit, sample: Sample, choice: PenaltyChoice | None) -> dict[str, Any]:
+    values = {
+        "classes": result.classes,
+        "features": result.features,
+        "intercept": result.intercept,
+        "coef": result.coef,
+        "std_errors": None if why_no_errors(result) else result.std_errors,
+        "loss": result.loss,
+        "l1": result.l1,
+        "l2": result.l2,
+        "levels": {each.name: each.levels for each in variables_of(result) if each.levels},
+        "penalty_scales": result.state.spreads,
+        "dropped_rows": sample.dropped,
+        "cross_validation": choice and {"l1": choice.values.tolist(), "loss": choice.errors.tolist()},
+    }
+    return {
+        name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in values.items()
+    }

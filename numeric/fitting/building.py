@@ -1,0 +1,97 @@
+"""From a problem to a `Fit`: has it solved, and builds the result."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from numeric.degeneracy.shifts import common_shifts
+from numeric.errors import ConvergenceError
+from numeric.fitting.exact import solve_exactly
+from numeric.fitting.methods import solve_each
+from numeric.inputs.fingerprints import CHANGED
+from numeric.objective.objective import Objective
+from numeric.objective.penalty import Penalty
+from numeric.objective.problem import Problem
+from numeric.results.curvature import Curvature
+from numeric.results.fit import Fit
+from numeric.results.state import FitState, Record, coefficients_of
+from numeric.solvers.descent import Descent, descend
+from numeric.solvers.iteration import Solution
+from numeric.solvers.newton import is_accurate, newton_step
+from numeric.solvers.starts import starting_point
+from numeric.support import progress
+
+
+def fit_problem(problem: Problem, penalty: Penalty, solver: str | Descent = "auto") -> Fit:
+    with progress.Task("Fitting"):
+        if isinstance(solver, Descent):
+            return _descended(replace(problem, features=problem.features.owned()), penalty, solver)
+        ((objective, solution),) = solve_each(problem, [penalty], solver)
+    return as_fit(replace(problem, features=problem.features.owned()), objective, solution)
+
+
+def as_fit(problem: Problem, objective: Objective, solution: Solution) -> Fit:
+    matrix = objective.coefficients(solution.point)
+    if problem.is_floating:
+        matrix -= common_shifts(matrix, objective)
+    if not np.isfinite(matrix).all():
+        raise ConvergenceError("a coefficient is too large for floating point: rescale the columns")
+    matrix = matrix + 0.0  # no negative zeros
+    intercepts = matrix[:, 0] if problem.intercept else np.zeros(len(matrix))
+    slopes, is_scalar = matrix[:, int(problem.intercept) :], problem.likelihood.model.scores is None
+    state = FitState(
+        likelihood=problem.likelihood,
+        penalty=objective.penalty,
+        has_intercept=problem.intercept,
+        has_names=problem.features.given_names is not None,
+        reference=problem.reference,
+        total_weight=float(problem.weights.sum()),
+        coding=problem.features.coding,
+        spreads=problem.spreads,
+        curvature=Curvature.of(objective, solution, problem.is_floating),
+        problem=problem,
+        find_curvature=_curvature_at,
+    )
+    return Fit(
+        intercept=float(intercepts[0]) if is_scalar else intercepts,
+        coef=slopes[0] if is_scalar else slopes,
+        features=problem.features.names,
+        classes=problem.classes,
+        loss=solution.history[-1],
+        log_likelihood=objective.penalty_value(solution.point) - solution.history[-1],
+        history=np.array(solution.history),
+        converged=solution.converged,
+        state=state,
+    )
+
+
+def _curvature_at(problem: Problem, fit: Record) -> Curvature | None:
+    problem.features.check_unchanged()
+    objective = problem.objective(fit.state.penalty)
+    with progress.Task("Standard errors"), np.errstate(all="ignore"):
+        here = objective.at(objective.point_of(np.atleast_2d(coefficients_of(fit))), with_hessian=True)
+        if not abs(here.value - fit.loss) <= 1e-7 * abs(fit.loss):  # it sees what single precision hides
+            raise ValueError(CHANGED)
+        solution = Solution(here.point, [here.value], True, newton_step(objective, here).hessian)
+        if solution.hessian is None or not is_accurate(objective, solution):
+            solution = solve_exactly(objective, problem.features.names, "newton", here.point)
+    return Curvature.of(objective, solution, problem.is_floating)
+
+
+def _descended(problem: Problem, penalty: Penalty, settings: Descent) -> Fit:
+    objective = problem.plain_objective(penalty)
+    point, history = descend(objective, starting_point(objective), settings)
+    fit = as_fit(problem, objective, Solution(point, history, converged=False))
+    if abs(history[-1] - history[max(-2, -len(history))]) > 1e-9 * abs(history[-1]):
+        return fit
+    # A loss that has stopped falling may only be crawling along a valley. Newton's method can tell.
+    try:
+        optimum = fit_problem(problem, penalty)
+    except (ValueError, ConvergenceError):
+        return fit
+    best, scales = coefficients_of(optimum), problem.objective(penalty).design.units.scales
+    if np.all(np.abs(coefficients_of(fit) - best) <= 1e-6 * np.maximum(np.abs(best), 1e-3 / scales)):
+        return replace(fit, converged=True, state=replace(fit.state, curvature=optimum.state.curvature))
+    return fit

@@ -1,0 +1,160 @@
+"""From what a user passes as X to a matrix. Text and categories go through the same coding as a file's cells."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Sequence
+
+import numpy as np
+
+from numeric.inputs.arrays import read_cells, read_matrix, read_vector
+from numeric.inputs.categories import as_categories, doubt, level_places
+from numeric.inputs.cells import holds_numbers, read_numbers
+from numeric.inputs.coding import Coding, Features, Variable
+from numeric.inputs.columns import BOUNDARY, Column, Table, TableError, joined
+from numeric.inputs.frames import Columns, declared_levels, named_columns
+from numeric.inputs.totals import is_label, totals
+from numeric.support.arrays import Array, Data, Matrix
+from numeric.support.wording import listed, shown
+
+
+def read_features(X: Data) -> Features:
+    """An array, nested lists, a sparse matrix, a frame or a dict of columns. A vector is one column."""
+    if isinstance(X, Features):
+        return X
+    if (columns := named_columns(X)) is None:
+        return read_matrix(X)
+    if (floats := columns.as_floats()) is not None:
+        return read_matrix(floats, tuple(columns))
+    if not columns:
+        raise ValueError("X has no columns")
+    variables, values = zip(*(_learn(name, each) for name, each in columns.items()), strict=True)
+    features = _coded(Coding(variables), values)
+    _refuse_totals(variables, values, columns)
+    return features
+
+
+def read_matching(X: Data, names: tuple[str, ...], by_name: bool, coding: Coding | None = None) -> Matrix:
+    """The features that a fit was made on: by name if both sides have names, and otherwise by position.
+
+    With a `coding`, X may hold the raw columns or the coded ones.
+    """
+    if (columns := named_columns(X)) is None:
+        matrix = read_matrix(X).matrix
+    elif coding and (
+        all(each.name in columns for each in coding.variables) or not set(names) <= set(columns)
+    ):
+        matrix = _by_name(columns, coding)
+    else:
+        matrix = _by_name(columns, Coding(tuple(map(Variable, names if by_name else columns))))
+    if matrix.shape[1] != len(names):
+        raise ValueError(
+            f"the fit was made on {len(names)} columns, but X has {matrix.shape[1]} "
+            "(a single row is written [[...]])"
+        )
+    return matrix
+
+
+def _by_name(columns: Columns, coding: Coding) -> Matrix:
+    if missing := [each.name for each in coding.variables if each.name not in columns]:
+        raise ValueError(f"X lacks {listed(missing)}, which the fit was made on")
+    if tuple(columns) == coding.features and (floats := columns.as_floats()) is not None:
+        return read_matrix(floats, coding.features).matrix
+    if not coding.variables:
+        return np.empty((len(next(iter(columns.values()), ())), 0))
+    return _coded(coding, [_apply(each, columns[each.name]) for each in coding.variables]).matrix
+
+
+def _learn(name: str, values: Data) -> tuple[Variable, Array]:
+    """What a column is, and its numbers or the places of its levels."""
+    cells = read_cells(values, _called(name))
+    if (levels := declared_levels(values)) is not None:
+        column = _as_text(name, cells, is_exact=True)
+        variable = as_categories(column, _unsaid, _as_text(name, levels).cells())
+        return variable, level_places(column, variable)
+    if _has_text(cells):
+        return _learn_text(_as_text(name, cells))
+    return Variable(name), read_vector(cells, _called(name))
+
+
+def _learn_text(column: Column) -> tuple[Variable, Array]:
+    advice = ". To code it as it is, give it a categorical type"
+    try:
+        if holds_numbers(column):
+            return Variable(column.name), _numbers(column)
+        if why := doubt(column):
+            raise ValueError(f"{_called(column.name)} {why}{advice * why.can_be_overruled}")
+        variable = as_categories(column, _unsaid)
+    except TableError as error:
+        raise ValueError(f"{error}{advice}") from None
+    return variable, level_places(column, variable)
+
+
+def _refuse_totals(variables: Sequence[Variable], values: Sequence[Array], columns: Columns) -> None:
+    """Only text can be such a label. A categorical type says that it is a level."""
+    worded = [
+        _as_text(each.name, np.array(each.levels)[places])
+        for each, places in zip(variables, values, strict=True)
+        if any(map(is_label, each.levels or ())) and declared_levels(columns[each.name]) is None
+    ]
+    if worded:
+        numeric = [
+            _as_text(each.name, own) for each, own in zip(variables, values, strict=True) if not each.levels
+        ]
+        for row, label in totals(Table(worded, None, "."), numeric).items():
+            raise ValueError(
+                f"row {row} looks like a row of totals, {shown(label)}: leave it out or, if it is data, "
+                "give its column a categorical type"
+            )
+
+
+def _apply(variable: Variable, values: Data) -> Array:
+    cells = read_cells(values, _called(variable.name))
+    if variable.levels:
+        return level_places(_as_text(variable.name, cells), variable)
+    return (
+        _numbers(_as_text(variable.name, cells))
+        if _has_text(cells)
+        else read_vector(cells, _called(variable.name))
+    )
+
+
+def _coded(coding: Coding, values: Sequence[Array]) -> Features:
+    if len(set(map(len, values))) > 1:
+        pairs = zip(coding.variables, values, strict=True)
+        sizes = ", ".join(f"{shown(variable.name)} has {len(each)}" for variable, each in pairs)
+        raise ValueError(f"X needs columns of one length: {sizes}")
+    return coding.features_of(values, len(values[0]))
+
+
+def _has_text(cells: Array) -> bool:
+    """Among other things than numbers, such as dates, a word does not make a column one of text."""
+    kinds = set(map(type, cells)) if cells.dtype == object else {str} if cells.dtype.kind in "UT" else set()
+    is_plain = all(issubclass(kind, str | numbers.Number | np.bool_) for kind in kinds)
+    return bool(len(cells)) and is_plain and any(issubclass(kind, str) for kind in kinds)
+
+
+def _as_text(name: str, cells: Array, is_exact: bool = False) -> Column:
+    if cells.dtype.kind in "mM":  # whatever the unit that they are kept in
+        is_date = cells.dtype.kind == "M"
+        cells = np.datetime_as_string(cells, "auto") if is_date else cells.astype("m8[us]").astype(object)
+    text = joined(str(cell).replace(BOUNDARY, "\ufffd").strip() for cell in cells)
+    return Column(name, 0, text, np.arange(len(cells)), "", is_exact=is_exact)
+
+
+def _numbers(column: Column) -> Array:
+    """With Python's decimal point. Were a comma allowed, 1.250 would depend on the rows that came with it."""
+    for row, cell in enumerate(column.cells()):
+        if "," in cell and "." not in cell.rpartition(",")[2]:
+            raise column.error(
+                row, f"the comma in {shown(cell)} may be a decimal one: convert the column to numbers"
+            )
+    return next(read_numbers(Table([column], None, "."), [column], _unsaid))
+
+
+def _called(name: str) -> str:
+    return f"column {shown(name)}"
+
+
+def _unsaid(note: str) -> None:
+    """In Python, the names of the features show how the columns were read."""

@@ -1,0 +1,57 @@
+"""The coefficients that a solver is free to move."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from numeric.support.arrays import Array
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which coefficient matrices W, with a row for each score, a solver may try: W = basis @ V.
+
+    A solver's point is the `free` entries of V; the others are 0. The basis has orthonormal columns.
+    """
+
+    basis: Array
+    free: Array
+
+    @classmethod
+    def unconstrained(cls, count: int, width: int) -> Layout:
+        return cls(np.eye(count), np.ones((count, width), dtype=bool))
+
+    @cached_property
+    def size(self) -> int:
+        return int(np.count_nonzero(self.free))
+
+    @cached_property
+    def is_vector(self) -> bool:
+        """Whether W is a single row, and the point is that row."""
+        return len(self.basis) == 1 and self.size == self.free.size
+
+    def entries(self, among: Array | None = None) -> tuple[Array, Array]:
+        """The row and the column in V of each entry of a point. `among` is in increasing order."""
+        groups, columns = np.nonzero(self.free)
+        return (groups, columns) if among is None else (groups[among], columns[among])
+
+    def expand(self, point: Array) -> Array:
+        if self.is_vector:
+            return point[None]
+        reduced = np.zeros(self.free.shape)
+        reduced[self.free] = point
+        return self.basis @ reduced
+
+    def reduce(self, matrix: Array) -> Array:
+        """The transpose of `expand`."""
+        return matrix[0] if self.is_vector else (self.basis.T @ matrix)[self.free]
+
+    def in_basis(self, curvatures: Array) -> Array:
+        """Each row's second derivatives in the scores of V, from those in the scores of W."""
+        if len(self.basis) == 1:
+            return curvatures.reshape(1, 1, -1)
+        basis = self.basis.astype(curvatures.dtype)
+        return basis.T @ np.tensordot(basis.T, curvatures, axes=1)

@@ -1,0 +1,98 @@
+"""A fitted model, as users see it."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+
+import numpy as np
+
+from numeric.results.certificate import Certificate, certify
+from numeric.results.laplace import LaplacePosterior
+from numeric.results.saving import load_record, save_fit
+from numeric.results.state import (
+    Record,
+    class_losses,
+    curvature_of,
+    errors_of,
+    pose_again,
+    scores_of,
+)
+from numeric.results.summary import Summary, summarise
+from numeric.support.arrays import Array, Data
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Fit(Record):
+    """The coefficients that minimise an objective, and what follows from them."""
+
+    @property
+    def l1(self) -> float:
+        return self.state.penalty.l1
+
+    @property
+    def l2(self) -> float:
+        return self.state.penalty.l2
+
+    def scores(self, X: Data) -> Array:
+        """The linear score of each row: (rows,), or (rows, scores)."""
+        return scores_of(self, X)
+
+    def predict_proba(self, X: Data) -> Array:
+        """The probability of each class, in the order of `classes`: (rows, classes)."""
+        return np.exp(-class_losses(self, X))
+
+    def predict(self, X: Data) -> Array:
+        """The likeliest class of each row, or the mean outcome if the outcome is not a class."""
+        if self.classes is None:
+            return self.state.likelihood.mean(np.atleast_2d(self.scores(X).T))
+        return self.classes[class_losses(self, X).argmin(axis=1)]
+
+    @property
+    def std_errors(self) -> Array:
+        """From the inverse Hessian, intercept first, with a row for each score if there are several.
+
+        Under a prior they are the standard deviations of the Laplace posterior.
+        """
+        return errors_of(self)
+
+    def summary(self, level: float = 0.95) -> Summary:
+        """The table of coefficients, with whichever errors, intervals and p-values are valid for this fit."""
+        return summarise(self, level, {})
+
+    def posterior(self) -> LaplacePosterior:
+        """The normal approximation to the posterior of the coefficients."""
+        curvature_of(self)
+        return LaplacePosterior(self)
+
+    def certify(self, X: Data = None, y: Data = None, weights: Data = None) -> Certificate:
+        """Check the optimality conditions in mpmath, from the derived formula and independently of the solver.
+
+        The result is true if they hold. A fit that was saved or pickled needs its data again.
+        """
+        if X is not None and y is not None:
+            return certify(pose_again(self, X, y, weights), self)
+        if self.state.problem is None or any(each is not None for each in (X, y, weights)):
+            raise ValueError("certify needs both X and y, unless the fit still has its data and gets neither")
+        self.state.problem.features.check_unchanged()
+        return certify(self.state.problem, self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a logistic or softmax fit as JSON, which `numeric.load_fit` and `numeric predict` read."""
+        save_fit(self, path)
+
+    def __repr__(self) -> str:
+        state = "" if self.converged else ", not converged"
+        size = f"{len(self.features)} feature{'s' * (len(self.features) != 1)}"
+        return f"<Fit: {self.state.likelihood.model.name}, {size}, loss {self.loss:.6g}{state}>"
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
+
+def load_fit(path: str | os.PathLike[str]) -> Fit:
+    """Read what `fit.save` or `numeric fit --save` wrote. It predicts exactly as the original does.
+
+    Nothing in the file is run. One that is damaged, foreign or from a newer version raises ValueError.
+    """
+    return Fit(**vars(load_record(path)))

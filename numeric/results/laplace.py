@@ -1,0 +1,109 @@
+"""Laplace's approximation: the posterior of a fit's coefficients as a normal law about the optimum."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from numeric.bayes.posterior import Posterior
+from numeric.results.state import (
+    Record,
+    class_losses,
+    coefficients_of,
+    curvature_of,
+    matrix_of,
+    scores_of,
+)
+from numeric.results.summary import summarise
+from numeric.support import course
+from numeric.support.arguments import read_count
+from numeric.support.arrays import Array, Data, read_only
+
+_NODES = 401
+_REACH = 9  # standard deviations
+_DRAWS = 1 << 13
+_ROWS_AT_ONCE = 256
+
+
+@dataclass(frozen=True, eq=False)
+class LaplacePosterior:
+    """From `fit.posterior()`. Where the fit has no prior, the prior is flat."""
+
+    fit: Record
+
+    @property
+    def mean(self) -> Array:
+        """Laid out like the fit's `std_errors`, with the intercept first."""
+        return read_only(coefficients_of(self.fit))
+
+    @cached_property
+    def covariance(self) -> Array:
+        """Of `mean.ravel()`."""
+        modes = curvature_of(self.fit).original_modes.reshape(-1, self.mean.size)
+        return read_only(modes.T @ modes)
+
+    @cached_property
+    def log_evidence(self) -> float:
+        """ln ∫ likelihood · prior: the height of the peak, over that of the normal density with its width."""
+        fit, penalty, curvature = self.fit, self.fit.state.penalty, curvature_of(self.fit)
+        if penalty.is_absent or (fit.state.has_intercept and not penalty.covers_intercept):
+            raise ValueError(
+                "the evidence needs a prior on every coefficient: "
+                "fit with prior_sd and penalize_intercept=True"
+            )
+        if penalty.is_gaussian:
+            log_constant = float(course.gaussian_log_density(0, penalty.deviation))
+        else:
+            log_constant = -Posterior(lambda value: -penalty.value(np.array(value)))._whole.log_value
+        size = curvature.layout.size
+        log_normal_peak = size * float(course.gaussian_log_density(0, 1)) + curvature.log_determinant / 2
+        held_at_zero = (
+            0 if fit.state.reference is None else penalty.value(np.zeros(curvature.layout.free.shape[1]))
+        )
+        return size * log_constant - (fit.loss - held_at_zero) - log_normal_peak
+
+    def sample(self, count: int, seed: int = 0) -> Array:
+        """Draws of the coefficients: (count, *mean.shape)."""
+        modes = curvature_of(self.fit).original_modes.reshape(-1, *self.mean.shape)
+        normals = np.random.default_rng(seed).standard_normal((read_count(count, "count"), len(modes)))
+        return self.mean + np.tensordot(normals, modes, axes=1)
+
+    def predict_proba(self, X: Data) -> Array:
+        """Each class's probability, averaged over the posterior: far from the data it is less sure."""
+        fit, curvature = self.fit, curvature_of(self.fit)
+        matrix = matrix_of(fit, X)
+        probabilities = np.exp(-class_losses(fit, matrix))
+        average = self._by_quadrature if fit.state.likelihood.count == 1 else self._by_draws
+        modes = curvature.modes.reshape(-1, curvature.modes.shape[-1])
+        for start in range(0, len(probabilities), _ROWS_AT_ONCE):
+            place = slice(start, start + _ROWS_AT_ONCE)
+            spreads = (curvature.units.rows(matrix[place]) @ modes.T).reshape(-1, *curvature.modes.shape[:2])
+            probabilities[place] = average(scores_of(fit, matrix[place]).reshape(len(spreads), -1), spreads)
+        return probabilities
+
+    def _repr_html_(self) -> str:
+        return summarise(self.fit, 0.95, {})._repr_html_()
+
+    def _by_quadrature(self, centres: Array, spreads: Array) -> Array:
+        """The trapezoid rule in asinh of the score, which resolves the sigmoid's rise under any normal."""
+        deviations = np.maximum(np.linalg.norm(spreads, axis=1), 1e-9 * (1 + np.abs(centres)))
+        ends = np.arcsinh(centres + _REACH * deviations * np.array([-1, 1]))
+        nodes = np.linspace(ends[:, 0], ends[:, 1], _NODES, axis=1)
+        scores = np.sinh(nodes)
+        weights = np.exp(course.gaussian_log_density(scores - centres, deviations)) * np.cosh(nodes)
+        chances = np.exp(-self.fit.state.likelihood.class_losses(scores[None]))
+        return np.einsum("rn,rnc->rc", weights / weights.sum(axis=1, keepdims=True), chances)
+
+    def _by_draws(self, centres: Array, spreads: Array) -> Array:
+        """The same quasi-random draws of the scores for every row, widest direction first."""
+        from scipy.stats.qmc import MultivariateNormalQMC
+
+        normals = MultivariateNormalQMC(np.zeros(centres.shape[1]), seed=0).random(_DRAWS)
+        averages = []
+        for centre, spread in zip(centres, spreads, strict=True):
+            _, widths, directions = np.linalg.svd(spread, full_matrices=False)
+            scores = centre + normals[:, : len(widths)] * widths @ directions
+            averages.append(np.exp(-self.fit.state.likelihood.class_losses(scores.T.copy())).mean(axis=0))
+        return np.array(averages)

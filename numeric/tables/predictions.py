@@ -1,0 +1,93 @@
+"""A fit's predictions for the rows of a table, as CSV that is safe to open in a spreadsheet."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from derive.files.outputs import Kind
+from numeric.inputs.coding import Coding
+from numeric.inputs.columns import Column, Note, Table, TableError
+from numeric.results.fit import Fit
+from numeric.results.state import (
+    class_losses,
+    variables_of,
+)
+from numeric.support.arrays import Array
+from numeric.support.wording import listed, shown
+from numeric.tables.margins import refuse_headless, refuse_margins
+from numeric.tables.samples import find_incomplete, read_coded
+
+_FORMULA = re.compile(r"(?!-(?:[0-9]*+[.,])?[0-9]++(?:[eE][+-]?[0-9]+)?\Z)(?:[\t\r\n]|\s*[=+\-@])")
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # some spreadsheets split at semicolons and tabs too
+
+# The header may have been saved again by a spreadsheet, with another separator.
+PREDICTIONS = Kind("a table of predictions", rb'(?:[^\n]*[,;\t])?"?predicted"?[,;\t]"?P\(')
+
+
+def predictions_as_csv(fit: Fit, table: Table, kept: Sequence[str], allow_missing: bool, note: Note) -> str:
+    """The `kept` columns, the likeliest class and each class's probability, for every row of the table."""
+    refuse_headless(table, [each.name for each in variables_of(fit)])
+    copied, columns = [table.find(name) for name in kept], _matching_columns(fit, table)
+    labels = [str(label) for label in np.asarray(fit.classes).tolist()]
+    if len(table.columns) == 1 and np.any(np.diff(table.lines) > 1):
+        note(f"the empty {table.unit}s in this single column get no row of predictions")
+    known = [
+        replace(column, levels=each.levels or ())
+        for column, each in zip(columns, variables_of(fit), strict=True)
+    ]
+    incomplete, which = find_incomplete(table, known if allow_missing else [])
+    numeric = [column for column, each in zip(columns, variables_of(fit), strict=True) if not each.levels]
+    refuse_margins(table, numeric, incomplete)
+    if not (complete := ~incomplete).all():
+        note(f"no prediction for {which}")
+        table = table.take(complete)
+    rows = np.full(len(complete), "," * len(labels), dtype=object)
+    if complete.any():
+        losses, fields = _losses(fit, table, note), list(map(_field, labels))
+        likeliest = [fields[place] for place in losses.argmin(axis=1).tolist()]
+        chances = (map(repr, each.tolist()) for each in np.exp(-losses).T)
+        rows[complete] = list(map(",".join, zip(likeliest, *chances, strict=True)))
+    header = [*(column.name for column in copied), "predicted", *(f"P({label})" for label in labels)]
+    body = map(",".join, zip(*(map(_field, column.cells()) for column in copied), rows, strict=True))
+    return "\n".join([",".join(map(_field, header)), *body, ""])
+
+
+def _matching_columns(fit: Fit, table: Table) -> list[Column]:
+    names: dict[Column, str] = {}
+    for variable in variables_of(fit):
+        try:
+            column = table.find(variable.name)
+        except TableError as error:
+            if fit.state.has_names:
+                raise
+            raise TableError(
+                f"the fit was made on columns without names, so the table must call them {listed(fit.features)}"
+            ) from error
+        if column in names:
+            raise TableError(
+                f"the fit needs both {shown(names[column])} and {shown(variable.name)}, "
+                f"but there is only {shown(column.name)}"
+            )
+        names[column] = variable.name
+    return list(names)
+
+
+def _losses(fit: Fit, table: Table, note: Note) -> Array:
+    matrix = read_coded(table, _matching_columns(fit, table), Coding(variables_of(fit)), note).matrix
+    with np.errstate(all="ignore"):
+        losses = class_losses(fit, matrix)
+    if not (is_finite := np.isfinite(losses).all(axis=1)).all():
+        line = table.lines[np.argmin(is_finite)]
+        raise TableError(f"{table.unit} {line}: the numbers are so large that the score overflows")
+    return losses
+
+
+def _field(text: str) -> str:
+    """An apostrophe keeps a spreadsheet from running text as a formula. A negative number needs none."""
+    if _FORMULA.match(text):
+        text = f"'{text}"
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
