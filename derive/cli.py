@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from derive import notation
 from derive.files import commands
 from derive.files.commands import (
     UNUSABLE,
@@ -53,8 +54,6 @@ def list_formulas(language: str) -> None:
 @language_option
 def show(name: str, latex: bool, language: str) -> None:
     """Show a formula with its steps, and verify them."""
-    from derive import notation
-
     try:
         stated = formula(name.lower())
     except UnknownFormula as error:

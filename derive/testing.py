@@ -19,9 +19,8 @@ from derive.verify import Verdict
 
 __all__ = ["assert_gradient", "assert_holds", "assert_matches", "assert_steps"]
 __tracebackhide__ = True  # pytest then points at the user's own line
-_FORMULA_NAME = re.compile(
-    r"[A-Za-z]{2,}\.\w*|[a-z]{5,}(_[a-z]{2,})*"
-)  # a misspelt name is an error, and not LaTeX
+# A misspelt name is an error, and not LaTeX.
+_FORMULA_NAME = re.compile(r"[A-Za-z]{2,}\.\w*|[a-z]{5,}(_[a-z]{2,})*")
 
 
 def assert_holds(

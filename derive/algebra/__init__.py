@@ -1,4 +1,9 @@
-"""Calculus on sums of symbolic length, under explicit givens."""
+"""Calculus on sums of symbolic length, under explicit givens. Others may use any module but those in `rules/`.
+
+Expressions are made of `operators` and `primitives`, and are handled under `givens` and their `domains`. `binding` and
+`definitions` substitute, and `calculus` differentiates. `normal` gives the normal form, by the table in `rules/`, and
+`signs` decides inequalities. `rewriting/` turns results into what a person would write.
+"""
 
 from __future__ import annotations
 

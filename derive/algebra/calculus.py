@@ -75,12 +75,8 @@ class _Differentiation:
 
     def product(self, expression: sympy.Mul, givens: Givens) -> Expr:
         factors = expression.args
-        return sympy.Add(
-            *(
-                sympy.Mul(*factors[:place], *_with_content(self.of(factor, givens)), *factors[place + 1 :])
-                for place, factor in enumerate(factors)
-            )
-        )
+        slopes = enumerate(_with_content(self.of(factor, givens)) for factor in factors)
+        return sympy.Add(*(sympy.Mul(*factors[:at], *slope, *factors[at + 1 :]) for at, slope in slopes))
 
     def power(self, expression: sympy.Pow, givens: Givens) -> Expr:
         base, exponent = expression.args
@@ -157,11 +153,8 @@ class _Differentiation:
 
     def function(self, expression: sympy.Function, givens: Givens) -> Expr:
         """The chain rule, with SymPy's table of the derivatives of elementary and special functions."""
-        terms = [
-            expression.fdiff(place) * self.of(part, givens)
-            for place, part in enumerate(expression.args, 1)
-            if self.moves(part, givens)
-        ]
+        moving = ((place, part) for place, part in enumerate(expression.args, 1) if self.moves(part, givens))
+        terms = [expression.fdiff(place) * self.of(part, givens) for place, part in moving]
         return sympy.Add(*terms)
 
 

@@ -114,11 +114,7 @@ class Givens:
             return None
         relation = relation.reversed if relation.lhs.is_number else relation
         name, bound = relation.args
-        if not (isinstance(name, Symbol | Indexed) and bound.is_number) or self.is_defined(name):
-            return None
-        if not all(isinstance(index, Symbol) for index in arguments(name)):
-            return None
-        if len(set(arguments(name))) < len(arguments(name)):
+        if not (is_general(name) and bound.is_number) or self.is_defined(name):
             return None
         declaration = self.declaration(name) or declare(name)
         domain = declaration.domain.narrowed(relation.rel_op, bound)
@@ -147,10 +143,9 @@ class Givens:
         ends += [each.domain.upper for each in self if each.domain.integer]
         bound = {limits[0] for binder in binders for limits in binder.limits}
         sizes = {symbol for end in ends for symbol in end.free_symbols if isinstance(symbol, Symbol)} - bound
+        undeclared = (size for size in sorted(sizes, key=str) if not self.declaration(size))
         new = [
-            declare(size, SIZES if not size.is_nonnegative or size.is_positive else integers(0))
-            for size in sorted(sizes, key=str)
-            if not self.declaration(size)
+            declare(n, integers(0) if n.is_nonnegative and not n.is_positive else SIZES) for n in undeclared
         ]
         return self.plus(*new) if new else self
 
@@ -165,11 +160,8 @@ class Givens:
         used = used.union(
             *(self.dependencies(sympy.Tuple(each.domain.lower, each.domain.upper)) for each in self)
         )
-        kept = (
-            each
-            for each in self
-            if head(each.name) in used or not getattr(each.name, "name", "").startswith("_t")
-        )
+        bound = {head(each.name) for each in self if getattr(each.name, "name", "").startswith("_t")}
+        kept = (each for each in self if head(each.name) in used or head(each.name) not in bound)
         return Givens(*kept).assuming(*self.constraints) if self.constraints else Givens()
 
     def declaration(self, name: Basic) -> Declaration | None:
@@ -256,3 +248,10 @@ def free_names(expression: Basic) -> frozenset[Expr]:
             names = (names - {variable}).union(*map(free_names, ends))
         return names
     return frozenset().union(*map(free_names, expression.args))
+
+
+def is_general(name: Expr) -> bool:
+    """Whether it is a symbol, or an entry that stands for every entry of its array."""
+    indices = arguments(name)
+    are_distinct = all(isinstance(each, Symbol) for each in indices) and len(set(indices)) == len(indices)
+    return isinstance(name, Symbol | Indexed) and are_distinct

@@ -101,12 +101,8 @@ def _irreducible(polynomial: Expr) -> tuple[Rational, Powers]:
     terms = [powers(term) for term in polynomial.args]
     atoms = sorted({atom for _, exponents in terms for atom in exponents}, key=sympy.default_sort_key)
     roots = [lcm(*(exponents.get(atom, S.One).q for _, exponents in terms)) for atom in atoms]
-    table = {
-        tuple(
-            int(exponents.get(atom, 0) * root) for atom, root in zip(atoms, roots, strict=True)
-        ): coefficient
-        for coefficient, exponents in terms
-    }
+    scaled = list(zip(atoms, roots, strict=True))
+    table = {tuple(int(own.get(atom, 0) * root) for atom, root in scaled): number for number, own in terms}
     highest = [max(degrees) for degrees in zip(*table, strict=True)]
     if prod(each + 1 for each in highest) > 10**7 or max(highest) > (200 if max(roots) == 1 else 40):
         return S.One, {polynomial: S.One}  # left whole: factoring would take too long

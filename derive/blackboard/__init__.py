@@ -1,1 +1,4 @@
-"""Derivations as a teacher writes them: lines with reasons, each of which can be verified alone."""
+"""Derivations as a teacher writes them: lines with reasons, each of which can be verified alone.
+
+Others use the moves in `derivation`, the `Formula` that they end in, the shared `letters`, `Model` and `estimate`.
+"""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import sympy
 from sympy import Basic
@@ -14,7 +15,9 @@ from derive.algebra.definitions import unfold
 from derive.algebra.givens import Givens
 from derive.algebra.primitives import without_primitives
 from derive.algebra.rewriting.rewrites import name_indices
-from derive.verify import Verdict, verify
+
+if TYPE_CHECKING:
+    from derive.verify import Verdict
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class Step:
         return notation.display([self])
 
     def verify(self) -> Verdict:
+        from derive.verify import verify  # late: a fit verifies nothing
+
         return verify(self.claim, self.givens)
 
     def __repr__(self) -> str:
@@ -76,6 +81,8 @@ class Formula:
 
     def verify(self) -> Verdict:
         """Check every step, each on its own, and return the weakest verdict."""
+        from derive.verify import Verdict  # late: a fit verifies nothing
+
         return Verdict.of_steps([step.verify() for step in self.steps])
 
     def __repr__(self) -> str:

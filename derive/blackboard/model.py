@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sympy
 from mpmath import MPContext
@@ -26,7 +26,9 @@ from derive.blackboard.letters import FEATURES, ROWS, K, array, d, features, i, 
 from derive.blackboard.observation import Observation, Support, as_givens, check_reserved, find
 from derive.kernels import ArrayFunction, Kernels, stabilise
 from derive.kernels.precise import in_mpmath
-from derive.verify import Verdict, verify
+
+if TYPE_CHECKING:
+    from derive.verify import Verdict
 
 phi, beta, W, z, ell = map(array, ("phi", "beta", "W", "z", "ell"))
 L, J, J_MAP, prior_density = map(real, ("L", "J", "J_MAP", "prior"))
@@ -194,10 +196,9 @@ class Model:
             *([(k, 1, self._one.count)] if self.scores else []),
         ]
         whole = r"p(W)" if self.scores else r"p(\boldsymbol{\beta})"
+        meaning = "the prior of the coefficients"
         givens = self._givens.plus(
-            define(
-                prior_density, Product(each, *covered), latex=whole, meaning="the prior of the coefficients"
-            )
+            define(prior_density, Product(each, *covered), latex=whole, meaning=meaning)
         )
         reason = "The coefficients are independent before any data are seen."
         return start(prior_density, givens, reason).negative_log().take_out_constants()
@@ -246,11 +247,8 @@ class Model:
         curvature = self._row_curvature(slope)
         chain = Sum(curvature.subject * phi[i, j] * phi[i, l], rows)
         total = consider(derivative(J, first, second), self._givens)
-        return (
-            total.becomes(chain, "Chain rule again, through {}.", self._score(s))
-            .using(curvature)
-            .after(gradient)
-        )
+        chained = total.becomes(chain, "Chain rule again, through {}.", self._score(s))
+        return chained.using(curvature).after(gradient)
 
     def _with_prior(self, of_data: Callable[[], Derivation], part: str, *variables: Expr) -> Derivation:
         if self._prior is None:
@@ -310,6 +308,8 @@ class Model:
 
     def verify(self) -> Verdict:
         """Check every step of the loss and its derivatives, the kernels, and the bound on the curvature's change."""
+        from derive.verify import Verdict, verify  # late: a fit verifies nothing
+
         steps = [
             step.verify() for each in (self.loss(), self.gradient(), self.hessian()) for step in each.steps
         ]

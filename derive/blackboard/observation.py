@@ -47,11 +47,8 @@ def renamed(expression: Basic, names: dict[Basic, Basic]) -> Basic:
         return base[tuple(renamed(index, names) for index in expression.indices)]
     if isinstance(expression, Symbol):
         return names.get(expression, expression)
-    return (
-        expression.func(*(renamed(part, names) for part in expression.args))
-        if expression.args
-        else expression
-    )
+    parts = [renamed(part, names) for part in expression.args]
+    return expression.func(*parts) if parts else expression
 
 
 def rewritten(givens: Givens, names: dict[Basic, Basic]) -> Givens:
@@ -103,11 +100,8 @@ class Observation:
             names |= {
                 symbol: letters[str(symbol)] for symbol in written.atoms(Symbol) if str(symbol) in letters
             }
-        shapes = (
-            CLASSES
-            if count == K
-            else Givens(*(declare(each, integers(1, count)) for each in (k, r, s) if count))
-        )
+        numbered = (declare(each, integers(1, count)) for each in (k, r, s) if count)
+        shapes = CLASSES if count == K else Givens(*numbered)
         roles = [
             declare(names[score][k] if entries else names[score], meaning="the score"),
             declare(names[outcome], domain, meaning="the outcome"),
@@ -120,11 +114,8 @@ class Observation:
     @property
     def abbreviations(self) -> list[Declaration]:
         """The defined names that depend on the score or the outcome."""
-        return [
-            each
-            for each in self.givens
-            if self.givens.hidden_dependencies(each.name) & {self.score, self.outcome}
-        ]
+        roles = {self.score, self.outcome}
+        return [each for each in self.givens if self.givens.hidden_dependencies(each.name) & roles]
 
     def in_row(self, expression: Expr) -> Expr:
         """The same expression about row i."""

@@ -81,11 +81,8 @@ def _check_text(claim: str, givens: Sequence[str], budget: Budget, found: list[V
     words = defined_words(givens)
     written = Written(claim, lambda text: parse(text, words))
     steps, beside = split(_parsed(claim, words, ""))
-    sources = [
-        (text, _parsed(text, words, f"given {number}, "))
-        for number, text in enumerate(givens, 1)
-        if text.strip()
-    ]
+    numbered = ((number, text) for number, text in enumerate(givens, 1) if text.strip())
+    sources = [(text, _parsed(text, words, f"given {number}, ")) for number, text in numbered]
     verdicts = []
     for number, step in enumerate(steps, 1):
         prefix = f"step {number}: " * (len(steps) > 1)

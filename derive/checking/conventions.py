@@ -10,11 +10,11 @@ from derive.reading.claims import Source, Statement, Step
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.expressions.chance import distributions
 from derive.reading.symbols.choices import Choices
-from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, Facts, calls
+from derive.reading.symbols.facts import EXPECTATIONS, WITH_DENSITY, Facts, calls
 from derive.reading.syntax import Node
 from derive.verify import cross_check
 
-_TELLING = (*EXPECTATIONS, *PROBABILITIES, "p", "f", "F", "pi")
+_TELLING = (*EXPECTATIONS, *WITH_DENSITY, "f", "F", "pi")
 
 
 @lru_cache(maxsize=1000)
@@ -28,11 +28,8 @@ def settled(sources: tuple[Source, ...]) -> dict[object, int]:
         step, others = _as_claim(source[1]), [each for each in sources if each is not source]
         for name in (each for each in NAMES if each in names and step):
             assert step is not None
-            ways = [
-                way
-                for way in range(len(name.conventions))
-                if _holds(Statement(step, others), {**found, name.title: way})
-            ]
+            possible = range(len(name.conventions))
+            ways = [way for way in possible if _holds(Statement(step, others), {**found, name.title: way})]
             if 0 < len(ways) < len(name.conventions):
                 found.setdefault(name.title, ways[0])
     return found

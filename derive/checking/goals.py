@@ -46,12 +46,8 @@ def settle(goal: Goal, budget: Budget, is_prose: bool = False) -> tuple[Verdict,
 def _unknowns_that_matter(goal: Goal, budget: Budget) -> list[str]:
     """An undefined name excuses nothing if it cancels."""
     left: Container[sympy.Basic] = goal.unknowns
-    if (
-        goal.unknowns
-        and not goal.doubts
-        and isinstance(goal.relation, sympy.Eq)
-        and not goal.relation.atoms(AppliedUndef)
-    ):
+    is_plain = isinstance(goal.relation, sympy.Eq) and not goal.relation.atoms(AppliedUndef)
+    if goal.unknowns and not goal.doubts and is_plain:
         with suppress(Unsupported, OutOfTime):
             gap = budget.run(
                 lambda: normal_form(goal.relation.lhs - goal.relation.rhs, goal.givens), SHARE_FOR_PROOF / 4
@@ -62,11 +58,8 @@ def _unknowns_that_matter(goal: Goal, budget: Budget) -> list[str]:
 
 def _beyond_testing(goal: Goal) -> str | None:
     """The functions that stand in for an undefined one are smooth and vanish at infinity, which may be why it held."""
-    unknown = sorted(
-        as_written(call.func)
-        for call in goal.relation.atoms(AppliedUndef)
-        if not goal.givens.is_defined(call)
-    )
+    called = goal.relation.atoms(AppliedUndef)
+    unknown = sorted(as_written(call.func) for call in called if not goal.givens.is_defined(call))
     is_identity = isinstance(goal.relation, sympy.Eq) and not goal.relation.has(
         Approach, sympy.Integral, ArgMin
     )

@@ -42,21 +42,15 @@ def decide(statement: Statement, budget: Budget, is_brief: bool = False) -> Outc
         if outcome.is_excused:
             return replace(outcome, literal=outcomes[0])
         for key, ways in outcome.choices.met.items():
-            others = (
-                {**taken, key: way}
-                for way in range(1, len(ways))
-                if key not in taken and not (is_brief and taken)
-            )
+            is_open = key not in taken and not (is_brief and taken)
+            others = ({**taken, key: way} for way in range(1, len(ways)) if is_open)
             waiting += [each for each in others if each not in waiting]
     first = outcomes[0]
     if first.verdict.status != "refuted":
         return first
     open_readings = [each for each in outcomes if not each.has_failed]
-    with_values = [
-        each
-        for each in outcomes
-        if each.verdict.counterexample and not each.choices.excuses & each.choices.taken.keys()
-    ]
+    allowed = (each for each in outcomes if not each.choices.excuses & each.choices.taken.keys())
+    with_values = [each for each in allowed if each.verdict.counterexample]
     return next(iter([*open_readings, *with_values, first]))
 
 

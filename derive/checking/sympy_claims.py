@@ -51,12 +51,8 @@ def _with_index_ranges(claim: Basic, givens: Givens) -> Givens:
     for entry in sorted((name for name in names if isinstance(name, sympy.Indexed)), key=str):
         for place, index in enumerate(entry.indices):
             spans = ranges.get((entry.base, place), set())
-            if (
-                isinstance(index, Symbol)
-                and index in names
-                and not givens.declaration(index)
-                and len(spans) < 2
-            ):
+            is_free = isinstance(index, Symbol) and index in names and not givens.declaration(index)
+            if is_free and len(spans) < 2:
                 lower, upper = next(iter(spans), (sympy.S.One, sympy.oo))
                 givens = givens.plus(declare(index, Domain(lower, upper, integer=True)))
     return givens
@@ -64,10 +60,9 @@ def _with_index_ranges(claim: Basic, givens: Givens) -> Givens:
 
 def written(givens: Givens, claim: Basic = sympy.true) -> list[str]:
     """The givens as LaTeX, with what SymPy's own assumptions say of a claim's symbols."""
+    symbols = (name for name in sorted(free_names(claim), key=str) if type(name) is Symbol)
     assumed = [
-        declare(name)
-        for name in sorted(free_names(claim), key=str)
-        if type(name) is Symbol and not givens.declaration(name) and assumed_domain(name) != REALS
+        declare(name) for name in symbols if not givens.declaration(name) and assumed_domain(name) != REALS
     ]
     lines = [line for each in (*givens, *assumed) for line in _declaration(each, givens.unconstrained())]
     everything = sympy.Tuple(claim, *(each.value for each in givens if each.value is not None))
@@ -79,11 +74,8 @@ def written(givens: Givens, claim: Basic = sympy.true) -> list[str]:
 def _declaration(declaration: Declaration, givens: Givens) -> list[str]:
     printer, name = Printer(givens), declaration.name
     lines = []
-    if (
-        declaration.value is None
-        and isinstance(name, sympy.Indexed)
-        and (declaration.notation.vector or declaration.notation.matrix)
-    ):
+    is_array = declaration.notation.vector or declaration.notation.matrix
+    if declaration.value is None and isinstance(name, sympy.Indexed) and is_array:
         sizes = [printer(axis.upper - axis.lower + 1) for axis in givens.shape(name)]
         if declaration.notation.vector:
             vector = latex(name, givens.without(*name.indices[:-1]))
@@ -93,9 +85,8 @@ def _declaration(declaration: Declaration, givens: Givens) -> list[str]:
             lines.append(rf"{declaration.notation.matrix} \in \mathbb{{R}}^{{{shape}}}")
     if declaration.value is not None:
         definition = name_indices(equation(name, declaration.value), givens)
-        forms = dict.fromkeys(
-            [printer.sides(definition), sides(definition, givens)]
-        )  # by entries, and as a vector
+        # By entries, and as a vector.
+        forms = dict.fromkeys([printer.sides(definition), sides(definition, givens)])
         return [f"{left} := {right}" for left, _, right in forms]
     if declaration.domain == REALS and isinstance(name, Symbol):
         lines.append(rf"{printer(name)} \in \mathbb{{R}}")

@@ -26,11 +26,8 @@ def parts(document: Document) -> list[Document]:
         raise BadDocument(
             f"{document.path}: it is not a notebook of version 4, with a list of cells"
         ) from None
-    return [
-        replace(document, text=text, cell=number)
-        for number, (kind, text) in enumerate(cells, 1)
-        if kind == "markdown"
-    ]
+    numbered = enumerate(cells, 1)
+    return [replace(document, text=text, cell=at) for at, (kind, text) in numbered if kind == "markdown"]
 
 
 def with_parts(document: Document, texts: Mapping[int | None, str]) -> str:

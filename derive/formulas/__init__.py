@@ -1,4 +1,7 @@
-"""The course: a file for each topic. A formula is derived when it is first asked for."""
+"""The course: a file for each topic. A formula is derived when it is first asked for.
+
+Others use `formula` and `names`, the `models` and priors that the solvers run on, and the `errata`.
+"""
 
 from __future__ import annotations
 

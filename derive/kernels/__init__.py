@@ -1,4 +1,4 @@
-"""From a derived loss to the numpy functions that solvers call."""
+"""From a derived loss to the numpy functions that solvers call. Others use `__all__`, and `precise` for mpmath."""
 
 from __future__ import annotations
 
@@ -63,24 +63,23 @@ class Kernels:
     @cached_property
     def curvature_rate(self) -> curvature.CurvatureRate | None:
         """For a loss in a score and an outcome. None if there is no proof of one, or the curvature is constant."""
-        (score, outcome), hessian = self.arguments, self.hessian.expression
+        (score, outcome), givens = self.arguments, self.givens
         with suppress(Unsupported):
             if self._is_smooth and self.indices:
                 r, s = self.indices
-                return curvature.of_scores(hessian, score, outcome, r, s, self.givens)
+                return curvature.of_scores(self.hessian.expression, score, outcome, r, s, givens)
             if self._is_smooth:
-                return curvature.of_score(self._curvatures, score, outcome, self.givens)
+                return curvature.of_score(self._curvatures, score, outcome, givens)
         return None
 
     @cached_property
     def _is_smooth(self) -> bool:
         """A kink or a pole would part the line into stretches, each with a minimum of its own."""
-        kinks = (sympy.Abs, sympy.sign, sympy.Max, sympy.Min, sympy.Piecewise)
+        if self.loss.expression.has(sympy.Abs, sympy.sign, sympy.Max, sympy.Min, sympy.Piecewise):
+            return False
         powers = self.hessian.expression.atoms(sympy.Pow)
         divisors = (each.base for each in powers if each.exp.is_negative and each.has(self.arguments[0]))
-        return not self.loss.expression.has(*kinks) and all(
-            signs.is_positive(each, self.givens) for each in divisors
-        )
+        return all(signs.is_positive(each, self.givens) for each in divisors)
 
     @cached_property
     def _curvatures(self) -> list[Expr]:

@@ -101,10 +101,7 @@ def _absorb(expression: Expr, large: Expr, givens: Givens) -> Expr:
     (argument,) = large.args
     for symbol in sorted(argument.atoms(Symbol), key=str):
         share = -rest.coeff(symbol) / argument.coeff(symbol) if argument.coeff(symbol) != 0 else S.Zero
-        if (
-            share != 0
-            and not depends_on(share, symbol)
-            and not signs.is_positive(-share * (weight - share), givens)
-        ):
+        is_constant = share != 0 and not depends_on(share, symbol)
+        if is_constant and not signs.is_positive(-share * (weight - share), givens):
             return rest + multiply([share, argument]) + (weight - share) * large + share * softplus(-argument)
     return expression

@@ -1,4 +1,4 @@
-"""Writing expressions and claims: LaTeX in a teacher's notation, MathML, and plain text."""
+"""Writing expressions and claims: LaTeX in a teacher's notation, MathML, and plain text. Others use `__all__`."""
 
 from __future__ import annotations
 
@@ -81,11 +81,8 @@ def _conditions(constraints: Sequence[Basic], givens: Givens) -> str:
     printer = Printer(givens)
     written: list[str] = []
     for before, each in zip([None, *constraints], constraints, strict=False):
-        if (
-            before is not None
-            and {before.rel_op, each.rel_op} <= {"<", "<=", ">", ">="}
-            and before.gts == each.lts
-        ):
+        are_orders = before is not None and {before.rel_op, each.rel_op} <= {"<", "<=", ">", ">="}
+        if before is not None and are_orders and before.gts == each.lts:
             low, high = (RELATIONS[part.rel_op.replace(">", "<")] for part in (before, each))
             written[-1] = f"{printer(before.lts)} {low} {printer(each.lts)} {high} {printer(each.gts)}"
         else:

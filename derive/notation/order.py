@@ -44,12 +44,8 @@ def factors(parts: list[Expr], givens: Givens) -> list[Expr]:
     def key(factor: Expr) -> tuple[object, ...]:
         last = isinstance(factor, sympy.log | sympy.Max | sympy.Min)
         named = isinstance(factor, AppliedUndef) or kind(factor, givens) in (NAME, VECTOR)
-        return (
-            kind(factor, givens),
-            last,
-            rank(factor, givens) if named else 0,
-            sympy.default_sort_key(factor),
-        )
+        place = rank(factor, givens) if named else 0
+        return kind(factor, givens), last, place, sympy.default_sort_key(factor)
 
     return sorted(parts, key=key)
 

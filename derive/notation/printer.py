@@ -166,11 +166,8 @@ class Printer:
         return Piece(f"{self.piece(power.base).at_least(ATOM)}^{{{self.inline(power.exp)}}}", POWER)
 
     def inline(self, expression: Expr) -> str:
-        return (
-            f"{expression.p}/{expression.q}"
-            if expression.is_Rational and expression.q > 1
-            else self(expression)
-        )
+        is_fraction = expression.is_Rational and expression.q > 1
+        return f"{expression.p}/{expression.q}" if is_fraction else self(expression)
 
     # Functions
 
@@ -200,13 +197,9 @@ class Printer:
 
     def cases(self, cases: sympy.Piecewise) -> Piece:
         when, otherwise, _ = WORDS[self.language]
+        last, given = rf"\text{{{otherwise}}}", rf"\text{{{when} }} "
         rows = [
-            f"{self(value)} & "
-            + (
-                rf"\text{{{otherwise}}}"
-                if condition is sympy.true
-                else rf"\text{{{when} }} {self.condition(condition)}"
-            )
+            f"{self(value)} & {last if condition is sympy.true else given + self.condition(condition)}"
             for value, condition in cases.args
         ]
         return Piece(environment("cases", rows), SUM)
@@ -252,11 +245,9 @@ class Printer:
             left, right = sorted(order.factors(pair, self.givens), key=self.side)
             row = self.along(index, COLUMN).oriented(left).at_least(PRODUCT)
             joined = Piece(f"{row} {self.along(index, ROW).piece(right).at_least(PRODUCT)}", PRODUCT)
-        return (
-            joined
-            if scalars == 1
-            else Piece(f"{self.piece(scalars).at_least(PRODUCT)} {joined.latex}", PRODUCT)
-        )
+        if scalars == 1:
+            return joined
+        return Piece(f"{self.piece(scalars).at_least(PRODUCT)} {joined.latex}", PRODUCT)
 
     def side(self, factor: Expr) -> int:
         """In a product, what has the result's rows goes on the left, and what has its columns on the right."""

@@ -44,11 +44,8 @@ def _text(node: Element) -> str:
     parts = [_text(child) for child in node]
     if node.tag in ("mi", "mn", "mtext", "mo"):
         # Terminal fonts rarely have the bold mathematical letters.
-        return (
-            unicodedata.normalize("NFKC", token)
-            if (token := (node.text or "").translate(_PLAINER)) > "\uffff"
-            else token
-        )
+        token = (node.text or "").translate(_PLAINER)
+        return unicodedata.normalize("NFKC", token) if token > "\uffff" else token
     if node.tag == "mspace":
         return " "
     if node.tag == "mfrac":
@@ -58,11 +55,8 @@ def _text(node: Element) -> str:
         return f" {fraction} "
     if node.tag == "msqrt":
         return "√" + _grouped(_row(node), r"\d+|.")
-    if (
-        node.tag == "mover"
-        and (accent := _ACCENTS.get(parts[1], parts[1]))
-        and unicodedata.combining(accent[0])
-    ):
+    accent = _ACCENTS.get(parts[1], parts[1]) if node.tag == "mover" else ""
+    if accent and unicodedata.combining(accent[0]):
         return parts[0] + accent
     if node.tag in ("msub", "munder", "msup", "mover", "msubsup", "munderover"):
         tables = [(_SUBSCRIPTS, "_"), (_SUPERSCRIPTS, "^")][node.tag in ("msup", "mover") :]

@@ -50,11 +50,8 @@ def is_vector(expression: Basic, axis: Range, givens: Givens) -> bool:
         is_product = isinstance(expression, Mul)
         parts = expression.args if is_product else (expression.expr, *expression.variables)
         carrying = [part for part in parts if depends_on(part, index)]
-        return (
-            len(carrying) == 1
-            and (is_product or carrying[0] is not parts[0])
-            and is_vector(carrying[0], axis, givens)
-        )
+        is_carried = len(carrying) == 1 and (is_product or carrying[0] is not parts[0])
+        return is_carried and is_vector(carrying[0], axis, givens)
     return False
 
 

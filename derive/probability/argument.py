@@ -47,11 +47,8 @@ def closed(expression: Basic, givens: Givens) -> Basic:
     if isinstance(expression, Question):
         with suppress(Unsupported, RecursionError):
             found = normal_form(_answer(expression), givens)
-            return (
-                expression
-                if found.has(sympy.Integral) or any(each.has(S.Infinity) for each in found.atoms(Sum))
-                else found
-            )
+            is_open = found.has(sympy.Integral) or any(each.has(S.Infinity) for each in found.atoms(Sum))
+            return expression if is_open else found
         return expression
     return within(expression, givens, closed) if expression.has(Question) else expression
 
@@ -76,11 +73,8 @@ class _Model:
     def __init__(self, question: Question) -> None:
         self.question = question
         self._numbers = count()
-        sizes = [
-            each.upper - each.lower + 1
-            for each in (law.distribution.support for law in question.laws)
-            if each.integer
-        ]
+        supports = (law.distribution.support for law in question.laws)
+        sizes = [each.upper - each.lower + 1 for each in supports if each.integer]
         if prod(each for each in sizes if each.is_Integer) > MOST_OUTCOMES:
             raise Unsupported("there are too many outcomes to write out")
 
@@ -94,11 +88,8 @@ class _Model:
     def law(self, variable: Random, is_alone: bool = False) -> Distribution:
         """Of members with laws of their own, only one that is named by a number is surely not another."""
         kin = [each for each in self.question.laws if each.variable.name == variable.name]
-        indices = [
-            index
-            for each in (variable, *(law.variable for law in kin if not law.is_general))
-            for index in each.indices
-        ]
+        single = (variable, *(law.variable for law in kin if not law.is_general))
+        indices = [index for each in single for index in each.indices]
         if len(kin) > 1 and not all(index.is_Integer for index in indices):
             raise Unsupported(f"the law of {variable.name} depends on its index")
         found = self.question.law_of(variable)
@@ -147,15 +138,9 @@ class _Model:
 
     def _averaged(self, body: Expr, seen: dict[Random, Expr], whole: set[str]) -> Expr:
         """Children first, since their means depend on their parents."""
-        parents = {
-            law.variable.name: {
-                each.name
-                for other in self.question.laws
-                if other.variable.name == law.variable.name
-                for each in self.own(sympy.Tuple(*other.args[2:]))
-            }
-            for law in self.question.laws
-        }
+        parents: dict[str, set[str]] = {law.variable.name: set() for law in self.question.laws}
+        for law in self.question.laws:
+            parents[law.variable.name] |= {each.name for each in self.own(sympy.Tuple(*law.args[2:]))}
         while parents:
             name = next(
                 (each for each in parents if not any(each in others for others in parents.values())), None
@@ -236,21 +221,13 @@ def _narrowed(function: Expr, value: Symbol, lower: Expr, upper: Expr) -> tuple[
     for factor in Mul.make_args(function):
         is_step = isinstance(factor, sympy.Piecewise) and [each.expr for each in factor.args] == [1, 0]
         edge = factor.args[0].cond if is_step else S.true
-        if (
-            getattr(edge, "rel_op", "") not in ("<", "<=", ">", ">=")
-            or value not in edge.args
-            or all(each.has(value) for each in edge.args)
-        ):
+        is_bound = getattr(edge, "rel_op", "") in ("<", "<=", ">", ">=") and value in edge.args
+        if not is_bound or all(each.has(value) for each in edge.args):
             kept.append(factor)
         elif edge.lts == value:
             upper = edge.gts if upper.is_infinite else sympy.Min(upper, edge.gts, evaluate=False)
         else:
             lower = edge.lts if lower.is_infinite else sympy.Max(lower, edge.lts, evaluate=False)
     is_open_ended = lower.is_infinite or upper.is_infinite
-    return (
-        Mul(*kept),
-        lower,
-        upper
-        if is_open_ended or len(kept) == len(Mul.make_args(function))
-        else sympy.Max(lower, upper, evaluate=False),
-    )
+    is_ordered = is_open_ended or len(kept) == len(Mul.make_args(function))
+    return Mul(*kept), lower, upper if is_ordered else sympy.Max(lower, upper, evaluate=False)

@@ -33,6 +33,8 @@ from derive.reading.syntax import Node, joined, slashes
 from derive.reading.syntax.vocabulary import is_reason
 
 _USUAL_VARIABLES = ("theta", "mu", "lambda", "q", "p", "w", "beta", "x", "tau", "sigma")
+_CONSTANTS = ("const", "cte", "cst", "cste", "constant", "constante")
+_OF_SOLUTIONS = ("_hat", "^*", "_MLE", "_ML", "_MAP", "_MV")
 _PLACES = [[Symbol(name, real=True) for name in names] for names in ([], ["entry"], ["row", "column"])]
 Source = tuple[str, Node]  # a given, with the text that its places refer to
 
@@ -55,9 +57,8 @@ class Goal:
     doubts: tuple[str, ...]  # why a failure would not be a refutation
     notes: tuple[str, ...]  # what was assumed
     is_provable: bool  # whether a proof of the relation would be a proof of the claim
-    unknowns: Mapping[Basic, str] = field(
-        default_factory=dict
-    )  # the same doubts, as long as the failure depends on a name
+    # The same doubts, as long as the failure depends on a name.
+    unknowns: Mapping[Basic, str] = field(default_factory=dict)
     extras: tuple[Expr | None, ...] = ()  # other quantities, read in the same way
 
     @property
@@ -74,12 +75,8 @@ def split(claim: Node) -> tuple[list[Step], list[Node]]:
     if claim.bare.kind == "logic":
         sides, beside = [], []
         for side in claim.bare.parts[::2]:
-            elsewhere = {
-                letter
-                for other in claim.bare.parts[::2]
-                if other is not side
-                for letter in free_letters(other)
-            }
+            others = (other for other in claim.bare.parts[::2] if other is not side)
+            elsewhere = {letter for other in others for letter in free_letters(other)}
             main, own = _main_and_beside(side, elsewhere)
             sides.append(
                 Node("list", "", tuple(main), main[0].start, main[-1].end) if len(main) > 1 else main[0]
@@ -135,11 +132,8 @@ def _main_and_beside(node: Node, elsewhere: set[str] | None) -> tuple[list[Node]
 
 
 def _quantified(statement: Node) -> set[str]:
-    return {
-        letter
-        for each in bound_by(Node("piece", "", (statement, Node("script", "_", (statement,)))))
-        for letter in letters(each)
-    }
+    variables = bound_by(Node("piece", "", (statement, Node("script", "_", (statement,)))))
+    return {letter for each in variables for letter in letters(each)}
 
 
 class Statement:
@@ -192,29 +186,17 @@ class Statement:
         used = givens.dependencies(claim)
         if any(map(scope.table.is_bound, used)):
             raise Unreadable("the range of an index is not clear: write the limits of its sum")
+        caveats, named = scope.caveats, (name for each in premises.constraints for name in free_names(each))
         declared = {
             *scope.granted.domains,
-            *(
-                head(name)
-                for each in premises.constraints
-                for name in free_names(each)
-                if isinstance(name, Symbol | Indexed)
-            ),
+            *(head(name) for name in named if isinstance(name, Symbol | Indexed)),
         }
         undefined = {
-            name: why
-            for name, why in scope.caveats.undefined.items()
-            if name in used and name not in declared
+            name: why for name, why in caveats.undefined.items() if name in used and name not in declared
         }
-        return Goal(
-            claim,
-            givens,
-            (*scope.caveats.doubts, *scope.caveats.minor),
-            tuple(dict.fromkeys(scope.caveats.notes)),
-            scope.caveats.is_provable,
-            undefined,
-            tuple(None if each is None else finish(each) for each in others),
-        )
+        reasons, notes = (*caveats.doubts, *caveats.minor), tuple(dict.fromkeys(caveats.notes))
+        finished = tuple(None if each is None else finish(each) for each in others)
+        return Goal(claim, givens, reasons, notes, caveats.is_provable, undefined, finished)
 
 
 def _quantity(node: Node, places: Sequence[Symbol], scope: ModelScope) -> Expr | None:
@@ -229,10 +211,10 @@ def _with_twins(givens: Givens, twins: Mapping[Basic, Basic]) -> Givens:
     """A second value of a variable meets the same givens as the first."""
     if not twins:
         return givens
+    own = (each for each in givens if head(each.name) in twins)
     copies = [
         Declaration(each.name.xreplace({head(each.name): twins[head(each.name)]}), each.domain)
-        for each in givens
-        if head(each.name) in twins
+        for each in own
     ]
     constraints = [_twin(each, twins) for each in givens.constraints]
     return givens.plus(*copies).assuming(*(each for each in constraints if each not in givens.constraints))
@@ -300,14 +282,7 @@ class _Reader:
         scope = self.scope
         for piece in pieces(right):  # what solves an equation in q is often written q̂ or q*
             name = scope.reference(piece).name
-            plain = replace(
-                name,
-                marks=tuple(
-                    mark
-                    for mark in name.marks
-                    if mark != "_hat" and mark not in ("^*", "_MLE", "_ML", "_MAP", "_MV")
-                ),
-            )
+            plain = replace(name, marks=tuple(mark for mark in name.marks if mark not in _OF_SOLUTIONS))
             is_new = name not in {scope.reference(each).name for each in pieces(left)} | scope.survey.defined
             if plain != name and is_new and plain.letter in scope.mentions(left) and not scope.knows(name):
                 for count in range(3):
@@ -329,14 +304,7 @@ class _Reader:
     def _added_constant(self, left: Node, right: Node) -> Node | None:
         """The right side without its "+ const"."""
         *others, last = right.items("sum")
-        is_constant = last.word.lower().rstrip(".") in (
-            "const",
-            "cte",
-            "cst",
-            "cste",
-            "constant",
-            "constante",
-        )
+        is_constant = last.word.lower().rstrip(".") in _CONSTANTS
         if last in (Node("name", "C"), Node("name", "c"), Node("name", "K")) and any(calls(left)):
             is_stray = self.scope.survey.nodes.count(last) == 1 and r"\int" not in letters(self.step.first)
             is_constant = is_stray and bool(self.scope.choose("constant", "", f"{last.word} is any constant"))
@@ -347,13 +315,8 @@ class _Reader:
         scope.is_unnormalised = True
         first, second = scope.scalar(left), scope.scalar(right)
         twins = self._twins(self._arguments(left, first, second))
-        is_logarithm = self.step.first.items("sum")[-1].items("term")[0].word in (
-            "log",
-            "ln",
-            "ell",
-            "cal L",
-            "J",
-        )
+        function = self.step.first.items("sum")[-1].items("term")[0].word
+        is_logarithm = function in ("log", "ln", "ell", "cal L", "J")
         ways = ("∝ means up to a factor", "∝ means up to an added constant")
         if is_additive or (is_logarithm and scope.choose("added", *ways)):
             gap = first - second
@@ -367,11 +330,8 @@ class _Reader:
         """What the sides are functions of: the arguments of the function on the left, up to any bar."""
         scope = self.scope
         for side in (left, self.step.first):
-            parts = [
-                part
-                for part in side.items("sum")[-1].items("term")
-                if part.word not in ("log", "ln") and letters(part)
-            ]
+            factors = side.items("sum")[-1].items("term")
+            parts = [part for part in factors if part.word not in ("log", "ln") and letters(part)]
             if (call := parts and call_parts(joined("term", parts))) and call[1]:
                 asked, _ = chances.sides(call[0].base, call[1], scope)
                 return [self._moving(node) for node in asked if not node.is_dots]
@@ -401,12 +361,10 @@ class _Reader:
         return entries[0]
 
     def _twins(self, variables: Sequence[Expr]) -> dict[Basic, Basic]:
+        heads = (head(name) for name in variables if isinstance(name, Symbol | Indexed))
         twins = {
-            head(name): (IndexedBase if isinstance(name, Indexed) else Symbol)(
-                f"other {head(name)}", real=True
-            )
-            for name in variables
-            if isinstance(name, Symbol | Indexed)
+            each: (IndexedBase if isinstance(each, IndexedBase) else Symbol)(f"other {each}", real=True)
+            for each in heads
         }
         self.twins |= twins
         # A letter that is the value of an outcome moves with it.
@@ -451,21 +409,17 @@ class _Reader:
         if own.axes:
             below, name = sign.script("_") or sign, scope.reference(variable).name
             restricted = {stem(each) for given in scope.survey.facts.constraints for each in pieces(given)}
-            if (
-                (below.kind == "relation" and "inR" not in below.spelling)
-                or restricted & {name.plain, name.emboldened}
-                or head(own.entry) in scope.granted.domains
-            ):
+            is_bounded = (
+                restricted & {name.plain, name.emboldened} or head(own.entry) in scope.granted.domains
+            )
+            if is_bounded or (below.kind == "relation" and "inR" not in below.spelling):
                 raise Unreadable("an optimum over vectors under a constraint is not known")
             return self._least_vector(variable, objective, own, candidate)
-        if (
-            candidate.axes
-            or probability.moving(variable, scope) is not None
-            or scope.survey.letter(variable) in scope.survey.subscript_letters
-        ):
+        is_index = scope.survey.letter(variable) in scope.survey.subscript_letters
+        if candidate.axes or probability.moving(variable, scope) is not None or is_index:
             raise Unreadable(f"the {sign.word} over {variable.spelling} cannot be compared with a value")
         domain, symbol = limits.searched(variable, sign, scope), scope.shapes.symbol("x", integer=False)
-        with scope.bound(scope.binding(variable, Tensor(symbol))):
+        with scope.valued(variable, symbol):
             function = objective()
         derivatives.check_untied(variable, joined("term", [left, right]), scope)
         if (margin := rounding.margin_of(other, scope)) is not None:

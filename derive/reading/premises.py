@@ -14,7 +14,16 @@ from sympy.core.function import AppliedUndef, UndefinedFunction
 from derive.algebra import signs
 from derive.algebra.binding import substitute
 from derive.algebra.domains import POSITIVE, REALS, Domain, integers
-from derive.algebra.givens import Declaration, Givens, arguments, declare, define, free_names, head
+from derive.algebra.givens import (
+    Declaration,
+    Givens,
+    arguments,
+    declare,
+    define,
+    free_names,
+    head,
+    is_general,
+)
 from derive.algebra.operators import Every, Unsupported, Vector
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.expressions import conditions
@@ -48,11 +57,8 @@ class Premises:
             scope.dependence.reason = f"the given “{remark}” cannot be read"
             scope.caveats.doubt(scope.dependence.reason)
         sets = [self._tolerating(self._shape, *each) for each in self.facts.memberships]
-        members = [
-            (target, allowed)
-            for (target, _), allowed in zip(self.facts.memberships, sets, strict=True)
-            if allowed
-        ]
+        stated = zip(self.facts.memberships, sets, strict=True)
+        members = [(target, allowed) for (target, _), allowed in stated if allowed]
         plain = [each for each in members if stem(each[0]) and stem(each[0]) not in scope.survey.defined]
         for target, allowed in plain:
             self._tolerating(self._domain, target, allowed)
@@ -143,14 +149,9 @@ class Premises:
 
     def _is_general(self, entry: Expr) -> bool:
         """Whether it is a free name, or stands for every entry of one."""
-        if any(head(each.name) == head(entry) for each in self.scope.granted.helpers):
-            return False
-        if isinstance(entry, Indexed):
-            return (
-                all(isinstance(each, Symbol) for each in entry.indices)
-                and len(set(entry.indices)) == entry.rank
-            )
-        return isinstance(entry, Symbol)
+        return is_general(entry) and all(
+            head(each.name) != head(entry) for each in self.scope.granted.helpers
+        )
 
     def _structure(self, target: Node, structure: str) -> None:
         matrix = self.scope.value(target)
@@ -185,22 +186,15 @@ class Premises:
                 name.base[dummies(name.rank)] if any(each.is_number for each in arguments(name)) else name
             )
             own, declared = Givens(declare(general, support)), scope.granted.domains.get(head(name))
-            said = [
-                each
-                for each in self.constraints
-                if any(head(other) == head(name) for other in free_names(each))
-            ]
+            said = [each for each in self.constraints if head(name) in map(head, free_names(each))]
             if declared and not self._allows(declared, support, general):
                 said.append(S.false)
             if any(_fails(each, own, name) for each in said):
                 scope.laws.restricted[head(name)] = (
                     f"a given restricts {scope.table[name].label}, and its law does not: write that after a bar"
                 )
-            if (
-                declared is None
-                and not arguments(name)
-                and not scope.laws.names_in(sympy.Tuple(support.lower, support.upper))
-            ):
+            is_fixed = not scope.laws.names_in(sympy.Tuple(support.lower, support.upper))
+            if declared is None and not arguments(name) and is_fixed:
                 scope.granted.domains[head(name)] = support
             elif (
                 declared is None
@@ -231,18 +225,11 @@ class Premises:
             return self._constrain(between_events)
         if mark.text in ("succ", "succeq") and right.spelling == "0":
             return self._structure(left, mark.text)
-        if (
-            mark.text == "="
-            and stem(left)
-            and stem(left) == stem(right)
-            and scope.survey.is_symmetry(left, right)
-        ):
-            return self._structure(
-                left.base
-                if len(scope.reference(left).indices) == 2
-                else min(left, right, key=lambda side: len(side.scripts)),
-                "symmetric",
-            )
+        is_about_one = mark.text == "=" and stem(left) and stem(left) == stem(right)
+        if is_about_one and scope.survey.is_symmetry(left, right):
+            if len(scope.reference(left).indices) == 2:
+                return self._structure(left.base, "symmetric")
+            return self._structure(min(left, right, key=lambda side: len(side.scripts)), "symmetric")
         if mark.text in ("<", "<=", ">", ">=") and self._narrows(left, mark.text, right):
             return None
         return self._constrain(conditions.read(node, scope))
@@ -343,18 +330,12 @@ class Premises:
         )
 
         def size(span: Span) -> Expr:
-            indices = [
-                scope.table[index].label
-                for index, own in scope.shapes.spans.items()
-                if scope.shapes.root(own) == span
-            ]
+            spans = scope.shapes.spans.items()
+            indices = [scope.table[index].label for index, own in spans if scope.shapes.root(own) == span]
             letter = next((each for each in indices if each in _USUAL_SIZES and each != "t"), "")
             is_summed = any(scope.shapes.root(each) == span for each in summed)
-            options = [
-                present[each]
-                for each in _USUAL_SIZES[letter]
-                if each in present and is_summed and self._may_be_size(present[each])
-            ]
+            usual = (present[each] for each in _USUAL_SIZES[letter] if each in present)
+            options = [each for each in usual if is_summed and self._may_be_size(each)]
             options += [
                 each + 1 for each in options if f"{each}+1" in {node.spelling for node in scope.survey.nodes}
             ]
@@ -371,11 +352,8 @@ class Premises:
 
     def _may_be_size(self, letter: Symbol) -> bool:
         domain = self.scope.granted.domains.get(letter, REALS)
-        return (
-            self.scope.granted.roles.get(letter) != "index"
-            and domain.upper is oo
-            and (letter.name != "p" or letter in self.scope.granted.roles)
-        )
+        role = self.scope.granted.roles.get(letter)
+        return role != "index" and domain.upper is oo and (letter.name != "p" or role is not None)
 
     def _quantified(self, constraint: Basic) -> Basic:
         """A given about xᵢ is about every i, unless it also speaks of i itself."""
@@ -386,15 +364,10 @@ class Premises:
         hidden = constraint.xreplace({entry: sympy.Dummy(real=True) for entry in entries})
         if any(self.scope.granted.roles.get(name) == "index" for name in free_names(hidden)):
             return constraint
+        ranged = (name for name in names if isinstance(name, Symbol) and name in self.scope.shapes.spans)
+        roles, table = self.scope.granted.roles, self.scope.table
         for index in sorted(
-            (
-                name
-                for name in names
-                if isinstance(name, Symbol)
-                and (self.scope.granted.roles.get(name) == "index" or self.scope.table.is_bound(name))
-                and name in self.scope.shapes.spans
-            ),
-            key=str,
+            (name for name in ranged if roles.get(name) == "index" or table.is_bound(name)), key=str
         ):
             fresh = self.scope.shapes.symbol("t")
             constraint = Every(
@@ -405,11 +378,8 @@ class Premises:
     def _declarations(self, everything: Basic) -> Iterator[Declaration]:
         scope = self.scope
         tables = scope.value_tables | {head(value): letter for letter, value in scope.aliases.items()}
-        domains = {
-            table: scope.granted.domains[letter]
-            for table, letter in tables.items()
-            if letter in scope.granted.domains
-        }
+        known = scope.granted.domains
+        domains = {table: known[letter] for table, letter in tables.items() if letter in known}
         ranks = {
             entry.base: entry.rank
             for entry in sympy.Tuple(everything, *scope.aliases.values()).atoms(Indexed)
@@ -461,11 +431,14 @@ class Premises:
         chains = (
             each for given in scope.survey.facts.nodes for each in given.walk() if each.kind == "relation"
         )
-        is_written = any(
-            own.spelling == str(name) and Node("number", "0") in other.walk()
+        pairs = (
+            pair
             for chain in chains
             for left, _, right in links(chain)
-            for own, other in ((left, right), (right, left))
+            for pair in ((left, right), (right, left))
+        )
+        is_written = any(
+            own.spelling == str(name) and Node("number", "0") in other.walk() for own, other in pairs
         )
         return is_written and not scope.choose.excuse(("from one", name), f"{name} is not 0", scope.is_prose)
 

@@ -21,9 +21,8 @@ MOST_DIGITS = 12  # a longer decimal after = is meant exactly
 LARGEST_SHARE = Fraction(1, 20)  # of a round number such as 1000, by which it may be off and still pass
 NEARLY_ZERO = Fraction(1, 100)
 _ALMOST = 1 - Fraction(1, 10**9)  # the digits that are cut off are worth less than a whole unit
-Margins = list[
-    tuple[Node, Fraction, Fraction]
-]  # a written number, its likeliest value, and how far off that may be
+# A written number, its likeliest value, and how far off that may be.
+Margins = list[tuple[Node, Fraction, Fraction]]
 
 
 def equal(left: Node, right: Node, scope: Scope, earlier: Container[str]) -> Tensor | None:
@@ -37,12 +36,8 @@ def equal(left: Node, right: Node, scope: Scope, earlier: Container[str]) -> Ten
         ):
             return None
         return _near(left, right, _margins(endless, scope), scope)
-    found = [
-        each
-        for side in (left, right)
-        for each in _inexact(side, scope, earlier)
-        if _has_decimals(each) or _is_percentage(side)
-    ]
+    inexact = ((each, side) for side in (left, right) for each in _inexact(side, scope, earlier))
+    found = [each for each, side in inexact if _has_decimals(each) or _is_percentage(side)]
     if not found or any(len(each.text) > MOST_DIGITS for each in found):
         return None
     is_meant = scope.choose.excuse("rounded", "= stands for ≈", passes=scope.is_prose)
@@ -126,7 +121,7 @@ def _near(left: Node, right: Node, margins: Margins, scope: Scope) -> Tensor:
             id(each): replace(each, text=str(centre + margin * (each is moved)))
             for each, centre, margin in margins
         }
-        return [scope.value(_with(side, exact)) for side in (left, right)]
+        return [scope.value(side.with_parts(exact)) for side in (left, right)]
 
     centres = sides(None)
     conditions.compare(centres[0], "=", centres[1], scope)
@@ -136,10 +131,6 @@ def _near(left: Node, right: Node, margins: Margins, scope: Scope) -> Tensor:
         return Near(first, second, sum(shifts))
 
     return scope.shapes.elementwise(near, [*centres, *(side for each, *_ in margins for side in sides(each))])
-
-
-def _with(node: Node, exact: dict[int, Node]) -> Node:
-    return exact.get(id(node)) or replace(node, parts=tuple(_with(part, exact) for part in node.parts))
 
 
 def _inexact(side: Node, scope: Scope, earlier: Container[str]) -> list[Node]:

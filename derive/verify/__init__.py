@@ -1,4 +1,7 @@
-"""Proving, testing and refuting a claim under explicit givens."""
+"""Proving, testing and refuting a claim under explicit givens. Others use `verify`, or its stages below.
+
+`prove` has the exact arguments. `trials` and `probes` choose points, at which `evaluation/` computes both sides.
+"""
 
 from __future__ import annotations
 

@@ -65,14 +65,8 @@ def ladders(
             ways.append([end - side * width / each for each in distances])
         if not is_whole and (low is None or low < 0) and (high is None or high > 0):
             ways.append([side / each for each in distances])
-    inside = [
-        [
-            Fraction(round(rung)) if is_whole else rung
-            for rung in way
-            if (low is None or low < rung) and (high is None or rung < high)
-        ]
-        for way in ways
-    ]
+    kept = ((n for n in way if (low is None or low < n) and (high is None or n < high)) for way in ways)
+    inside = [[Fraction(round(rung)) if is_whole else rung for rung in way] for way in kept]
     return [way for way in inside if way]
 
 

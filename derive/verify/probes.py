@@ -325,12 +325,8 @@ class Probes:
                     self._try(self._pinned({key[0]: (rung,)}))
             if not self.claim.has(sympy.Sum, sympy.Product):
                 return
-        if (
-            self.is_inequality
-            and self.claim.rel_op != "!="
-            and not self.arrays
-            and not self.trials.counterexample
-        ):
+        is_order = self.is_inequality and self.claim.rel_op != "!="
+        if is_order and not self.arrays and not self.trials.counterexample:
             self._follow_trend(key)
 
     def _follow_trend(self, key: Key) -> None:

@@ -49,11 +49,8 @@ def prove(claim: Basic, givens: Givens, depth: int = DEPTH) -> bool:
 
 def _answerable(givens: Givens) -> Iterator[Basic]:
     """A proof may do without a given."""
-    return (
-        found
-        for each in givens.constraints
-        if not (found := closed(each, givens.unconstrained())).has(Question)
-    )
+    answered = (closed(each, givens.unconstrained()) for each in givens.constraints)
+    return (each for each in answered if not each.has(Question))
 
 
 def _prove(claim: Basic, givens: Givens, depth: int) -> bool:
@@ -77,11 +74,8 @@ def _prove(claim: Basic, givens: Givens, depth: int) -> bool:
 
 
 def _implies(hypothesis: Basic, conclusion: Basic, givens: Givens, depth: int) -> bool:
-    if (
-        isinstance(hypothesis, Every)
-        and isinstance(conclusion, Every)
-        and hypothesis.limits[0][1:] == conclusion.limits[0][1:]
-    ):
+    are_ranged = isinstance(hypothesis, Every) and isinstance(conclusion, Every)
+    if are_ranged and hypothesis.limits[0][1:] == conclusion.limits[0][1:]:
         inside = enter(conclusion, givens, apart_from=hypothesis)
         own = substitute(hypothesis.function, {hypothesis.limits[0][0]: inside.variable})
         if _implies(own, inside.body, inside.givens, depth):
@@ -148,11 +142,8 @@ def _by_aligning(polynomial: Expr, allowed: signs.Signs, givens: Givens, depth: 
 def _by_equations(polynomial: Expr, allowed: signs.Signs, givens: Givens, depth: int) -> bool:
     """Solve an equation among the givens for one atom, and replace that atom."""
     free = givens.unconstrained()
-    known = [
-        normal_form(unfold(normal_form(each.lhs - each.rhs, free), givens), free)
-        for each in givens.constraints
-        if isinstance(each, sympy.Eq)
-    ]
+    gaps = (each.lhs - each.rhs for each in givens.constraints if isinstance(each, sympy.Eq))
+    known = [normal_form(unfold(normal_form(each, free), givens), free) for each in gaps]
     if len(known) > 1 and 0 in allowed and depth == DEPTH - 1:
         reduced = islice(_eliminated(polynomial, known, givens), MOST_ELIMINATIONS)
         if any(normal_form(each, free) == 0 for each in reduced):

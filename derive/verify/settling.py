@@ -49,11 +49,8 @@ def admit(point: Point, givens: Givens, digits: int, boundary: Basic | None) -> 
     parts = [part for condition in conditions for part in evaluation.instances(condition)]
     equations = [_Equation(*part) for part in parts if isinstance(part[1], sympy.Eq)]
     settled: set[Key] = set()
-    uses = (
-        Counter(key for equation in equations for key in equation.names(Evaluation(givens, point, digits)))
-        if len(equations) > 1
-        else Counter()
-    )
+    several = equations if len(equations) > 1 else ()
+    uses = Counter(key for each in several for key in each.names(Evaluation(givens, point, digits)))
     for equation in equations:
         settled |= _settle(equation, Evaluation(givens, point, digits), settled, uses)
     if len(equations) > 1:

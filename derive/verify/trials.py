@@ -125,11 +125,8 @@ def hunt(claim: Basic, givens: Givens) -> Counterexample | None:
         for _ in range(STEPS_OF_A_HUNT if keys else 0):
             key = random.choice(keys)
             step = Fraction(random.randint(-20, 20), random.choice([10, 50, 500]))
-            moved = (
-                replace(best, values=best.values | {key: best.values[key] + step})
-                if isinstance(best.values[key], Fraction)
-                else best
-            )
+            is_exact = isinstance(best.values[key], Fraction)
+            moved = replace(best, values=best.values | {key: best.values[key] + step}) if is_exact else best
             if (found := margin(moved)) < least:
                 best, least = moved, found
             with suppress(NoValue, Inconclusive):

@@ -72,11 +72,8 @@ class Verdict:
 
     def __str__(self) -> str:
         lines = [f"{self.status}: {self.reason}" if self.reason else self.status]
-        for label, detail in (
-            ("counterexample", self.counterexample),
-            ("slip", self.slip),
-            ("hint", self.hint),
-        ):
+        details = {"counterexample": self.counterexample, "slip": self.slip, "hint": self.hint}
+        for label, detail in details.items():
             lines += [f"  {label}: {detail}"] if detail else []
         return "\n".join(lines)
 

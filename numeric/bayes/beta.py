@@ -114,12 +114,8 @@ class BetaPosterior(Distribution):
 
     @property
     def _exact(self) -> tuple[int, int, Fraction, Fraction]:
-        return (
-            self.successes,
-            self.successes + self.failures,
-            Fraction(float(self.a)),
-            Fraction(float(self.b)),
-        )
+        prior = Fraction(float(self.a)), Fraction(float(self.b))
+        return self.successes, self.successes + self.failures, *prior
 
     def _lower_tail(self, is_mirrored: bool = False) -> LowerTail:
         return LowerTail(*course.beta_parameters(*self._exact)[:: -1 if is_mirrored else 1])

@@ -128,8 +128,6 @@ def read_distribution(values: Iterable[Probability], name: str) -> list[Probabil
 
 def _exact(value: object, name: str) -> Probability:
     amount = read_amount(value, name)
-    return (
-        Fraction(int(value.numerator), int(value.denominator))
-        if isinstance(value, numbers.Rational)
-        else amount
-    )
+    if isinstance(value, numbers.Rational):
+        return Fraction(int(value.numerator), int(value.denominator))
+    return amount

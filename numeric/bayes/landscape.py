@@ -141,11 +141,8 @@ class Landscape:
         heights = np.nan_to_num(
             list(map(self._heights.__getitem__, points)), nan=-_VAST, posinf=_VAST, neginf=-_VAST
         )
-        tops = [
-            top.start + int(heights[top].argmax())
-            for top in _tops(heights)
-            if self._summits.isdisjoint(points[top])
-        ]
+        unseen = (top for top in _tops(heights) if self._summits.isdisjoint(points[top]))
+        tops = [top.start + int(heights[top].argmax()) for top in unseen]
         for rank, at in enumerate(sorted(tops, key=heights.__getitem__, reverse=True)):
             peak = points[at]
             bracket = points[max(at - 1, 0)], points[min(at + 1, len(points) - 1)]

@@ -173,11 +173,9 @@ class Posterior(Distribution):
 
     def _side(self, value: float, above: bool) -> Span:
         span, cut = self._span, float(np.floor(value)) if self.integer else value
-        return (
-            replace(span, lower=max(cut + self.integer, span.lower))
-            if above
-            else replace(span, upper=min(cut, span.upper))
-        )
+        if above:
+            return replace(span, lower=max(cut + self.integer, span.lower))
+        return replace(span, upper=min(cut, span.upper))
 
     @_quietly
     def _survey(self, hints: list[float]) -> None:

@@ -146,11 +146,8 @@ def fit(
         else:
             choice, problem = None, pose_classifier(sample.features, sample.labels)
             result = fit_problem(problem.standardized() if standardize else problem, Penalty(l2=l2, l1=l1))
-        report = (
-            json.dumps(_as_json(result, sample, choice), indent=2)
-            if as_json
-            else summarise(result, 0.95, REMEDIES)
-        )
+        values = _as_json(result, sample, choice) if as_json else None
+        report = json.dumps(values, indent=2) if values else summarise(result, 0.95, REMEDIES)
     if save:
         with failing_clearly(save, {}), writing(save):
             result.save(save)

@@ -52,12 +52,8 @@ def _typical_sizes(rows: Matrix) -> Array:
     """The median size of each column's entries that are not 0."""
     columns = sparse.csc_array(rows, dtype=float)
     columns.eliminate_zeros()
-    return np.array(
-        [
-            np.median(np.abs(each)) if len(each) else 1.0
-            for each in np.split(columns.data, columns.indptr[1:-1])
-        ]
-    )
+    entries = np.split(columns.data, columns.indptr[1:-1])
+    return np.array([np.median(np.abs(each)) if len(each) else 1.0 for each in entries])
 
 
 def _evened(rows: Matrix, typical: Array) -> Matrix:
@@ -79,14 +75,9 @@ def _predicts_all(objective: Objective, point: Array) -> bool:
 
 
 def _check_independent(gram: Array, columns: Sequence[str | None], tolerance: float) -> None:
-    named = [
-        [
-            name
-            for place in (*np.flatnonzero(np.abs(multiples) > 1e-6), column)
-            if (name := columns[place]) is not None
-        ]
-        for column, multiples in relations(balance(gram)[0], tolerance)
-    ]
+    found = relations(balance(gram)[0], tolerance)
+    places = ((*np.flatnonzero(np.abs(multiples) > 1e-6), column) for column, multiples in found)
+    named = [[name for place in each if (name := columns[place]) is not None] for each in places]
     if not named:
         return
     alone = "is constant, like the intercept" if columns[0] is None else "is always 0"
@@ -133,11 +124,9 @@ def _separation(names: tuple[str, ...], is_complete: bool) -> SeparationError:
         return SeparationError("every outcome is at the same extreme, so the intercept would be infinite")
     subject = f"columns {listed(names)} together predict" if names[1:] else f"column {listed(names)} predicts"
     kind, extent = ("complete", "every outcome") if is_complete else ("quasi-complete", "some outcomes")
+    effect = "so the likelihood keeps rising as the coefficients grow, and has no maximum"
     return SeparationError(
-        f"{kind} separation: {subject} {extent} perfectly, so the likelihood keeps rising as the "
-        "coefficients grow, and has no maximum. Add ",
-        names,
-        Remedy.WEAK_PRIOR,
+        f"{kind} separation: {subject} {extent} perfectly, {effect}. Add ", names, Remedy.WEAK_PRIOR
     )
 
 

@@ -32,11 +32,8 @@ def common_shifts(matrix: Array, objective: Objective) -> Array:
 def best_shifted(objective: Objective, point: Array) -> Array:
     """The same probabilities for the least l1 penalty."""
     layout, scales, covered = objective.layout, objective.design.units.scales, objective.covered
-    if (
-        objective.penalty.l1
-        and objective.likelihood.model.is_shift_invariant
-        and layout.free[:, covered].all()
-    ):
+    is_floating = objective.likelihood.model.is_shift_invariant and layout.free[:, covered].all()
+    if objective.penalty.l1 and is_floating:
         matrix = layout.expand(point)
         matrix[:, covered] -= (common_shifts(matrix / scales, objective) * scales)[covered]
         return layout.reduce(matrix)

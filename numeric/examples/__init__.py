@@ -1,4 +1,4 @@
-"""The course's worked examples, computed afresh and written on a page beside the book."""
+"""The course's worked examples, computed afresh on a page beside the book. The command uses `write_examples`."""
 
 from __future__ import annotations
 

@@ -22,6 +22,7 @@ from numeric.solvers.newton import (
     is_accurate,
     newton_step,
 )
+from numeric.solvers.polishing import polish
 from numeric.solvers.preconditioners import LARGEST_HESSIAN
 from numeric.solvers.starts import best_start, starting_point
 from numeric.support.arrays import Array
@@ -36,12 +37,8 @@ _MOST_STEPS = 800
 def check_determined(features: Features, intercept: bool, penalty: Penalty) -> None:
     rows, columns = features.matrix.shape
     if penalty.is_absent and columns + intercept > rows:
-        raise CollinearityError(
-            f"the columns are collinear, since {rows} rows cannot determine "
-            f"{columns + intercept} coefficients. Drop some, or add ",
-            features.names,
-            Remedy.PRIOR,
-        )
+        cause = f"the columns are collinear, since {rows} rows cannot determine {columns + intercept} coefficients"
+        raise CollinearityError(f"{cause}. Drop some, or add ", features.names, Remedy.PRIOR)
 
 
 def solve_exactly(
@@ -66,11 +63,8 @@ def solve_exactly(
     further = replace(further, history=solution.history + further.history[1:])
     if found := _vouched(objective, further):
         return found
-    if objective.is_convex and objective.penalty.is_gaussian:
-        from numeric.solvers.polishing import polish  # late, since it needs mpmath
-
-        if found := polish(objective, further):
-            return found
+    if objective.is_convex and objective.penalty.is_gaussian and (found := polish(objective, further)):
+        return found
     raise ConvergenceError(
         f"no optimum could be pinned down to six digits in {len(further.history) - 1} "
         "steps. There may be none, or the loss may be almost level in some direction, as it is when "

@@ -51,9 +51,11 @@ def _goal(problem: Problem, penalty: Penalty) -> Goal | None:
     size = (width + problem.intercept) * max(problem.likelihood.count - 1, 1)
     is_cheap = rows * (size + 30) ** 2 + size**3 <= _CHEAP_NEWTON_STEP
     has_no_bound = penalty.is_absent and size > LARGEST_HESSIAN
-    if is_cheap or has_no_bound or penalty.model or not problem.likelihood.curvature_rate:
+    if is_cheap or has_no_bound or penalty.model or not (rate := problem.likelihood.curvature_rate):
         return None
-    return COARSE if problem.is_large else FINE
+    return (
+        COARSE if problem.is_large and rate <= 1 else FINE
+    )  # a steeper loss needs more digits of each score
 
 
 def _solve_large(

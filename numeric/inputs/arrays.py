@@ -36,11 +36,8 @@ def check_same_order(X: Data, **others: Data) -> None:
     """Rows are paired by position. pandas would pair the same index labels in another order differently."""
     is_by_column = isinstance(X, Mapping) and not is_sparse(X)  # a DOK matrix is a mapping of its entries
     columns = {f"column {shown(name)}": each for name, each in X.items()} if is_by_column else {"X": X}
-    indexes = [
-        (name, each.index)
-        for name, each in (columns | others).items()
-        if hasattr(getattr(each, "index", None), "equals")
-    ]
+    every = ((name, getattr(each, "index", None)) for name, each in (columns | others).items())
+    indexes: list[tuple[str, Any]] = [(name, index) for name, index in every if hasattr(index, "equals")]
     for (first_name, first), (name, index) in pairwise(indexes):
         if not index.equals(first) and len(index) == len(first) and set(index) == set(first):
             raise ValueError(
@@ -75,11 +72,8 @@ def read_cells(values: Data, name: str) -> Array:
     cells, missing = _cells_and_gaps(values, name, None)
     if missing.any():
         row = int(np.argmax(missing))
-        kind = (
-            "infinity"
-            if cells.dtype.kind == "f" and np.isinf(cells[row])
-            else "NaN or None (a missing value)"
-        )
+        is_infinite = cells.dtype.kind == "f" and np.isinf(cells[row])
+        kind = "infinity" if is_infinite else "NaN or None (a missing value)"
         raise ValueError(f"{name} has {kind} at row {row}")
     return cells
 

@@ -112,11 +112,9 @@ def _apply(variable: Variable, values: Data) -> Array:
     cells = read_cells(values, _called(variable.name))
     if variable.levels:
         return level_places(_as_text(variable.name, cells), variable)
-    return (
-        _numbers(_as_text(variable.name, cells))
-        if _has_text(cells)
-        else read_vector(cells, _called(variable.name))
-    )
+    if _has_text(cells):
+        return _numbers(_as_text(variable.name, cells))
+    return read_vector(cells, _called(variable.name))
 
 
 def _coded(coding: Coding, values: Sequence[Array]) -> Features:

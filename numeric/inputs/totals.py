@@ -192,14 +192,8 @@ class _Sums:
             rounding *= np.sqrt(len(own)) * bool(decimals)
         elif len(own) < 3 or len(set(own[:_SAMPLE].tolist())) < 3:
             return False
-        return bool(
-            np.isclose(
-                statistic(own),
-                value,
-                rtol=1e-9,
-                atol=rounding * (statistic is np.sum or rounding < own.std() / 4),
-            )
-        )
+        leeway = rounding * (statistic is np.sum or rounding < own.std() / 4)
+        return bool(np.isclose(statistic(own), value, rtol=1e-9, atol=leeway))
 
 
 def _finite(values: Array) -> Array:

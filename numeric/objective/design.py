@@ -192,11 +192,8 @@ class Design:
     def _kept(self) -> Array | None:
         if self.precision is np.float64 and self.entries > _KEPT_ENTRIES:
             return None
-        rows = np.empty(
-            (self.height, self.width),
-            self.precision,
-            order="F" if self.by_columns or self.width <= _NARROW else "C",
-        )
+        is_by_column = self.by_columns or self.width <= _NARROW
+        rows = np.empty((self.height, self.width), self.precision, order="F" if is_by_column else "C")
         for place in self._places:
             self.units.rows(self._part(place), out=rows[place])
         return rows

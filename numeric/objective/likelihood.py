@@ -55,7 +55,7 @@ class Likelihood:
 
     @cached_property
     def curvature_rate(self) -> float | None:
-        """See `derive.kernels.curvature`. A loss that has one is convex, and finite at every score."""
+        """See `derive.kernels.curvature`. A loss that has one is convex."""
         if (rate := self.model.kernels.curvature_rate) is None:
             return None
         return float(

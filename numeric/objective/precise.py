@@ -17,7 +17,7 @@ LARGEST_PRECISE_HESSIAN = 50
 _MOST_EXTRA_DIGITS = 1000
 
 
-def context_for(objective: Objective) -> MPContext:
+def context_of(objective: Objective) -> MPContext:
     """With enough digits to see the prior beside the data, whatever the units of the columns."""
     from derive.kernels.precise import own_context
 

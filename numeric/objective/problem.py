@@ -129,11 +129,5 @@ def pose_classifier(X: Data, y: Data, weights: Data = None, intercept: bool = Tr
         raise ValueError(f"X has no {'columns' if count else 'rows'}")
     labels = read_labels(y, count)
     classes, _ = number_classes(labels[read_weights(weights, count) > 0])
-    return pose(
-        models.LOGISTIC if len(classes) == 2 else models.SOFTMAX,
-        features,
-        labels,
-        weights,
-        intercept,
-        any_labels=True,
-    )
+    model = models.LOGISTIC if len(classes) == 2 else models.SOFTMAX
+    return pose(model, features, labels, weights, intercept, any_labels=True)

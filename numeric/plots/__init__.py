@@ -1,8 +1,4 @@
-"""The course's figures, for your own fits and posteriors.
-
-Each function draws on the matplotlib axis `ax`, or on a new figure, and returns the axis. With
-`language="fr"`, labels are in French and numbers have decimal commas.
-"""
+"""The course's figures, for your own fits and posteriors. Users call `__all__`; the command, `overview`."""
 
 from numeric.plots.bayes import beliefs, bernstein_von_mises, posterior
 from numeric.plots.classes import boundaries, fitted_curve, probability_against_score, sigmoids, sorted_scores

@@ -13,7 +13,7 @@ from numeric.degeneracy.ties import Untangled
 from numeric.errors import ConvergenceError
 from numeric.objective.layout import Layout
 from numeric.objective.objective import Local, Objective
-from numeric.objective.precise import LARGEST_PRECISE_HESSIAN, context_for, derivatives, precise_step
+from numeric.objective.precise import LARGEST_PRECISE_HESSIAN, context_of, derivatives, precise_step
 from numeric.objective.problem import Problem
 from numeric.results.state import (
     Record,
@@ -57,7 +57,7 @@ def certify(problem: Problem, fit: Record) -> Certificate:
     coefficients, objective = np.atleast_2d(coefficients_of(fit)), problem.objective(fit.state.penalty)
     size, units = coefficients.size, objective.design.units
     is_small = size <= LARGEST_PRECISE_HESSIAN and objective.row_count * size**2 <= _PRECISE_HESSIAN
-    context = context_for(objective)
+    context = context_of(objective)
     with progress.Task("Certifying"), np.errstate(all="ignore"):
         try:
             gradient, hessian, rates = derivatives(objective, coefficients, is_small, context)

@@ -232,11 +232,8 @@ def _fills(value: Json, shape: tuple[int, ...], least: float) -> bool:
     """Whether it is nested lists of this shape that hold finite numbers. numpy would take "1" and true too."""
     if not shape:
         return type(value) in (int, float) and abs(value) < 2**1024 - 2**970 and value >= least
-    return (
-        type(value) is list
-        and len(value) == shape[0]
-        and all(_fills(each, shape[1:], least) for each in value)
-    )
+    is_long_enough = type(value) is list and len(value) == shape[0]
+    return is_long_enough and all(_fills(each, shape[1:], least) for each in value)
 
 
 def _are_classes(labels: Json) -> bool:

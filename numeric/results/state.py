@@ -127,9 +127,6 @@ def pose_again(fit: Record, X: Data, y: Data, weights: Data) -> Problem:
     else:
         labels = read_labels(y, count)[present]
         outcomes = state.likelihood.class_outcomes[read_places(labels, len(labels), fit.classes)]
-    rows = (
-        Features(matrix if present.all() else matrix[present], fit.features),
-        outcomes,
-        row_weights[present],
-    )
+    features = Features(matrix if present.all() else matrix[present], fit.features)
+    rows = features, outcomes, row_weights[present]
     return Problem(state.likelihood, *rows, fit.classes, state.has_intercept, state.reference, state.spreads)

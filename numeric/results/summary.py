@@ -97,11 +97,8 @@ def _title(fit: Record) -> str:
 
 
 def _notes(fit: Record, remedies: Mapping[Remedy, str]) -> list[str]:
-    strengths = [
-        f", {name} = {value:.6g}"
-        for name, value in (("l1", fit.state.penalty.l1), ("l2", fit.state.penalty.l2))
-        if value
-    ]
+    penalties = {"l1": fit.state.penalty.l1, "l2": fit.state.penalty.l2}
+    strengths = [f", {name} = {value:.6g}" for name, value in penalties.items() if value]
     notes = [f"{fit.state.total_weight:.12g} observations, loss {fit.loss:.10g}{''.join(strengths)}."]
     if fit.state.spreads is not None and not fit.state.penalty.is_absent:
         notes.append("The penalty acts on standardised columns. The coefficients are in the original units.")

@@ -11,7 +11,7 @@ from numeric.objective.objective import Objective
 from numeric.objective.precise import (
     LARGEST_PRECISE_HESSIAN,
     as_precise,
-    context_for,
+    context_of,
     derivatives,
     precise_step,
 )
@@ -38,7 +38,7 @@ def polish(objective: Objective, near: Solution) -> Solution | None:
     weights = np.bincount(places.ravel(), objective.weights)
     merged = replace(objective, design=replace(design, X=rows[:, :-1]), outcomes=rows[:, -1], weights=weights)
     point, is_free = near.point, np.abs(objective.layout.basis) @ objective.layout.free > 0
-    context = context_for(objective)
+    context = context_of(objective)
     for _ in range(_MOST_STEPS):
         gradient, hessian, _ = derivatives(merged, objective.coefficients(point), True, context)
         step = objective.point_of(precise_step(context, hessian, gradient, is_free)[0])

@@ -37,12 +37,8 @@ class Rung:
 
 def ladder(objective: Objective) -> list[Rung]:
     """The preconditioners that this objective can have, from the best that is affordable at once."""
-    count, width, size, height = (
-        objective.likelihood.count,
-        objective.design.width,
-        objective.size,
-        objective.row_count,
-    )
+    count, width = objective.likelihood.count, objective.design.width
+    size, height = objective.size, objective.row_count
     filled = objective.design.entries / height
     sparse = is_sparse(objective.design.X)
     # Nanoseconds on one core. Only their ratios matter, and those only for speed.

@@ -43,11 +43,8 @@ class ReusedHessian:
                 break
             gaps.append(remaining)
             lengths.append(relative_length(step, here.point))
-            if (
-                is_exact
-                and expected_gap(gaps[-2:]) <= goal.estimated
-                and expected_gap(lengths[-2:]) <= goal.length / 2
-            ):
+            is_near = expected_gap(gaps[-2:]) <= goal.estimated
+            if is_exact and is_near and expected_gap(lengths[-2:]) <= goal.length / 2:
                 return Solution(here.point + step, history, converged=True)
             if gaps[1:] and remaining >= _SLOW * gaps[-2]:
                 if (stalls := stalls + (remaining < EPSILON)) > _MOST_STALLS:

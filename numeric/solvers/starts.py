@@ -22,7 +22,7 @@ _SURE = 3.0  # the score of a row that would like an infinite one
 
 def starting_point(objective: Objective) -> Array:
     """The origin, unless the model needs other scores, as one whose score is a positive rate does."""
-    if objective.likelihood.curvature_rate:
+    if objective.likelihood.is_like_logistic:
         return np.zeros(objective.size)
     matrix = np.zeros((objective.likelihood.count, objective.design.width))
     ladder = np.arange(1.0, len(matrix) + 1)

@@ -1,6 +1,7 @@
-"""What every layer uses: arrays, wording, tables of text, progress, threads, and the course's closed forms.
+"""What every layer may use: arrays, checks of arguments, wording, tables of text, progress and threads.
 
-`course` and `models` stand for modules that need SymPy, which takes longer to load than all of numeric.
+`course` (the module `closed_forms`) and `models` are imported on first use, since SymPy takes longer to load than
+numeric.
 """
 
 from importlib import import_module

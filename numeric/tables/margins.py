@@ -55,11 +55,10 @@ def refuse_margins(table: Table, numeric: Sequence[Column], excused: Array) -> N
     """
     lines = table.lines
     if not excused[0] and (column := _units(table, numeric)):
-        raise column.error(
-            0,
-            f"{shown(column.first(1)[0])} is not a number, and the {table.unit} looks like a row of units. "
-            f"If so, pass {how_to_skip([lines[0]])}",
+        problem = (
+            f"{shown(column.first(1)[0])} is not a number, and the {table.unit} looks like a row of units"
         )
+        raise column.error(0, f"{problem}. If so, pass {how_to_skip([lines[0]])}")
     summed = (
         totals(table, numeric or list(filter(holds_numbers, table.columns))) if table.may_have_totals else {}
     )

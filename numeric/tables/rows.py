@@ -72,11 +72,8 @@ def assemble(rows: Iterator[Row], start: int, separator: str | None, request: Re
         Column(tidy(name), place, "".join(block[place] for block in blocks), lines, unit)
         for place, name in enumerate(header)
     ]
-    filled = [
-        each
-        for each in columns
-        if (each.name and request.has_header is not False) or each.text.strip(BOUNDARY)
-    ]
+    has_names = request.has_header is not False
+    filled = [each for each in columns if (each.name and has_names) or each.text.strip(BOUNDARY)]
     is_below_data = any(sum(map(bool, cells)) >= sum(map(bool, header)) for _, cells in above)
     place = header_line if request.has_header is None else None
     return Table(

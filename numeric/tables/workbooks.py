@@ -37,11 +37,8 @@ Sheet = list[list[Any]]  # from the cell A1 on
 def read_workbook(raw: bytes, request: Request, note: Note) -> Table:
     """The sheet that was asked for, or else the one that has the expected columns."""
     sheets = _read_sheets(raw, request.sheet)
-    samples = {
-        name: sample
-        for name, sheet in sheets.items()
-        if (sample := [cells for _, cells in islice(unskipped(_rows(sheet), request), SAMPLE_ROWS)])
-    }
+    firsts = ((name, islice(unskipped(_rows(sheet), request), SAMPLE_ROWS)) for name, sheet in sheets.items())
+    samples = {name: sample for name, own in firsts if (sample := [cells for _, cells in own])}
     if not samples:
         raise TableError(f"the {'workbook' if request.sheet is None else 'sheet'} is empty")
     name = _choose_sheet(samples, request)

@@ -102,9 +102,8 @@ def take_out_constants(expression: Expr, givens: Givens) -> Expr:
         Add.make_args(expression.function), lambda term: term.has(*indices), binary=True
     )
     parts = [term.as_independent(*indices, as_Add=False) for term in moving]
-    joined = sympy.logcombine(
-        Add(*fixed), force=True
-    )  # each logarithm is defined, so its argument is positive
+    # Each logarithm is defined, so its argument is positive.
+    joined = sympy.logcombine(Add(*fixed), force=True)
     return Add(Mul(*counts, joined), *(factor * Sum(rest, *expression.limits) for factor, rest in parts))
 
 
@@ -133,11 +132,8 @@ def name_indices(expression: Basic, givens: Givens, like: Basic = sympy.S.Zero) 
     def letter(binder: Basic, around: frozenset[Symbol]) -> Symbol:
         _, variable, lower, upper = split_binder(binder)
         taken = around | givens.dependencies(binder)
-        kin = [
-            limits
-            for limits in usual
-            if limits[0] not in taken and limits[0].is_integer == variable.is_integer
-        ]
+        unused = (limits for limits in usual if limits[0] not in taken)
+        kin = [limits for limits in unused if limits[0].is_integer == variable.is_integer]
         fitting = [name for name, *ends in kin if ends == [lower, upper]]
         fitting += [name for name, _, end in kin if (end - upper).is_Integer]
         if variable.is_integer:

@@ -31,11 +31,8 @@ def solve(expression: Expr, unknown: Symbol | Indexed, givens: Givens) -> Expr:
     unknown cannot be isolated, this raises `Unsupported`.
     """
     polynomial = normal_form(expose(expression, head(unknown), givens), givens)
-    factors = [
-        factor
-        for factor, exponent in factorise(polynomial)[1]
-        if exponent > 0 and _mentions(factor, unknown) and 0 in signs.signs(factor, givens)
-    ]
+    present = (each for each, power in factorise(polynomial)[1] if power > 0 and _mentions(each, unknown))
+    factors = [each for each in present if 0 in signs.signs(each, givens)]
     if len(factors) != 1:
         raise Unsupported(
             f"{expression} = 0 has {'several solutions' if factors else 'no solution'} in {unknown}"

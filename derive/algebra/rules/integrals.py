@@ -99,9 +99,7 @@ def _look_up(integrand: Expr, inside: Inside) -> Expr | None:
                 signs.is_positive(each, inside.givens) for each in known.must_be_positive(*found)
             ):
                 u, v = Dummy(negative=True), Dummy(real=True)
-                return (
-                    known.value(u, v).diff(v, order).xreplace({u: found[0], v: found[1]})
-                    if order
-                    else known.value(*found)
-                )
+                if order:
+                    return known.value(u, v).diff(v, order).xreplace({u: found[0], v: found[1]})
+                return known.value(*found)
     return None

@@ -1,4 +1,4 @@
-"""Checking a hand-written gradient against its loss, with steps and tolerances measured from the loss."""
+"""Checking a gradient in code against its loss, with measured steps and tolerances. Others use `check_gradient`."""
 
 from __future__ import annotations
 
@@ -127,11 +127,8 @@ class _Problem:
     def shape(self) -> Shape:
         """That of the gradient or the Jacobian, if it is one array."""
         layouts = [self.layout] if self.values is None else [self.values, self.layout]
-        return (
-            sum((each.shape for each in layouts), ())
-            if all(isinstance(each, Whole) for each in layouts)
-            else ()
-        )
+        are_whole = all(isinstance(each, Whole) for each in layouts)
+        return sum((each.shape for each in layouts), ()) if are_whole else ()
 
     def height(self, point: Array) -> float:
         value = self.call(self.loss, point, self.words[0])

@@ -67,12 +67,9 @@ class Whole:
         array, wanted = real(value, subject), leading + self.shape
         if array.shape != wanted:
             other = "it should have" if leading else f"{self.name or 'the parameter'} has"
-            raise WrongShape(
-                f"{subject} has shape {array.shape}, but {other} shape {wanted}",
-                "it may be transposed"
-                if array.shape == wanted[::-1]
-                else f"return an array of shape {wanted}",
-            )
+            is_turned = array.shape == wanted[::-1]
+            advice = "it may be transposed" if is_turned else f"return an array of shape {wanted}"
+            raise WrongShape(f"{subject} has shape {array.shape}, but {other} shape {wanted}", advice)
         return array.reshape(*leading, self.size)
 
     def shown(self, flat: Array) -> list[tuple[str, str]]:

@@ -99,21 +99,15 @@ def _reorderings(wrong: list[int], entries: Entries) -> Iterator[Candidate]:
         order[wrong] = wrong[::-1]
         yield "swap", f"exchange {entries.describe(wrong, whole=False)}", _reordering(order)
     if len(shape) == 2:
-        yield (
-            "index",
-            "the entries are laid out by columns, not rows",
-            _reordering(grid.reshape(shape[::-1]).T),
-        )
+        by_columns = _reordering(grid.reshape(shape[::-1]).T)
+        yield "index", "the entries are laid out by columns, not rows", by_columns
         yield "index", "the entries are laid out by rows, not columns", _reordering(grid.T)
     for axis in range(len(shape)):
         along = f" along axis {axis}" if len(shape) > 1 else ""
         yield "index", f"the entries are in reverse order{along}", _reordering(np.flip(grid, axis))
         for shift, word in ((1, "early"), (-1, "late")):
-            yield (
-                "index",
-                f"each entry is one place too {word}{along}",
-                _reordering(np.roll(grid, shift, axis)),
-            )
+            rolled = _reordering(np.roll(grid, shift, axis))
+            yield "index", f"each entry is one place too {word}{along}", rolled
 
 
 def _reordering(order: Indices) -> Repair:

@@ -1,4 +1,4 @@
-"""`mark`: from an answer and its reference, each in any form, to a verdict."""
+"""Marking an answer against a reference, each in any form. Others use `mark` and `lines.followed`."""
 
 from __future__ import annotations
 

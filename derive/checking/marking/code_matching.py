@@ -77,17 +77,11 @@ def with_function(
         ):
             verdicts.append(Verdict("unchecked", "the reference states a condition or a law, not a value"))
             continue
-        value = (
-            _Value(line.claim.rhs, free_indices(line), line.givens)
-            if line
-            else _read(reference, givens, parse)
-        )
+        own = line and _Value(line.claim.rhs, free_indices(line), line.givens)
+        value = own or _read(reference, givens, parse)
         comparison = _Comparison(function, value, names, rtol)
-        taken = [
-            notation.latex(each.name, value.givens)
-            for each in comparison.parameters.values()
-            if each and line
-        ]
+        present = filter(None, comparison.parameters.values()) if line else ()
+        taken = [notation.latex(each.name, value.givens) for each in present]
         failure = as_restatement(" + ".join(taken), reference, reference.givens, parse) if taken else None
         verdicts.append(comparison.verdict() if failure is None else failure)
     return _best(verdicts)
@@ -114,11 +108,8 @@ def _read(reference: Reference, givens: Sequence[str], parse: Parse) -> _Value:
             )
             known = known.plus(define(own, value))
     everything = sympy.Tuple(entry, *(each for each in goal.extras if each is not None))
-    spans = {
-        index: integers(first, last)
-        for total in everything.atoms(sympy.Sum, sympy.Product)
-        for index, first, last in total.limits
-    }
+    totals = everything.atoms(sympy.Sum, sympy.Product)
+    spans = {index: integers(first, last) for total in totals for index, first, last in total.limits}
     for each in sorted(everything.atoms(Indexed), key=str):
         if all(index in spans or is_index(index, known) for index in each.indices) and not known.is_defined(
             each
@@ -154,11 +145,8 @@ class _Comparison:
         self.rtol = TOLERANCE if rtol is None else rtol
         self.may_be_guarded = rtol is None and self.givens.reaches(self.value, sympy.log)
         self.letters = {_spelt(each.name): each for each in self.givens}
-        self.letters |= {
-            _spelt(name): Declaration(name, self.givens.domain(name))
-            for name in free_names(self.value)
-            if not self.givens.declaration(name)
-        }
+        undeclared = (name for name in free_names(self.value) if not self.givens.declaration(name))
+        self.letters |= {_spelt(name): Declaration(name, self.givens.domain(name)) for name in undeclared}
         if "Y" not in self.letters and (one_hot := _one_hot(self.letters.get("y"), self.givens)):
             self.letters["Y"], self.givens = one_hot, self.givens.plus(one_hot)
         own = {old.lstrip("\\"): new for old, new in names.items()}
@@ -189,16 +177,10 @@ class _Comparison:
 
     def verdict(self) -> Verdict:
         if unknown := [name for name, letter in self.parameters.items() if letter is None]:
-            known = ", ".join(
-                name
-                for name, each in self.letters.items()
-                if name.isidentifier() and not is_index(each.name, self.givens)
-            )
-            return Verdict(
-                "unchecked",
-                f"the parameter {unknown[0]} is not one of the formula's letters: {known}. "
-                f"Say which it is with names={{{unknown[0]!r}: …}}",
-            )
+            valued = (name for name, each in self.letters.items() if not is_index(each.name, self.givens))
+            known = ", ".join(filter(str.isidentifier, valued))
+            problem = f"the parameter {unknown[0]} is not one of the formula's letters: {known}"
+            return Verdict("unchecked", f"{problem}. Say which it is with names={{{unknown[0]!r}: …}}")
         if unfold(self.value, self.givens).atoms(AppliedUndef):
             return Verdict(
                 "unchecked", "the formula is about any density, so it has no value to compare with"
@@ -245,12 +227,9 @@ class _Comparison:
             if not gap <= self.rtol:
                 digits = int(np.clip(3 - np.log10(gap), 6, 17)) if np.isfinite(gap) else 6
                 point = tuple((name, _shown(value)) for name, value in arguments.items())
-                return Verdict(
-                    "refuted",
-                    f"the function, on the left, differs from the formula, by {gap:.2g} of its size",
-                    Counterexample(point, _shown(found, digits), _shown(expected, digits)),
-                    *_slip(values, cases),
-                )
+                reason = f"the function, on the left, differs from the formula, by {gap:.2g} of its size"
+                where = Counterexample(point, _shown(found, digits), _shown(expected, digits))
+                return Verdict("refuted", reason, where, *_slip(values, cases))
         return Verdict("tested", f"the function agrees with the formula at {POINTS} points, to {self.rtol:g}")
 
     def _cases(self) -> Iterator[Case]:
@@ -333,11 +312,9 @@ def _slip(values: Sequence[np.ndarray], cases: Sequence[Case]) -> tuple[Slip | N
         return "factor", "divide it by the number of rows: it is a sum, and the formula a mean"
     if np.allclose(factors, factors[0], rtol=1e-7):
         return "factor", f"multiply it by {factors[0]:.7g}"
-    return (
-        ("factor", f"multiply it by {factors[0]:.6g} at this point")
-        if values[0].size > 1 and not np.allclose(factors, 1, rtol=1e-3)
-        else (None, None)
-    )
+    if values[0].size > 1 and not np.allclose(factors, 1, rtol=1e-3):
+        return "factor", f"multiply it by {factors[0]:.6g} at this point"
+    return None, None
 
 
 def _squeezed(text: str) -> str:

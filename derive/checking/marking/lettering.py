@@ -8,14 +8,14 @@ from itertools import pairwise
 
 from derive.checking.marking.references import Reference
 from derive.checking.slips.edits import Change, Written
-from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, Facts, calls, pieces
+from derive.reading.symbols.facts import EXPECTATIONS, WITH_DENSITY, Facts, calls, pieces
 from derive.reading.symbols.names import Name, Slot, stem
 from derive.reading.symbols.operators import is_prefix
-from derive.reading.symbols.survey import Survey, bound_by, is_series
+from derive.reading.symbols.survey import Survey, bound_by
 from derive.reading.syntax import Node
 
 _CONSTANTS = ("e", "pi", "I", "0", "1", "bb 1", "bb I")
-_BUILT_IN = (*PROBABILITIES, *EXPECTATIONS, "p", "B", "Gamma", "cal N")
+_BUILT_IN = (*WITH_DENSITY, *EXPECTATIONS, "B", "Gamma", "cal N")
 _SIGMOID = r"\sigma(z) := \frac{1}{1 + e^{-z}}"
 
 
@@ -90,23 +90,16 @@ def _named(piece: Node) -> Node:
 def free_pieces(root: Node) -> Iterator[Node]:
     """The names that stand for a value and that no sum or integral binds."""
     nodes = list(root.walk())
-    bound = {
-        each.base
-        for node in nodes
-        if node.scripts and (is_series(node) or is_prefix(node))
-        for each in bound_by(node)
-    }
+    operators = (node for node in nodes if node.scripts and is_prefix(node))
+    bound = {each.base for node in operators for each in bound_by(node)}
     pairs = [pair for node in nodes if node.kind == "term" for pair in pairwise(node.parts)]
     if any(node.word == r"\int" for node in nodes):
         bound |= {each.base for pair in pairs if pair[0].word == "d" for each in pair}
+    scripts = ((node.text, node.parts[0]) for node in nodes if node.kind == "script")
     marks = {
-        id(node.parts[0])
-        for node in nodes
-        if node.kind == "script"
-        and (
-            node.text + node.parts[0].spelling in ("^T", "^c", "_F")
-            or (stem(node.parts[0]) or Name("x")).is_word
-        )
+        id(part)
+        for sign, part in scripts
+        if sign + part.spelling in ("^T", "^c", "_F") or (stem(part) or Name("x")).is_word
     }
     for piece in pieces(root):
         if piece.base not in bound and id(piece) not in marks and not is_prefix(piece):

@@ -14,7 +14,7 @@ from derive.checking.marking.references import argument
 from derive.checking.slips.edits import Written
 from derive.checking.slips.likeness import outline
 from derive.reading.errors import Unreadable
-from derive.reading.symbols.facts import PROBABILITIES, Facts, calls, pieces, statements
+from derive.reading.symbols.facts import WITH_DENSITY, Facts, calls, pieces, statements
 from derive.reading.symbols.names import Name, stem
 from derive.reading.syntax import Node, parse, vocabulary
 from derive.reading.syntax.tokens import split
@@ -63,24 +63,16 @@ def _line(line: Claim) -> _Line:
         return _Line("", line)
     line = line.strip().lstrip("& ")
     first = "".join(each.text for each in split(line)[:1])
-    sign = (
-        line[:2]
-        if line[:2] in ("<=", ">=")
-        else first
-        if first in vocabulary.RELATIONS | vocabulary.LOGIC
-        else ""
-    )
+    is_sign = first in vocabulary.RELATIONS | vocabulary.LOGIC
+    sign = line[:2] if line[:2] in ("<=", ">=") else first if is_sign else ""
     body = line[len(sign) :].lstrip("& ")
     if sign in vocabulary.LOGIC:
         body = body.removeprefix(r"\quad").lstrip("& ")
     try:
         return _Line(sign, body, parse(body))
     except Unreadable:
-        return _Line(
-            sign,
-            body,
-            Node("relation", "", (Node(""), Node("mark", "=", end=0), Node(""))) if not sign else Node(""),
-        )
+        blank = Node("relation", "", (Node(""), Node("mark", "=", end=0), Node("")))
+        return _Line(sign, body, Node("") if sign else blank)
 
 
 def followed(
@@ -147,7 +139,7 @@ def _as_definition(claim: Claim, facts: Facts) -> str | None:
     if len(line.node.parts) != 3 or line.node.parts[1].text != "propto" or facts.distributions:
         return None
     left, _, right = line.node.parts
-    heads = {stem(left.items("term")[0]), *map(Name, (*PROBABILITIES, "p"))}
+    heads = {stem(left.items("term")[0]), *map(Name, WITH_DENSITY)}
     is_known = any(stem(head) in heads for node in (right, *facts.nodes) for head, _ in calls(node))
     return None if is_known or not argument(left) else " := ".join(map(str, line.ends))
 
@@ -173,11 +165,8 @@ def _solved_for(node: Node) -> Name | None:
     found = set()
     for part in (each for _, statement in statements(node) for each in statement.operands("join")):
         sides, names = part.items("relation")[::2], [stem(each) for each in pieces(part)]
-        lone = [
-            stem(side)
-            for side in sides
-            if not side.script("^") and stem(side) and names.count(stem(side)) == 1
-        ]
+        stems = (stem(side) for side in sides if not side.script("^"))
+        lone = [each for each in stems if each and names.count(each) == 1]
         found.add(lone[0] if lone and len(sides) > 1 else None)
     return found.pop() if len(found) == 1 else None
 
@@ -193,11 +182,8 @@ def _solutions(line: _Line, before: _Line) -> str:
     if len(parts) < 2 or not all(each.kind == "relation" and each.parts[1].text == "=" for each in parts):
         return text
     unknowns, known = [each.parts[0] for each in parts], set(pieces(before.node))
-    is_numbered = (
-        not known & set(unknowns)
-        and len({each.base for each in unknowns}) == 1
-        and all(each.script("_") for each in unknowns)
-    )
+    is_one_letter = not known & set(unknowns) and len({each.base for each in unknowns}) == 1
+    is_numbered = is_one_letter and all(each.script("_") for each in unknowns)
     if not is_numbered and len(set(map(outline, unknowns))) > 1:
         return text
     name = Written(text, parse).of(unknowns[0].base if is_numbered else unknowns[0])
@@ -225,14 +211,8 @@ def _explained(verdict: Verdict, before: str) -> Verdict:
     if verdict.status != "refuted" or not verdict.counterexample:
         return verdict
     is_lost = verdict.counterexample.left == "true"
-    reason = (
-        "it loses a solution of the line before"
-        if is_lost
-        else "it has a solution that the line before has not"
-    )
+    loss, gain = "it loses a solution of the line before", "it has a solution that the line before has not"
+    reason = loss if is_lost else gain
     keeps_before = verdict.hint is not None and verdict.hint.startswith(" ".join(before.split()) + " ")
-    return (
-        replace(verdict, reason=reason)
-        if keeps_before
-        else replace(verdict, reason=reason, slip=None, hint=None)
-    )
+    verdict = replace(verdict, reason=reason)
+    return verdict if keeps_before else replace(verdict, slip=None, hint=None)

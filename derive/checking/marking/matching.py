@@ -20,7 +20,7 @@ from derive.checking.marking.renaming import renamed
 from derive.checking.marking.restating import restated
 from derive.checking.slips.edits import Written
 from derive.checking.slips.likeness import outline
-from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, Facts, call_parts
+from derive.reading.symbols.facts import EXPECTATIONS, WITH_DENSITY, Facts, call_parts
 from derive.reading.symbols.names import letters, stem
 from derive.reading.syntax import Node
 from derive.verify import Verdict
@@ -133,11 +133,8 @@ class _Marking:
         shown = [each for each in free_indices(line) if str(each) in asked]
         if len(shown) != 1 or str(shown[0]) in used:
             return written
-        peers = {
-            str(each.name)
-            for each in line.givens
-            if each.domain == line.givens.domain(shown[0]) and is_index(each.name, line.givens)
-        }
+        alike = (each.name for each in line.givens if each.domain == line.givens.domain(shown[0]))
+        peers = {str(each) for each in alike if is_index(each, line.givens)}
         if len(others := peers & used - asked) != 1:
             return written
         own, other = str(shown[0]), others.pop()
@@ -146,7 +143,7 @@ class _Marking:
     def _compared(self, answer: Sides, own: Fitted) -> Verdict:
         stated, givens = self.reference.sides, [*self.givens, *own.givens]
         result, written = (self._density(each, answer) for each in (stated, answer))
-        is_density = self.question.items("term")[0].word in (*PROBABILITIES, "p", "pi", "f")
+        is_density = self.question.items("term")[0].word in (*WITH_DENSITY, "pi", "f")
         if stated.kind == "propto" or (answer.kind == "propto" and (is_density or stated.kind == "sim")):
             name = rf"\mathrm{{reference}}({self._variable(answer)})"
             return self._check(name, r"\propto", written, [*givens, f"{name} := {result}"])
@@ -188,11 +185,8 @@ class _Marking:
         if name is None or len(rest) != 1 or rest[0].kind != "brackets":
             return sides.result
         (inside,) = rest[0].parts
-        is_word = (
-            name.is_word
-            or name.letter.startswith("cal ")
-            or (name.letter in ("Gamma", "N") and inside.kind == "list")
-        )
+        is_family = name.letter in ("Gamma", "N") and inside.kind == "list"
+        is_word = name.is_word or name.letter.startswith("cal ") or is_family
         is_named = name.is_capital and is_word and head.word not in EXPECTATIONS
         has_bar = inside.kind == "condition" or any(part.text == ";" for part in inside.items("list"))
         if has_bar or not (is_named or "sim" in (sides.kind, self.reference.sides.kind)):
@@ -212,13 +206,8 @@ class _Marking:
             indices, used = free_indices(line), letters(self.parse(written))
             hidden = [each for each in indices if str(each) not in letters(self.question)]
             shown = [each for each in indices if each not in hidden]
-            axes = {
-                str(each.name)
-                for each in line.givens
-                if is_index(each.name, line.givens)
-                and hidden
-                and each.domain == line.givens.domain(hidden[0])
-            }
+            ranging = (each for each in line.givens if hidden and is_index(each.name, line.givens))
+            axes = {str(each.name) for each in ranging if each.domain == line.givens.domain(hidden[0])}
             if hidden and len(entry := sorted(axes & used)[: len(hidden)]) == len(hidden):
                 yield f"{whole}_{{{''.join(entry)}}}", []
             if len(shown) == 1 and len(hidden) < 2 and str(shown[0]) not in used:

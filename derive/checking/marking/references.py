@@ -40,11 +40,8 @@ class Reference:
 def sides_of(written: Written, is_condition: bool = False) -> Sides:
     """The first side and the last. A condition, such as z > 0, is one side."""
     node = written.parse(written.text)
-    if (
-        node.kind in ("list", "join")
-        and node.parts[0].kind == "relation"
-        and any(part.text == "or" for part in node.parts)
-    ):
+    is_listed = node.kind in ("list", "join") and node.parts[0].kind == "relation"
+    if is_listed and any(part.text == "or" for part in node.parts):
         return Sides("", r"\iff", written.text, "iff")
     last = node.parts[-1] if node.kind == "condition" else node  # θ | x ∼ Beta(a, b)
     if last.kind != "logic" and (is_condition or last.kind != "relation"):

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from derive.checking.slips.likeness import outline
-from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, calls, pieces
+from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, WITH_DENSITY, calls, pieces
 from derive.reading.symbols.names import LABELS, letters, stem, superscript_label
 from derive.reading.syntax import Node
 
@@ -60,11 +60,8 @@ def _is_count(node: Node) -> bool:
 def _is_lone(question: Node) -> bool:
     """One name, or one call: J, or P(H | E)."""
     first, *others = question.items("term")
-    return (
-        bool(stem(first))
-        and not first.script("^")
-        and (not others or [bracket for _, bracket in calls(question)][:1] == others)
-    )
+    is_call = not others or [bracket for _, bracket in calls(question)][:1] == others
+    return bool(stem(first)) and not first.script("^") and is_call
 
 
 def _unfolded(nodes: Iterable[Node], bodies: Sequence[tuple[Hashable, Node]]) -> list[Node]:
@@ -83,7 +80,7 @@ def _mentions(node: Node) -> dict[Hashable, Node]:
     for head, bracket in _calls(node):
         asked, *given = _sides(bracket.base.parts[0])
         call = Node("term", "", (head, bracket))
-        if head.word in (*PROBABILITIES, "p"):
+        if head.word in WITH_DENSITY:
             given += [below] if (below := head.script("_")) else []
             found["P", _variables(asked, "_bar"), frozenset().union(*map(_variables, given))] = call
         elif head.word in EXPECTATIONS:

@@ -1,4 +1,4 @@
-"""Naming a slip: the first small edit after which the claim holds."""
+"""Naming a slip: the first small edit after which the claim holds. Others use `named`, `edits` and `likeness`."""
 
 from __future__ import annotations
 
@@ -75,11 +75,8 @@ class _Search:
         if number := next((each for each in editors if true_values.is_bare(each.side) and is_equation), None):
             # The other side is the question. It is edited only if it has no one value, and is no plain question.
             yield from true_values.edits(verdict, number)
-            editors = [
-                each
-                for each in editors
-                if each is not number and verdict.counterexample and len(verdict.counterexample)
-            ]
+            has_values = verdict.counterexample and len(verdict.counterexample)
+            editors = [each for each in editors if each is not number and has_values]
             if editors and _is_asked(editors[0].side):
                 return
             depth = "plain" if any(each.word == r"\int" for each in number.sides[1].walk()) else depth
@@ -180,8 +177,6 @@ def _restated(statement: Statement, text: str, written: Written) -> Statement | 
     except Unreadable:
         return None
     first = statement.step.first
-    return (
-        statement.about(steps[0] if first == statement.step.left else replace(steps[0], first=first))
-        if len(steps) == 1
-        else None
-    )
+    if len(steps) != 1:
+        return None
+    return statement.about(steps[0] if first == statement.step.left else replace(steps[0], first=first))

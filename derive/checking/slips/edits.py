@@ -45,12 +45,8 @@ class Editor:
         self.sums = list(self._quantities(side))
         self.terms = [term for each in self.sums for term in each.operands("sum")]
         self.nodes = list(side.walk())
-        below = [
-            node.parts[0]
-            for each in self.sides
-            for node in each.walk()
-            if node.kind == "script" and node.text == "_"
-        ]
+        every = (node for each in self.sides for node in each.walk())
+        below = [node.parts[0] for node in every if node.kind == "script" and node.text == "_"]
         self.indexing = {name: None for each in below for name in each.walk() if name.kind == "name"}
 
     @property
@@ -74,24 +70,13 @@ class Editor:
                         before is not None and before.word in PROBABILITIES and piece.base.kind == "brackets"
                     )
                     if not is_event and not is_derivative(piece):
-                        inner = (
-                            []
-                            if piece.base.kind == "accent"
-                            else list(piece.base.parts[: 1 if piece.base.kind == "root" else None])
-                        )
+                        inner = list(piece.base.parts[: {"accent": 0, "root": 1}.get(piece.base.kind)])
                         power = piece.script("^")
-                        is_power = (
-                            power
-                            and power.spelling not in _TRANSPOSES
-                            and not superscript_index(power)
-                            and not is_series(piece)
-                        )
+                        is_label = power and (power.spelling in _TRANSPOSES or superscript_index(power))
+                        is_power = not is_label and not is_series(piece)
                         inner += [power] if power and is_power else []
-                        self.arguments |= {
-                            id(each)
-                            for each in inner
-                            if piece.base.kind not in ("brackets", "table") or each is power
-                        }
+                        is_enclosed = piece.base.kind in ("brackets", "table")
+                        self.arguments |= {id(each) for each in inner if not is_enclosed or each is power}
                         waiting += inner
 
     def put(self, node: Node, new: str) -> Change:
@@ -102,12 +87,8 @@ class Editor:
     def within(self, whole: Node, edit: Edit) -> Edit:
         """Changes inside a node, with the braces that it may then need."""
         inner = Written(self.written.of(whole), self.written.parse)
-        return [
-            self.put(
-                whole,
-                inner.edited([(start - whole.start, end - whole.start, new) for start, end, new in edit]),
-            )
-        ]
+        moved = [(start - whole.start, end - whole.start, new) for start, end, new in edit]
+        return [self.put(whole, inner.edited(moved))]
 
     def bracketed(self, node: Node) -> str:
         return _brackets(self.written.of(node)) if node.kind == "sum" else self.written.of(node)
@@ -117,15 +98,9 @@ class Editor:
         found: list[tuple[Node, Node]] = []
         for piece in term.items("term"):
             last = found[-1][1] if found else None
-            is_argument = last is not None and (
-                (is_prefix(last) and not is_series(last))
-                or (
-                    piece.base.kind == "brackets"
-                    and stem(last)
-                    and last.end >= piece.start - 1
-                    and not last.script("^")
-                )
-            )
+            is_name = last is not None and stem(last) and last.end >= piece.start - 1 and not last.script("^")
+            is_function = last is not None and is_prefix(last) and not is_series(last)
+            is_argument = is_function or (is_name and piece.base.kind == "brackets")
             if is_argument:
                 found[-1] = (found[-1][0], piece)
             elif piece.kind != "mark":
@@ -142,35 +117,26 @@ class Editor:
             parts = whole.items("sum")
             if len(parts) == 3 and parts[1].text == "-":
                 yield [self.put(whole, f"{of(parts[2])} - {of(parts[0])}")]
+            marks = ((at, mark) for at, mark in enumerate(parts) if mark.kind == "mark")
             flips = [
-                self.put(part, "+" if part.text == "-" and place else "-" * (part.text == "+"))
-                for place, part in enumerate(parts)
-                if part.kind == "mark"
+                self.put(mark, "+" if mark.text == "-" and at else "-" * (mark.text == "+"))
+                for at, mark in marks
             ]
             weakens = whole is self.side and self.is_bound and len(parts) == 1
-            flips += (
-                [(whole.start, whole.start, "-")]
-                if parts[0].kind != "mark" and whole.text != "0" and not weakens
-                else []
-            )
+            if parts[0].kind != "mark" and whole.text != "0" and not weakens:
+                flips.append((whole.start, whole.start, "-"))
             yield from (self.within(whole, [flip]) for flip in flips)
             if len(flips) > 1:
                 yield self.within(whole, flips)
 
     def indices(self) -> Iterator[Edit]:
-        scripts = [
-            node.parts[0]
-            for node in self.nodes
-            if node.kind == "script" and (node.text == "_" or superscript_index(node.parts[0]))
-        ]
+        written = (node for node in self.nodes if node.kind == "script")
+        scripts = [node.parts[0] for node in written if node.text == "_" or superscript_index(node.parts[0])]
         operators = [node for node in self.nodes if is_series(node) and node.scripts]
         limits = [each.script("_") for each in operators]
+        plain = [each for each in scripts if not any(each is limit for limit in limits)]
         used = [
-            name
-            for each in scripts
-            if not any(each is limit for limit in limits)
-            for name in each.walk()
-            if name.kind == "name" and is_small_latin(name)
+            name for each in plain for name in each.walk() if name.kind == "name" and is_small_latin(name)
         ]
         spellings = {
             each.text: self.written.of(each) for each in (*used, *self.indexing) if is_small_latin(each)
@@ -182,14 +148,10 @@ class Editor:
         yield from (*transposed, [change for edit in transposed for change in edit])
         for term in self.terms:
             own = [name for name in used if term.start <= name.start < term.end]
-            for old, new in (
-                (old, new)
-                for old in dict.fromkeys(name.text for name in own)
-                for new in spellings
-                if new != old
-            ):
+            present = dict.fromkeys(name.text for name in own)
+            for old, new in ((old, new) for old in present for new in spellings if new != old):
                 yield [self.put(name, spellings[new]) for name in own if name.text == old]
-        for script in (each for each in scripts if not any(each is limit for limit in limits)):
+        for script in plain:
             if script.kind == "sum":
                 yield [self.put(script, self.written.of(script.parts[0]))]
             elif (
@@ -204,16 +166,10 @@ class Editor:
             if below and below.kind == "relation" and (first := below.parts[-1]).text in ("0", "1", "2"):
                 yield from ([self.put(first, each)] for each in "01" if each != first.text)
             if last and last.word != r"\infty":
-                ends = (
-                    [self.written.of(last.parts[0])]
-                    if last.kind == "sum"
-                    else [f"{self.written.of(last)} {sign} 1" for sign in "-+"]
-                )
-                ends += [
-                    self.written.of(other)
-                    for each in operators
-                    if (other := each.script("^")) and other != last
-                ]
+                nearby = [f"{self.written.of(last)} {sign} 1" for sign in "-+"]
+                ends = [self.written.of(last.parts[0])] if last.kind == "sum" else nearby
+                uppers = filter(None, (each.script("^") for each in operators))
+                ends += [self.written.of(other) for other in uppers if other != last]
                 yield from ([self.put(last, end)] for end in dict.fromkeys(ends))
 
     def turns(self) -> Iterator[Edit]:
@@ -259,19 +215,9 @@ class Editor:
         """Two parts that play like roles: two exponents, two calls, two letters, or an event and its complement."""
         of = self.written.of
         for bracket in (bracket for head, bracket in calls(self.side) if head.word in PROBABILITIES):
-            events = [
-                each
-                for each in bracket.base.walk()
-                if each.kind != "brackets" and (complement(each) or is_event(each))
-            ]
-            events = [
-                each
-                for each in events
-                if not any(
-                    each is not other and each in other.walk() and other.start <= each.start < other.end
-                    for other in events
-                )
-            ]
+            inside = (each for each in bracket.base.walk() if each.kind != "brackets")
+            events = [each for each in inside if complement(each) or is_event(each)]
+            events = [each for each in events if not any(_is_within(each, other) for other in events)]
             turned = [
                 self.put(
                     each, of(inner) if (inner := complement(each)) and inner.end else rf"\bar{{{of(each)}}}"
@@ -279,30 +225,18 @@ class Editor:
                 for each in events
             ]
             yield from ([*changes] for size in (1, 2) for changes in combinations(turned, size))
-        runs = [
-            _stretch(*run)
-            for term in self.terms
-            for run in self.factors(term)
-            if not is_series(run[0]) and not as_derivative(run[0])
-        ]
+        factors = [run for term in self.terms for run in self.factors(term) if not as_derivative(run[0])]
+        runs = [_stretch(*run) for run in factors if not is_series(run[0])]
         exponents = [each for each in self.sums if self.written.text[: each.start].rstrip(" {").endswith("^")]
         names = [each for each in pieces(self.side) if not is_prefix(each)]
-        called = [
-            _stretch(*run)
-            for term in self.terms
-            for run in self.factors(term)
-            if run[0] is not run[1] and not as_derivative(run[0])
-        ]
+        called = [_stretch(*run) for run in factors if run[0] is not run[1]]
         arguments = [each for node in self.nodes if node.kind == "list" for each in node.operands("list")]
         for group in (exponents, called, arguments):
             yield from self._exchanges(group)
         for first, second in combinations(dict.fromkeys(names), 2):
             if first.script("_") == second.script("_") or first.base == second.base:
-                yield [
-                    self.put(each, of(second if each == first else first))
-                    for each in names
-                    if each in (first, second)
-                ]
+                other = {first: second, second: first}
+                yield [self.put(each, of(other[each])) for each in names if each in other]
         yield from self._exchanges([each for each in runs if each.kind != "number"])
 
     def _exchanges(self, nodes: Sequence[Node]) -> Iterator[Edit]:
@@ -339,13 +273,8 @@ class Editor:
                     content = piece.base.parts[0]
                     yield [(piece.base.start, piece.base.end, of(content))]
                     if len(inner := content.operands("sum")) > 1 and not piece.scripts:
-                        yield [
-                            self.put(
-                                piece,
-                                _brackets(of(content, inner[-2]))
-                                + self.written.text[inner[-2].end : content.end],
-                            )
-                        ]
+                        last_term = self.written.text[inner[-2].end : content.end]
+                        yield [self.put(piece, _brackets(of(content, inner[-2])) + last_term)]
 
     def powers(self) -> Iterator[Edit]:
         """A power that should cover more, or a difference whose terms should each have it."""
@@ -377,36 +306,20 @@ class Editor:
             runs = self.factors(term)
             for first, last in runs if len(runs) > 1 else ():
                 if not is_series(first) and not is_derivative(first) and first.word != r"\int":
-                    before = next(
-                        (
-                            mark
-                            for mark, after in pairwise(term.parts)
-                            if after is first and mark.kind == "mark"
-                        ),
-                        first,
-                    )
+                    preceding = (mark for mark, after in pairwise(term.parts) if after is first)
+                    before = next((mark for mark in preceding if mark.kind == "mark"), first)
                     yield [(before.start, last.end, "")]
             for piece in term.items("term"):
                 if piece.kind == "fraction" and not is_derivative(piece):
-                    yield (
-                        [self.put(piece, self.bracketed(piece.parts[0]))]
-                        if piece.parts[0].text != "1" or len(runs) == 1
-                        else []
-                    )
+                    is_worth = piece.parts[0].text != "1" or len(runs) == 1
+                    yield [self.put(piece, self.bracketed(piece.parts[0]))] if is_worth else []
                 if piece.kind == "root":
                     yield [self.put(piece, self.bracketed(piece.parts[0]))]
-                if (
-                    piece.scripts
-                    and piece.scripts[-1].text == "^"
-                    and piece.scripts[-1].parts[0].kind == "number"
-                    and not is_prefix(piece)
-                ):
-                    power = int(float(piece.scripts[-1].parts[0].text.replace(",", ".")))
-                    yield from (
-                        [(piece.scripts[-1].start, piece.end, f"^{{{new}}}" * (new != 1))]
-                        for new in (power - 1, power + 1)
-                        if new
-                    )
+                top = piece.scripts[-1] if piece.scripts else Node("")
+                if top.text == "^" and top.parts[0].kind == "number" and not is_prefix(piece):
+                    power = int(float(top.parts[0].text.replace(",", ".")))
+                    for new in filter(None, (power - 1, power + 1)):
+                        yield [(top.start, piece.end, f"^{{{new}}}" * (new != 1))]
 
     def lost_powers(self, exponents: Sequence[str]) -> Iterator[Edit]:
         for first, second, *_ in (term.parts for term in self.terms if term.kind == "term"):
@@ -446,14 +359,10 @@ class Editor:
             for first, last in self.factors(term):
                 if last.scripts and last.scripts[-1].spelling.removeprefix("^") in _TRANSPOSES:
                     yield [(last.scripts[-1].start, last.end, "")]
-                    yield from (
-                        [
-                            (last.scripts[-1].start, last.end, ""),
-                            (after.end, after.end, self.written.of(last.scripts[-1])),
-                        ]
-                        for _, after in self.factors(term)
-                        if after is not last and not after.script("^")
-                    )
+                    for _, after in self.factors(term):
+                        if after is not last and not after.script("^"):
+                            moved = after.end, after.end, self.written.of(last.scripts[-1])
+                            yield [(last.scripts[-1].start, last.end, ""), moved]
                 elif not last.script("^") and last.kind != "number" and not is_prefix(first):
                     yield [(last.end, last.end, r"^\top")]
 
@@ -463,13 +372,10 @@ class Editor:
         found = [each for side in self.sides for each in pieces(side) if not is_prefix(each)]
         found = [each for each in found if each.scripts or each not in self.indexing]
         for old in (each for each in pieces(self.side) if each in found):
-            yield from (
-                [self.put(old, of(new))]
-                for new in dict.fromkeys(found)
-                if new != old
-                and (new.base == old.base) == same_letter
-                and _operations(new) == _operations(old)
+            kin = (
+                new for new in dict.fromkeys(found) if new != old and (new.base == old.base) == same_letter
             )
+            yield from ([self.put(old, of(new))] for new in kin if _operations(new) == _operations(old))
 
     def chances(self) -> Iterator[Edit]:
         """A probability in place of that of the opposite event."""
@@ -505,18 +411,8 @@ class Editor:
         is_glued = (first.base.kind in ("number", "brackets") and not scale.endswith(("}", ")"))) or (
             first.kind == "fraction" and scale.isdigit()
         )
-        return [
-            self.put(
-                term,
-                scale
-                + (
-                    r" \cdot "
-                    if is_glued and not (scale.isdigit() and first.base.kind == "brackets")
-                    else " "
-                )
-                + self.bracketed(term),
-            )
-        ]
+        needs_dot = is_glued and not (scale.isdigit() and first.base.kind == "brackets")
+        return [self.put(term, scale + (r" \cdot " if needs_dot else " ") + self.bracketed(term))]
 
     def with_term(self, whole: Node, term: str) -> Edit:
         return [self.put(whole, f"{self.written.of(whole)} {term}")]
@@ -528,11 +424,8 @@ def _joined(first: str, second: str) -> str:
 
 
 def is_derivative(piece: Node) -> bool:
-    return (
-        piece.base.kind == "fraction"
-        and piece.base.parts[1].items("term")[0].word in ("d", r"\partial")
-        and bool(as_derivative(piece))
-    )
+    below = piece.base.parts[1].items("term")[0].word if piece.base.kind == "fraction" else ""
+    return below in ("d", r"\partial") and bool(as_derivative(piece))
 
 
 def _stretch(first: Node, last: Node) -> Node:
@@ -547,3 +440,7 @@ def _brackets(text: str) -> str:
 def _operations(piece: Node) -> tuple[Node | None, bool]:
     """What is done to a name, beyond its indices."""
     return piece.script("^"), Node("mark", "!") in piece.parts
+
+
+def _is_within(part: Node, whole: Node) -> bool:
+    return part is not whole and part in whole.walk() and whole.start <= part.start < whole.end

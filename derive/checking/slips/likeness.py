@@ -10,18 +10,14 @@ def outline(node: Node) -> str:
     node = node.bare
     if node.kind == "sum":
         signs = [before.text * (before.kind == "mark") for before in (Node(""), *node.parts)]
-        parts = sorted(
-            sign.strip("+") + outline(part)
-            for sign, part in zip(signs, node.parts, strict=False)
-            if part.kind != "mark"
-        )
+        signed = zip(signs, node.parts, strict=False)
+        parts = sorted(sign.strip("+") + outline(part) for sign, part in signed if part.kind != "mark")
     elif node.kind == "term":
         parts = [outline(part) for part in node.parts if part.kind != "mark" or part.text not in ".*"]
         # Matrices do not commute, and a function stays before its argument.
+        named = (part for part in node.parts if part.kind not in ("number", "mark"))
         commutes = all(
-            part.kind in ("number", "mark")
-            or (len(part.word) == 1 and part.word.islower() and "top" not in part.spelling)
-            for part in node.parts
+            len(each.word) == 1 and each.word.islower() and "top" not in each.spelling for each in named
         )
         parts = sorted(parts) if commutes and not any(part.text == "/" for part in node.parts) else parts
     else:

@@ -88,11 +88,8 @@ class Omissions:
         places += [("term", whole) for whole in editor.sums[:MOST_PLACES] if letters(whole)]
         self.is_solved = _gap(goal) is not None
         self.is_numeric = not letters(editor.side) or (self.is_solved and _is_constant(goal))
-        self.found = (
-            list(_solved(editor, places, goal, list(self.quantities), taken, restate, effort))
-            if self.is_solved
-            else []
-        )
+        solved = _solved(editor, places, goal, list(self.quantities), taken, restate, effort)
+        self.found = list(solved) if self.is_solved else []
 
     def _edits(self, found: Iterable[tuple[_Guess, Slip, Node]]) -> Iterator[tuple[Slip, Edit]]:
         for guess, slip, place in islice(found, MOST_TRIES):
@@ -107,24 +104,13 @@ class Omissions:
                 cancelled = [each for each in guess.below if each in written or written in each] + [
                     each for each in guess.above if each in denominators
                 ]
-                undoes = (
-                    len(cancelled) > 1
-                    or any(len(each) > 8 for each in cancelled)
-                    or (bool(cancelled) and len(guess.above + guess.below) > 1)
-                )
+                is_much = len(cancelled) > 1 or any(len(each) > 8 for each in cancelled)
+                undoes = is_much or (bool(cancelled) and len(guess.above + guess.below) > 1)
             is_compound = len(guess.above + guess.below) + (abs(guess.number) != 1) > 1
-            is_chance = self.is_numeric and (
-                is_compound or abs(guess.number) not in _ROUND_FACTORS
-            )  # any two numbers have a ratio
-            if (
-                not undoes
-                and not is_chance
-                and not any(
-                    self.editor.written.of(self.editor.sides[1]) in each
-                    for each in guess.above
-                    if len(each) > 6
-                )
-            ):
+            # Any two numbers have a ratio.
+            is_chance = self.is_numeric and (is_compound or abs(guess.number) not in _ROUND_FACTORS)
+            other_side = self.editor.written.of(self.editor.sides[1])
+            if not (undoes or is_chance or any(other_side in each for each in guess.above if len(each) > 6)):
                 yield slip, _edit(self.editor, slip, place, guess)
 
     def plain(self) -> Iterator[tuple[Slip, Edit]]:
@@ -133,11 +119,8 @@ class Omissions:
             each for each in self.found if len(each[0].above + each[0].below) < 2 and not each[0].rest
         )
         if not self.is_solved:
-            yield from self._edits(
-                (_Guess(number), "factor", term)
-                for number in (Fraction(2), Fraction(1, 2))
-                for term in self.terms
-            )
+            usual = (_Guess(Fraction(2)), _Guess(Fraction(1, 2)))
+            yield from self._edits((guess, "factor", term) for guess in usual for term in self.terms)
 
     def compound(self) -> Iterator[tuple[Slip, Edit]]:
         yield from self._edits(self.found)
@@ -183,22 +166,16 @@ def _closed(side: sympy.Expr, givens: Givens) -> sympy.Expr:
 
 def _is_constant(goal: Goal) -> bool:
     gaps = [_value(Evaluation(goal.givens, point, DIGITS), _gap(goal)) for point in islice(_points(goal), 2)]
-    return (
-        len(gaps) == 2
-        and math.isclose(*gaps)
-        and all(str(name).startswith("P(") for name in goal.givens.dependencies(goal.relation))
-    )
+    are_chances = all(str(name).startswith("P(") for name in goal.givens.dependencies(goal.relation))
+    return len(gaps) == 2 and math.isclose(*gaps) and are_chances
 
 
 def _gap(goal: Goal) -> sympy.Expr | None:
     """What is 0 where the claim holds. At a smooth minimum, that is the slope."""
     if minimum := as_minimum(goal.relation, goal.givens):
         body, variable, _, _ = split_binder(minimum[0])
-        return (
-            None
-            if body.has(sympy.Abs)
-            else At(derivative(body, variable), (variable, minimum[1], minimum[1]))
-        )
+        _, place = minimum
+        return None if body.has(sympy.Abs) else At(derivative(body, variable), (variable, place, place))
     return goal.relation.lhs - goal.relation.rhs if isinstance(goal.relation, sympy.Eq) else None
 
 
@@ -207,13 +184,8 @@ def _edit(editor: Editor, slip: str, place: Node, guess: _Guess) -> Edit:
     if slip == "term":
         return editor.with_term(place, guess.term())
     first = place.items("term")[0]
-    if (
-        first.kind == "number"
-        and first.text.isdigit()
-        and not guess.above + guess.below
-        and (whole := guess.number * int(first.text)).denominator == 1
-        and whole > 0
-    ):
+    is_number = first.kind == "number" and first.text.isdigit() and not guess.above + guess.below
+    if is_number and (whole := guess.number * int(first.text)).denominator == 1 and whole > 0:
         return [editor.put(first, "" if whole == 1 and first is not place else str(whole))]
     return editor.with_factor(place, f"(-{above or 1})" if guess.number < 0 else above, below)
 
@@ -221,45 +193,24 @@ def _edit(editor: Editor, slip: str, place: Node, guess: _Guess) -> Edit:
 def _quantities(editor: Editor, statement: Statement) -> dict[str, Node]:
     """What may be missing, as text that can stand in a product."""
     written, texts = editor.written, []
-    runs = [
-        run
-        for term in editor.terms
-        for run in editor.factors(term)
-        if letters(run[0]) and not is_series(run[0])
-    ]
+    factors = (run for term in editor.terms for run in editor.factors(term))
+    runs = [run for run in factors if letters(run[0]) and not is_series(run[0])]
     texts += [written.of(each) for side in editor.sides for each in pieces(side) if not is_prefix(each)]
-    texts += [
-        written.of(each.base)
-        for side in editor.sides
-        for each in pieces(side)
-        if each.script("^") and not each.script("_")
-    ]
+    names = (each for side in editor.sides for each in pieces(side))
+    texts += [written.of(each.base) for each in names if each.script("^") and not each.script("_")]
     nodes = [node for side in editor.sides for node in side.walk()]
-    texts += [
-        written.of(last)
-        for node in nodes
-        if is_series(node) and (last := node.script("^")) and last.kind == "name"
-    ]
+    uppers = (node.script("^") for node in nodes if is_series(node))
+    texts += [written.of(last) for last in uppers if last and last.kind == "name"]
     for source, node in statement.sources:
-        texts += [
-            source[each.start : each.end]
-            for each in pieces(node)
-            if not is_prefix(each) and not each.script("^")
-        ]
+        plain = (each for each in pieces(node) if not is_prefix(each) and not each.script("^"))
+        texts += [source[each.start : each.end] for each in plain]
     texts += [written.of(*run) for run in runs] + [
         editor.bracketed(each) for each in editor.sums if letters(each) and each not in editor.sides
     ]
     for operator in (node for node in nodes if is_series(node) and node.scripts):
-        indexed = [
-            each
-            for each in pieces(Node("list", "", editor.sides))
-            if set(bound_by(operator)) & set(each.walk()) - {each}
-        ]
-        texts += [
-            rf"\left({written.of(operator)} {written.of(each)}\right)"
-            for each in indexed
-            if not is_prefix(each)
-        ]
+        own, every = set(bound_by(operator)), pieces(Node("list", "", editor.sides))
+        indexed = [each for each in every if own & set(each.walk()) - {each} and not is_prefix(each)]
+        texts += [rf"\left({written.of(operator)} {written.of(each)}\right)" for each in indexed]
     texts += _joint(editor)
     texts = list(dict.fromkeys(texts))[:MOST_QUANTITIES]
     texts += [f"(1 - {text})" for text in texts[:12]] + [rf"\log({text})" for text in texts[:6]]
@@ -295,13 +246,8 @@ def _indexed_factors(editor: Editor, statement: Statement) -> Iterator[Edit]:
     ]
     for term in editor.terms:
         around = [each for each in editor.terms if each.start <= term.start and term.end <= each.end]
-        bound = {
-            name
-            for each in around
-            for part in each.items("term")
-            if is_series(part)
-            for name in bound_by(part)
-        }
+        operators = (part for each in around for part in each.items("term") if is_series(part))
+        bound = {name for part in operators for name in bound_by(part)}
         for text in dict.fromkeys(
             text for each, text in texts if bound & set(each.walk()) - {each} and not is_prefix(each)
         ):
@@ -329,10 +275,9 @@ def _solved(
     for slip, place in places if len(points) == POINTS else ():
         if not effort.spend(POINTS):
             break
+        as_factor = slip == "factor"
         edit = (
-            editor.with_factor(place, rf"{HOLE} \cdot")
-            if slip == "factor"
-            else editor.with_term(place, f"+ {HOLE}")
+            editor.with_factor(place, rf"{HOLE} \cdot") if as_factor else editor.with_term(place, f"+ {HOLE}")
         )
         statement = restate(editor.written.edited(edit).replace(r"\cdot \cdot", r"\cdot"))
         try:
@@ -341,22 +286,15 @@ def _solved(
             continue
         if holed and (gap := _gap(holed)) is not None:
             if _is_in_exponent(gap) and isinstance(holed.relation, sympy.Eq):
-                gaps = [
-                    sympy.log(holed.relation.lhs / holed.relation.rhs, evaluate=False),
-                    gap,
-                ]  # the first is linear
+                # The first is linear.
+                gaps = [sympy.log(holed.relation.lhs / holed.relation.rhs, evaluate=False), gap]
             else:
                 gaps = [gap]
             start = Fraction(slip == "factor")
-            holes = (
-                next(
-                    filter(
-                        None, (_hole(each, Evaluation(holed.givens, point, DIGITS), start) for each in gaps)
-                    ),
-                    0.0,
-                )
-                for point in points
+            tries = (
+                (_hole(each, Evaluation(holed.givens, at, DIGITS), start) for each in gaps) for at in points
             )
+            holes = (next(filter(None, each), 0.0) for each in tries)
             if len(values := list(takewhile(bool, holes))) == POINTS:
                 guesses = list(islice(_guesses(values, table), 4))
                 guesses += islice(_sums(values, table), 3) if slip == "term" else ()

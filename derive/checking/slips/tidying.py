@@ -49,14 +49,9 @@ def _is_bracket(hint: Written, change: Change) -> bool:
 
 def nesting(node: Node) -> int:
     """How many fractions stand directly inside another."""
-    return sum(
-        piece.kind == "fraction" and not is_derivative(piece)
-        for each in node.walk()
-        if each.kind == "fraction"
-        for part in each.parts
-        for term in part.operands("sum")
-        for piece in term.items("term")
-    )
+    halves = (part for each in node.walk() if each.kind == "fraction" for part in each.parts)
+    inside = (piece for part in halves for term in part.operands("sum") for piece in term.items("term"))
+    return sum(piece.kind == "fraction" and not is_derivative(piece) for piece in inside)
 
 
 def _squeezed(text: str) -> str:

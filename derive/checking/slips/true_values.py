@@ -25,13 +25,8 @@ def is_bare(side: Node) -> bool:
     is_one = (
         len(parts) == 1 or size.kind == "fraction" or (len(size.parts) == 3 and size.parts[1].text == "/")
     )
-    return (
-        len(sign) < 2
-        and is_one
-        and all(
-            part.base.kind == "number" and all(each.text == "%" for each in part.scripts) for part in parts
-        )
-    )
+    is_plain = all(each.base.kind == "number" and all(s.text == "%" for s in each.scripts) for each in parts)
+    return len(sign) < 2 and is_one and is_plain
 
 
 def edits(verdict: Verdict, editor: Editor) -> Iterator[tuple[Slip | None, Edit]]:

@@ -35,13 +35,9 @@ def read(node: Node, scope: Scope) -> Tensor:
         return scripted(
             _norm(scope.value(content), kind, scope), [each for each in scripts if each.text != "_"], scope
         )
-    if (
-        shape in ("[[", ".|")
-        and node.script("_")
-        and (above := node.script("^"))
-        and not above.spelling.endswith(("T", "top", "-1"))
-        and any(each.word == r"\int" for each in scope.survey.nodes)
-    ):
+    above = node.script("^") if shape in ("[[", ".|") and node.script("_") else None
+    has_ends = above and not above.spelling.endswith(("T", "top", "-1"))
+    if has_ends and any(each.word == r"\int" for each in scope.survey.nodes):
         return between(content, node, scope)
     if shape == ".|":
         return evaluated([Node("brackets", "{", (content,))], node, scope)
@@ -101,11 +97,8 @@ def _as_decimal(content: Node) -> Node | None:
         return None
     first, _, part = content.parts
     *sign, whole = first.items("sum")
-    return (
-        joined("sum", [*sign, Node("number", f"{whole.text}.{part.text}")])
-        if whole.end + 1 == part.start
-        else None
-    )
+    number = Node("number", f"{whole.text}.{part.text}")
+    return joined("sum", [*sign, number]) if whole.end + 1 == part.start else None
 
 
 def _magnitude(value: Tensor, scope: Scope) -> Tensor:
@@ -119,11 +112,8 @@ def _magnitude(value: Tensor, scope: Scope) -> Tensor:
 def _norm(value: Tensor, kind: Node | None, scope: Scope) -> Tensor:
     shapes = scope.shapes
     if len(value.axes) == 2 and (kind is None or kind.spelling not in ("F", "Fro", "fro")):
-        scope.caveats.note(
-            "the norm of a matrix is that of Frobenius"
-            if kind is None or kind.spelling == "2"
-            else "the norm of a matrix is taken over its entries"
-        )
+        how = "that of Frobenius" if kind is None or kind.spelling == "2" else "taken over its entries"
+        scope.caveats.note(f"the norm of a matrix is {how}")
         scope.caveats.minor_doubt("a matrix has several norms, and this one was read entry by entry")
     if kind is None or kind.spelling in ("2", "F", "Fro", "fro"):
         return Tensor(sympy.sqrt(shapes.summed(value.map(lambda entry: entry**2))))
@@ -156,12 +146,8 @@ def vector(items: Sequence[Node], scope: Scope) -> Tensor:
     unknown = [span for span in spans if scope.shapes.is_unknown(span)]
     axis = scope.shapes.axis()
     if len(unknown) == 1:  # its length is what the others leave
-        left = (
-            axis.span[1]
-            - axis.span[0]
-            + 1
-            - sum(last - first + 1 for first, last in spans if (first, last) != unknown[0])
-        )
+        taken = sum(last - first + 1 for first, last in spans if (first, last) != unknown[0])
+        left = axis.span[1] - axis.span[0] + 1 - taken
         scope.shapes.unify(unknown[0], (S.One, left))
         spans = list(map(scope.shapes.root, spans))
     size = sympy.Add(*(last - first + 1 for first, last in spans))
@@ -244,24 +230,17 @@ def evaluated(parts: Parts, bar: Node, scope: Scope) -> Tensor:
 def between(function: Node, ends: Node, scope: Scope) -> Tensor:
     """[F]ₐᵇ, in the variable that is written at an end or that the claim integrates over."""
     first, last = ends.script("_") or ends, ends.script("^") or ends
-    integrands = (
-        node.parts[place + 1 :]
-        for node in scope.survey.nodes
-        for place, part in enumerate(node.parts)
-        if part.word == r"\int"
-    )
+    placed = ((node, place, part) for node in scope.survey.nodes for place, part in enumerate(node.parts))
+    integrands = (node.parts[place + 1 :] for node, place, part in placed if part.word == r"\int")
     options = {tail[1] for parts in integrands if (tail := split_at_differential(parts)[1])}
-    options = (
-        {first.parts[0]}
-        if first.kind == "relation"
-        else {each for each in options if each.word in letters(function)}
-    )
+    options = {each for each in options if each.word in letters(function)}
+    options = {first.parts[0]} if first.kind == "relation" else options
     if len(options) != 1:
         raise Unreadable(
             f"nothing says in which variable {function.spelling} is evaluated: write it at the lower end"
         )
     symbol = scope.shapes.symbol("x", integer=False)
-    with scope.bound(scope.binding(options.pop(), Tensor(symbol))):
+    with scope.valued(options.pop(), symbol):
         value = scope.scalar(function)
     lower, upper = (scope.scalar(each.items("relation")[-1]) for each in (first, last))
     at = [

@@ -31,9 +31,8 @@ from derive.reading.expressions.functions import (
     is_argument,
     is_function,
     primes,
-    with_arguments,
 )
-from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, arguments, calls, pieces
+from derive.reading.symbols.facts import EXPECTATIONS, WITH_DENSITY, arguments, calls, pieces
 from derive.reading.symbols.names import Reference, letters, stem
 from derive.reading.symbols.operators import is_prefix
 from derive.reading.symbols.survey import MATRIX_FUNCTIONS
@@ -50,11 +49,8 @@ def read(parts: Parts, scope: ModelScope) -> Factor | None:
     reference = scope.survey.reference(head)
     if reference is None:
         return _composed(head, rest, scope)
-    bracket = (
-        rest[0]
-        if rest and rest[0].base.kind == "brackets" and rest[0].base.text in ("((", "[[", "setset")
-        else None
-    )
+    is_called = rest and rest[0].base.kind == "brackets" and rest[0].base.text in ("((", "[[", "setset")
+    bracket = rest[0] if is_called else None
     name = reference.name
     if head.word == "log":  # a given about it only settles its base
         return _usual(head, bracket, rest, scope)
@@ -62,15 +58,14 @@ def read(parts: Parts, scope: ModelScope) -> Factor | None:
         if rest[1:] and rest[1].base.text == "((" and stem(bracket.base.parts[0]) in scope.stated.functions:
             raise Unreadable(f"{head.spelling}{bracket.spelling} may be a composition: write it as f(g(x))")
         return scripted(call(reference, bracket, scope), bracket.scripts, scope), rest[1:]
-    if scope.knows(name, len(reference.indices)) and head.word not in (*PROBABILITIES, "p", "Gamma"):
+    if scope.knows(name, len(reference.indices)) and head.word not in (*WITH_DENSITY, "Gamma"):
         return _with_idle_arguments(reference, head, bracket, rest, scope)
-    if (
+    is_sigma = (
         scope.is_prose
-        and bracket
         and head.word == "sigma"
         and name not in scope.survey.variables | scope.survey.functions
-        and not scope.survey.rank(stem(bracket.base.parts[0]) or name)
-    ):
+    )
+    if is_sigma and bracket and not scope.survey.rank(stem(bracket.base.parts[0]) or name):
         scope.caveats.note("σ is the logistic function")
         return _usual(head.with_part(head.base, Node("name", "sigmoid")), bracket, rest, scope)
     if head.word in EXPECTATIONS and (reach := expectation.reach(head, bracket, rest, scope)):
@@ -83,15 +78,8 @@ def read(parts: Parts, scope: ModelScope) -> Factor | None:
         return _usual(head, bracket, rest, scope)
     if bracket is None:
         return None
-    readers = (
-        _extreme,
-        probability.read,
-        expectation.read,
-        distributions.density,
-        distributions.divergence,
-        _customary,
-        _unknown,
-    )
+    of_chance = (probability.read, expectation.read, distributions.density, distributions.divergence)
+    readers = (_extreme, *of_chance, _customary, _unknown)
     value = next(filter(None, (reader(head, bracket, scope) for reader in readers)), None)
     return (scripted(value, bracket.scripts, scope), rest[1:]) if value else None
 
@@ -117,7 +105,7 @@ def _composed(head: Node, rest: Parts, scope: ModelScope) -> Factor | None:
     if not own or inside or any(each.text == "'" for each in head.scripts) or not is_argument(rest[0], scope):
         return None
     called = {id(each): Node("brackets", "{", (joined("term", [each, argument]),)) for each in own}
-    return scripted(scope.value(with_arguments(head, called)), rest[0].scripts, scope), rest[1:]
+    return scripted(scope.value(head.with_parts(called)), rest[0].scripts, scope), rest[1:]
 
 
 def _is_product(reference: Reference, bracket: Node, scope: ModelScope) -> bool:
@@ -135,14 +123,9 @@ def _with_idle_arguments(
     if bracket is None or definition is None or (reference.name, len(reference.indices)) in scope.bindings:
         return None
     inside = [each for _, each in arguments(bracket)]
+    named, used = (each for each in inside if not each.is_dots), scope.mentions(definition.body)
     if all(
-        each.is_dots
-        or (
-            stem(each)
-            and not each.script("^")
-            and scope.survey.letter(each).lower() in scope.mentions(definition.body)
-        )
-        for each in inside
+        stem(each) and not each.script("^") and scope.survey.letter(each).lower() in used for each in named
     ):
         return scripted(scope.constructs.piece(head, scope), bracket.scripts, scope), rest[1:]
     is_number = inside[0].kind == "number"
@@ -195,15 +178,15 @@ def _usual(head: Node, bracket: Node | None, rest: Parts, scope: ModelScope) -> 
         raise Unreadable(f"{head.spelling} is not known")
     if word in elementary.OF_ARRAYS and order != 0:
         raise Unreadable(f"the derivative {head.spelling} is not known")
+    is_diagonal = word == "diag" and not scripts
     if (
-        word == "diag"
+        is_diagonal
         and bracket
-        and not scripts
         and bracket.base.parts[0].kind != "list"
         and not scope.value(bracket.base).axes
     ):
         index, axis = series.implicit_index([bracket.base], scope), scope.shapes.axis()  # diag(pᵢ)
-        with scope.bound(scope.binding(index, Tensor(axis.symbol))):
+        with scope.valued(index, axis.symbol):
             matrix = elementary.diagonal(Tensor(scope.scalar(bracket.base), axis), scope)
         return scripted(matrix, [each for each in bracket.scripts if each.text != "_"], scope), rest[1:]
     argument, after, left = _argument(word, bracket, rest, scope)
@@ -226,11 +209,8 @@ def _with_angles(word: str, argument: Expr, scope: ModelScope) -> Callable[[Expr
     takes_angle = word in _CIRCULAR and argument.is_Rational
     gives_angle = word.removeprefix("arc").removeprefix("a") in _CIRCULAR and word not in _CIRCULAR
     has_radians = any(each.word == "pi" or each.text == "°" for each in scope.survey.claim.walk())
-    if (
-        (takes_angle or (gives_angle and argument.is_number))
-        and not has_radians
-        and scope.choose.excuse("degrees", "angles are in degrees: write ° after them")
-    ):
+    has_angle = (takes_angle or (gives_angle and argument.is_number)) and not has_radians
+    if has_angle and scope.choose.excuse("degrees", "angles are in degrees: write ° after them"):
         return lambda value: function(value * degree) if takes_angle else function(value) / degree
     return function
 
@@ -344,22 +324,15 @@ def _unknown(head: Node, bracket: Node, scope: ModelScope) -> Tensor | None:
         scope.caveats.doubt(f"{name} may be a function, and has no definition")
         if reference.rest[0].spelling == "^-1" and not survey.rank(name):
             raise Unreadable(f"the function {name} has no definition")
+    is_scripted = reference.rest and reference.rest[0].text != "'"
     if len(inside) == 1 and (
-        (reference.rest and reference.rest[0].text != "'")
-        or scope.provider(reference.name, scope.indices(reference))
-        or survey.rank(name)
+        is_scripted or scope.provider(reference.name, scope.indices(reference)) or survey.rank(name)
     ):
         return None
-    if (
-        len(inside) == 1
-        and name in survey.variables
-        and not (stem(inside[0]) and head.word in (*USUAL_FUNCTIONS, "p", "q", "pi"))
-    ):
-        scope.caveats.doubts += (
-            [f"{name} may be a function, and has no definition"]
-            if stem(inside[0]) and not inside[0].script("^")
-            else []
-        )
+    is_factor = len(inside) == 1 and name in survey.variables
+    if is_factor and not (stem(inside[0]) and head.word in (*USUAL_FUNCTIONS, "p", "q", "pi")):
+        if stem(inside[0]) and not inside[0].script("^"):
+            scope.caveats.doubt(f"{name} may be a function, and has no definition")
         return None
     is_operator = head.word in ("o", "cal O") or (
         name.is_capital and head.word not in survey.size_letters | set("CDKMNT")

@@ -9,13 +9,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import sympy
-from sympy import Basic, Expr, KroneckerDelta, S, Symbol, oo
+from sympy import Basic, Expr, KroneckerDelta, S, oo
 
 from derive.algebra.domains import REALS, Domain, as_domain, integers
 from derive.algebra.operators import (
     Every,
 )
-from derive.reading.errors import ShapeMismatch, Unreadable
+from derive.reading.errors import Unreadable
 from derive.reading.symbols import facts
 from derive.reading.symbols.names import letters, stem
 from derive.reading.symbols.scope import Scope
@@ -105,23 +105,13 @@ def compare(left: Tensor, sign: str, right: Tensor, scope: Scope) -> Tensor:
     if sign not in COMPARISONS:
         raise Unreadable(f"the relation {sign} cannot be checked here")
     shapes = scope.shapes
-    if (
-        len(left.axes) == len(right.axes) == 1
-        and bool(left.rows) != bool(right.rows)
-        and scope.has_free_layout
-    ):
+    is_turned = len(left.axes) == len(right.axes) == 1 and bool(left.rows) != bool(right.rows)
+    if is_turned and scope.has_free_layout:
         right = right.transposed
     for side, other in ((left, right), (right, left)):
-        if (
-            side.axes
-            and not shapes.alike(side, other)
-            and (other.axes or (other.entry != 0 and sign in ("=", ":=")))
-        ):
-            raise ShapeMismatch(
-                f"the left side is {shapes.describe(left)}, and the right side is {shapes.describe(right)}",
-                "compare",
-                (left.form, right.form),
-            )
+        is_shaped = other.axes or (other.entry != 0 and sign in ("=", ":="))
+        if side.axes and not shapes.alike(side, other) and is_shaped:
+            raise shapes.mismatch("the left side is {}, and the right side is {}", "compare", left, right)
         if side.entry in shapes.spans and other.entry in shapes.spans:
             shapes.suggest(side.entry, shapes.spans[other.entry])
     return shapes.elementwise(
@@ -182,28 +172,14 @@ def read_set(node: Node, scope: Scope) -> Set:
         return whole._replace(excluded=(*whole.excluded, *map(scope.scalar, holes)))
     head = node.items("term")[0]
     if head.word in ("cal M", "M") and (sizes := head.script("_")):
-        if len(head.scripts) > 1 or [each.bare.word for each in node.items("term")[1:]] not in (
-            [],
-            ["bb R"],
-            ["R"],
-            ["bold R"],
-        ):
+        field = [each.bare.word for each in node.items("term")[1:]]
+        if len(head.scripts) > 1 or field not in ([], ["bb R"], ["R"], ["bold R"]):
             raise Unreadable(f"the set {node.spelling} is not known")
         found = [each for part in sizes.operands("list") for each in part.operands("term")]
         return Set(REALS, _axes(found * (3 - len(found)), scope))
-    marks = "".join(
-        each.parts[0].spelling
-        for each in node.scripts
-        if each.parts and each.parts[0].word.startswith(("mark", r"\star"))
-    )
-    sizes = next(
-        (
-            each.parts[0]
-            for each in node.scripts
-            if each.parts and not each.parts[0].word.startswith(("mark", r"\star")) and each.spelling != "_0"
-        ),
-        None,
-    )
+    scripts = {each: each.parts[0].word.startswith(("mark", r"\star")) for each in node.scripts if each.parts}
+    marks = "".join(each.parts[0].spelling for each in node.scripts if scripts.get(each))
+    sizes = next((each.parts[0] for each in scripts if not scripts[each] and each.spelling != "_0"), None)
     if node.word in ("bb S", "cal S", "S") and sizes:
         return Set(
             REALS, _axes([sizes] * 2, scope), structure={"": "symmetric", "+": "succeq"}.get(marks, "succ")
@@ -290,12 +266,8 @@ def _enclosed(node: Node, scope: Scope) -> Domain:
 def _enumerated(items: list[Node], scope: Scope) -> Domain:
     dots = next((place for place, item in enumerate(items) if item.is_dots), None)
     if dots is None:
-        values = [
-            side * scope.scalar(item.items("sum")[-1])
-            for item in items
-            if item.items("sum")[0].text == "+-"
-            for side in (1, -1)
-        ]
+        twofold = (item.items("sum")[-1] for item in items if item.items("sum")[0].text == "+-")
+        values = [side * scope.scalar(each) for each in twofold for side in (1, -1)]
         values += [scope.scalar(item) for item in items if item.items("sum")[0].text != "+-"]
         if not all(value.is_number for value in values):
             raise Unreadable("a listed set must hold numbers")
@@ -318,7 +290,7 @@ def span_of_size(size: Expr, scope: Scope) -> Span:
 
 
 def domain_of(variable: Node, scope: Scope) -> Domain:
-    return scope.granted.domains.get(Symbol(str(scope.reference(variable).name), real=True), REALS)
+    return scope.granted.domains.get(scope.symbol(variable), REALS)
 
 
 def narrowed(domain: Domain, variable: Node, below: Node, scope: Scope) -> Domain:

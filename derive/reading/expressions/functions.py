@@ -18,7 +18,7 @@ from derive.reading.expressions.arithmetic import (
 )
 from derive.reading.expressions.arithmetic.scripts import scripted
 from derive.reading.symbols import facts
-from derive.reading.symbols.facts import PROBABILITIES, arguments, call_parts, calls, pieces
+from derive.reading.symbols.facts import WITH_DENSITY, arguments, call_parts, calls, pieces
 from derive.reading.symbols.names import Name, Reference, Slot, letters, stem
 from derive.reading.symbols.scope import Binding, Definition, Scope
 from derive.reading.symbols.survey import is_only_subscripted
@@ -54,14 +54,9 @@ def definition_of(
     if bracket is None:
         return options[0] if len(options) == 1 else None
     actual = arguments(bracket)
-    is_density = name.letter in (*PROBABILITIES, "p", "pi", "q", "f", "B") and (
-        len(options) > 1
-        or any(
-            mark == "|"
-            for each in (actual, *(arguments(one.bracket) for one in options if one.bracket))
-            for mark, _ in each
-        )
-    )
+    lists = (actual, *(arguments(one.bracket) for one in options if one.bracket))
+    has_bar = any(mark == "|" for each in lists for mark, _ in each)
+    is_density = name.letter in (*WITH_DENSITY, "pi", "q", "f", "B") and (len(options) > 1 or has_bar)
     scored = []
     for option in reversed(options) if reverse else options:
         formal = arguments(option.bracket) if option.bracket else []
@@ -155,11 +150,8 @@ def _check_unrivalled(definition: Definition, bracket: Node, scope: Scope) -> No
     assert definition.bracket is not None
     name = definition.head.name
     others = [each for each in scope.stated.functions[name] if each != definition]
-    rivals = [
-        each
-        for each in others
-        if each.head == definition.head and definition_of(each.head, bracket, scope, reverse=True) == each
-    ]
+    namesakes = (each for each in others if each.head == definition.head)
+    rivals = [each for each in namesakes if definition_of(each.head, bracket, scope, reverse=True) == each]
     for left, sign, right in (
         each.parts for each in scope.survey.facts.constraints if each.kind == "relation"
     ):
@@ -195,7 +187,7 @@ def _check_covered(definition: Definition, parameter: Node, value: Expr, scope: 
     )
     if stem(parameter) and any(each.kind == "list" for each in givens):
         domain = conditions.domain_of(parameter, scope)
-        own = sympy.Symbol(str(scope.reference(parameter).name), real=True)
+        own = scope.symbol(parameter)
         reached = [value.subs(own, end) for end in (domain.lower, domain.upper)]
         gaps = [
             gap for each in reached if each.is_number for gap in (each - domain.lower, domain.upper - each)
@@ -218,23 +210,14 @@ def check_covered(body: Parts, variable: Node, ends: Sequence[Expr], scope: Scop
 def _parameters(formal: Node, actual: Node, scope: Scope) -> list[tuple[Node, Node]]:
     """What a call puts in place of what. From f(xᵢ), f(xⱼ) only changes the index."""
     if formal.kind == actual.kind == "relation" and formal.parts[1].text == "to":
-        return [
-            pair
-            for sides in zip(formal.parts[::2], actual.parts[::2], strict=False)
-            for pair in _parameters(*sides, scope)
-        ]
+        ends = zip(formal.parts[::2], actual.parts[::2], strict=False)
+        return [pair for sides in ends for pair in _parameters(*sides, scope)]
     if actual.kind == "relation" and [each.text for each in actual.parts[1::2]] != ["="]:
         raise Unreadable(f"{actual.spelling} is not an argument of a function")
     formal, actual = formal.items("relation")[-1], actual.items("relation")[-1]
     own, other = scope.survey.reference(formal), scope.survey.reference(actual)
-    if (
-        own
-        and other
-        and own.name == other.name
-        and own.rest == other.rest
-        and len(own.indices) == len(other.indices)
-        and all(map(stem, own.indices))
-    ):
+    is_same = own and other and own.name == other.name and own.rest == other.rest
+    if own and other and is_same and len(own.indices) == len(other.indices) and all(map(stem, own.indices)):
         return [pair for pair in zip(own.indices, other.indices, strict=True) if pair[0] != pair[1]]
     return [(formal, actual)]
 
@@ -244,7 +227,7 @@ def _body(definition: Definition, indices: Sequence[Expr], scope: Scope) -> Tens
     if not (index := definition.bracket.script("_")):
         return scope.written_out(definition, indices)
     axis = scope.shapes.axis()  # softmax(z)ₖ := … defines a vector by its entries
-    with scope.bound(scope.binding(index, Tensor(axis.symbol))):
+    with scope.valued(index, axis.symbol):
         return Tensor(_scalar(scope.written_out(definition, indices)), axis)
 
 
@@ -275,13 +258,9 @@ def _other_outcome(chance: Tensor, formal: Node, actual: Node, scope: Scope) -> 
     if scope.survey.letter(formal.parts[0]).lower() not in scope.survey.two_valued:
         scope.caveats.doubt(f"{formal.parts[0].spelling} was taken to have two values")
     same = sympy.KroneckerDelta(scope.scalar(outcome), scope.scalar(formal.parts[2]))
-    return chance.map(
-        lambda entry: (
-            sympy.Piecewise((entry, sympy.Eq(same, 1)), (1 - entry, True))
-            if same.is_number
-            else entry**same * (1 - entry) ** (1 - same)
-        )
-    )
+    if same.is_number:
+        return chance.map(lambda entry: sympy.Piecewise((entry, sympy.Eq(same, 1)), (1 - entry, True)))
+    return chance.map(lambda entry: entry**same * (1 - entry) ** (1 - same))
 
 
 def primes(written: Parts, scope: Scope) -> tuple[Expr, list[Node]]:
@@ -311,7 +290,7 @@ def _inverse(reference: Reference, definition: Definition, place: Node, scope: S
     if others or scope.value(parameter).axes:
         raise Unreadable(f"the inverse of {reference.name} is known only for a function of one number")
     symbol, domain = scope.shapes.symbol("x", integer=False), conditions.domain_of(parameter, scope)
-    with scope.bound(scope.binding(parameter, Tensor(symbol))):
+    with scope.valued(parameter, symbol):
         body = _body(definition, scope.indices(reference), scope)
     if body.axes:
         raise Unreadable(
@@ -354,17 +333,11 @@ def at_parameters(
     definition = definition_of(found, operand[1], scope)
     if definition is None or definition.bracket is None:
         return operand, {}
-    moving = {
-        scope.survey.letter(piece)
-        for each in variables
-        for piece in pieces(each.base if stem(each) else each)
-    }
+    bases = (each.base if stem(each) else each for each in variables)
+    moving = {scope.survey.letter(piece) for each in bases for piece in pieces(each)}
     formal, actual = ([each for _, each in arguments(one)] for one in (definition.bracket, operand[1]))
-    moved = [
-        (own, other)
-        for own, other in zip(formal, actual, strict=True)
-        if own != other and scope.survey.letter(own) in moving
-    ]
+    pairs = zip(formal, actual, strict=True)
+    moved = [(own, other) for own, other in pairs if own != other and scope.survey.letter(own) in moving]
     if not is_placed and moved:
         is_renamed = all(  # as θ₀ or θ̂ for θ
             (named := scope.survey.reference(other))
@@ -385,22 +358,14 @@ def at_parameters(
     bindings: dict[Slot, Binding] = {}
     for own, other in moved:
         bindings |= scope.binding(own, scope.value(other))
-    inside = with_arguments(operand[1].base.parts[0], {id(other): own for own, other in moved})
+    inside = operand[1].base.parts[0].with_parts({id(other): own for own, other in moved})
     bracket = replace(operand[1].base, parts=(inside,))
     return [operand[0], joined("piece", [bracket, *operand[1].scripts])], bindings
-
-
-def with_arguments(node: Node, new: dict[int, Node]) -> Node:
-    """By their places, since two arguments may be spelt alike."""
-    return new.get(id(node)) or replace(node, parts=tuple(with_arguments(each, new) for each in node.parts))
 
 
 def is_set_off(parts: Parts, end: int, scope: Scope) -> bool:
     """Whether anything shows that an operator may stop there. If not, stopping there is the usual slip."""
     after = joined("term", parts[end:])
-    return bool(
-        scope.is_prose
-        or parts[end].kind == "mark"
-        or parts[0].kind == "brackets"
-        or any(each.word in ("p", "P", "pi") or is_function(each, scope) for each, _ in facts.calls(after))
-    )
+    if scope.is_prose or parts[end].kind == "mark" or parts[0].kind == "brackets":
+        return True
+    return any(each.word in ("p", "P", "pi") or is_function(each, scope) for each, _ in facts.calls(after))

@@ -8,6 +8,7 @@ from sympy import KroneckerDelta, S
 from derive.reading.errors import Unreadable
 from derive.reading.expressions import brackets, conditions, functions
 from derive.reading.expressions.arithmetic import elementary, numbers
+from derive.reading.expressions.arithmetic.dots import UNCLEAR
 from derive.reading.expressions.arithmetic.products import run_value
 from derive.reading.expressions.arithmetic.scripts import power, scripted
 from derive.reading.expressions.chance.scope import ModelScope
@@ -46,20 +47,13 @@ def _atom(node: Node, scope: ModelScope) -> Tensor:
     if node.kind == "accent":
         name = Name(f"({node.parts[0].spelling})", marks=(f"_{node.text}",))
         return scope.free(name, [])
-    raise Unreadable(
-        "the pattern of the dots is not clear"
-        if node.is_dots
-        else f"{node.text or node.kind} has no meaning here"
-    )
+    raise Unreadable(UNCLEAR if node.is_dots else f"{node.text or node.kind} has no meaning here")
 
 
 def named(reference: Reference, node: Node, scope: ModelScope) -> Tensor:
     name, rest = reference.name, reference.rest
-    if (
-        name in scope.stated.functions
-        and not scope.knows(name, len(reference.indices))
-        and name.letter not in ("p", "P")
-    ):
+    is_function = name in scope.stated.functions and name.letter not in ("p", "P")
+    if is_function and not scope.knows(name, len(reference.indices)):
         return functions.call(reference, None, scope)
     if not scope.knows(name, len(reference.indices)) and (constant := _constant(reference, node, scope)):
         return scripted(constant, rest[name.letter in ("C", "A") :], scope)
@@ -67,18 +61,9 @@ def named(reference: Reference, node: Node, scope: ModelScope) -> Tensor:
         ("raised entry", name.letter), "", f"a superscript on {name.letter} picks an entry"
     ):
         return named(entry, node, scope)
-    if (
-        rest
-        and scope.survey.may_be_raised_index(reference)
-        and (
-            scope.survey.rank(name) == 1
-            or scope.choose(
-                "raised",
-                "a superscript that is summed over is a power",
-                "a superscript that is summed over is an index",
-            )
-        )
-    ):
+    ways = (f"a superscript that is summed over is {each}" for each in ("a power", "an index"))
+    may_be_index = rest and scope.survey.may_be_raised_index(reference)
+    if may_be_index and (scope.survey.rank(name) == 1 or scope.choose("raised", *ways)):
         return named(scope.survey.with_raised_index(reference), node, scope)
     if len(reference.indices) == 2 == scope.survey.rank(name) and rest and node.scripts[0] is rest[0]:
         way = f"{node.spelling} is an entry of the power of {name}"
@@ -100,13 +85,8 @@ def _constant(reference: Reference, node: Node, scope: ModelScope) -> Tensor | N
     name, survey, below = reference.name, scope.survey, node.script("_")
     if name == Name("e") and not below and (reference.rest or not survey.is_variable("e")):
         return Tensor(S.Exp1)
-    if (
-        name.letter in ("C", "A")
-        and below
-        and reference.rest
-        and (above := node.script("^"))
-        and _may_count(node, scope)
-    ):
+    above = node.script("^") if name.letter in ("C", "A") and reference.rest else None
+    if below and above and _may_count(node, scope):
         total, chosen = scope.whole(below, "count"), scope.whole(above, "count")
         return Tensor(
             elementary.binomial(total, chosen) * (elementary.factorial(chosen) if name.letter == "A" else 1)
@@ -146,8 +126,5 @@ def _may_count(node: Node, scope: ModelScope) -> bool:
         piece.script("_") and piece.script("^") and not scope.survey.is_transposed(piece) for piece in own
     ) or scope.survey.rank_of_letter(node.word):
         return False
-    return not scope.choose(
-        ("counts", node.word),
-        f"{node.word} with two scripts counts choices",
-        f"{node.word} with two scripts is a power",
-    )
+    ways = (f"{node.word} with two scripts {each}" for each in ("counts choices", "is a power"))
+    return not scope.choose(("counts", node.word), *ways)

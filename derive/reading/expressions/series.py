@@ -18,7 +18,7 @@ from derive.reading.symbols.operators import free_letters
 from derive.reading.symbols.scope import Binding
 from derive.reading.symbols.survey import bound_by, is_series
 from derive.reading.symbols.tensors import Factor, Span, Tensor
-from derive.reading.syntax import Node, Parts, joined
+from derive.reading.syntax import Node, Parts, first_place, joined
 
 _PLACE = Node("name", "#")
 
@@ -38,13 +38,8 @@ def read(parts: Parts, scope: ModelScope) -> Factor | None:
     is_sum = operator.word in (r"\sum", "Sigma")
     variables = bound_by(operator) or _summed_entry(operator, scope) or [implicit_index(rest, scope)]
     own = {scope.survey.letter(each) for each in variables}
-    end = next(
-        (
-            place
-            for place, part in enumerate(rest)
-            if is_series(part) and own & letters(joined("list", bound_by(part) or variables))
-        ),
-        len(rest),
+    end = first_place(
+        is_series(each) and own & letters(joined("list", bound_by(each) or variables)) for each in rest
     )
     while end < len(rest) and end and (rest[end - 1].kind == "mark" or rest[end - 1].word in ("log", "ln")):
         end -= 1
@@ -101,14 +96,13 @@ def _end_of_product(operator: Node, body: Parts, own: set[str], scope: ModelScop
 
 
 def implicit_index(body: Parts, scope: ModelScope) -> Node:
-    found = [
+    indices = (
         index
-        for piece in facts.pieces(joined("term", body or [_PLACE]))
-        for index in scope.reference(piece).indices
-        if is_small_latin(index)
-        and index.kind == "name"
-        and (scope.reference(index).name, 0) not in scope.bindings
-    ]
+        for each in facts.pieces(joined("term", body or [_PLACE]))
+        for index in scope.reference(each).indices
+    )
+    named = (index for index in indices if is_small_latin(index) and index.kind == "name")
+    found = [index for index in named if (scope.reference(index).name, 0) not in scope.bindings]
     found = list(dict.fromkeys(found))
     if not found:
         raise Unreadable("a sum or product has no index: write it under the sign")
@@ -130,12 +124,8 @@ def read_ranges(operator: Node, variables: list[Node], scope: ModelScope) -> Ran
     ):
         raise Unreadable(f"the range of {operator.spelling} cannot be read")
     said = [each for _, each in written if each.kind == "relation"]
-    said = [
-        facts.relation(each, step[1], step[2]) if step[0].kind == "term" else facts.relation(*step)
-        for chain in said
-        for step in facts.links(chain)
-        for each in step[0].items("term")[: None if step[0].kind == "term" else 1]
-    ]
+    steps = (step for chain in said for step in facts.links(chain))
+    said = [facts.relation(each, sign, right) for left, sign, right in steps for each in left.items("term")]
     if (
         len(said) == 1
         and len(variables) == 1
@@ -182,11 +172,8 @@ def _ends(
             left, sign, right = right, sign.replace("<", ">"), left
         if left != variable or right in variables:
             continue
-        shifted = (
-            joined("sum", [right, Node("mark", "+-"[sign == "<"]), Node("number", "1")])
-            if sign in "<>"
-            else right
-        )
+        beyond = joined("sum", [right, Node("mark", "+-"[sign == "<"]), Node("number", "1")])
+        shifted = beyond if sign in "<>" else right
         if sign == "in" and within is None and first is None and last is None:
             within = right
         elif within is not None:
@@ -208,11 +195,8 @@ def _ends(
                 for other in variables[variables.index(variable) + 1 :]
                 if sign in (">=", ">")
             ]
-    later = [
-        each.parts[2]
-        for each in said
-        if each.parts[0] in variables and each.parts[2] not in variables and each.parts[1].text == "<="
-    ]
+    bounds = (each.parts for each in said if each.parts[1].text == "<=")
+    later = [parts[2] for parts in bounds if parts[0] in variables and parts[2] not in variables]
     return first, last or next(iter(later), None), within
 
 
@@ -225,7 +209,7 @@ def _span(
     ranges: Ranges,
     scope: ModelScope,
 ) -> Span:
-    own = Symbol(str(scope.reference(variable).name), real=True)
+    own = scope.symbol(variable)
     usual = scope.shapes.spans.setdefault(own, scope.shapes.unknown())
     domain = scope.granted.domains.get(own)
     if within is not None and (name := stem(within)) and not within.word.startswith("bb"):

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from derive.reading.errors import ShapeMismatch
 from derive.reading.symbols.choices import Choices
-from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, calls, pieces
+from derive.reading.symbols.facts import EXPECTATIONS, WITH_DENSITY, calls, pieces
 from derive.reading.symbols.names import ACCENTS, LABELS, RAISED, Name, letters, stem
 from derive.reading.symbols.remarks import Caveats
 from derive.reading.symbols.survey import Survey
@@ -33,15 +33,11 @@ def about_name(name: Name, survey: Survey, random: set[str]) -> str | None:
     is_derived = (bool(labels) and name.kin()[-1] in survey.functions) or (
         "'" in labels and (name.without("'") in survey.defined or _has_derivative(survey))
     )
-    is_quoted = bool(labels) and any(
-        not letters(side) for side in survey.claim.parts[::2]
-    )  # beside a plain number
+    # Beside a plain number.
+    is_quoted = bool(labels) and any(not letters(side) for side in survey.claim.parts[::2])
     is_set = name.letter.startswith(("cal ", "bb "))
-    return (
-        f"{name} has no definition"
-        if name.is_word or is_special or is_derived or is_quoted or is_set
-        else None
-    )
+    is_doubtful = name.is_word or is_special or is_derived or is_quoted or is_set
+    return f"{name} has no definition" if is_doubtful else None
 
 
 def is_unbolded(name: Name, survey: Survey) -> bool:
@@ -71,13 +67,8 @@ def about_letters(survey: Survey) -> Iterator[str]:
             yield f"{second.spelling} may pick an entry of {first.spelling}: write a subscript"
     slots = {(each.name, len(each.indices)) for each in map(survey.reference, survey.pieces) if each}
     for name, count in sorted(slots, key=str):
-        if (
-            name.bold
-            and name.is_capital
-            and name.letter not in known
-            and not count
-            and (name.plain, 1) in slots
-        ):
+        is_matrix = name.bold and name.is_capital and name.letter not in known
+        if is_matrix and not count and (name.plain, 1) in slots:
             yield f"{name} may be a vector, since its plain letter takes one index: declare its shape"
     if "E" not in known and not survey.facts.distributions and any(map(_may_be_averaged, after)):
         yield "E may be a mean: write it with brackets"
@@ -85,11 +76,8 @@ def about_letters(survey: Survey) -> Iterator[str]:
 
 def _about_amounts(claim: Node, known: set[str]) -> Iterator[str]:
     """Outside mathematics, 1.5k is 1500, and 100 + 10 % is 110."""
-    if (
-        len(own := letters(claim)) == 1
-        and own <= set("kKMBG") - known
-        and not all(map(letters, claim.parts[::2]))
-    ):
+    own = letters(claim)
+    if len(own) == 1 and own <= set("kKMBG") - known and not all(map(letters, claim.parts[::2])):
         yield f"{min(own)} may stand for a power of ten"
     for terms in (node.items("sum") for node in claim.walk() if node.kind == "sum"):
         if terms[0].text.isdigit() and int(terms[0].text) > 1 and Node("mark", "%") in terms[-1].scripts:
@@ -155,7 +143,7 @@ def about_laws(left: Node, right: Node, survey: Survey, is_open: bool) -> Iterat
     `is_open` says whether some variable has any number of outcomes.
     """
     yield from about_parameters(left, right, survey)
-    heads = (*PROBABILITIES, *EXPECTATIONS, "p")
+    heads = (*WITH_DENSITY, *EXPECTATIONS)
     is_general = [
         any(head.word in heads and stem(head) not in survey.functions for head, _ in calls(side))
         for side in (left, right)
@@ -175,9 +163,8 @@ def about_shapes(
     """Why shapes that do not fit may only have been misunderstood."""
     written = {stem(piece) for node in (survey.claim, *choices.used) for piece in pieces(node)} - {None}
     yield from caveats.doubts
-    yield from (
-        why for name, why in caveats.undefined.items() if "(" not in str(name)
-    )  # a density is surely a number
+    # A density is surely a number.
+    yield from (why for name, why in caveats.undefined.items() if "(" not in str(name))
     yield from (f"the shape of {name} is not declared" for name, _ in survey.guessed if name in written)
     if survey.facts.distributions or any(head.word in EXPECTATIONS for head, _ in survey.calls):
         for name in sorted(survey.names & written - survey.declared - survey.defined, key=str):

@@ -19,6 +19,7 @@ from derive.reading.syntax import Node, joined
 from derive.reading.syntax.vocabulary import PREFIXES, is_qualifier
 
 PROBABILITIES = ("P", "Pr", "bb P", "bold P", "Prob")
+WITH_DENSITY = (*PROBABILITIES, "p")
 MOMENTS = {
     **dict.fromkeys(("E", "bb E", "bold E"), "mean"),
     **dict.fromkeys(("Var", "var", "V", "bb V"), "variance"),
@@ -99,20 +100,13 @@ def statements(node: Node) -> Iterator[tuple[str, Node]]:
             more = place
             while more < len(items) and words[more] == "," and items[more].kind not in ("relation", "list"):
                 more += 1
-            if (
-                item.parts[1].text == "="
-                and more > place
-                and _is_enumeration([item.parts[-1], *items[place:more]])
-            ):
+            is_continued = item.parts[1].text == "=" and more > place
+            if is_continued and _is_enumeration([item.parts[-1], *items[place:more]]):
                 listed = Node("brackets", "setset", (Node("list", "", (item.parts[-1], *items[place:more])),))
                 item, place = relation(item.parts[0], "in", listed), more
-            shared = (
-                []
-                if word in (":", "gap")
-                or (waiting and waiting[0][0] == "for" and not is_condition(item))
-                or any(each.startswith("text") for each in (word, *(each for each, _ in waiting[1:])))
-                else waiting
-            )
+            is_apart = word in (":", "gap") or (waiting and waiting[0][0] == "for" and not is_condition(item))
+            has_words = any(each.startswith("text") for each in (word, *(each for each, _ in waiting[1:])))
+            shared = [] if is_apart or has_words else waiting
             for lead, subject in waiting:
                 if shared and not subject.is_dots:
                     yield lead or word, joined("relation", [subject, *item.parts[1:]])
@@ -169,9 +163,8 @@ def arguments(bracket: Node) -> list[tuple[str, Node]]:
 @dataclass
 class Facts:
     definitions: list[tuple[Node, Node]] = field(default_factory=list)
-    phrases: list[tuple[Node, Node]] = field(
-        default_factory=list
-    )  # such as ∇J, which stand for a value as written
+    # Such as ∇J, which stand for a value as written.
+    phrases: list[tuple[Node, Node]] = field(default_factory=list)
     memberships: list[tuple[Node, Node]] = field(default_factory=list)
     distributions: list[tuple[Node, Node]] = field(default_factory=list)
     constraints: list[Node] = field(default_factory=list)
@@ -201,10 +194,9 @@ class Facts:
     def constrained(self) -> set[Name]:
         """The names whose values a given speaks of."""
         sides = [target for target, _ in self.memberships]
+        asking = (*EXPECTATIONS, *PROBABILITIES)
         sides += [
-            each
-            for each in self.constraints
-            if not any(head.word in (*EXPECTATIONS, *PROBABILITIES) for head, _ in calls(each))
+            each for each in self.constraints if not any(head.word in asking for head, _ in calls(each))
         ]
         return {name for side in sides for each in pieces(side) if (name := stem(each))}
 
@@ -216,6 +208,10 @@ class Facts:
             for left, sign, right in bounds
             for own, order, other in ((left, (">", ">="), right), (right, ("<", "<="), left))
         )
+
+    def pieces_under(self, *nodes: Node) -> list[Node]:
+        """Theirs, and those of the definitions that they rest on."""
+        return [each for node in nodes for one in (node, *self.bodies_under(node)) for each in pieces(one)]
 
     def bodies_under(self, node: Node) -> list[Node]:
         """The definitions that a node uses, also through others."""
@@ -360,12 +356,9 @@ class Facts:
             return not any(_is_same_name(each, head) for each in pieces(right))
         inside = [each for _, each in arguments(bracket)]
         if head.word in EXPECTATIONS:
-            return (
-                head.word in ("E", "V")
-                and bracket.base.text == "(("
-                and not any(map(str.isupper, letters(bracket)))
-            )
-        if head.word in (*PROBABILITIES, "p") and any(called.word == head.word for called, _ in calls(right)):
+            has_capital = any(map(str.isupper, letters(bracket)))
+            return head.word in ("E", "V") and bracket.base.text == "((" and not has_capital
+        if head.word in WITH_DENSITY and any(called.word == head.word for called, _ in calls(right)):
             is_density = sign == ":=" and (
                 head.word == "p"
                 or any(each.kind == "relation" and each.parts[1].text == "to" for each in inside)
@@ -452,11 +445,8 @@ def _names_event(left: Node, right: Node) -> bool:
 def _is_phrase(left: Node, sign: str) -> bool:
     first, *others = left.items("term")
     if first.kind == "fraction":
-        return (
-            first.parts[1].items("term")[0].word in ("d", r"\partial")
-            and len(first.parts[1].items("term")) > 1
-            and len(first.parts[0].items("term")) + len(others) > 1
-        )
+        above, below = (each.items("term") for each in first.parts[:2])
+        return below[0].word in ("d", r"\partial") and len(below) > 1 and len(above) + len(others) > 1
     is_moment = sign == ":=" and first.word in EXPECTATIONS and len(first.word) > 1
     return bool(others) and (
         first.word in (r"\nabla", r"\partial")
@@ -473,26 +463,17 @@ def memberships(target: Node, within: Node) -> list[tuple[Node, Node]]:
         return [(target, within)]
     if len(parts) == 2 * len(members) - 1:
         return list(zip(members, parts[::2], strict=True))
-    return (
-        [(each, within.base) for each in members]
-        if within.script("^") == Node("number", str(len(members)))
-        else [(target, within)]
-    )
+    is_power = within.script("^") == Node("number", str(len(members)))
+    return [(each, within.base) for each in members] if is_power else [(target, within)]
 
 
 def _named_moment(left: Node, right: Node) -> tuple[Node, Node] | None:
     """E[X] = μ says what μ is, and Var(X) = σ² what σ is."""
     is_moment = left.kind == "term" and len(left.parts) == 2 and left.parts[0].word in EXPECTATIONS
-    is_plain = (
-        stem(right)
-        and (right.script("^") or Node("number", "2")).text == "2"
-        and not letters(right.base) & letters(left)
-    )
-    return (
-        (right, left)
-        if is_moment and is_plain and not any(piece.script("_") for piece in pieces(left))
-        else None
-    )
+    is_name = stem(right) and (right.script("^") or Node("number", "2")).text == "2"
+    is_plain = is_name and not letters(right.base) & letters(left)
+    has_index = any(piece.script("_") for piece in pieces(left))
+    return (right, left) if is_moment and is_plain and not has_index else None
 
 
 def pieces(node: Node) -> Iterator[Node]:
@@ -519,13 +500,8 @@ def _is_same_name(node: Node, head: Node) -> bool:
         head.script("^") or Node("")
     )
     primes = [sum(each.text == "'" for each in piece.scripts) for piece in (node, head)]
-    return (
-        stem(node) == stem(head)
-        and node.script("_") == head.script("_")
-        and same_index
-        and same_label
-        and primes[0] >= primes[1]
-    )
+    is_same = stem(node) == stem(head) and node.script("_") == head.script("_")
+    return is_same and same_index and same_label and primes[0] >= primes[1]
 
 
 def ends(subject: Node, facts: Facts) -> tuple[Node, Node] | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -121,6 +121,14 @@ class Scope:
 
         return {(name, len(own)): entry}
 
+    def valued(self, node: Node, value: Expr) -> AbstractContextManager[None]:
+        """Meanwhile, what a node names stands for a number."""
+        return self.bound(self.binding(node, Tensor(value)))
+
+    def symbol(self, node: Node) -> Symbol:
+        """That of a name, where it is a free number."""
+        return Symbol(str(self.reference(node).name), real=True)
+
     def reference(self, node: Node) -> Reference:
         if (found := self.survey.reference(node)) is None:
             raise Unreadable(f"{node.spelling} is not a variable")
@@ -138,13 +146,8 @@ class Scope:
         )
 
     def look_up(self, name: Name, indices: Sequence[Expr]) -> Tensor:
-        if (
-            name.marks == ("_bar",)
-            and (self.is_prose or name.letter in self.laws.letters & self.survey.arrays)
-            and not indices
-            and not self.knows(name)
-            and not name.bold
-        ):
+        is_barred = name.marks == ("_bar",) and not (indices or name.bold or self.knows(name))
+        if is_barred and (self.is_prose or name.letter in self.laws.letters & self.survey.arrays):
             return self._mean(name.without("_bar"))
         if self.is_prose and len(indices) == 1 and (instance := self._for_one_observation(name, indices)):
             return instance
@@ -167,45 +170,25 @@ class Scope:
     def _for_one_observation(self, name: Name, indices: Sequence[Expr]) -> Tensor | None:
         """After z = wᵀx, notes go on to write zᵢ for wᵀxᵢ."""
         definition = self.stated.definitions.get((name, 0))
-        if (
-            definition is None
-            or definition in self._open
-            or self._provides((name, 1))
-            or (name, 0) in self.bindings
-        ):
+        is_taken = self._provides((name, 1)) or (name, 0) in self.bindings
+        if definition is None or definition in self._open or is_taken:
             return None
-        data = [
-            each
-            for each in self.survey.names
-            if each.letter in ("x", "y", "t")
-            and each.letter in self.mentions(definition.body)
-            and not each.marks
-        ]
+        usual = {"x", "y", "t"} & self.mentions(definition.body)
+        data = [each for each in self.survey.names if each.letter in usual and not each.marks]
         counts = self.table[indices[0]].label
         is_observation = counts in "in" or any(
             self.survey.letter(each) in "xy" and each.script("_") == Node("name", counts)
             for each in self.survey.pieces
             if stem(each) != name
         )
-        data = [
-            each
-            for each in data
-            if is_observation
-            and each.letter != name.letter
-            and each not in self.survey.functions
-            and (each.bold or not self.survey.rank(each.emboldened))
-        ]
-        if (
-            not data
-            or (not name.bold and self.fetch((name, 0), []).axes)
-            or (name.bold and not any(each.bold for each in data))
-        ):
+        data = [each for each in data if is_observation and each.letter != name.letter]
+        data = [each for each in data if each not in self.survey.functions]
+        data = [each for each in data if each.bold or not self.survey.rank(each.emboldened)]
+        is_bold = any(each.bold for each in data)
+        if not data or (not is_bold if name.bold else self.fetch((name, 0), []).axes):
             return None
-        if name.bold and self.choose(
-            ("observation", name),
-            f"{name} with an index is {name} for that observation",
-            f"{name} with an index is an entry",
-        ):
+        ways = (f"{name} with an index is {each}" for each in (f"{name} for that observation", "an entry"))
+        if name.bold and self.choose(("observation", name), *ways):
             return None
         values = {each: self.look_up(each, indices) for each in data}
         with self.bound({(each, 0): partial(_constant, value) for each, value in values.items()}):
@@ -222,13 +205,8 @@ class Scope:
             )
             if same != 0:
                 value = self.written_out(definition, indices)
-                general = (
-                    self.shapes.elementwise(
-                        lambda old, new, same=same: same * new + (1 - same) * old, [general, value]
-                    )
-                    if same != 1
-                    else value
-                )
+                blend = partial(lambda share, old, new: share * new + (1 - share) * old, same)
+                general = value if same == 1 else self.shapes.elementwise(blend, [general, value])
         return general
 
     def _looked_up(self, name: Name, indices: Sequence[Expr], slot: Slot | None) -> Tensor:
@@ -248,48 +226,34 @@ class Scope:
         if count == 1 and self._lists_its_entries(name):
             return None
         own = self.stated.definitions.get((name, 0))
-        if (
-            name.bold
-            and not name.is_capital
-            and count == 1
-            and own
-            and own not in self._open
-            and (name, 0) not in self.bindings
-            and not self.choose(
-                ("part", name),
-                f"{name} with an index is another of its kind",
-                f"{name} with an index is a part of it",
-            )
-        ):
+        is_vector = name.bold and not name.is_capital and (name, 0) not in self.bindings
+        if is_vector and count == 1 and own and own not in self._open and not self._is_part(name):
             return None
         rank = count + len(self._spans(name, count))
         kin = [name, name.emboldened, name.plain]
         kin += [name.other_case.plain, name.other_case.emboldened] if rank == 2 else []
         for slot in ((each, written) for each in kin for written in range(rank + 1)):
-            is_other_row = (
-                slot[1] == 1 and slot[0].is_capital and not name.is_capital
-            )  # Xₖ is seldom a row of X
-            if (
-                self._provides(slot)
-                and self.stated.definitions.get(slot) not in self._open
-                and not is_other_row
-            ):
+            # Xₖ is seldom a row of X.
+            is_other_row = slot[1] == 1 and slot[0].is_capital and not name.is_capital
+            is_usable = self._provides(slot) and self.stated.definitions.get(slot) not in self._open
+            if is_usable and not is_other_row:
                 places = [*indices, *(self.shapes.axis().symbol for _ in range(slot[1] - count))][: slot[1]]
                 held = slot[1] + len(self.fetch(slot, places).axes)
                 if held == rank or (slot[0] == name and slot[1] < count <= held and name.is_capital):
                     return slot
         return None
 
+    def _is_part(self, name: Name) -> int:
+        ways = (f"{name} with an index is {each}" for each in ("another of its kind", "a part of it"))
+        return self.choose(("part", name), *ways)
+
     def _lists_its_entries(self, name: Name) -> bool:
         """After 𝛃 = (β₀, β₁), β₁ is itself, and not the first entry."""
         slots = [(each, 0) for each in (name, name.emboldened)]
         bodies = [self.stated.definitions[each].body for each in slots if each in self.stated.definitions]
-        return not any(each in self.bindings for each in slots) and any(
-            stem(each) == name and each.script("_") == Node("number", "0")
-            for body in bodies
-            if not any(node.is_dots for node in body.walk())
-            for each in pieces(body)
-        )
+        listed = (body for body in bodies if not any(node.is_dots for node in body.walk()))
+        subscripts = (each.script("_") for body in listed for each in pieces(body) if stem(each) == name)
+        return not any(each in self.bindings for each in slots) and Node("number", "0") in subscripts
 
     def _provides(self, slot: Slot) -> bool:
         return slot in self.bindings or slot in self.stated.definitions or slot in self.stated.structured
@@ -335,13 +299,8 @@ class Scope:
     def _check_reached(self, definition: Definition, parameter: Node, index: Expr) -> None:
         """A definition for k = 1, …, K says nothing of the entries 0 and K + 1."""
         domain = self.granted.domains.get(Symbol(parameter.spelling, real=True))
-        if (
-            domain is None
-            or self.is_prose
-            or not any(
-                each.kind == "list" and definition.body in each.walk() for each in self.survey.facts.nodes
-            )
-        ):
+        lists = (each for each in self.survey.facts.nodes if each.kind == "list")
+        if domain is None or self.is_prose or not any(definition.body in each.walk() for each in lists):
             return
         first, last = self.shapes.spans.get(index, (index, index))
         is_other_size = self.granted.roles.get(last) == self.granted.roles.get(
@@ -355,11 +314,8 @@ class Scope:
     def _mentions(self, node: Node, held: str = "") -> frozenset[str]:
         """The letters that a node depends on, also through definitions but that of `held`, all in lower case."""
         found = {letter.lower() for letter in letters(node)}
-        waiting = [
-            (self.survey.letter(parts[0]).lower(), right)
-            for left, right in self.survey.facts.definitions
-            if (parts := call_parts(left))
-        ]
+        defined = ((call_parts(left), right) for left, right in self.survey.facts.definitions)
+        waiting = [(self.survey.letter(parts[0]).lower(), right) for parts, right in defined if parts]
         waiting += [
             (letter.lower(), right) for left, right in self.survey.facts.phrases for letter in letters(left)
         ]
@@ -392,12 +348,8 @@ class Scope:
             if own:
                 written = max((each for each in own if each <= lowered), default=lowered)
                 spans = own.get(written, next(iter(own.values())))
-                ways = (
-                    f"{name} with an index is another of its kind",
-                    f"{name} with an index is a part of it",
-                )
                 if spans and lowered == written + 1 and (name.bold or len(spans) == 2):
-                    return spans[self.choose(("part", name), *ways) :]
+                    return spans[self._is_part(name) :]
                 return spans[lowered - written :]
         lowered = count - (RAISED in name.marks)
         is_whole_too = name.bold and Node("name", f"bold {name.letter}") in self.survey.pieces
@@ -453,11 +405,8 @@ class Scope:
         return head
 
     def _is_matrix_of(self, name: Name) -> bool:
-        matrices = [
-            each
-            for each in (name.other_case.plain, name.other_case.emboldened)
-            if self.survey.rank(each) == 2
-        ]
+        capitals = (name.other_case.plain, name.other_case.emboldened)
+        matrices = [each for each in capitals if self.survey.rank(each) == 2]
         own = self.stated.declared.get((name.emboldened, 1)) or self.stated.declared.get((name.plain, 1))
         return any(
             not own or (self.stated.declared.get((each, 0)) or own)[-1] == own[-1] for each in matrices

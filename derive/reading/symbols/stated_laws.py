@@ -68,11 +68,8 @@ def _members(subjects: Sequence[Node]) -> Sequence[Node]:
         return subjects
     pairs = zip(shown[0].walk(), shown[-1].walk(), strict=False)
     index = next((own for own, other in pairs if not own.parts and own != other), shown[0].script("_"))
-    return (
-        [shown[0].with_part(index, ANY_INDEX)]
-        if index and len({each.base for each in shown}) == 1
-        else subjects
-    )
+    is_one_letter = len({each.base for each in shown}) == 1
+    return [shown[0].with_part(index, ANY_INDEX)] if index and is_one_letter else subjects
 
 
 def unmixed(law: Node) -> list[Node]:

@@ -72,12 +72,11 @@ class Survey:
         self.pieces = [piece for root in self.roots for piece in pieces(root)]
         self.calls = [call for root in self.roots for call in calls(root)]
         self.declared = {name for target, _ in facts.memberships if (name := stem(target))}
+        bounded = filter(None, (stem(side) for each in facts.constraints for side in each.parts))
         self.declared |= {
             name
-            for each in facts.constraints
-            for side in each.parts
-            if (name := stem(side))
-            and (name.letter not in _CONSTANTS or name.marks or self.is_variable(name.letter))
+            for name in bounded
+            if name.letter not in _CONSTANTS or name.marks or self.is_variable(name.letter)
         }
         heads = [parts for left, _ in facts.definitions if (parts := call_parts(left))]
         self.defined = {name for head, _ in heads if (name := stem(head))}
@@ -109,10 +108,9 @@ class Survey:
             for letter in letters(index)
             if piece.word not in EXTREMES or letter in set("ijklmn")
         }
+        sets = ((target, domain) for target, domain in facts.memberships if domain.text == "setset")
         self.two_valued = {
-            self.letter(target).lower()
-            for target, domain in facts.memberships
-            if domain.text == "setset" and len(domain.parts[0].operands("list")) == 2
+            self.letter(own).lower() for own, domain in sets if len(domain.parts[0].operands("list")) == 2
         }
 
     def is_in_claim(self, node: Node) -> bool:
@@ -130,18 +128,18 @@ class Survey:
             node.kind == "sum" and node.parts == (Node("number", "1"), Node("mark", "-"), own)
             for node in self.nodes
         )
+        conditions = (
+            each.parts[::2]
+            for each in self.facts.constraints
+            if own in each.parts[::2] and is_condition(each)
+        )
         return (
             is_moved
             or is_bound
             or (is_chance and letter == "pi")
             or any(own in variables(*each) for each in self.facts.distributions)
             or any(target == own for target, _ in self.facts.memberships)
-            or any(
-                own in each.parts[::2]
-                and is_condition(each)
-                and not any(stem(side) for side in each.parts[::2] if side != own)
-                for each in self.facts.constraints
-            )
+            or any(not any(stem(side) for side in sides if side != own) for sides in conditions)
         )
 
     # Indices
@@ -156,29 +154,19 @@ class Survey:
                 self.from_zero |= bound if Node("number", "0") in below.parts else set()
         for target, domain in self.facts.memberships:
             listed = domain.parts[0].operands("list") if domain.kind == "brackets" else []
-            if (
-                domain.text in ("setset", "integersintegers")
-                and is_small_latin(target)
-                and target.kind == "name"
-            ):
+            is_letter = is_small_latin(target) and target.kind == "name"
+            if is_letter and domain.text in ("setset", "integersintegers"):
                 self.index_letters.add(target.word)
                 self.from_zero |= {target.word} if listed[0] == Node("number", "0") else set()
-            self.size_letters |= (
-                letters(listed[-1])
-                if listed and domain.text != "(("
-                else letters(domain.script("^") or Node(""))
-            )
+            size = listed[-1] if listed and domain.text != "((" else domain.script("^") or Node("")
+            self.size_letters |= letters(size)
             if (domain.script("^") or Node("")).spelling.endswith("+1"):
                 self.from_zero.add(target.word.removeprefix("bold "))
         for run in (
             run for piece in self.pieces for run in names.subscript_parts(piece.script("_") or Node("number"))
         ):
-            if (
-                len(run) == 2
-                and all(map(is_small_latin, run))
-                and run[0].word in "ijk"
-                and run[1].word in "lmrsc"
-            ):
+            is_pair = len(run) == 2 and all(map(is_small_latin, run))
+            if is_pair and run[0].word in "ijk" and run[1].word in "lmrsc":
                 self.index_letters.add(run[1].word)  # the r of xᵢᵣ
         for letter, index, is_from_zero in processes(self.facts.distributions):
             self.index_letters.add(index)
@@ -192,13 +180,9 @@ class Survey:
 
     def _arrays(self) -> Iterator[str]:
         """The letters whose subscripts are indices, rather than labels."""
-        yield from (
-            name.letter
-            for name in self.ranks
-            if name in self.declared
-            or name in self.defined
-            or Node("name", f"bold {name.letter}") in self.pieces
-        )
+        for name in self.ranks:
+            if name in self.declared | self.defined or Node("name", f"bold {name.letter}") in self.pieces:
+                yield name.letter
         yield from (name.other_case.letter for name, rank in self.ranks.items() if rank == 2)
         subjects = [left.items("condition")[0] for left, _ in self.facts.distributions]
         yield from (self.letter(each) for each in subjects if "#" in letters(each))
@@ -256,11 +240,8 @@ class Survey:
         found = list(matrices.ordered([self.claim, *self.facts.constraints, *self.claim.walk()]))
         for each in self.facts.constraints:
             sides = each.parts[::2]
-            if (
-                each.kind == "relation"
-                and any(map(self.is_transposed, sides))
-                and self.is_symmetry(*sides[:2])
-            ):
+            has_transpose = each.kind == "relation" and any(map(self.is_transposed, sides))
+            if has_transpose and self.is_symmetry(*sides[:2]):
                 found += matrices.terms(each)
         for reference in map(self.reference, found):
             if reference and self._is_open(reference) and reference.name.letter not in self.size_letters:
@@ -335,11 +316,8 @@ class Survey:
                     and not after.scripts
                     and {self.letter(part), self.letter(after)} <= self.arrays
                 ):  # xᵢ′β
-                    guess(
-                        replace(part, parts=tuple(each for each in part.parts if each.text != "'"))
-                        if len(part.parts) > 2
-                        else part.base
-                    )
+                    unprimed = tuple(each for each in part.parts if each.text != "'")
+                    guess(replace(part, parts=unprimed) if len(part.parts) > 2 else part.base)
                     guess(after)
                 if part.word == "nothing" and after is not part:  # ᵗA
                     list(map(guess, operands(after.base) if after.base.kind == "brackets" else [after]))
@@ -399,12 +377,8 @@ class Survey:
             return False
         if len(set(first.indices)) == 2 and all(map(is_small_latin, first.indices)):
             return first.indices == second.indices[::-1] and not first.rest + second.rest
-        return first.indices == second.indices and [each.spelling for each in first.rest + second.rest] in (
-            ["^T"],
-            [r"^\top"],
-            ["'"],
-            ["^t"],
-        )
+        scripts = [each.spelling for each in first.rest + second.rest]
+        return first.indices == second.indices and scripts in (["^T"], [r"^\top"], ["'"], ["^t"])
 
     # References
 
@@ -414,12 +388,8 @@ class Survey:
         ends = [node.script("^") for node in self.nodes if is_series(node) and exponent in bound_by(node)]
         if Node("name", r"\infty") in ends:  # a power series
             return False
-        return (
-            exponent.kind == "name"
-            and (bool(ends) or exponent.text == "i")
-            and reference.name.letter != "e"
-            and RAISED not in reference.name.marks
-        )
+        is_index = exponent.kind == "name" and (bool(ends) or exponent.text == "i")
+        return is_index and reference.name.letter != "e" and RAISED not in reference.name.marks
 
     def as_entry(self, reference: Reference) -> Reference | None:
         """The xⱼ that xʲ or x⁽ʲ⁾ may be beside a vector 𝐱, and the xᵢⱼ that xᵢʲ may be beside 𝐱ᵢ or X."""
@@ -485,11 +455,8 @@ class Survey:
         if index is None or name == Name("e") or name in self.functions:
             return None
         if index.kind == "sum":  # x^{(n-1)} is a power, unless x also has a plain index up there
-            others = (
-                names.superscript_index(each.script("^") or each)
-                for each in self.pieces
-                if stem(each) == name
-            )
+            namesakes = (each for each in self.pieces if stem(each) == name)
+            others = (names.superscript_index(each.script("^") or each) for each in namesakes)
             return index if any(each and each.kind != "sum" for each in others) else None
         return index
 
@@ -502,8 +469,5 @@ class Survey:
         if len(run) == 1 and run[0].kind == "number" and len(run[0].text) == 2:
             ranks = (self.rank(each) for one in (name, name.other_case) for each in (one, one.emboldened))
             return [replace(run[0], text=digit) for digit in run[0].text] if 2 in ranks else run
-        return (
-            run
-            if all(self._may_index(each) or (is_small_latin(each) and len(run) <= 2) for each in run)
-            else []
-        )
+        are_indices = all(self._may_index(each) or (is_small_latin(each) and len(run) <= 2) for each in run)
+        return run if are_indices else []

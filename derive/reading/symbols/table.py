@@ -14,9 +14,8 @@ from derive.algebra.givens import APART, as_written
 
 class Kind(Enum):
     NUMBER = auto()
-    BOUND = (
-        auto()
-    )  # the variable of a sum or an integral, the index along an axis, or the end of an unknown range
+    # The variable of a sum or an integral, the index along an axis, or the end of an unknown range.
+    BOUND = auto()
     ARRAY = auto()
     FUNCTION = auto()
 

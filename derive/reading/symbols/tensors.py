@@ -148,6 +148,10 @@ class Shapes:
 
     # Arithmetic
 
+    def mismatch(self, template: str, operation: str, first: Tensor, second: Tensor) -> ShapeMismatch:
+        text = template.format(self.describe(first), self.describe(second))
+        return ShapeMismatch(text, operation, (first.form, second.form))
+
     def describe(self, tensor: Tensor) -> str:
         sizes = [
             "?" if self.table.has_bound(*(span := self._known(axis.span))) else str(span[1] - span[0] + 1)
@@ -157,13 +161,8 @@ class Shapes:
             return f"a {'column' if tensor.rows else 'row'}" + (
                 f" of length {sizes[0]}" if sizes != ["?"] else ""
             )
-        return (
-            "a scalar"
-            if not sizes
-            else "a matrix"
-            if "?" in sizes
-            else f"a matrix of size {' × '.join(f'({each})' if ' ' in each else each for each in sizes)}"
-        )
+        size = " × ".join(f"({each})" if " " in each else each for each in sizes)
+        return "a scalar" if not sizes else "a matrix" if "?" in sizes else f"a matrix of size {size}"
 
     def fresh(self, tensor: Tensor) -> Tensor:
         rows, columns = (axis and self.axis(axis.span) for axis in (tensor.rows, tensor.columns))
@@ -176,11 +175,7 @@ class Shapes:
         model = next((each for each in tensors if each.axes), tensors[0])
         for each in tensors:
             if each.axes and not self.alike(model, each):
-                raise ShapeMismatch(
-                    f"cannot {verb} {self.describe(model)} and {self.describe(each)}",
-                    verb,
-                    (model.form, each.form),
-                )
+                raise self.mismatch(f"cannot {verb} {{}} and {{}}", verb, model, each)
         entries = [each.at(*(axis.symbol for axis in model.axes)) for each in tensors]
         return Tensor(function(*entries), model.rows, model.columns)
 
@@ -199,11 +194,7 @@ class Shapes:
         if not self.fits(left, right) or (
             left.columns and right.rows and not self.unify(left.columns.span, right.rows.span)
         ):
-            raise ShapeMismatch(
-                f"cannot multiply {self.describe(left)} by {self.describe(right)}",
-                "multiply",
-                (left.form, right.form),
-            )
+            raise self.mismatch("cannot multiply {} by {}", "multiply", left, right)
         left, right = self.fresh(left), self.fresh(right)
         if not (left.columns and right.rows):
             return Tensor(left.entry * right.entry, left.rows, right.columns)
@@ -228,11 +219,8 @@ class Shapes:
 
     def summed(self, tensor: Tensor) -> Expr:
         tensor = self.fresh(tensor)
-        return (
-            Sum(tensor.entry, *(axis.limits for axis in reversed(tensor.axes)))
-            if tensor.axes
-            else tensor.entry
-        )
+        limits = [axis.limits for axis in reversed(tensor.axes)]
+        return Sum(tensor.entry, *limits) if limits else tensor.entry
 
 
 def total(entry: Expr, axis: Axis) -> Expr:

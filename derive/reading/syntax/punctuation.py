@@ -14,6 +14,7 @@ from derive.reading.syntax.tokens import DEEPEST, Token, is_qualifier, too_deep
 _OPENERS, _CLOSERS = ("OPEN", "BEGIN", "ENTER"), ("CLOSE", "END", "LEAVE")
 _STARTS = (*_OPENERS, "NAME", "NUMBER", "ACCENT", "FRACTION", "ROOT", "SIGN", "BAR")
 _PROBABILITIES = ("P", "p", "Pr", "bb P", "bold P")
+_BINARY = ("SIGN", "OPERATOR", "RELATION", "LOGIC")
 _UNIFORM = ("cal U", "U", "Unif", "Uniform", "Uniforme")
 _NOTHING = Token("", "", 0, 0)
 
@@ -50,12 +51,7 @@ def _at(tokens: list[Token], place: int) -> Token:
 
 def _ends_operand(token: Token) -> bool:
     if token.kind == "NAME":
-        return token.text not in known.PREFIXES and token.text not in (
-            r"\sum",
-            r"\prod",
-            r"\int",
-            r"\partial",
-        )
+        return token.text not in (*known.PREFIXES, r"\sum", r"\prod", r"\int", r"\partial")
     return token.kind in (*_CLOSERS, "NUMBER", "POSTFIX")
 
 
@@ -232,11 +228,8 @@ class _Levels:
         ends = [place for place in level.places if self.at(place).text in (",", ";", "and", "or")]
         first = max((place for place in ends if place < slash), default=level.opening)
         last = min((place for place in ends if place > slash), default=len(self.tokens))
-        signs = {
-            place: self.at(place).text
-            for place in level.places
-            if first < place < last and self.at(place).kind == "RELATION"
-        }
+        between = (place for place in level.places if first < place < last)
+        signs = {place: self.at(place).text for place in between if self.at(place).kind == "RELATION"}
         if after.kind == "NUMBER" or not signs:
             return after.kind != "NUMBER"
         if set(signs.values()) == {"="} and (
@@ -274,11 +267,8 @@ class _Levels:
             ):
                 others = after.text.removeprefix("test ") * (after.kind == "NAME")
                 self.dropped |= {place + 1} if others else set()
-                token.kind, token.text, token.end = (
-                    "NAME",
-                    f"test {token.text}{others}",
-                    after.end if others else token.end,
-                )
+                token.kind, token.text = "NAME", f"test {token.text}{others}"
+                token.end = after.end if others else token.end
 
     def caller(self, opening: int) -> Token:
         """The name before a visible bracket."""
@@ -328,11 +318,8 @@ class _Levels:
             if place in self.dropped or self.thousands(place - 1, is_list, level.opening):
                 continue
             whole, comma, part = (self.at(place + step) for step in (-1, 0, 1))
-            if not (
-                whole.text.isdigit()
-                and re.fullmatch(r"\d+([eE].*)?", part.text)
-                and whole.end == comma.start == part.start - 1
-            ):
+            are_digits = whole.text.isdigit() and re.fullmatch(r"\d+([eE].*)?", part.text)
+            if not (are_digits and whole.end == comma.start == part.start - 1):
                 continue
             in_a_row = any(
                 self.at(place + 2 * side).text == ","
@@ -368,58 +355,29 @@ class _Levels:
         places, aside, related = level.places, None, False
         for number, place in enumerate(places):
             token, following = self.at(place), [self.at(each) for each in places[number + 1 : number + 6]]
-            is_words = (token.kind, self.at(place + 1).kind, self.at(place + 2).kind) == (
-                "OPEN",
-                "COMMA",
-                "CLOSE",
-            )
+            kinds = token.kind, self.at(place + 1).kind, self.at(place + 2).kind
+            is_words = kinds == ("OPEN", "COMMA", "CLOSE")
             if is_words and self.at(place + 1).text not in ",;:" and not _limits(self.at(place + 1)):
                 is_kept = is_qualifier(self.at(place + 1).text.removeprefix("text "), self.tokens[:place])
                 self.dropped |= {place, place + 2} if is_kept else {place, place + 1, place + 2}
-            if (
-                (token.kind, token.text) == ("GAP", "aside")
-                and related
-                and not self.has_relation(places[number + 1 : number + 400])
-            ):
-                end = next(
-                    (
-                        each
-                        for each in places[number:]
-                        if self.at(each).text == "row" and self.at(each).kind == "GAP"
-                    ),
-                    closing,
-                )
-                is_remark = self.at(place + 1).kind not in (
-                    "SIGN",
-                    "OPERATOR",
-                    "RELATION",
-                    "LOGIC",
-                ) and self.at(place + 1).text not in ("where", "for", "if")
+            is_aside = (token.kind, token.text) == ("GAP", "aside") and related
+            if is_aside and not self.has_relation(places[number + 1 : number + 400]):
+                gaps = (each for each in places[number:] if self.at(each).kind == "GAP")
+                end = next((each for each in gaps if self.at(each).text == "row"), closing)
+                coming = self.at(place + 1)
+                is_remark = coming.kind not in _BINARY and coming.text not in ("where", "for", "if")
                 self.drop_remark(range(place, end) if is_remark else range(0))
             if token.kind == "GAP" and token.text == "row":
-                goes_on = next((each.kind for each in following if each.kind != "GAP"), "") in (
-                    "RELATION",
-                    "LOGIC",
-                )
+                opening = next((each.kind for each in following if each.kind != "GAP"), "")
+                goes_on = opening in ("RELATION", "LOGIC")
                 self.drop_remark(range(aside, place) if goes_on and aside else range(0))
                 aside, related = None, related and not goes_on
-            is_wide = (
-                token.kind == "GAP"
-                and self.at(place + 1).kind not in ("SIGN", "OPERATOR", "RELATION", "LOGIC", "GAP")
-                and _ends_operand(self.before(place))
-            )
-            is_wide = (
-                is_wide
-                and token.text != "row"
-                and (
-                    self.has_relation(places[number + 1 : number + 400]) or self.at(place + 1).kind == "COMMA"
-                )
-            )
-            aside = aside or (
-                place
-                if related and (token.kind == "COMMA" or is_wide) and place not in self.dropped
-                else None
-            )
+            kind = self.at(place + 1).kind
+            is_gap = token.kind == "GAP" and token.text != "row" and kind not in (*_BINARY, "GAP")
+            is_wide = is_gap and _ends_operand(self.before(place))
+            is_wide = is_wide and (self.has_relation(places[number + 1 : number + 400]) or kind == "COMMA")
+            is_break = related and (token.kind == "COMMA" or is_wide) and place not in self.dropped
+            aside = aside or (place if is_break else None)
             related |= token.kind == "RELATION"
         level.places = [place for place in places if place not in self.dropped]
 
@@ -434,11 +392,8 @@ class _Levels:
         self.dropped |= set(places)
 
     def before(self, place: int) -> Token:
-        earlier = (
-            each
-            for each in range(place - 1, -1, -1)
-            if each not in self.dropped and self.at(each).kind != "GAP"
-        )
+        kept = (each for each in range(place - 1, -1, -1) if each not in self.dropped)
+        earlier = (each for each in kept if self.at(each).kind != "GAP")
         return self.at(next(earlier, -1))
 
     def gaps(self, level: _Level) -> None:
@@ -451,11 +406,8 @@ class _Levels:
                 inner = _ends_operand(self.at(place - 1)) and self.at(place + 1).kind in _STARTS
                 token.kind = "OPERATOR" if inner else "GAP"
             if token.kind == "GAP":
-                if (
-                    related
-                    and _ends_operand(self.before(place))
-                    and self.has_relation(places[number + 1 : number + 400])
-                ):
+                has_ended = related and _ends_operand(self.before(place))
+                if has_ended and self.has_relation(places[number + 1 : number + 400]):
                     token.kind, token.text = "COMMA", "gap"
                 else:
                     self.dropped.add(place)
@@ -502,8 +454,7 @@ def _trimmed(tokens: list[Token]) -> list[Token]:
                 raise BadSyntax(f"{token.text * 2} is not known", token.start)
             kept.pop()  # repeated after a line break
         if kept and token.kind in ("", "END", "CLOSE", "LOGIC") and _limits(kept[-1]) and not is_property:
-            kept.append(
-                replace(kept[-1], kind="NAME", text="nothing")
-            )  # so that the words are not passed over
+            # So that the words are not passed over.
+            kept.append(replace(kept[-1], kind="NAME", text="nothing"))
         kept.append(token)
     return kept[:-1]

@@ -420,11 +420,8 @@ class _Scanner:
             or not re.fullmatch(r"\(.*\)\W*|\W*", words, re.DOTALL)
             or is_qualifier(words, self.tokens)
         ):
-            marks = [
-                -1,
-                *(place for place, each in enumerate(content) if each.text in ("$", r"\(", r"\)")),
-                len(content),
-            ]
+            switches = (place for place, each in enumerate(content) if each.text in ("$", r"\(", r"\)"))
+            marks = [-1, *switches, len(content)]
             for number, (before, after) in enumerate(pairwise(marks)):
                 part = content[before + 1 : after]
                 if number % 2:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib.resources import files
-from itertools import pairwise
+from itertools import pairwise, takewhile
+from operator import not_
 from typing import Any
 
 import lark
@@ -51,13 +52,13 @@ class Node:
             yield (node := waiting.pop())
             waiting += reversed(node.parts)
 
+    def with_parts(self, new: Mapping[int, Node]) -> Node:
+        """By the `id` of each part, since two may be spelt alike."""
+        return new.get(id(self)) or replace(self, parts=tuple(part.with_parts(new) for part in self.parts))
+
     def with_part(self, old: Node, new: Node) -> Node:
         """With one occurrence of a node replaced, at any depth."""
-        return (
-            new
-            if self is old
-            else replace(self, parts=tuple(part.with_part(old, new) for part in self.parts))
-        )
+        return self.with_parts({id(old): new})
 
     def items(self, kind: str) -> tuple[Node, ...]:
         """The parts, if this is a node of that kind; otherwise itself alone."""
@@ -147,11 +148,8 @@ class _Builder(lark.Transformer):
     def term(self, children: list[Any]) -> Node:
         parts: list[Node] = []
         groups = map(_node, children)  # braces around a product are not seen, and change nothing
-        for part in (
-            each
-            for group in groups
-            for each in (group.parts[0].parts if _is_braced_product(group) else [group])
-        ):
+        runs = (group.parts[0].parts if _is_braced_product(group) else [group] for group in groups)
+        for part in (each for run in runs for each in run):
             if parts and parts[-1] == Node("name", "arg") and part.word in ("max", "min"):
                 name = replace(part.base, text=f"arg{part.word}", start=parts.pop().start)
                 part = joined("piece", [name, *part.scripts])
@@ -235,34 +233,23 @@ class _Builder(lark.Transformer):
 def _with_slashed_derivatives(parts: list[Node]) -> list[Node]:
     """∂f/∂x and dy/dx, as fractions."""
     for slash, (mark, after) in enumerate(pairwise(parts[:-1])):
-        if (
-            mark.text != "/"
-            or after not in (Node("name", "d"), Node("name", r"\partial"))
-            or parts[slash + 2].kind == "mark"
-        ):
+        is_differential = after in (Node("name", "d"), Node("name", r"\partial"))
+        if mark.text != "/" or not is_differential or parts[slash + 2].kind == "mark":
             continue
         start = next((place for place in reversed(range(slash)) if parts[place].word == after.text), None)
         if start is not None and not any(part.kind == "mark" for part in parts[start:slash]):
             end = slash + 3
             while parts[start].scripts and parts[end : end + 1] == [after] and end + 2 <= len(parts):
                 end += 2
-            fraction = Node(
-                "fraction",
-                "",
-                (joined("term", parts[start:slash]), joined("term", parts[slash + 1 : end])),
-                parts[start].start,
-                parts[end - 1].end,
-            )
+            halves = joined("term", parts[start:slash]), joined("term", parts[slash + 1 : end])
+            fraction = Node("fraction", "", halves, parts[start].start, parts[end - 1].end)
             return _with_slashed_derivatives([*parts[:start], fraction, *parts[end:]])
     return parts
 
 
 def _is_braced_product(node: Node) -> bool:
-    parts = (
-        node.parts[0].parts
-        if node.kind == "brackets" and node.text == "{" and node.parts[0].kind == "term"
-        else ()
-    )
+    is_braced = node.kind == "brackets" and node.text == "{" and node.parts[0].kind == "term"
+    parts = node.parts[0].parts if is_braced else ()
     return bool(parts) and all(
         part.kind != "mark" and part.word not in (r"\sum", r"\prod", r"\int") for part in parts
     )
@@ -285,3 +272,8 @@ class _Parser:
 
 
 _parser = cache(_Parser)
+
+
+def first_place(flags: Iterable[object]) -> int:
+    """Of the first that is true, or else their number."""
+    return sum(1 for _ in takewhile(not_, flags))

@@ -17,10 +17,13 @@ from mpmath.libmp import from_rational
 from derive.verify.evaluation import effort
 from derive.verify.evaluation.points import NoValue, Number
 
+# The signs that a difference may have under each relation.
+SIGNS = {"==": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
 GUARD_DIGITS = 10
 MOST_BITS = 4000  # a longer fraction is rounded
 LARGEST_MAGNITUDE = 4000  # in bits, of what goes into exp or gamma
 LARGEST_TAIL = 500  # in bits, of what goes into erfc
+_THROUGH_ORIGIN = ("sin", "tan", "sinh", "tanh", "erf", "asin", "atan", "asinh", "atanh", "erfinv")
 _REAL_ON: dict[str, Callable[[Number], bool]] = {
     **dict.fromkeys(("asin", "acos", "atanh", "erfinv"), lambda value: abs(value) <= 1),
     "acosh": lambda value: value >= 1,
@@ -70,12 +73,8 @@ class Arithmetic:
 
     def _operand(self, value: Number) -> Number:
         value = self.rounded(value)
-        if (
-            self.jitter
-            and self._random
-            and isinstance(value, self.context.mpf)
-            and not self.context.isinf(value)
-        ):
+        is_rounded = self.jitter and isinstance(value, self.context.mpf) and not self.context.isinf(value)
+        if is_rounded and self._random:
             return value + self.context.ldexp(value * self._random.uniform(-500, 500), -self.context.prec)
         return value
 
@@ -134,11 +133,8 @@ class Arithmetic:
 
     def multiply(self, *factors: Number) -> Number:
         product = self._joined(operator.mul, factors) if factors else Fraction(1)
-        return (
-            product
-            if product or Fraction not in (type(each) for each in factors if not each)
-            else Fraction(0)
-        )
+        is_exact_zero = not product and Fraction in (type(each) for each in factors if not each)
+        return Fraction(0) if is_exact_zero else product
 
     def power(self, base: Number, exponent: Number) -> Number:
         whole = type(exponent) is Fraction and exponent.denominator == 1
@@ -164,11 +160,9 @@ class Arithmetic:
         """One of mpmath's functions, exactly at the few points where its value is a fraction."""
         effort.spend(3)
         if name == "log" and arguments[0] <= 0:
-            raise (
-                NotReal("the logarithm of a negative number")
-                if arguments[0]
-                else NoValue("the logarithm of 0")
-            )
+            if arguments[0]:
+                raise NotReal("the logarithm of a negative number")
+            raise NoValue("the logarithm of 0")
         if name == "binomial" and all(each < 0 and each == int(each) for each in arguments):
             raise NoValue("authors differ on a binomial coefficient of two negative integers")
         if (
@@ -242,18 +236,7 @@ def _exact(name: str, first: Fraction, *others: Fraction) -> int | None:
         return 1
     if first == 1 and name in ("log", "acos", "acosh"):
         return 0
-    if first == 0 and name in (
-        "sin",
-        "tan",
-        "sinh",
-        "tanh",
-        "erf",
-        "asin",
-        "atan",
-        "asinh",
-        "atanh",
-        "erfinv",
-    ):
+    if first == 0 and name in _THROUGH_ORIGIN:
         return 0
     if all(each.denominator == 1 and 0 <= each <= 400 for each in (first, *others)):
         if name == "binomial":

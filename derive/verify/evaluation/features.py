@@ -188,8 +188,5 @@ def _steps(function: landmarks.Function, start: Number, end: Number, evaluation:
     def above(level: int, place: Number) -> Number:
         return numbers.subtract(function(place), Fraction(level))
 
-    return [
-        place
-        for level in range(low, min(high, low + MOST_STAIRS) + 1)
-        for place in landmarks.crossings(partial(above, level), start, end, numbers)
-    ]
+    levels = range(low, min(high, low + MOST_STAIRS) + 1)
+    return [at for level in levels for at in landmarks.crossings(partial(above, level), start, end, numbers)]

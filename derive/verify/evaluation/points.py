@@ -108,11 +108,8 @@ class Point:
             and (lower > upper or (lower == upper and len(closed) < 2))
         ):
             raise EmptyRange(key)
-        edges = closed + [
-            Fraction(edge)
-            for edge in (0, 0, 1, -1)
-            if (lower is None or lower < edge) and (upper is None or edge < upper)
-        ]
+        inside = (n for n in (0, 0, 1, -1) if (lower is None or lower < n) and (upper is None or n < upper))
+        edges = [*closed, *map(Fraction, inside)]
         if self.style == "edge" and edges and random.random() < 0.6:
             return random.choice(edges)
         value = self._signed(random) * self.scale

@@ -130,11 +130,8 @@ class Evaluation(Valuation):
         body, index, lower, upper = split(expression)
         term = self.function_of(body, index)
         is_sum = isinstance(expression, sympy.Sum)
-        if (
-            isinstance(expression, sympy.Sum | sympy.Product)
-            and upper is S.Infinity
-            and not lower.is_infinite
-        ):
+        is_endless = upper is S.Infinity and not lower.is_infinite
+        if is_endless and isinstance(expression, sympy.Sum | sympy.Product):
             first = self._range(lower, lower)[0]
             if is_sum and (mean := self._as_mean(body, index, lower, upper, is_series=True)) is not None:
                 return mean

@@ -21,7 +21,7 @@ from derive.algebra.operators import (
     split_binder,
 )
 from derive.verify.evaluation import effort
-from derive.verify.evaluation.arithmetic import Arithmetic, Imprecise, Inconclusive
+from derive.verify.evaluation.arithmetic import SIGNS, Arithmetic, Imprecise, Inconclusive
 from derive.verify.evaluation.numerics import landmarks
 from derive.verify.evaluation.points import Key, NoValue, Number, Point, Slot, key_name, slot, whole_ends
 from derive.verify.evaluation.rough import Roughness
@@ -31,7 +31,6 @@ Rule = Callable[[Any, Any], Number]
 MOST_TERMS = 20_000
 MOST_REMEMBERED = 5000
 MOST_FURTHER_DIGITS = 25
-_SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 split = sympy.cacheit(split_binder)
 
 
@@ -184,7 +183,7 @@ class Valuation:
         if claim in (sympy.true, sympy.false):
             return bool(claim)
         if claim.is_Relational:
-            return self.compare(claim.lhs, claim.rhs, is_order=claim.rel_op != "==") in _SIGNS[claim.rel_op]
+            return self.compare(claim.lhs, claim.rhs, is_order=claim.rel_op != "==") in SIGNS[claim.rel_op]
         if isinstance(claim, Every):
             for place, body in self.instances(claim):
                 with self.binding(place):
@@ -274,11 +273,8 @@ class Valuation:
         above = self.numbers.subtract(value, self.value(domain.lower))
         below = self.numbers.subtract(self.value(domain.upper), value)
         whole = not domain.integer or (isinstance(value, Fraction) and value.denominator == 1)
-        return (
-            whole
-            and (above > 0 or (above == 0 and not domain.lower_open))
-            and (below > 0 or (below == 0 and not domain.upper_open))
-        )
+        gaps = ((above, domain.lower_open), (below, domain.upper_open))
+        return whole and all(gap > 0 or (gap == 0 and not is_open) for gap, is_open in gaps)
 
     def _draw(self, key: Key, domain: Domain) -> Number:
         effort.spend(8)

@@ -172,7 +172,7 @@ def _is_alike(first: Node, second: Node) -> bool:
 def _count(pattern: Pattern, start: Node, step: int, shown: Parts, scope: Scope) -> int:
     """How many of these terms the pattern gives, one after the other."""
     for count, each in enumerate(shown):
-        with scope.bound(scope.binding(_PLACE, Tensor(scope.scalar(start) + step * count))):
+        with scope.valued(_PLACE, scope.scalar(start) + step * count):
             holes = _differences(pattern.term, each)
             is_filled = all(_PLACE in own.walk() for own, _ in holes) and all(
                 _are_equal(*pair, scope) for pair in holes
@@ -372,7 +372,7 @@ def _general(node: Node, scope: Scope) -> tuple[Tensor, Axis]:
     axis = scope.shapes.axis((scope.whole(first, "size"), scope.whole(last, "size")))
     if (condition := runs_forwards(axis.span)) is not None:
         scope.granted.assume(condition)
-    with scope.bound(scope.binding(variable, Tensor(axis.symbol))):
+    with scope.valued(variable, axis.symbol):
         general = scope.value(term)
     return general, axis
 

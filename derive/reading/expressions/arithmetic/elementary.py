@@ -159,11 +159,8 @@ def inverse(matrix: Tensor, scope: Scope) -> Tensor:
 
 
 def trace(matrix: Tensor, scope: Scope) -> Tensor:
-    return (
-        Tensor(scope.shapes.summed(diagonal(matrix, scope)))
-        if len(matrix.axes) != 1 and matrix.axes
-        else _scalar(matrix, scope)
-    )
+    is_matrix = len(matrix.axes) > 1
+    return Tensor(scope.shapes.summed(diagonal(matrix, scope))) if is_matrix else _scalar(matrix, scope)
 
 
 def _scalar(value: Tensor, scope: Scope) -> Tensor:

@@ -66,21 +66,15 @@ def as_terms(term: Node, scope: Scope) -> list[Node]:
             factor, _, added = part.base.text.partition("e")
             first = joined("term", [*parts[:place], replace(part.base, text=factor), Node("name", "e")])
             second = joined("piece", [replace(part.base, text=added[1:]), *part.scripts])
-            return [
-                first,
-                Node("mark", added[0]),
-                *as_terms(joined("term", [second, *parts[place + 1 :]]), scope),
-            ]
+            remainder = joined("term", [second, *parts[place + 1 :]])
+            return [first, Node("mark", added[0]), *as_terms(remainder, scope)]
     return [term]
 
 
 def mixed(parts: Sequence[Node], scope: Scope) -> Fraction | None:
     """The value of 3¼, if the parts begin with a whole number and a proper fraction."""
-    if (
-        len(parts) < 2
-        or parts[1].base.kind != "fraction"
-        or any(each.text != "%" for each in parts[1].scripts)
-    ):
+    has_fraction = len(parts) > 1 and parts[1].base.kind == "fraction"
+    if not has_fraction or any(each.text != "%" for each in parts[1].scripts):
         return None
     written = [parts[0], *parts[1].base.parts]
     if not all(each.kind == "number" and each.text.isdigit() for each in written):

@@ -86,11 +86,7 @@ def _multiplied(run: list[tuple[str, Tensor]], scope: Scope) -> Tensor:
             result = shapes.elementwise(sympy.Mul, [result, value])
             result = Tensor(shapes.summed(result)) if scope.choose("vector product", *ways) else result
         else:
-            raise ShapeMismatch(
-                f"cannot multiply {shapes.describe(result)} by {shapes.describe(value)}",
-                "multiply",
-                (result.form, value.form),
-            )
+            raise shapes.mismatch("cannot multiply {} by {}", "multiply", result, value)
     return result
 
 
@@ -114,10 +110,8 @@ def run_of_factors(first: Tensor, parts: Parts, scope: Scope) -> Factor:
     try:
         return run_value(run, scope), parts
     except ShapeMismatch:
-        return first, [
-            Node("misfit", "a product of these shapes"),
-            *parts,
-        ]  # unreadable, if this way is chosen
+        # Unreadable, if this way is chosen.
+        return first, [Node("misfit", "a product of these shapes"), *parts]
 
 
 def factor(parts: Parts, scope: Scope) -> Factor:
@@ -137,11 +131,8 @@ def factor(parts: Parts, scope: Scope) -> Factor:
     for phrase, body in scope.survey.facts.phrases:
         *before, last = phrase.items("term")
         found = parts[len(before)] if len(parts) > len(before) else head
-        if (
-            list(parts[: len(before)]) == before
-            and (found.base, found.scripts[: len(last.scripts)]) == (last.base, last.scripts)
-            and found.script("_") == last.script("_")
-        ):
+        is_same = (found.base, found.scripts[: len(last.scripts)]) == (last.base, last.scripts)
+        if list(parts[: len(before)]) == before and is_same and found.script("_") == last.script("_"):
             value = scope.written_out(Definition(Reference(Name(phrase.spelling)), None, body), [])
             return scripted(value, found.scripts[len(last.scripts) :], scope), parts[len(before) + 1 :]
     return scope.constructs.factor(parts, scope)

@@ -62,10 +62,9 @@ def _is_odd_root(base: Tensor, exponent: sympy.Expr, written: Node, scope: Scope
     if base.axes or not exponent.is_Rational or exponent.is_Integer or exponent.q % 2 == 0:
         return False
     is_decimal = any(each.kind == "number" and not each.text.isdigit() for each in written.walk())
+    letters = (each for each in scope.granted.domains.items() if isinstance(each[0], sympy.Symbol))
     unsigned = {
-        name: sympy.Dummy(nonnegative=True)
-        for name, domain in scope.granted.domains.items()
-        if isinstance(name, sympy.Symbol) and domain.lower.is_nonnegative
+        name: sympy.Dummy(nonnegative=True) for name, domain in letters if domain.lower.is_nonnegative
     }
     if is_decimal or scope.is_prose or base.entry.xreplace(unsigned).is_nonnegative:
         return False
@@ -92,8 +91,5 @@ def power(value: Tensor, exponent: sympy.Expr, scope: Scope) -> Tensor:
         )
     result = value.map(lambda entry: elementary.power(entry, exponent))
     ways = ("a vector is squared entry by entry", "the square of a vector is its squared norm")
-    return (
-        Tensor(scope.shapes.summed(result))
-        if value.axes and exponent == 2 and scope.choose("square", *ways)
-        else result
-    )
+    is_norm = value.axes and exponent == 2 and scope.choose("square", *ways)
+    return Tensor(scope.shapes.summed(result)) if is_norm else result

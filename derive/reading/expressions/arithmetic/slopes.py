@@ -45,7 +45,7 @@ def repeatedly(operand: Callable[[], Tensor], variable: Node, order: Expr, scope
     if is_low(order):
         return differentiate(operand, [variable] * order, scope)
     place, symbol = scope.scalar(variable), scope.shapes.symbol("x", integer=False)
-    with scope.bound(scope.binding(variable, Tensor(symbol))):
+    with scope.valued(variable, symbol):
         return operand().map(lambda entry: Repeated(entry, (symbol, order, place)))
 
 

@@ -26,7 +26,7 @@ from derive.reading.symbols.operators import (
 )
 from derive.reading.symbols.scope import Scope
 from derive.reading.symbols.tensors import Factor, Tensor
-from derive.reading.syntax import Node, Parts, joined
+from derive.reading.syntax import Node, Parts, first_place, joined
 
 _LOSSES = ("ell", "L", "J", "cal L")
 _PRIME = Node("mark", "'")
@@ -59,12 +59,8 @@ def _derivative(written: Written, head: Node, rest: Parts, scope: Scope) -> Fact
     is_placed = not written.variables
     if written.operand is not None:
         operand: Parts = written.operand.items("term")
-        may_be_called = (
-            rest
-            and rest[0].base.text == "(("
-            and len(operand) == 1
-            and functions.is_function(operand[0], scope)
-        )
+        has_bracket = rest and rest[0].base.text == "((" and len(operand) == 1
+        may_be_called = has_bracket and functions.is_function(operand[0], scope)
         if may_be_called and functions.is_argument(rest[0], scope):
             is_placed = True
             operand, after, rest = [*operand, rest[0].base], [*rest[0].scripts], rest[1:]
@@ -135,11 +131,8 @@ def check_untied(
 
     name = scope.reference(variable).name
     ties = [right for left, right in survey.facts.definitions if left.base == variable.base == left]
-    ties += [
-        each
-        for each in survey.facts.constraints
-        if each.kind == "relation" and each.parts[1].text == "=" and name in named(each)
-    ]
+    relations = (each for each in survey.facts.constraints if each.kind == "relation")
+    ties += [each for each in relations if each.parts[1].text == "=" and name in named(each)]
     through = scope.mentions(body, name.letter.lower()) - {name.letter.lower()}
     for tie in ties:
         others = named(tie) - {name, Name("e"), Name("pi")}
@@ -158,8 +151,7 @@ def check_untied(
 
 
 def _is_written(name: Name, body: Node, scope: Scope) -> bool:
-    nodes = (body, *scope.survey.facts.bodies_under(body))
-    return any(scope.reference(each).name == name for node in nodes for each in facts.pieces(node))
+    return any(scope.reference(each).name == name for each in scope.survey.facts.pieces_under(body))
 
 
 def _primed(piece: Node, scope: Scope) -> Tensor | None:
@@ -207,13 +199,8 @@ def _operand(written: Written, head: Node, rest: Parts, scope: Scope) -> tuple[P
         raise Unreadable("a derivative has nothing to act on")
     if head.word == r"\nabla" and rest[0].kind == "mark" and rest[0].text in (".", "*"):
         raise Unreadable("a divergence or a curl is not known: write its partial derivatives")
-    end = next(
-        (
-            place
-            for place, part in enumerate(rest)
-            if place and as_derivative(part) and not as_derivative(rest[place - 1])
-        ),
-        len(rest),
+    end = first_place(
+        at and as_derivative(part) and not as_derivative(rest[at - 1]) for at, part in enumerate(rest)
     )
     end -= rest[end - 1].kind == "mark"
     first = len(rest) - len(products.factor(rest, scope)[1]) if end > 1 else 1
@@ -240,11 +227,8 @@ def _has_derivative(node: Node) -> bool:
 def _differentiable(operand: Parts, variables: Sequence[Node], scope: Scope) -> Tensor:
     """A letter with no definition may depend on the variable in a way that nobody has said."""
     value, node = products.product(operand, scope), joined("term", operand)
-    moving = {
-        each.lower()
-        for variable in variables
-        for each in letters(variable.base if stem(variable) else variable)
-    }
+    bases = (variable.base if stem(variable) else variable for variable in variables)
+    moving = {letter.lower() for each in bases for letter in letters(each)}
     is_name = len(operand) == 1 and stem(node) is not None
     is_free = (
         is_name

@@ -24,7 +24,7 @@ from derive.reading.symbols.operators import (
     is_prefix,
     split_at_differential,
 )
-from derive.reading.symbols.tensors import Factor, Tensor
+from derive.reading.symbols.tensors import Factor
 from derive.reading.syntax import Node, Parts, joined
 
 _CONSTANTS = ("C", "c", "K", "k")
@@ -71,11 +71,8 @@ def _indefinite(parts: Parts) -> tuple[Parts, Node] | None:
         tail[1].word in letters(each) or is_prefix(each) or as_derivative(each) for each in parts[:place]
     ):
         return None
-    factors = [
-        Node("brackets", "{", (joined("term", each),))
-        for each in (_unmarked(parts[:place]), _unmarked(body))
-        if each
-    ]
+    runs = filter(None, (_unmarked(parts[:place]), _unmarked(body)))
+    factors = [Node("brackets", "{", (joined("term", each),)) for each in runs]
     return factors or [Node("number", "1")], tail[1]
 
 
@@ -90,21 +87,18 @@ def integral(sign: Node, parts: Parts, scope: ModelScope) -> Factor:
     variable, rest = tail[1].bare, tail[2:]
     body = _unmarked(body)
     body, rest = (body, rest) if body else (rest or [Node("number", "1")], [])
-    if (
-        not sign.script("^")
-        and _is_whole_space(sign.script("_"), variable, scope)
-        and (support := probability.support(variable, scope))
-    ):
+    is_whole = not sign.script("^") and _is_whole_space(sign.script("_"), variable, scope)
+    if is_whole and (support := probability.support(variable, scope)):
         axis, value = support
         scope.caveats.is_provable = False  # the law has finitely many outcomes, and a density has not
-        with scope.bound(scope.binding(variable, Tensor(value))):
+        with scope.valued(variable, value):
             return products.product(body, scope).map(lambda entry: sympy.Sum(entry, axis.limits)), rest
     if scope.look_up(scope.reference(variable).name, scope.indices(scope.reference(variable))).axes:
         raise Unreadable("an integral over a vector is not known")
     ends, symbol = _ends(sign, variable, scope), scope.shapes.symbol("x", integer=False)
     functions.check_covered(body, variable, ends, scope)
     check_untied(variable, joined("term", body), scope)
-    with scope.bound(scope.binding(variable, Tensor(symbol))):
+    with scope.valued(variable, symbol):
         return products.product(body, scope).map(lambda entry: sympy.Integral(entry, (symbol, *ends))), rest
 
 

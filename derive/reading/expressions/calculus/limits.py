@@ -51,15 +51,12 @@ def limit(sign: Node, body: Parts, scope: ModelScope) -> Tensor:
     symbol, domain = scope.shapes.symbol("x", integer=False), domain_of(variable, scope)
     check_untied(variable, joined("term", [sign.base, *body]), scope)
     scope.caveats.minor += _held_in_limit(variable, joined("term", body), scope)
-    with scope.bound(scope.binding(variable, Tensor(symbol))):
+    with scope.valued(variable, symbol):
         value = products.product(body, scope)
     if end.is_infinite:
         return value.map(lambda entry: Approach(entry, (symbol, sympy.sign(end), end)))
-    side = (
-        side
-        or _APPROACHES[approach.parts[1].text]
-        or ("+" if end == domain.lower else "-" if end == domain.upper else "")
-    )
+    inward = "+" if end == domain.lower else "-" if end == domain.upper else ""
+    side = side or _APPROACHES[approach.parts[1].text] or inward
     right, left = (Approach(value.entry, (symbol, end + step, end)) for step in (1, -1))
     if not side and (real := _real_sides(value.entry, symbol, end)):
         ways = (f"the limit is taken from the {'right' if each == '+' else 'left'}" for each in real)
@@ -67,12 +64,8 @@ def limit(sign: Node, body: Parts, scope: ModelScope) -> Tensor:
     if not side and right.has(sympy.Piecewise):
         # SymPy would move cases that stand in a condition out of their limit.
         return value.map(lambda _: right / KroneckerDelta(right, left))
-    return value.map(
-        lambda _: (
-            {"+": right, "-": left}.get(side)
-            or sympy.Piecewise((right, sympy.Eq(right, left, evaluate=False)))
-        )
-    )
+    one_sided = {"+": right, "-": left}.get(side)
+    return value.map(lambda _: one_sided or sympy.Piecewise((right, sympy.Eq(right, left, evaluate=False))))
 
 
 def _real_sides(function: Expr, variable: Symbol, end: Expr) -> str:
@@ -128,12 +121,8 @@ def extreme(sign: Node, body: Parts, scope: ModelScope) -> Tensor:
             return products.product(body, scope).map(
                 lambda entry: side * series.over(Maximum, side * entry, ranges)
             )
-    if (
-        sign.script("^")
-        or len(variables) > 1
-        or scope.value(variables[0]).axes
-        or probability.support(variables[0], scope)
-    ):
+    has_many = sign.script("^") or len(variables) > 1
+    if has_many or scope.value(variables[0]).axes or probability.support(variables[0], scope):
         raise Unreadable(f"the value of the {sign.word} over {below.spelling} cannot be computed")
     domain, symbol = searched(variables[0], sign, scope), scope.shapes.symbol("x", integer=False)
     with scope.bound(scope.binding(variables[0], Tensor(symbol))):

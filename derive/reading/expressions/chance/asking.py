@@ -45,11 +45,9 @@ def ask(kind: type[Question], subjects: Sequence[Basic], given: Sequence[Node], 
     if loose or scope.dependence.is_in_doubt(question):
         if given or kind is Density:
             raise Unreadable(scope.dependence.doubt(loose))
-        return (
-            _by_means(subjects, given, scope)
-            if kind is Covariance
-            else _by_terms(_quantity(kind, subjects[0]), scope)
-        )
+        if kind is Covariance:
+            return _by_means(subjects, given, scope)
+        return _by_terms(_quantity(kind, subjects[0]), scope)
     scope.caveats.notes += ["variables whose laws are given apart are independent"] * _has_unrelated(question)
     _check_constants(known, question, scope)
     parents = outcomes.names_in(sympy.Tuple(question.args[0], everything), scope)
@@ -68,12 +66,10 @@ def ask(kind: type[Question], subjects: Sequence[Basic], given: Sequence[Node], 
 def _has_unrelated(question: Question) -> bool:
     """Whether it has two variables of which neither is a parent of the other."""
     own = [each for each in variables(question, question.level) if not each.has(Place)]
-    links = {
-        frozenset((law.variable.name, each.name))
-        for law in question.laws
-        for each in variables(law, question.level)
-        if each.name != law.variable.name
-    }
+    pairs = (
+        (law.variable.name, each.name) for law in question.laws for each in variables(law, question.level)
+    )
+    links = {frozenset(pair) for pair in pairs if pair[0] != pair[1]}
     series = [each for part in question.args[1:] for each in part.atoms(sympy.Sum, sympy.Product, Every)]
     return any(each.has(one) for each in series for one in own if one.indices) or any(
         frozenset((first.name, second.name)) not in links for first, second in combinations(own, 2)
@@ -224,12 +220,8 @@ def _by_terms(quantity: Expr, scope: ModelScope) -> Expr:
         elif is_general or free_names(moving) != set(names):
             raise Unreadable(scope.dependence.doubt(list(outcomes.names_in(moving, scope))))
         else:
-            shown = moving.xreplace(
-                {
-                    name: Symbol(scope.table[name].label + "".join(f"_{each}" for each in arguments(name)))
-                    for name in names
-                }
-            )
+            labels = {name: "_".join([scope.table[name].label, *map(str, arguments(name))]) for name in names}
+            shown = moving.xreplace({name: Symbol(label) for name, label in labels.items()})
             unknown = Symbol(f"E[{shown}]", real=True)
             scope.caveats.undefined[unknown] = why = scope.dependence.doubt(
                 list(outcomes.names_in(moving, scope))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import chain
 
 from sympy import Expr, S, Symbol
 
@@ -23,7 +24,7 @@ from derive.reading.expressions.chance.distributions import DEVIATIONS, has_norm
 from derive.reading.expressions.chance.laws import Laws
 from derive.reading.expressions.chance.space import Space, Variable
 from derive.reading.symbols import facts
-from derive.reading.symbols.facts import PROBABILITIES, pieces
+from derive.reading.symbols.facts import WITH_DENSITY, pieces
 from derive.reading.symbols.names import Name, is_small_latin, letters, stem
 from derive.reading.symbols.scope import Scope
 from derive.reading.symbols.survey import bound_by, is_series
@@ -60,12 +61,8 @@ class Census:
     variable_at: dict[Node, Node] = field(default_factory=dict)  # the X of each k in X = k
 
     def is_random(self, node: Node) -> bool:
-        nodes = (node, *self.scope.survey.facts.bodies_under(node))
-        return any(
-            (name := stem(piece)) and name.plain in self.laws.stems
-            for each in nodes
-            for piece in pieces(each)
-        )
+        under = self.scope.survey.facts.pieces_under(node)
+        return any((name := stem(each)) and name.plain in self.laws.stems for each in under)
 
     def is_inside_mean(self, node: Node) -> bool:
         means = (call[1] for call in self.scope.survey.calls if is_expectation(*call, self.scope))
@@ -106,19 +103,11 @@ class Census:
         calls = [call for call in calls if stem(call[0]) not in survey.functions]
         self._find_random()
         written = [sides(*call, self.scope) for call in calls]
-        written += [
-            (
-                [],
-                [
-                    each
-                    for each in sides(Node("name", "E"), call[1], self.scope)[1]
-                    if not self.is_random(each)
-                ],
-            )
-            for call in survey.calls
-            if is_expectation(*call, self.scope)
-            and any(map(is_event, atoms(call[1].base.parts[0].items("condition")[-1])))
-        ]
+        means = (call[1] for call in survey.calls if is_expectation(*call, self.scope))
+        for mean in means:
+            if any(map(is_event, atoms(mean.base.parts[0].items("condition")[-1]))):
+                _, known = sides(Node("name", "E"), mean, self.scope)
+                written.append(([], [each for each in known if not self.is_random(each)]))
         self.together = [
             [atom for node in (*given, *asked) for atom in atoms(node)] for asked, given in written
         ]
@@ -128,33 +117,19 @@ class Census:
         meets = [side for each in survey.facts.constraints for side in each.parts if side.kind == "join"]
         independent = [each for node in survey.facts.independences for each in atoms(_given_first(node))]
         self._find_rivals([*self.together, independent, [atom for each in meets for atom in atoms(each)]])
-        stated = [
-            group
-            for group, (head, _) in zip(self.together, calls, strict=False)
-            if not survey.is_in_claim(head)
-        ]
+        headed = zip(self.together, calls, strict=False)
+        stated = [group for group, (head, _) in headed if not survey.is_in_claim(head)]
         conditions = [atom for _, given in written for node in given for atom in atoms(node)]
         ranked = sorted(stated, key=len)
         first = [atom for group in ranked for atom in group]
         leading = [atom for atom in conditions if any(atom is each for each in first)]
-        for atom in (
-            *independent,
-            *leading,
-            *first,
-            *conditions,
-            *(atom for group in self.together for atom in group),
-            *(atom for each in meets for atom in atoms(each)),
-        ):
+        for atom in chain(independent, leading, first, conditions, *self.together, *map(atoms, meets)):
             if name := self.key(atom):
                 self.uses[name].append(atom)
         for name in sorted(self.labels.values()):
             self.uses.setdefault(name, [])
-        space = Space(
-            self.scope,
-            {name: self._variable(name, uses) for name, uses in self.uses.items()},
-            self.counted,
-            self.continuous,
-        )
+        found = {name: self._variable(name, uses) for name, uses in self.uses.items()}
+        space = Space(self.scope, found, self.counted, self.continuous)
         signs = {node.text for node in survey.claim.walk() if node.kind == "mark"}
         space.is_closed = bool(signs & {"<", ">", "!=", "iff", "implies"}) or survey.facts.relates_events
         space.is_ordered = bool(signs & {"<", ">", "<=", ">=", "!=", "in", "notin"})
@@ -176,13 +151,8 @@ class Census:
             sides(Node("name", "E"), call[1], scope) for call in survey.calls if is_expectation(*call, scope)
         ]
         chances = [call for call in survey.calls if is_probability(*call, scope)]
-        found = [
-            (head, atom)
-            for head, bracket in chances
-            for side in sides(head, bracket, scope)
-            for node in side
-            for atom in atoms(node)
-        ]
+        asked = ((head, side) for head, bracket in chances for side in sides(head, bracket, scope))
+        found = [(head, atom) for head, side in asked for node in side for atom in atoms(node)]
         events = {atom for head, atom in found if head.word != "p" and is_event(atom)}
         inside = [each for subjects, _ in means for each in subjects]
         alone = {name.plain for node in inside if (name := self._averaged(node))}
@@ -195,18 +165,10 @@ class Census:
             if (name := stem(node)) and is_event(node) and node not in events
         }
         inside += [atom for _, given in means for node in given for atom in atoms(node) if atom not in events]
-        compared = [
-            atom
-            for _, atom in found
-            if atom.kind == "relation"
-            and atom.parts[1].text != "to"
-            and (self.key(atom) is None or is_event(atom.parts[2]))
-        ]
-        alone |= {
-            name.plain
-            for atom in compared
-            if (name := self._averaged(atom.parts[0])) and len(letters(atom)) == 1
-        }
+        relations = (atom for _, atom in found if atom.kind == "relation" and atom.parts[1].text != "to")
+        compared = [atom for atom in relations if self.key(atom) is None or is_event(atom.parts[2])]
+        lone = (self._averaged(atom.parts[0]) for atom in compared if len(letters(atom)) == 1)
+        alone |= {name.plain for name in lone if name}
         stated = [left.operands("condition") for left, _ in survey.facts.distributions]
         parameters = {stem(each) for _, right in survey.facts.distributions for each in pieces(right)}
         families = [right for _, right in survey.facts.distributions]
@@ -220,12 +182,7 @@ class Census:
             if (name := stem(atom.parts[0])) and name in parameters
         }
         parameters -= {stem(each) for _, *bar in stated for side in bar for each in pieces(side)}
-        for piece in (
-            each
-            for node in (*inside, *compared)
-            for one in (node, *survey.facts.bodies_under(node))
-            for each in pieces(one)
-        ):
+        for piece in survey.facts.pieces_under(*inside, *compared):
             name = stem(piece) or Name("")
             if piece in events and any(piece is each for call in chances for each in sides(*call, scope)[0]):
                 continue  # the A of E[P(A | X)]
@@ -241,24 +198,18 @@ class Census:
                 self.laws.stems.add(name.plain)
         raised = [each.script("^") for each in survey.nodes]
         operators = [each for node in survey.nodes if node.kind == "term" for each in node.parts[:-1]]
-        means_only = all(
-            any(each is one for one in operators)
-            for node in inside
-            for each in pieces(node)
-            if each.word == "E"
-        )
+        capitals = (each for node in inside for each in pieces(node) if each.word == "E")
+        means_only = all(any(each is one for one in operators) for each in capitals)
         signs = {*[Name("E")] * means_only, *[Name("T")] * (Node("name", "T") in raised)}  # and a transpose
         self.laws.stems -= {name.plain for name in survey.defined} | signs - alone
         for subject, *_ in stated:
             names = [
                 name for each in pieces(subject.base if stem(subject) else subject) if (name := stem(each))
             ]
-            self.laws.stems |= {
-                name.plain
-                for name in names
-                if name not in survey.defined
-                and (len(names) == 1 or name.is_capital or name.letter in self.laws.letters)
-            }
+            lawful_names = (
+                n for n in names if len(names) == 1 or n.is_capital or n.letter in self.laws.letters
+            )
+            self.laws.stems |= {name.plain for name in lawful_names if name not in survey.defined}
         self.laws.random |= {name.letter for name in self.laws.stems}
         self._find_likely([each for subjects, _ in means for node in subjects for each in pieces(node)])
         self.parameters = set().union(*map(letters, families)) - self.laws.random
@@ -331,12 +282,9 @@ class Census:
         in_laws = {
             each.lower() for law in survey.facts.distributions for side in law for each in letters(side)
         }
-        found = {
-            name.plain
-            for atom in set().union(*conditions)
-            if (name := stem(atom)) and not is_event(atom) and name.letter not in in_laws
-            if not all(atom in each for each in conditions)
-        }
+        unshared = set().union(*conditions).difference(set.intersection(*conditions) if conditions else ())
+        stems = (stem(atom) for atom in unshared if not is_event(atom))
+        found = {name.plain for name in stems if name and name.letter not in in_laws}
         if found and (survey.facts.definitions or survey.facts.distributions):
             scope.caveats.minor_doubt(f"nothing says how the law depends on {min(map(str, found))}")
         return found
@@ -370,13 +318,10 @@ class Census:
         )
         for left, _ in survey.facts.definitions if self.labels and needs_law else ():
             head = left.items("term")[0]
-            is_density = head.word in (*PROBABILITIES, "p", "f", "F", "pi") and stem(head) in survey.functions
+            is_density = head.word in (*WITH_DENSITY, "f", "F", "pi") and stem(head) in survey.functions
             is_idle = head.word not in ("f", "F") or head.scripts or head.word not in letters(survey.claim)
-            if (
-                is_density
-                and is_idle
-                and {each.lower() for each in letters(left)} & set(self.labels.values())
-            ):
+            is_random = {each.lower() for each in letters(left)} & set(self.labels.values())
+            if is_density and is_idle and is_random:
                 self.scope.caveats.minor_doubt(f"{left.spelling} is not taken for a law: give one with ∼")
 
     def _find_partitions(self) -> None:
@@ -389,11 +334,8 @@ class Census:
             mixed = any(
                 len({each for each in group if survey.letter(each) == letter}) > 1 for group in self.together
             )
-            wholes = [
-                each
-                for each in survey.facts.constraints
-                if {Node("number", "1"), Node("name", EVERYTHING)} & set(each.parts)
-            ]
+            certain = {Node("number", "1"), Node("name", EVERYTHING)}
+            wholes = [each for each in survey.facts.constraints if certain & set(each.parts)]
             is_called = any("partition" in each for each in survey.facts.remarks)
             said = is_called or any(letter in letters(each) for each in wholes)
             may_guess = said or self._has_company(letter, survey.letter)
@@ -417,12 +359,8 @@ class Census:
 
     def _find_rivals(self, groups: list[list[Node]]) -> None:
         """Events with telling names that never meet, such as spam and ham, may be the outcomes of one trial."""
-        named = dict.fromkeys(
-            atom
-            for group in groups
-            for atom in group
-            if is_event(atom) and self.key(atom) == title(atom) and not atom.scripts
-        )
+        events = (atom for group in groups for atom in group if is_event(atom))
+        named = dict.fromkeys(atom for atom in events if self.key(atom) == title(atom) and not atom.scripts)
         found = _apart(list(named), groups)
         if len(found) > 1 and sum(not is_any_event(each) for each in named) > 3:  # there may be two trials
             self.scope.caveats.minor_doubt("nothing says which of its events are complements")
@@ -462,11 +400,8 @@ class Census:
                     {S(count): f"{name}_{count}" for count in sorted(int(each.text) for each in subscripts)},
                 )
             return Variable(name, span=scope.shapes.unknown())
-        if (
-            uses
-            and all(each.kind != "relation" and is_event(each) for each in uses)
-            and name not in self.labels.values()
-        ):
+        are_events = uses and all(each.kind != "relation" and is_event(each) for each in uses)
+        if are_events and name not in self.labels.values():
             is_sure = name == "S" and scope.choose.excuse("sure", r"S is the sample space: write \Omega")
             return Variable(name, {S.One: name} if is_sure else {S.One: name, S.Zero: f"not {name}"})
         subjects = [each.items("relation")[0] for each in uses]
@@ -504,18 +439,9 @@ class Census:
             return Variable(name, {value: f"{name} = {value}" for value in sorted(numbers, reverse=True)})
         if numbers:
             scope.caveats.doubt(f"nothing says which values {name} takes")
-        counted = {
-            scope.survey.letter(each)
-            for node in scope.survey.nodes
-            if node.script("^")
-            for each in bound_by(node)
-        }
-        bound = {
-            scope.survey.letter(each).lower()
-            for node in scope.survey.nodes
-            if is_series(node)
-            for each in bound_by(node)
-        }
+        nodes, letter = scope.survey.nodes, scope.survey.letter
+        counted = {letter(each) for node in nodes if node.script("^") for each in bound_by(node)}
+        bound = {letter(each).lower() for node in nodes if is_series(node) for each in bound_by(node)}
         self.counted |= {name} & bound
         if {name, name.upper()} & {
             scope.survey.letter(target) for target, _ in scope.survey.facts.memberships

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from derive.reading.errors import Unreadable
 from derive.reading.symbols import facts
-from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, arguments
+from derive.reading.symbols.facts import EXPECTATIONS, WITH_DENSITY, arguments
 from derive.reading.symbols.names import stem
 from derive.reading.symbols.operators import as_derivative
 from derive.reading.symbols.scope import Scope
-from derive.reading.syntax import Node, joined
+from derive.reading.syntax import Node, first_place, joined
 
 EVERYTHING, NOTHING = "Omega", r"\emptyset"
 _COMPLEMENTS = ("^c", "^C", r"^\complement", "'")
@@ -24,17 +24,11 @@ def complement(node: Node) -> Node | None:
         return node.with_part(node.scripts[-1].parts[0], Node("name", "mark +"))
     if node.kind == "term" and node.parts[0].word == r"\neg":
         return joined("term", node.parts[1:])
-    if (
-        node.scripts
-        and node.scripts[-1].spelling in _COMPLEMENTS
-        and (node.base.kind == "brackets" or is_event(node))
-    ):
+    is_marked = node.scripts and node.scripts[-1].spelling in _COMPLEMENTS
+    if is_marked and (node.base.kind == "brackets" or is_event(node)):
         return joined("piece", node.parts[:-1])
-    if (
-        node.base.kind == "accent"
-        and node.base.text == "bar"
-        and (node.base.parts[0].kind != "name" or is_event(node))
-    ):
+    is_barred = node.base.kind == "accent" and node.base.text == "bar"
+    if is_barred and (node.base.parts[0].kind != "name" or is_event(node)):
         return joined("piece", [node.base.parts[0], *node.scripts])
     return None
 
@@ -84,7 +78,7 @@ def _written_out(node: Node, scope: Scope) -> Node:
 def sides(head: Node, bracket: Node, scope: Scope) -> tuple[list[Node], list[Node]]:
     """What stands before the bar, and what is given. French authors write the given under the P."""
     found = [(mark, _written_out(node, scope)) for mark, node in arguments(bracket)]
-    bar = next((place for place, (mark, _) in enumerate(found) if mark == "|"), len(found))
+    bar = first_place(mark == "|" for mark, _ in found)
     nodes, below = [node for _, node in found], head.script("_")
     return nodes[:bar], nodes[bar:] + ([] if below is None or _is_label(below, bracket) else [below])
 
@@ -132,13 +126,8 @@ def check_label(head: Node, bracket: Node) -> None:
 def is_probability(head: Node, bracket: Node, scope: Scope) -> bool:
     """p(x) is a density, and p(1 − p) is a product."""
     name = stem(head)
-    if (
-        name is None
-        or name.marks
-        or head.script("^")
-        or head.word not in (*PROBABILITIES, "p")
-        or (name.bold and name in scope.survey.variables)
-    ):
+    is_plain = head.word in WITH_DENSITY and not head.script("^")
+    if name is None or name.marks or not is_plain or (name.bold and name in scope.survey.variables):
         return False
     content = bracket.base.parts[0]
     if head.word in ("p", "P") and content.kind not in ("condition", "list", "relation", "join"):

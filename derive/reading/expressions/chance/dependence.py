@@ -86,21 +86,14 @@ class Dependence:
                 if any(subject.isdisjoint(self._ancestors({each})) for each in others):
                     self.reason = f"{given.subject.spelling} has both a marginal and a conditional law"
                 time = Node("name", "t")
-                if (
-                    given.subject.script("_") == time
-                    and not given.conditions
-                    and _is_factor(time, given.family)
-                ):
+                is_timed = given.subject.script("_") == time and not given.conditions
+                if is_timed and _is_factor(time, given.family):
                     self.reason = f"{given.subject.spelling} may be a process, whose values are related"
 
     def notice_link(self, node: Node, reason: str) -> None:
         nodes = [node, *self.scope.survey.facts.bodies_under(node)]
-        found = {
-            each
-            for one in nodes
-            for each in pieces(one)
-            if self.scope.survey.letter(each) in self.laws.letters
-        }
+        survey = self.scope.survey
+        found = {each for each in survey.facts.pieces_under(node) if survey.letter(each) in self.laws.letters}
         distinct = {
             (reference.name, reference.indices): reference.name.letter
             for reference in map(self.scope.reference, found)
@@ -117,9 +110,7 @@ class Dependence:
 
     def _letters(self, node: Node) -> set[str]:
         survey = self.scope.survey
-        return {
-            survey.letter(each) for one in (node, *survey.facts.bodies_under(node)) for each in pieces(one)
-        }
+        return set(map(survey.letter, survey.facts.pieces_under(node)))
 
     def _ancestors(self, own: set[str], short_of: set[str] = frozenset()) -> set[str]:  # type: ignore[assignment]
         found = set(own)

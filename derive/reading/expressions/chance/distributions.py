@@ -72,11 +72,8 @@ def _called(title: str) -> list[families.Name]:
 def _named(head_node: Node, count: int) -> list[families.Name]:
     word = re.sub(r"^(cal|bb|bold) |[- ]", "", head_node.word)
     word = word.lower() if len(word) > 1 else word
-    return [
-        each
-        for each in NAMES
-        if word in each.spellings.split() and (len(each.labels) == count or each.title in ("Cat", "Dir"))
-    ]
+    spelt = (each for each in NAMES if word in each.spellings.split())
+    return [each for each in spelt if len(each.labels) == count or each.title in ("Cat", "Dir")]
 
 
 def _likelier_first(names: list[families.Name], parameters: list[Node]) -> list[families.Name]:
@@ -185,11 +182,8 @@ def _convention(name: families.Name, last: Node, scope: Scope) -> int:
     is_variance = name.title == "Normal" and any(each.spelling == "^2" for each in last.walk())
     if len(name.conventions) == 1 or is_variance:
         return 0
-    labelled = {
-        _in_order(name, found)[1]
-        for _, right in scope.survey.facts.distributions
-        if (found := written(right)) and found.names[0] == name
-    } - {None}
+    stated = filter(None, (written(right) for _, right in scope.survey.facts.distributions))
+    labelled = {_in_order(name, each)[1] for each in stated if each.names[0] == name} - {None}
     order = sorted(range(len(name.conventions)), key=lambda way: labelled != {way})
     if name.title == "Normal" and last.word not in ("tau", "lambda", "beta", "rho"):
         order = [way for way in order if way != 2 or labelled == {2}]
@@ -240,11 +234,8 @@ def _assume_within(value: Expr, domain: Domain, scope: Scope) -> None:
             domain, lower_open=True, upper_open=domain.upper.is_finite is True
         )
     inside = conditions.membership(value, conditions.Set(replace(domain, integer=False)))
-    known = (
-        Givens(declare(value, scope.granted.domains.get(head(value), REALS)))
-        if is_plain(value, scope)
-        else Givens()
-    )
+    own = [declare(value, scope.granted.domains.get(head(value), REALS))] if is_plain(value, scope) else []
+    known = Givens(*own)
     is_sure = signs.decide(inside, known) if value.is_number or is_plain(value, scope) else None
     if not is_sure:
         _assume(inside if is_sure is None else S.false, scope)

@@ -38,9 +38,8 @@ class Event:
 
     relations: list[Basic] = field(default_factory=list)  # between numbers
     outcomes: list[Node] = field(default_factory=list)  # of events, and of variables with no named law
-    constants: dict[Node, Expr | None] = field(
-        default_factory=dict
-    )  # names that are not random, with any value
+    # Names that are not random, with any value.
+    constants: dict[Node, Expr | None] = field(default_factory=dict)
     is_pointwise: bool = False  # whether a bare name stands for its own value
 
     @property
@@ -83,11 +82,8 @@ def _refuse_shared_sign(first: Node, second: Node, scope: ModelScope) -> None:
 
 def _with_dots(node: Node) -> list[Node]:
     """x₁:ₙ as x₁, …, xₙ."""
-    ranges = [
-        each
-        for each in node.walk()
-        if each.kind == "list" and [part.text for part in each.parts[1:-1]] == [":"]
-    ]
+    lists = (each for each in node.walk() if each.kind == "list")
+    ranges = [each for each in lists if [part.text for part in each.parts[1:-1]] == [":"]]
     if not ranges:
         return [node]
     # An event such as max X₁:ₙ > 1 or X₁:ₙ ≠ 0 is not said of each member.
@@ -106,7 +102,7 @@ def _add(node: Node, event: Event, scope: ModelScope) -> None:
     if node.kind == "series":
         variable, first, last, term = node.parts
         axis, inner = scope.shapes.axis((scope.whole(first, "size"), scope.whole(last, "size"))), Event()
-        with scope.bound(scope.binding(variable, Tensor(axis.symbol))):
+        with scope.valued(variable, axis.symbol):
             _add(term, inner, scope)
         if inner.outcomes:
             raise Unreadable(f"no law is given for {term.spelling}")
@@ -175,12 +171,9 @@ def _value(node: Node, variable: Tensor, scope: ModelScope) -> Tensor:
 
 def _at_own_value(node: Node, scope: ModelScope) -> Basic | None:
     families = [each for own in scope.laws.givens.values() for each in own if each.names[0].is_Indexed]
-    if (
-        node.word in _DATA
-        and stem(node) not in scope.survey.defined
-        and len(families) == 1
-        and not node.scripts
-    ) and not any(node in each.conditions for own in scope.laws.givens.values() for each in own):
+    is_data = node.word in _DATA and stem(node) not in scope.survey.defined and not node.scripts
+    is_condition = any(node in each.conditions for own in scope.laws.givens.values() for each in own)
+    if is_data and len(families) == 1 and not is_condition:
         scope.caveats.minor_doubt(f"{node.spelling} has no definition")
         scope.caveats.note(f"{node.spelling} is all of {families[0].subject.spelling}")
         node = families[0].subject.base
@@ -219,11 +212,8 @@ def comparisons(condition: Basic, scope: ModelScope) -> Iterator[tuple[Expr, Exp
     for relation in sympy.ordered(condition.atoms(sympy.Rel)):
         for own, other in (relation.args, relation.args[::-1]):
             if scope.laws.names_in(own) and not scope.laws.names_in(other):
-                yield (
-                    own,
-                    other.replace(Fixed, lambda value: value),
-                    isinstance(relation, sympy.Eq | sympy.Ne),
-                )
+                is_equation = isinstance(relation, sympy.Eq | sympy.Ne)
+                yield own, other.replace(Fixed, lambda value: value), is_equation
 
 
 def confine_values(condition: Basic, scope: ModelScope) -> bool:
@@ -235,14 +225,9 @@ def confine_values(condition: Basic, scope: ModelScope) -> bool:
     for own, value, is_equation in comparisons(condition, scope):
         letters = [each for each in sympy.ordered(free_names(value)) if is_open(each, scope)]
         support = scope.laws.support(own) if head(own) in scope.laws.givens else None
-        if not is_equation and (
-            support == REALS
-            or value not in letters
-            or not scope.choose.excuse(
-                "threshold",
-                f"{scope.table[value].label} is a value that the variable takes: declare its range",
-            )
-        ):
+        way = f"{scope.table[value].label} is a value that the variable takes: declare its range"
+        may_be_value = support != REALS and value in letters
+        if not (is_equation or (may_be_value and scope.choose.excuse("threshold", way))):
             continue
         is_guessed = not is_equation or may_confine(value, support, scope)
         if value in letters and is_guessed:

@@ -18,7 +18,7 @@ from derive.reading.expressions.chance.scope import ModelScope
 from derive.reading.symbols.facts import MOMENTS, arguments, calls, pieces
 from derive.reading.symbols.names import letters, stem
 from derive.reading.symbols.tensors import Tensor
-from derive.reading.syntax import Node, joined
+from derive.reading.syntax import Node, first_place, joined
 
 
 def reach(
@@ -62,7 +62,7 @@ def read(head: Node, bracket: Node, scope: ModelScope) -> Tensor | None:
 def _read(head: Node, bracket: Node, scope: ModelScope) -> Tensor:
     chances.refuse_prime(head)
     found = arguments(bracket)
-    bar = next((place for place, (mark, _) in enumerate(found) if mark == "|"), len(found))
+    bar = first_place(mark == "|" for mark, _ in found)
     nodes, given = [node for _, node in found[:bar]], [node for _, node in found[bar:]]
     if Node("mark", ";") in bracket.base.parts[0].items("list") and any(map(scope.census.is_random, given)):
         raise Unreadable(f"the semicolon of {bracket.spelling} may stand for a bar, or for an indicator")
@@ -116,12 +116,7 @@ def _under_the_sign(head: Node, nodes: Sequence[Node], scope: ModelScope) -> lis
     over, *bar = below.operands("condition")
     given = [each for side in bar for each in side.operands("list")]
     census, named = scope.census, {each.lower() for each in letters(over)}
-    written = [
-        each
-        for node in nodes
-        for one in (node, *scope.survey.facts.bodies_under(node))
-        for each in pieces(one)
-    ]
+    written = scope.survey.facts.pieces_under(*nodes)
     random = [each for each in written if census.is_random(each)]
     if over.word in ("theta", "mu", "lambda") and not any(
         scope.survey.letter(each) == over.word for each in random

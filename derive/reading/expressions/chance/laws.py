@@ -119,11 +119,8 @@ class Laws(RandomNames):
 
     def inside_question(self, nodes: Sequence[Node]) -> AbstractContextManager[None]:
         """Under a sum or an integral over θ, a θ inside E or P may be the variable or that value."""
-        bound = (
-            {name.letter for name, _ in self.scope.bindings}
-            & self.letters
-            & set().union(*map(letters, nodes))
-        )
+        valued = {name.letter for name, _ in self.scope.bindings}
+        bound = valued & self.letters & set().union(*map(letters, nodes))
         if not bound:
             return nullcontext()
         ways = (
@@ -152,20 +149,17 @@ class Laws(RandomNames):
             for own in self.givens.values()
             for each in own
         )
+        is_whole = reference and is_family and not reference.indices and not reference.rest
         if (
             reference
-            and is_family
-            and not reference.indices
-            and not reference.rest
+            and is_whole
             and not scope.knows(reference.name)
-        ) and not scope.survey.rank(reference.name):
+            and not scope.survey.rank(reference.name)
+        ):
             axis = scope.shapes.axis()
             return Tensor(scope.look_up(reference.name, [axis.symbol]).entry, axis)
-        if (
-            reference
-            and reference.name.letter not in {*self.letters, "e"}
-            and not scope.knows(reference.name, len(reference.indices))
-        ):
+        is_lawless = reference and reference.name.letter not in {*self.letters, "e"}
+        if reference and is_lawless and not scope.knows(reference.name, len(reference.indices)):
             return None
         value = scope.value(node)
         return value if self.names_in(value.entry) else None
@@ -187,7 +181,7 @@ class Laws(RandomNames):
                 if subject in left.walk()
             )
             if letter.kind == "name" and is_small_latin(letter) and not is_size:
-                with scope.bound(scope.binding(letter, Tensor(S.Zero))):
+                with scope.valued(letter, S.Zero):
                     shift = scope.scalar(index)
                 places.append(scope.shapes.axis().symbol)
                 bindings |= scope.binding(letter, Tensor(places[-1] - shift))
@@ -225,17 +219,14 @@ class Laws(RandomNames):
             if own.is_number and value.is_number and own != value:
                 return True
             if (letter := index.items("sum")[0]).kind == "name" and is_small_latin(letter):
-                with scope.bound(scope.binding(letter, Tensor(S.Zero))):
+                with scope.valued(letter, S.Zero):
                     shift = scope.scalar(index)
                 bindings |= scope.binding(letter, Tensor(value - shift))
                 running.add(letter)
         said = (each for rest in beside(given.subject, scope.survey.facts) for _, each in statements(rest))
         with scope.bound(bindings):
-            ranges = [
-                conditions.read(each, scope)
-                for each in said
-                if each.kind == "relation" and running & set(each.parts) and each.parts[1].text != "to"
-            ]
+            relations = (each for each in said if each.kind == "relation" and each.parts[1].text != "to")
+            ranges = [conditions.read(each, scope) for each in relations if running & set(each.parts)]
         sizes = {each: sympy.Dummy(positive=True) for one in ranges for each in one.atoms(Symbol)}
         return any(each.xreplace(sizes).simplify() is S.false for each in ranges)
 
@@ -264,17 +255,15 @@ class Laws(RandomNames):
         """The conditions that the graph does not explain. The law holds only where a question repeats them."""
         priors = [each.names[0] for each in self.givens[head(given.names[0])] if not each.conditions]
         is_posterior = any(_covers(each, given.names[0]) for each in priors)
+
+        def is_unexplained(node: Node) -> bool:
+            subject = node.items("relation")[0]
+            if self.variable_of(subject) is not None:
+                return False
+            return node.kind == "relation" or not self._is_parameter(subject, given)
+
         return {
-            each
-            for each in given.conditions
-            if not each.is_dots
-            and (
-                is_posterior
-                or (
-                    self.variable_of(subject := each.items("relation")[0]) is None
-                    and (each.kind == "relation" or not self._is_parameter(subject, given))
-                )
-            )
+            each for each in given.conditions if not each.is_dots and (is_posterior or is_unexplained(each))
         }
 
     def _is_parameter(self, node: Node, given: Given) -> bool:
@@ -393,13 +382,8 @@ class Asking:
         elif subject.entry != own:
             self._values[name] = _inverse(subject.entry, own, variable, given).xreplace(general)
         parameters = sympy.Tuple(*found.parameters)
-        is_held = (
-            not given.conditions
-            and laws.names_in(parameters)
-            and scope.choose.excuse(
-                "parents", "the parameters of each law are held fixed: write them after a bar"
-            )
-        )
+        way = "the parameters of each law are held fixed: write them after a bar"
+        is_held = not given.conditions and laws.names_in(parameters) and scope.choose.excuse("parents", way)
         parameters = (
             parameters if is_held or any(map(laws.is_mentioned, tags)) else self.randomised(parameters)
         )

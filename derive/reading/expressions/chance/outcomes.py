@@ -60,11 +60,8 @@ def total(quantity: Expr, events: Sequence[Node], scope: ModelScope) -> Expr:
             others.append(event)
     names = names_in(quantity, scope)
     # An inner conditional mean is a function of the outcomes that it was given.
-    inner = {
-        count: each
-        for each in scope.space.variables.values()
-        if (count := _count(each.name)) in scope.conditioned and count in free_names(quantity)
-    }
+    counts = {_count(each.name): each for each in scope.space.variables.values()}
+    inner = {n: each for n, each in counts.items() if n in scope.conditioned and n in free_names(quantity)}
     _check(names, quantity, scope)
 
     def value(state: State) -> Expr:
@@ -105,11 +102,8 @@ def _check(names: dict[Expr, Variable], quantity: Expr, scope: ModelScope) -> No
 def _value(name: Expr, variable: Variable, state: State, scope: ModelScope) -> Expr:
     if not variable.has_values:
         return state[variable]
-    table = (
-        values(variable, scope)
-        if isinstance(name, Symbol)
-        else scope.table.array(f"values of {scope.table[name].label}", name.rank + 1)
-    )
+    label = f"values of {scope.table[name].label}"
+    table = values(variable, scope) if isinstance(name, Symbol) else scope.table.array(label, name.rank + 1)
     scope.value_tables[table] = head(name)
     return table[(state[variable], *arguments(name))]
 
@@ -177,11 +171,9 @@ def _is_one_outcome(atom: Node, scope: ModelScope) -> bool:
     variable = variable_of(atom, scope)
     if variable is None or not variable.outcomes:
         return False
-    return (
-        not letters(atom.parts[2])
-        if atom.kind == "relation"
-        else chances.title(atom) in variable.outcomes.values()
-    )
+    if atom.kind == "relation":
+        return not letters(atom.parts[2])
+    return chances.title(atom) in variable.outcomes.values()
 
 
 def outcome(atom: Node, variable: Variable, scope: ModelScope) -> Expr:

@@ -25,7 +25,7 @@ from derive.reading.symbols.facts import arguments, pieces
 from derive.reading.symbols.names import letters, stem
 from derive.reading.symbols.randomness import Fixed
 from derive.reading.symbols.tensors import Axis, Tensor
-from derive.reading.syntax import Node
+from derive.reading.syntax import Node, first_place
 
 _DENSITIES = ("p", "f", "pi")
 
@@ -79,13 +79,9 @@ def _doubt_quantiles(found: Sequence[Node], scope: ModelScope) -> None:
         return
     taken = model.union(*map(letters, levels), (name.letter for name, _ in scope.bindings))
     for atom in (each for each in found if each.kind == "relation" and each.parts[1].text != "="):
-        scope.caveats.minor += [
-            f"{each.spelling} may be a quantile, and has no definition"
-            for each in pieces(atom)
-            if stem(each) in survey.variables - survey.defined
-            and survey.letter(each) not in taken | {"e", "pi"}
-            and not scope.census.is_random(each)
-        ]
+        for each in (each for each in pieces(atom) if stem(each) in survey.variables - survey.defined):
+            if survey.letter(each) not in taken | {"e", "pi"} and not scope.census.is_random(each):
+                scope.caveats.minor_doubt(f"{each.spelling} may be a quantile, and has no definition")
 
 
 def _doubt_lone_event(found: Sequence[Node], scope: ModelScope) -> None:
@@ -151,11 +147,8 @@ def _of_named_variables(head: Node, bracket: Node, scope: ModelScope) -> Tensor 
     if below is None:
         is_call = stem(head) not in scope.survey.variables | scope.survey.functions
         asked, given = chances.sides(head, bracket, scope)
-        if (
-            head.word not in ("f", "pi")
-            or not is_call
-            or not all(each.is_dots or stem(each) for each in asked)
-        ):
+        are_names = all(each.is_dots or stem(each) for each in asked)
+        if head.word not in ("f", "pi") or not is_call or not are_names:
             return None
         is_sure = bool(given) or head.word == "pi"
         if not is_sure and scope.census.is_inside_mean(head):  # E[f(X)]
@@ -172,7 +165,7 @@ def _of_named_variables(head: Node, bracket: Node, scope: ModelScope) -> Tensor 
         named = apart if len(apart) > len(named) else named
     if not all(scope.laws.variable_of(each.items("relation")[0]) for _, each in named):
         return None
-    bar = next((place for place, (mark, _) in enumerate(named) if mark == "|"), len(named))
+    bar = first_place(mark == "|" for mark, _ in named)
     values = [node for _, node in found]
     event, given = events.Event(is_pointwise=head.word != "F"), [node for _, node in found[len(named) :]]
     is_joint = bar == len(named) < len(found) and found[bar][0] == ","
@@ -239,11 +232,8 @@ def _by_bayes(head: Node, asked: Sequence[Node], given: Sequence[Node], scope: M
 
 def _is_in_space(found: Sequence[Node], scope: ModelScope) -> bool:
     variables = [outcomes.variable_of(atom, scope) for atom in found]
-    valued = [
-        (variable, atom)
-        for variable, atom in zip(variables, found, strict=True)
-        if variable and variable.has_values
-    ]
+    pairs = zip(variables, found, strict=True)
+    valued = [(variable, atom) for variable, atom in pairs if variable and variable.has_values]
     if None in variables or len({variable for variable, _ in valued}) < len(set(valued)):
         return False
     is_fixed = any(stem(atom) in scope.survey.defined and not chances.is_event(atom) for atom in found)
@@ -255,12 +245,9 @@ def support(node: Node, scope: ModelScope) -> tuple[Axis, Expr] | None:
     named = scope.census.variable_at.get(node, node)
     if stem(node) and (own := scope.laws.variable_of(named)) and not own.axes:
         domain = scope.laws.support(own.entry)
-        is_declared = Symbol(str(scope.reference(node).name), real=True) in scope.granted.domains
-        if (
-            domain is None
-            or not domain.integer
-            or (is_declared and stem(node) in scope.survey.facts.constrained)
-        ):
+        is_declared = scope.symbol(node) in scope.granted.domains
+        is_constrained = is_declared and stem(node) in scope.survey.facts.constrained
+        if domain is None or not domain.integer or is_constrained:
             return None
         axis = scope.shapes.axis((domain.lower, domain.upper))
         return axis, axis.symbol
@@ -296,11 +283,8 @@ def relation(node: Node, scope: ModelScope) -> Basic | None:
     """A relation between events, such as A ∩ B = ∅ or A ⊂ B, as one between probabilities."""
     left, mark, right = node.parts
     found = [atom for side in (left, right) for atom in atoms(side)]
-    if (
-        mark.text not in ("=", "subset")
-        or not found
-        or not all(chances.is_event(each) and outcomes.variable_of(each, scope) for each in found)
-    ):
+    are_events = (chances.is_event(each) and outcomes.variable_of(each, scope) for each in found)
+    if mark.text not in ("=", "subset") or not found or not all(are_events):
         return None
     pairs = [(left, right), (right, left)][: 1 + (mark.text == "=")]
     outside = [

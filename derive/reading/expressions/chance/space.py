@@ -51,22 +51,16 @@ class Space:
         listed = [each for each in order if each.outcomes and each not in fixed]
         if prod(len(each.outcomes) for each in listed) > MOST_OUTCOMES:
             raise Unreadable("there are too many events")
-        summed = {
-            each: self.scope.shapes.axis(each.span)
-            for each in order
-            if not each.outcomes and each not in fixed
-        }
+        unlisted = (each for each in order if not each.outcomes and each not in fixed)
+        summed = {each: self.scope.shapes.axis(each.span) for each in unlisted}
         counted = {each: axis.symbol for each, axis in summed.items()}
         total = S.Zero
         for outcomes in product(*(each.outcomes for each in listed)):
             state = {**fixed, **counted, **dict(zip(listed, outcomes, strict=True))}
             if (value := function(state)) != 0:
                 total += value * prod(self._chance(each, state) for each in order)
-        return (
-            Sum(total, *(axis.limits for axis in reversed(summed.values())))
-            if summed and total != 0
-            else total
-        )
+        limits = [axis.limits for axis in reversed(summed.values())]
+        return Sum(total, *limits) if limits and total != 0 else total
 
     def width(self, variable: Variable | None) -> Expr:
         """What turns the chance of an outcome into a density, which may exceed 1."""

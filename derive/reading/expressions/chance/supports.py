@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 
 import sympy
-from sympy import Expr, Indexed, Symbol
+from sympy import Expr, Indexed
 
 from derive.algebra.domains import REALS, Domain
-from derive.algebra.givens import head
-from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, calls
+from derive.algebra.givens import head, is_general
+from derive.reading.symbols.facts import EXPECTATIONS, WITH_DENSITY, calls
 from derive.reading.symbols.names import letters
 from derive.reading.symbols.scope import Scope
 
@@ -28,21 +28,16 @@ def is_open(value: Expr, scope: Scope) -> bool:
 def is_bounded_by_claim(value: Expr, scope: Scope) -> bool:
     """Whether the claim itself says where a letter lies, by cases or with an indicator."""
     claim, letter = scope.survey.claim, scope.laws.letter(value)
-    questions = (bracket for own, bracket in calls(claim) if own.word in (*PROBABILITIES, *EXPECTATIONS, "p"))
+    questions = (bracket for own, bracket in calls(claim) if own.word in (*WITH_DENSITY, *EXPECTATIONS))
     asked = {id(each) for bracket in questions for each in bracket.walk()}
     inner = [
         each for one in claim.walk() if one.kind in ("brackets", "script", "table") for each in one.walk()
     ]
-    return any(
-        each.kind == "relation" and each.parts[1].text[0] in "<>i" and letter in letters(each)
-        for each in inner
-        if id(each) not in asked
-    ) or any(
-        (below := own.script("_"))
-        and (below.kind == "brackets" or below.word.startswith("bb "))
-        and letter in letters(bracket)
-        for own, bracket in calls(claim)
-    )
+    relations = (each for each in inner if id(each) not in asked and each.kind == "relation")
+    if any(each.parts[1].text[0] in "<>i" and letter in letters(each) for each in relations):
+        return True
+    sets = filter(None, (own.script("_") for own, bracket in calls(claim) if letter in letters(bracket)))
+    return any(each.kind == "brackets" or each.word.startswith("bb ") for each in sets)
 
 
 def may_confine(value: Expr, support: Domain | None, scope: Scope) -> bool:
@@ -63,11 +58,8 @@ def confine(value: Expr, support: Domain, scope: Scope, *, is_guess: bool = True
         return True
     ends = {"lower": -sympy.oo, "upper": sympy.oo}
     is_sized_later = scope.shapes.is_unknown((support.lower, support.upper))
-    moving = {
-        key: _furthest(getattr(support, key), key, end, scope)
-        for key, end in ends.items()
-        if _moves(getattr(support, key), scope) and not is_sized_later
-    }
+    sides = (key for key in ends if _moves(getattr(support, key), scope) and not is_sized_later)
+    moving = {key: _furthest(getattr(support, key), key, ends[key], scope) for key in sides}
     if (support := replace(support, **moving)) != REALS:
         scope.granted.domains[head(value)] = support
         scope.caveats.notes += [f"{scope.table[value].label} lies in the support"] * is_guess
@@ -86,11 +78,7 @@ def _moves(end: Expr, scope: Scope) -> bool:
 
 def is_plain(value: Expr, scope: Scope) -> bool:
     """Whether it is a free name, or stands for every entry of one."""
-    if isinstance(value, Indexed):
-        return (
-            all(isinstance(each, Symbol) for each in value.indices) and len(set(value.indices)) == value.rank
-        )
-    return isinstance(value, Symbol) and not scope.table.is_bound(value)
+    return is_general(value) and not scope.table.is_bound(value)
 
 
 def is_declared(value: Expr, scope: Scope) -> bool:

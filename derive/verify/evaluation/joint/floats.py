@@ -16,11 +16,10 @@ from scipy import special
 from sympy import Basic, Expr, KroneckerDelta
 
 from derive.algebra.primitives import Primitive, normal_cdf
-from derive.verify.evaluation.arithmetic import Inconclusive
+from derive.verify.evaluation.arithmetic import SIGNS, Inconclusive
 from derive.verify.evaluation.joint import grids
 from derive.verify.evaluation.joint.grids import Array, Grid, Piece, Table
 from derive.verify.evaluation.joint.parts import (
-    SIGNS,
     Held,
     Holds,
     Over,
@@ -185,11 +184,8 @@ class _Run:
             values = [self.of(each, known, depth) for each in part.args]
             product = reduce(np.multiply, values)
             if not np.isfinite(product).all():  # where a condition fails, the other factors need no value
-                guards = [
-                    own == 0
-                    for each, own in zip(part.args, values, strict=True)
-                    if isinstance(each, Holds | Weight)
-                ]
+                pairs = zip(part.args, values, strict=True)
+                guards = [own == 0 for each, own in pairs if isinstance(each, Holds | Weight)]
                 return np.where(reduce(np.logical_or, guards, False), 0.0, product)
             return product
         if part.func in _FUNCTIONS:

@@ -85,18 +85,11 @@ def _connected(body: Expr, weights: Weights) -> Expr:
         if (found := move(body, weights)) is not None:
             return found
     sources = [each for each, own in weights.items() if weights.keys() & variables_in(own) == {each}]
-    links = Counter(
-        each
-        for part in (*Mul.make_args(body), *weights.values())
-        if len(linked := weights.keys() & variables_in(part)) > 1
-        for each in linked
-    )
+    joining = (weights.keys() & variables_in(part) for part in (*Mul.make_args(body), *weights.values()))
+    links = Counter(each for linked in joining if len(linked) > 1 for each in linked)
     outer = max(sources, key=lambda each: (links[each], weights[each].is_discrete))
-    if (
-        len(weights) > 1
-        and not all(each.is_discrete for each in weights.values())
-        and _values(weights[outer])
-    ):
+    is_mixed = len(weights) > 1 and not all(each.is_discrete for each in weights.values())
+    if is_mixed and _values(weights[outer]):
         return _written_out(body, weights, outer)
     return over(nested(body, {each: own for each, own in weights.items() if each != outer}), weights[outer])
 
@@ -195,12 +188,10 @@ def _where_flat(gap: Expr, rest: Expr, weights: Weights, smooth: list[Variable])
     if kinks := _kinks(gap):
         if len(kinks) > MOST_KINKS:
             return None
-        return Add(
-            *(
-                nested(put(rest * holds(gap, "=="), {kinks[0]: own}) * guard, weights)
-                for own, guard in roots.cases(kinks[0])
-            )
+        branches = (
+            put(rest * holds(gap, "=="), {kinks[0]: own}) * guard for own, guard in roots.cases(kinks[0])
         )
+        return Add(*(nested(each, weights) for each in branches))
     slope, numerator = gap.diff(smooth[-1]), gap.as_numer_denom()[0]
     if slope.is_number and slope.is_nonzero:
         return S.Zero
@@ -219,13 +210,9 @@ def _kinks(gap: Expr) -> list[Expr]:
 
 def atoms(equations: Expr, weights: Weights) -> Expr:
     """The total chance of those that seem to be of continuous quantities. It is 0 if they truly are."""
-    gaps = [
-        gap
-        for gap in (each.args[0] for each in sympy.ordered(equations.atoms(Delta)))
-        if not all(_is_linear(term) for term in Add.make_args(gap))
-        and _continuous(gap, weights)
-        and len(_kinks(gap)) <= MOST_KINKS
-    ]
+    every = (each.args[0] for each in sympy.ordered(equations.atoms(Delta)))
+    curved = (gap for gap in every if not all(map(_is_linear, Add.make_args(gap))))
+    gaps = [gap for gap in curved if _continuous(gap, weights) and len(_kinks(gap)) <= MOST_KINKS]
     return Add(*(nested(holds(gap, "=="), weights) for gap in gaps))
 
 
@@ -247,14 +234,11 @@ def _on_curve(gap: Expr, rest: Expr, weights: Weights, smooth: list[Variable]) -
             continue
         if all(_is_free_to_fix(variable, each.place, weights) for each in zeros):
             slopes = (Abs(each.gap.diff(variable), evaluate=False) for each in zeros)
-            return Add(
-                *(
-                    _fixed(
-                        rest * each.exists / put(slope, {variable: each.place}), weights, variable, each.place
-                    )
-                    for each, slope in zip(zeros, slopes, strict=True)
-                )
+            pairs = zip(zeros, slopes, strict=True)
+            masses = (
+                (rest * each.exists / put(slope, {variable: each.place}), each.place) for each, slope in pairs
             )
+            return Add(*(_fixed(mass, weights, variable, place) for mass, place in masses))
     raise Inconclusive("an equation in a condition or a density cannot be solved for a variable")
 
 
@@ -283,12 +267,9 @@ def _by_terms(body: Expr, weights: Weights) -> Expr | None:
     for factor in factors:
         base, exponent = factor.as_base_exp()
         own = weights.keys() & variables_in(factor)
-        if (
-            base.is_Add
-            and exponent.is_Integer
-            and 0 < exponent <= HIGHEST_POWER
-            and (len(own) > 1 or own & totals)
-        ) and comb(len(base.args) + exponent - 1, exponent) <= MOST_TERMS:
+        is_power = base.is_Add and exponent.is_Integer and 0 < exponent <= HIGHEST_POWER
+        is_short = is_power and comb(len(base.args) + exponent - 1, exponent) <= MOST_TERMS
+        if is_short and (len(own) > 1 or own & totals):
             rest = Mul(*(each for each in factors if each is not factor))
             terms = Add.make_args(sympy.expand_multinomial(factor, deep=False))
             return Add(*(nested(rest * term, weights) for term in terms))
@@ -333,13 +314,8 @@ def _by_totals(body: Expr, weights: Weights) -> Expr | None:
 
 def _shortened(part: Basic, shorter: dict[Add, Expr]) -> Basic:
     """One of the sums may stand inside another."""
-    return put(
-        part,
-        {
-            old: put(new, {each: other for each, other in shorter.items() if each != old})
-            for old, new in shorter.items()
-        },
-    )
+    others = {old: {each: other for each, other in shorter.items() if each != old} for old in shorter}
+    return put(part, {old: put(new, others[old]) for old, new in shorter.items()})
 
 
 def _find_uses(part: Basic, leaves: set[Variable], uses: dict[Variable, dict[Add | None, Expr]]) -> None:
@@ -353,11 +329,8 @@ def _find_uses(part: Basic, leaves: set[Variable], uses: dict[Variable, dict[Add
         inner = leaves & variables_in(each)
         if part.is_Add and len(inner) == 1:
             found = uses[next(iter(inner))]
-            found[part] = (
-                Add(*(term for term in part.args if leaves & variables_in(term) == inner))
-                if part in found
-                else each
-            )
+            terms = (term for term in part.args if leaves & variables_in(term) == inner)
+            found[part] = Add(*terms) if part in found else each
         else:
             _find_uses(each, leaves, uses)
 

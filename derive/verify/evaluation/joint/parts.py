@@ -12,7 +12,6 @@ from derive.algebra.domains import REALS, Domain
 from derive.probability.families import FAMILIES, INTEGERS, Distribution, Family
 from derive.probability.questions import Inert
 
-SIGNS = {"==": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 

@@ -13,8 +13,8 @@ import sympy
 from sympy import Expr, Mul
 
 from derive.algebra.domains import Domain
-from derive.verify.evaluation.arithmetic import Inconclusive
-from derive.verify.evaluation.joint.parts import SIGNS, Held, Holds, Over, Ratio, Total, Weight, generic
+from derive.verify.evaluation.arithmetic import SIGNS, Inconclusive
+from derive.verify.evaluation.joint.parts import Held, Holds, Over, Ratio, Total, Weight, generic
 from derive.verify.evaluation.numerics import quadrature
 from derive.verify.evaluation.points import NoValue, Number
 from derive.verify.evaluation.valuation import Valuation
@@ -85,13 +85,8 @@ def _density(evaluation: Valuation, node: Weight) -> Function:
     values = [product(evaluation, each) for each in parameters]
     support, numbers = node.support, evaluation.numbers
     width = numbers.subtract(*map(evaluation.value, (support.upper, support.lower)))
-    if (
-        width < 0
-        or not (width or support.integer)
-        or not all(
-            evaluation.lies_in(*pair) for pair in zip(values, family.domains(len(values)), strict=True)
-        )
-    ):
+    pairs = zip(values, family.domains(len(values)), strict=True)
+    if width < 0 or not (width or support.integer) or not all(evaluation.lies_in(*pair) for pair in pairs):
         raise NoValue(f"a parameter of {family.name} lies outside its range")
     closed = Domain(support.lower, support.upper, integer=support.integer)
     known = {evaluation.key(symbol): each for symbol, each in zip(symbols, values, strict=True)}

@@ -52,11 +52,8 @@ def root(function: Function, start: Number, end: Number, numbers: Arithmetic) ->
     with numbers.finer(10):
         samples = sampled(function, grid(start, end, numbers), numbers)
         noise = numbers.context.mpf(10) ** -numbers.digits
-        steps = {
-            after > before
-            for (_, before), (_, after) in pairwise(samples)
-            if abs(after - before) > noise * abs(before)
-        }
+        rises = ((after - before, before) for (_, before), (_, after) in pairwise(samples))
+        steps = {rise > 0 for rise, before in rises if abs(rise) > noise * abs(before)}
         if len(steps) != 1:
             raise Inconclusive("a function has no inverse, since it is not monotone")
         if len(found := list(zeros(function, samples, numbers))) != 1:

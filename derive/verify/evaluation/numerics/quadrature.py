@@ -53,9 +53,8 @@ def integral(
     except Inconclusive:
         if not low < 0 < high or not all(places):
             raise
-    return integral(
-        function, start, end, numbers, [*breaks, numbers.add()]
-    )  # 0 is the usual place for a kink
+    # 0 is the usual place for a kink.
+    return integral(function, start, end, numbers, [*breaks, numbers.add()])
 
 
 def _are_apart(first: Number, second: Number, numbers: Arithmetic) -> bool:

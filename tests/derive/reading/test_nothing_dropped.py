@@ -13,7 +13,7 @@ from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.symbols.choices import Choices
 from derive.reading.syntax import parse, tokens
 
-FILES = sorted((Path(__file__).parent / "claims").glob("*.jsonl"))
+FILES = sorted((Path(__file__).parents[1] / "claims").glob("*.jsonl"))
 CHANGES_PER_CASE = 2
 KINDS = [
     "2 3 7",

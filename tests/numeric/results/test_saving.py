@@ -19,7 +19,7 @@ from numeric.tables.athletes import ATHLETES
 from tests.numeric.reference import HOURS, POISSON, QUESTIONS
 
 # Files that version 1 of the format wrote. They must load for ever, so never write them again.
-SAVED = Path(__file__).with_name("saved")
+SAVED = Path(__file__).parents[1] / "saved"
 LOGISTIC, SOFTMAX = SAVED / "logistic_v1.json", SAVED / "softmax_v1.json"
 
 X = np.random.default_rng(0).normal(size=(60, 7))

@@ -12,7 +12,7 @@ from tests.derive import book_claims
 PATIENT = {"budget": 120}  # so that no verdict depends on the machine's load
 CASES = {
     f"{path.stem}-{case['id']}": case
-    for path in sorted((Path(__file__).parent / "claims").glob("*.jsonl"))
+    for path in sorted((Path(__file__).parents[1] / "claims").glob("*.jsonl"))
     for case in map(json.loads, path.read_text(encoding="utf-8").splitlines())
 }
 # The benchmark runs them all. Here are the course's, every fourth of the others, and those that are easy to misread.

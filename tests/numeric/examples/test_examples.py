@@ -10,6 +10,7 @@ from numeric import plots
 from numeric.cli import main
 from numeric.examples.sheet import Sheet, wording
 
+pytestmark = pytest.mark.xdist_group("examples")  # so that each page is built once
 PAGES = {"en": "examples.html", "fr": "examples.fr.html"}
 BOOKS = {"en": "index.html", "fr": "index.fr.html"}
 # From statsmodels, skglm and mpmath.

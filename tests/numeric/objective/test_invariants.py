@@ -129,10 +129,11 @@ def assert_agree(found, expected):
 
 
 def value_is_the_derived_loss(case):
-    """A prior's constant is left out, so both are taken from the origin."""
+    """A prior's constant is left out. It is what the origin has beyond classes that are all as likely."""
     origin = 0 * case.point
     has_prior = case.objective.penalty.model is not None
-    constant = case.symbolic(0, origin) - case.objective.value(origin) if has_prior else 0
+    at_random = len(case.rows) * mpmath.log(max(len(case.matrix), 2))
+    constant = case.symbolic(0, origin) - at_random if has_prior else 0
     assert_agree(case.objective.value(case.point), case.symbolic(0, case.point) - constant)
 
 

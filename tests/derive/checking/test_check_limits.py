@@ -19,10 +19,10 @@ from hypothesis import strategies as st
 from derive import check
 from derive.checking.budget import Budget, OutOfTime
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 CLAIMS = [
     json.loads(line)
-    for line in (Path(__file__).parent / "claims" / "course_notes.jsonl").read_text().splitlines()
+    for line in (Path(__file__).parents[1] / "claims" / "course_notes.jsonl").read_text().splitlines()
 ]
 # This one keeps a quadrature inside a quadrature busy for minutes.
 ENDLESS = r"\int_0^1 \int_0^1 \int_0^1 \sin(x y z + t) \, dx \, dy \, dz = t"

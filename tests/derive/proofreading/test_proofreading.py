@@ -8,7 +8,7 @@ import pytest
 import derive
 from derive.proofreading import judging
 
-NOTES = Path(__file__).parent / "notes"
+NOTES = Path(__file__).parents[1] / "notes"
 WRONG = r"(a+b)^2 = a^2 - 2ab + b^2"
 
 

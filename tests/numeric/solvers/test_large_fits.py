@@ -6,14 +6,16 @@ import tracemalloc
 
 import numpy as np
 import pytest
+import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from threadpoolctl import threadpool_info, threadpool_limits
 
+import derive
 import numeric
-from tests.numeric.reference import classifier, gradient, sample, table
+from tests.numeric.reference import POISSON, classifier, gradient, sample, table, y, z
 
 
 @pytest.fixture(autouse=True)
@@ -276,3 +278,41 @@ def test_a_change_to_one_cell_in_single_precision_is_noticed():
     X[0, np.abs(fit.coef).argmax()] += 0.5
     with pytest.raises(ValueError, match="has been changed"):
         fit.posterior()
+
+
+def counts(X):
+    return np.random.default_rng(0).poisson(np.exp(X[:, :3] @ [0.5, -0.3, 0.2]))
+
+
+@pytest.mark.parametrize("options", PENALTIES, ids=["none", "l2", "l1", "both"])
+def test_a_model_of_ones_own_gets_them_if_its_curvature_changes_slowly(options, without_fallback):
+    X, _ = sample(rows=6500, columns=6)
+    expected = numeric.fit_model(POISSON, X, counts(X), solver="newton", **options)
+    without_fallback()
+    assert_allclose(table(numeric.fit_model(POISSON, X, counts(X), **options)), table(expected), atol=1e-7)
+
+
+def test_a_name_earns_a_model_nothing(without_fallback):
+    chance = derive.normal_cdf(z)
+    named = derive.Model(chance**y * (1 - chance) ** (1 - y), support={0, 1}, name="logistic")
+    without_fallback()
+    with pytest.raises(AssertionError, match="take over"):
+        numeric.fit_model(named, *sample(rows=500))
+
+
+@pytest.mark.parametrize("options", PENALTIES, ids=["none", "l2", "l1", "both"])
+def test_a_loss_below_zero_is_not_taken_for_a_small_gap(options):
+    X, _ = sample(rows=3000, columns=6)
+    lowered = derive.Model(sympy.exp(y * z - sympy.exp(z) + 50), support=sympy.Naturals0)
+    fit, expected = (numeric.fit_model(model, X, counts(X), **options) for model in (lowered, POISSON))
+    assert fit.loss < 0
+    assert_allclose(table(fit), table(expected), atol=1e-7)
+
+
+def test_counts_that_are_all_zero_in_a_group_are_named_as_separation():
+    X, _ = sample(rows=6500, columns=6)
+    outcomes = counts(X)
+    X[:, 5] = np.isin(range(len(X)), np.flatnonzero(outcomes == 0)[:3])
+    with pytest.raises(numeric.SeparationError) as caught:
+        numeric.fit_model(POISSON, X, outcomes)
+    assert caught.value.columns == ("x5",)

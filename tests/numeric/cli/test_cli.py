@@ -151,3 +151,10 @@ def test_the_packaged_table_stands_in_only_for_a_missing_file_of_its_name(tmp_pa
     own = CliRunner().invoke(main, ["fit", "ais.csv", "--target", "résultat", "--features", "durée"])
     assert "6 observations" in own.stdout
     assert CliRunner().invoke(main, ["fit", "data/ais.csv", "--target", "sex"]).exit_code == 2
+
+
+def test_advice_is_given_in_options_and_a_columns_name_is_left_alone(run):
+    name = "a larger l2"
+    result = run(f"{name},y\n1,a\n2,a\n3,b\n4,b\n", "--target", "y")
+    assert f"column {name!r} predicts" in result.stderr
+    assert "Add a prior, such as --l2 0.01" in result.stderr
