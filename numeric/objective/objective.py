@@ -248,12 +248,13 @@ class Objective:
         """A bound on the gap to the minimum, from an estimate by a Hessian that was computed elsewhere.
 
         No score has moved by more than `drift` since then, the Hessian's step moves none by more than `reach`,
-        and it counted no row more than `overweight` times.
+        and it counted no row more than `overweight` times. README.md in `solvers/` gives the argument.
         """
         if (rate := self.likelihood.curvature_rate) is None:
             return math.inf
         excess = overweight * math.exp(min(rate * drift, 700.0))
-        return excess * estimate if excess * rate * reach <= 0.5 else math.inf
+        bend = excess * rate * reach  # how far the loss can fall away from its quadratic model
+        return excess * estimate * (1 + bend / 2) if bend <= 0.5 else math.inf
 
     def can_be_scored(self, point: Array) -> bool:
         """False if the coefficients cancel so heavily that their own rounding would move the scores."""
