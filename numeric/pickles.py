@@ -27,6 +27,7 @@ from numeric.results.curvature import Curvature
 from numeric.results.fit import Fit
 from numeric.results.laplace import LaplacePosterior
 from numeric.results.state import FitState, curvature_of
+from numeric.results.summary import Summary
 from numeric.solvers.descent import Descent
 from numeric.support import models
 
@@ -100,8 +101,7 @@ for _kind in _KINDS.values():
 # Version 0 names these modules. They hold nothing but what makes such a pickle open.
 _old = ModuleType("numeric.pickled_in_version_0")
 vars(_old).update({kind: type(kind, (_Old,), {}) for kind in _KINDS}, _LoadedFit=type("Fit", (_Old,), {}))
-_OLD_MODULES = (
-    "result saving selection path certificate bayes.laplace likelihood penalty coding curvature layout units"
-)
-for _name in _OLD_MODULES.split():
+vars(_old).update(Summary=Summary)
+_OF_RESULTS = "result saving summary selection path certificate bayes.laplace"
+for _name in (*_OF_RESULTS.split(), "likelihood", "penalty", "coding", "curvature", "layout", "units"):
     sys.modules[f"numeric.{_name}"] = _old

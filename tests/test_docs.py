@@ -21,7 +21,7 @@ def test_examples(page, tmp_path, monkeypatch):
     assert result.failed == 0 < result.attempted
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda each: each.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "numeric/solvers/README.md"], ids=lambda each: each.name)
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text()):
         assert (page.parent / target).exists(), target

@@ -1,4 +1,4 @@
 """Named laws, the questions that can be asked of their joint model, and exact answers to them.
 
-Others may use any module. A new family of distributions is an entry of `FAMILIES` and one of `NAMES`, in `families`.
+Others may use any module. A new family of distributions is a `Family` and an entry of `NAMES`, in `families`.
 """

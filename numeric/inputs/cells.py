@@ -1,4 +1,4 @@
-"""Reading a table's cells as numbers and as labels. What could mean two things is refused, not guessed."""
+"""Reading a table's cells as numbers and as labels. A number that could mean two things is refused."""
 
 from __future__ import annotations
 

@@ -154,3 +154,8 @@ def test_an_old_pickle_opens_in_a_process_that_has_imported_nothing():
     assert subprocess.check_output([sys.executable, "-c", program], input=stored).startswith(
         b"<Fit: logistic"
     )
+
+
+def test_a_summary_that_was_pickled_beside_an_old_fit_opens():
+    stored = b"\x80\x02cnumeric.summary\nSummary\nX\x05\x00\x00\x00table\x85\x81."
+    assert repr(pickle.loads(stored)) == "table"
