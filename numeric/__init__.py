@@ -11,7 +11,7 @@ from numeric.errors import CollinearityError, ConvergenceError, ImpossibleEviden
 from numeric.fitting.paths import LassoPath, lasso_path
 from numeric.fitting.regression import fit_logistic, fit_model, fit_softmax
 from numeric.fitting.selection import PenaltyChoice, choose_penalty
-from numeric.objective.scaling import standardize
+from numeric.objective.standardizing import standardize
 from numeric.pickles import _unpickle as _unpickle
 from numeric.results.certificate import Certificate
 from numeric.results.fit import Fit, load_fit

@@ -1,4 +1,4 @@
-"""Calculus on sums of symbolic length, under explicit givens. Others may use any module but those in `rules/`.
+"""Calculus on sums of symbolic length, under explicit givens. Others may use any module.
 
 Expressions are made of `operators` and `primitives`, and are handled under `givens` and their `domains`. `binding` and
 `definitions` substitute, and `calculus` differentiates. `normal` gives the normal form, by the table in `rules/`, and

@@ -1,6 +1,6 @@
 """The course: a file for each topic. A formula is derived when it is first asked for.
 
-Others use `formula` and `names`, the `models` and priors that the solvers run on, and the `errata`.
+Others use `formula` and `names`, the `errata`, and `models`: the likelihoods and priors that the solvers run on.
 """
 
 from __future__ import annotations

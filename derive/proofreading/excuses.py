@@ -18,8 +18,8 @@ from derive.reading.expressions.chance.space import dummies
 from derive.reading.symbols.table import label
 from derive.verify import Verdict
 from derive.verify.evaluation.arithmetic import Inconclusive
+from derive.verify.evaluation.operations import Evaluation
 from derive.verify.evaluation.points import NoValue, Point
-from derive.verify.evaluation.rules import Evaluation
 from derive.verify.settling import admit
 from derive.verify.trials import try_out
 

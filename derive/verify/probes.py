@@ -18,13 +18,13 @@ from sympy import Basic
 from derive.algebra.givens import Givens, as_written
 from derive.algebra.operators import Slope
 from derive.probability.questions import Question
-from derive.verify import customs, ladder
+from derive.verify import ladder, usual_values
 from derive.verify.evaluation import effort
 from derive.verify.evaluation.arithmetic import Inconclusive, Tie
-from derive.verify.evaluation.features import Feature, features, is_iterative, unfolded
+from derive.verify.evaluation.irregularities import Feature, features, is_iterative, unfolded
 from derive.verify.evaluation.numerics import landmarks
+from derive.verify.evaluation.operations import Evaluation
 from derive.verify.evaluation.points import Key, NoValue, Number, Pins, Point, key_name, label
-from derive.verify.evaluation.rules import Evaluation
 from derive.verify.settling import admit, fits
 from derive.verify.trials import Trials, as_minimum, failure, premises
 
@@ -381,19 +381,21 @@ def _runs_out(margins: list[float]) -> bool:
 def with_usual_values(claim: Basic, givens: Givens, trials: Trials, digits: int) -> None:
     """Put a counterexample with values that suit their letters in place of one without, if there is one."""
     found = trials.failed_at
-    if found is None or not (oddities := customs.oddities(found.values)):
+    if found is None or not (oddities := usual_values.oddities(found.values)):
         return
     names = list(dict.fromkeys(key[0] for key in found.values))
-    kept: Pins = {key: (value,) for key, value in found.values.items() if not customs.oddities({key: value})}
+    kept: Pins = {
+        key: (value,) for key, value in found.values.items() if not usual_values.oddities({key: value})
+    }
     fresh = [Point(seed, "plain", 2 + seed % 2) for seed in range(3)]
     starts = [*(replace(found, seed=found.seed + step, pins={}).pinned(kept) for step in range(3)), *fresh]
     with effort.at_most(4 * FOR_A_STAGE):
-        for point in (customs.customary(start, names) for start in starts):
+        for point in (usual_values.customary(start, names) for start in starts):
             with suppress(NoValue, Inconclusive):
                 if admit(point, givens, digits, None):
                     evaluation = Evaluation(givens, point, digits)
                     better = failure(claim, evaluation)
-                    if better and not evaluation.met_tie and customs.oddities(point.values) < oddities:
-                        trials.counterexample, oddities = better, customs.oddities(point.values)
-                    if not oddities or (better and customs.oddities(point.values) == oddities):
+                    if better and not evaluation.met_tie and usual_values.oddities(point.values) < oddities:
+                        trials.counterexample, oddities = better, usual_values.oddities(point.values)
+                    if not oddities or (better and usual_values.oddities(point.values) == oddities):
                         return

@@ -29,7 +29,7 @@ from derive.algebra.primitives import without_primitives
 from derive.algebra.rewriting import solving
 from derive.algebra.rewriting.rewrites import peel, within
 from derive.algebra.rules.sums import length
-from derive.probability.argument import answered, closed
+from derive.probability.exact_answers import answered, closed
 from derive.probability.questions import Question
 from derive.verify.trials import as_minimum
 

@@ -14,8 +14,8 @@ from derive.algebra.givens import Givens
 from derive.verify.evaluation import matrices
 from derive.verify.evaluation.arithmetic import Inconclusive
 from derive.verify.evaluation.numerics import landmarks
+from derive.verify.evaluation.operations import Evaluation
 from derive.verify.evaluation.points import Key, NoValue, Number, Point, key_name
-from derive.verify.evaluation.rules import Evaluation
 
 MOST_STEPS = 20
 MOST_UNKNOWNS = 40

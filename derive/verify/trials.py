@@ -18,10 +18,10 @@ from derive.algebra.definitions import value_of
 from derive.algebra.givens import Givens
 from derive.algebra.operators import ArgMin, Every, Iff, Inverse, InverseEntry, Near, equation, split_binder
 from derive.verify.evaluation.arithmetic import Arithmetic, Imprecise, Inconclusive, NotReal, Tie
-from derive.verify.evaluation.features import is_iterative, unfolded
+from derive.verify.evaluation.irregularities import is_iterative, unfolded
 from derive.verify.evaluation.numerics.quadrature import Divergent
+from derive.verify.evaluation.operations import Evaluation
 from derive.verify.evaluation.points import EmptyRange, NoValue, Number, Point, Style, key_name, label
-from derive.verify.evaluation.rules import Evaluation
 from derive.verify.settling import admit, fits
 from derive.verify.showing import shown, sides_apart
 from derive.verify.verdict import Counterexample

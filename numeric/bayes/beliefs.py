@@ -15,7 +15,7 @@ from numeric.errors import ImpossibleEvidenceError
 from numeric.support import course
 from numeric.support.arguments import read_amount
 from numeric.support.arrays import Array
-from numeric.support.grids import Grid
+from numeric.support.display import Grid
 from numeric.support.wording import listed, shown
 
 Chances = Mapping[Any, Probability] | Callable[[Any], Probability]

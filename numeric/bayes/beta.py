@@ -10,8 +10,8 @@ from fractions import Fraction
 
 import numpy as np
 
+from numeric.bayes.beta_tails import LowerTail, Precise, context_for
 from numeric.bayes.distribution import Distribution
-from numeric.bayes.incomplete import LowerTail, Precise, context_for
 from numeric.support import course
 from numeric.support.arguments import read_amount, read_count
 from numeric.support.arrays import EPSILON, Array, Data

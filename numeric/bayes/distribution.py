@@ -12,7 +12,7 @@ import numpy as np
 from numeric.errors import ConvergenceError
 from numeric.support.arguments import read_level
 from numeric.support.arrays import Array, Data
-from numeric.support.grids import Grid
+from numeric.support.display import Grid
 from numeric.support.wording import shown
 
 

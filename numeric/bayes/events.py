@@ -10,7 +10,7 @@ from fractions import Fraction
 from numeric.errors import ImpossibleEvidenceError
 from numeric.support import course
 from numeric.support.arguments import read_amount
-from numeric.support.grids import Grid
+from numeric.support.display import Grid
 from numeric.support.wording import listed, shown
 
 Probability = Fraction | float

@@ -10,9 +10,9 @@ from functools import cached_property
 
 import numpy as np
 
-from numeric.bayes.clues import clues
 from numeric.bayes.distribution import Distribution, read_place
 from numeric.bayes.landscape import DivergentError, Landscape, LogFunction, Span
+from numeric.bayes.peak_clues import clues
 from numeric.bayes.quadrature import SUMMED_IN_FULL, Integral
 from numeric.errors import ConvergenceError, ImpossibleEvidenceError
 from numeric.support import course

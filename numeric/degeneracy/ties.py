@@ -19,8 +19,8 @@ from numeric.objective.dependence import TANGLED, entangled, gram_of, relations,
 from numeric.objective.objective import Local, Objective
 from numeric.objective.penalty import Penalty
 from numeric.solvers.iteration import Solution, minimise, relative_length
-from numeric.solvers.lasso import SLACK
-from numeric.solvers.newton import ACCURACY, LARGE_HESSIAN, conjugate_gradient_step, is_accurate, newton_step
+from numeric.solvers.newton import ACCURACY, COSTLY_HESSIAN, conjugate_gradient_step, is_accurate, newton_step
+from numeric.solvers.proximal import SLACK
 from numeric.support.arrays import EPSILON, Array, Matrix, balance, dense
 
 LARGEST_KNOT = 3000  # entries
@@ -41,7 +41,7 @@ def is_tied(objective: Objective, point: Array, accuracy: float = ACCURACY) -> b
         return False
     loose = _loose(objective, point, accuracy)
     if objective.penalty.l1 and len(loose):
-        if len(loose) <= LARGE_HESSIAN and not len(_dependent(objective, loose)):
+        if len(loose) <= COSTLY_HESSIAN and not len(_dependent(objective, loose)):
             return False  # which saves a pass through the rows
         loose = np.intersect1d(loose, _in_play(objective, point))
     return bool(len(_dependent(objective, loose)))
@@ -215,7 +215,7 @@ class _Face:
         return cls(whole, objective, signs, is_free, whole.coordinates(point)[is_free])
 
     def solve(self) -> Solution:
-        is_direct = len(self.start) <= max(LARGE_HESSIAN, 2 * len(self.whole.knot))
+        is_direct = len(self.start) <= max(COSTLY_HESSIAN, 2 * len(self.whole.knot))
         return minimise(self, newton_step if is_direct else conjugate_gradient_step, self.start, _MOST_STEPS)
 
     def point_of(self, free: Array) -> Array:

@@ -23,7 +23,7 @@ from derive.writing.languages import file_name
 from derive.writing.page import Section, page_name
 from numeric.plots.canvas import SIZE
 from numeric.results.fit import Fit
-from numeric.support.grids import Grid
+from numeric.support.display import Grid
 from numeric.support.wording import localised
 
 # Without the user's own settings or a random salt, the same numbers give the same file.

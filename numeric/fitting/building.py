@@ -8,8 +8,8 @@ import numpy as np
 
 from numeric.degeneracy.shifts import common_shifts
 from numeric.errors import ConvergenceError
-from numeric.fitting.exact import solve_exactly
-from numeric.fitting.methods import solve_each
+from numeric.fitting.dispatch import solve_each
+from numeric.fitting.full_precision import solve_exactly
 from numeric.inputs.fingerprints import CHANGED
 from numeric.objective.objective import Objective
 from numeric.objective.penalty import Penalty

@@ -9,7 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from numeric.fitting.building import as_fit
-from numeric.fitting.methods import solve_each, start_of_path
+from numeric.fitting.dispatch import solve_each, start_of_path
 from numeric.inputs.arrays import read_vector
 from numeric.objective.penalty import Penalty
 from numeric.objective.problem import Problem, pose_classifier
@@ -17,7 +17,7 @@ from numeric.results.fit import Fit
 from numeric.support import course, progress
 from numeric.support.arguments import read_amount
 from numeric.support.arrays import Array, Data, Frozen
-from numeric.support.grids import Grid
+from numeric.support.display import Grid
 
 _POINTS = 50
 _LAST_SHARE = 0.01

@@ -21,7 +21,7 @@ from numeric.results.state import (
 from numeric.support import progress
 from numeric.support.arguments import read_count, read_flag
 from numeric.support.arrays import Array, Data, Frozen, Matrix
-from numeric.support.grids import Grid
+from numeric.support.display import Grid
 from numeric.support.wording import listed, shown
 
 _L2_RANGE = (10.0, 1e-5, 25)  # times the total weight, for standardised columns

@@ -12,7 +12,7 @@ import numpy as np
 from numeric.inputs.coding import Features
 from numeric.inputs.fingerprints import COPIED_ENTRIES, fingerprint
 from numeric.inputs.frames import as_array
-from numeric.inputs.marks import is_surely_missing
+from numeric.inputs.missing import is_surely_missing
 from numeric.support.arrays import Array, Data, Matrix, is_sparse
 from numeric.support.wording import listed, shown
 

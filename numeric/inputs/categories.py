@@ -13,7 +13,7 @@ import numpy as np
 from numeric.inputs.cells import absence, group_spellings, is_number, numbers, read_spellings
 from numeric.inputs.coding import Variable
 from numeric.inputs.columns import Column, Note, TableError
-from numeric.inputs.marks import is_mark, marks_in
+from numeric.inputs.missing import is_mark, marks_in
 from numeric.support.arrays import Array
 from numeric.support.spelling import label_key, tidy
 from numeric.support.wording import listed, shown

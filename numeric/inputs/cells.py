@@ -11,7 +11,7 @@ from itertools import compress, islice
 import numpy as np
 
 from numeric.inputs.columns import BOUNDARY, Column, Note, Table, TableError, joined
-from numeric.inputs.marks import is_error, is_mark, marks_in, may_be_a_name
+from numeric.inputs.missing import is_error, is_mark, marks_in, may_be_a_name
 from numeric.support.arrays import Array
 from numeric.support.spelling import label_key, tidy
 from numeric.support.wording import listed, shown

@@ -33,7 +33,7 @@ class Column:
     text: str
     lines: Array
     unit: str  # what `lines` counts: a "line" of text, a "row" of a sheet, or nothing for the rows of a frame
-    stored: Array | None = None  # what a workbook holds as numbers, with NaN for its other cells
+    stored: Array | None = None  # what the file holds as numbers, with NaN for its other cells
     levels: Sequence[str] = ()  # those that a fit has for it
     is_declared: bool = False  # whether the user has said that it holds categories
     is_exact: bool = False  # whether a categorical type has settled its levels and its nulls already

@@ -1,4 +1,8 @@
-"""The negative logarithm of a prior on each coefficient: a smooth part, and a multiple of |w|."""
+"""The negative logarithm of a prior on each coefficient: a smooth part, and a multiple of |w|.
+
+A new penalty is a model's prior, brought in by `with_prior_of`, and not a new field. Without a `model`, the solvers
+take the penalty to be convex and to consist of `l1` and `l2`.
+"""
 
 from __future__ import annotations
 

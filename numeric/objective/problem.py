@@ -17,7 +17,7 @@ from numeric.objective.likelihood import Likelihood
 from numeric.objective.objective import Local, Objective
 from numeric.objective.outcomes import find_reference, read_outcomes
 from numeric.objective.penalty import Penalty
-from numeric.objective.scaling import moments
+from numeric.objective.standardizing import moments
 from numeric.support import models
 from numeric.support.arguments import read_flag
 from numeric.support.arrays import Array, Data, is_sparse

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from numeric.fitting.selection import PenaltyChoice
 from numeric.inputs.arrays import read_places
-from numeric.objective.scaling import moments
+from numeric.objective.standardizing import moments
 from numeric.plots.canvas import GREY, Canvas, colour, expect, literal
 from numeric.plots.classes import boundaries, fitted_curve
 from numeric.plots.penalties import validation_error

@@ -20,9 +20,9 @@ from numeric.results.state import (
     coefficients_of,
 )
 from numeric.solvers.iteration import COARSE
-from numeric.solvers.lasso import SLACK
 from numeric.solvers.newton import conjugate_gradient_step
 from numeric.solvers.preconditioners import LARGEST_HESSIAN
+from numeric.solvers.proximal import SLACK
 from numeric.support import progress
 from numeric.support.arrays import Array, balance
 

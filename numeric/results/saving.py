@@ -91,7 +91,7 @@ def _document(fit: Record) -> dict[str, Json]:
 
 def _model_name(fit: Record) -> str:
     model = fit.state.likelihood.model
-    if models.CLASSIFIERS.get(model.name) is not model:
+    if models.CLASSIFIERS.get(model.name) is not model or fit.state.penalty.model:
         raise ValueError(
             "only logistic and softmax fits can be saved: a model of your own is code, and a saved fit holds "
             "none. Keep the script that defines it, with fit.intercept and fit.coef"

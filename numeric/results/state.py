@@ -16,7 +16,7 @@ from numeric.objective.likelihood import Likelihood
 from numeric.objective.penalty import Penalty
 from numeric.objective.problem import Problem
 from numeric.results.curvature import Curvature
-from numeric.solvers.newton import LARGE_HESSIAN
+from numeric.solvers.newton import COSTLY_HESSIAN
 from numeric.support.arrays import Array, Data, Frozen, Matrix, read_only
 
 
@@ -91,7 +91,7 @@ def why_no_errors(fit: Record) -> NoHessianError | None:
     if state.curvature and not state.curvature.is_reliable:
         return NoHessianError("rounding would decide them, on dependent columns in such large units")
     size = np.atleast_2d(coefficients_of(fit))[fit.coef.ndim - 1 :].size  # one class adds nothing
-    if state.curvature or (state.problem and (size <= LARGE_HESSIAN or state.penalty.is_absent)):
+    if state.curvature or (state.problem and (size <= COSTLY_HESSIAN or state.penalty.is_absent)):
         return None
     return NoHessianError("the solver never formed the Hessian", remedy=Remedy.NEWTON)
 

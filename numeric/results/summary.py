@@ -18,7 +18,7 @@ from numeric.results.state import (
 from numeric.support import models
 from numeric.support.arguments import read_level
 from numeric.support.arrays import Array, read_only
-from numeric.support.grids import Grid
+from numeric.support.display import Grid
 from numeric.support.wording import shown
 
 _FORMATS = {"z": ".2f", "p": ".3g"}

@@ -1,4 +1,4 @@
 """Minimisers. They see an objective, never a model. README.md gives the methods.
 
-`fitting/` chooses among them. A step for `iteration.minimise` is a function, like those in `newton` and `lasso`.
+`fitting/` chooses among them. A step for `iteration.minimise` is a function, like those in `newton` and `proximal`.
 """

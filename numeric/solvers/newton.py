@@ -15,7 +15,7 @@ from numeric.support.arrays import SINGULAR, Array, balance, is_definite
 _WELL_CONDITIONED = 1e5
 _EVEN = 1e-7
 ACCURACY = 5e-7
-LARGE_HESSIAN = 1500  # coefficients; beyond this, products with the Hessian are cheaper than the matrix
+COSTLY_HESSIAN = 1500  # coefficients; beyond this, products with the Hessian are cheaper than the matrix
 _MOST_PRODUCTS = 5000
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from numeric.objective.objective import Local
 from numeric.solvers.iteration import predicted_change
-from numeric.solvers.lasso import violators
+from numeric.solvers.proximal import violators
 from numeric.support import progress
 from numeric.support.arrays import Array
 

@@ -27,8 +27,7 @@ def read_delimited(raw: bytes, request: Request, note: Note) -> Table:
     separator = max(layouts, key=lambda each: layouts[each][0])
     if next(unskipped(_rows(content, separator), request), None) is None:
         raise TableError(f"the file is empty{' but for the rows that are skipped' * bool(request.skipped)}")
-    rows = unskipped(_rows(content, separator), request)
-    table = assemble(rows, layouts[separator][1], separator, request, note)
+    table = assemble(_rows(content, separator), layouts[separator][1], separator, request, note)
     _note_swallowed_rows(table, separator, note)
     return table
 

@@ -1,4 +1,8 @@
-"""Which reader a file goes to. Each gives its rows to `rows.assemble`."""
+"""Which reader a file goes to, by its content.
+
+A reader gives its rows, as text, to `rows.assemble`, and refuses a `sheet` if it has none. If its format holds numbers
+as such, it also puts them in `Column.stored`, so that no decimal mark is in doubt.
+"""
 
 from __future__ import annotations
 

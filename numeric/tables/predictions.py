@@ -18,8 +18,8 @@ from numeric.results.state import (
 )
 from numeric.support.arrays import Array
 from numeric.support.wording import listed, shown
-from numeric.tables.margins import refuse_headless, refuse_margins
 from numeric.tables.samples import find_incomplete, read_coded
+from numeric.tables.stray_rows import refuse_headless, refuse_margins
 
 _FORMULA = re.compile(r"(?!-(?:[0-9]*+[.,])?[0-9]++(?:[eE][+-]?[0-9]+)?\Z)(?:[\t\r\n]|\s*[=+\-@])")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # some spreadsheets split at semicolons and tabs too

@@ -51,8 +51,8 @@ def find_header(rows: Sequence[list[str]], request: Request) -> tuple[int, int]:
 
 
 def assemble(rows: Iterator[Row], start: int, separator: str | None, request: Request, note: Note) -> Table:
-    """The table whose header is the row at `start`."""
-    unit = "line" if separator else "row"
+    """The table whose header is at `start`, among the rows that are not skipped. Only text has a `separator`."""
+    rows, unit = unskipped(rows, request), "line" if separator else "row"
     *above, (header_line, header) = islice(rows, start + 1)
     if request.has_header is False:
         rows, header = chain([(header_line, header)], rows), [str(place + 1) for place in range(len(header))]

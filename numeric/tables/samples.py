@@ -14,7 +14,7 @@ from numeric.inputs.coding import Coding, Features, Variable
 from numeric.inputs.columns import Column, Note, Table, TableError, describe
 from numeric.support.arrays import Array
 from numeric.support.wording import listed, shown
-from numeric.tables.margins import refuse_headless, refuse_margins
+from numeric.tables.stray_rows import refuse_headless, refuse_margins
 
 
 @dataclass(frozen=True)

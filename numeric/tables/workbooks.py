@@ -45,7 +45,7 @@ def read_workbook(raw: bytes, request: Request, note: Note) -> Table:
     if len(sheets) > 1:
         note(f"reading the sheet {shown(name)}")
     sheet, (start, _) = sheets[name], find_header(samples[name], request)
-    table = assemble(unskipped(_rows(sheet), request), start, None, request, note)
+    table = assemble(_rows(sheet), start, None, request, note)
     rows = [sheet[line - 1] for line in table.lines]
     columns = [
         replace(column, stored=np.array([_as_number(row[column.place]) for row in rows]))

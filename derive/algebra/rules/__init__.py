@@ -1,4 +1,4 @@
-"""The rules of the normal form, in one table. Others call `normal.normal_form`, which looks them up.
+"""The rules of the normal form, in one table. Others apply them through `normal.normal_form`.
 
 A rule takes an expression and its givens, and calls `normal_form` for the parts. The first that fits is taken.
 """

@@ -28,8 +28,8 @@ from derive.reading.symbols.names import stem
 from derive.reading.syntax import parse as parse_latex
 from derive.verify import Counterexample, Verdict
 from derive.verify.evaluation.arithmetic import Inconclusive
+from derive.verify.evaluation.operations import Evaluation
 from derive.verify.evaluation.points import NoValue, Point, key_name, slot
-from derive.verify.evaluation.rules import Evaluation
 from derive.verify.settling import admit
 from derive.verify.verdict import Slip
 

@@ -22,7 +22,7 @@ from derive.algebra.operators import At, Unsupported, derivative, rebuild, split
 from derive.checking.readings import Taken
 from derive.checking.slips.edits import Edit, Editor
 from derive.checking.slips.effort import Effort
-from derive.probability.argument import closed
+from derive.probability.exact_answers import closed
 from derive.probability.questions import Question
 from derive.reading.claims import Goal, Statement
 from derive.reading.errors import ShapeMismatch, Unreadable
@@ -34,8 +34,8 @@ from derive.reading.symbols.operators import is_prefix
 from derive.reading.symbols.survey import bound_by, is_series
 from derive.reading.syntax import Node
 from derive.verify.evaluation.arithmetic import Inconclusive
+from derive.verify.evaluation.operations import Evaluation
 from derive.verify.evaluation.points import NoValue, Point
-from derive.verify.evaluation.rules import Evaluation
 from derive.verify.settling import admit
 from derive.verify.trials import as_minimum
 from derive.verify.verdict import Slip

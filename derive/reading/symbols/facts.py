@@ -14,7 +14,7 @@ from derive.reading.symbols.names import (
     superscript_index,
     superscript_label,
 )
-from derive.reading.symbols.stated_laws import ANY_INDEX, flattened, has_conventions, split_laws, unmixed
+from derive.reading.symbols.stated_laws import ANY_INDEX, flattened, has_ambiguous_mean, split_laws, unmixed
 from derive.reading.syntax import Node, joined
 from derive.reading.syntax.vocabulary import PREFIXES, is_qualifier
 
@@ -237,7 +237,7 @@ class Facts:
         if rest is not None:
             self._add_statements(rest, [each.parts[0].operands("condition")[0] for each in laws])
         words = {word for each in self.remarks[said:] for word in each.split()}
-        is_by_mean = "mean" in words and not words & _OF_PARAMETERS and any(map(has_conventions, simple))
+        is_by_mean = "mean" in words and not words & _OF_PARAMETERS and any(map(has_ambiguous_mean, simple))
         if is_by_mean or not words <= IDLE_WORDS | _OF_PARAMETERS:
             # Words such as “truncated” make it another law, and “conditionally” another independence.
             del self.distributions[stated:], self.independences[apart:]

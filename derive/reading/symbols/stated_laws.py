@@ -130,10 +130,11 @@ def vectors(laws: Iterable[tuple[Node, Node]], calls: Iterable[tuple[Node, Node]
             yield from (parameter, *(values if _is_called(head, "Dir") else ()))
 
 
-def has_conventions(law: Node) -> bool:
+def has_ambiguous_mean(law: Node) -> bool:
     """Whether its mean depends on what its parameter is taken for, as that of Exp(θ) does."""
     head = law.parts[2].items("term")[0]
-    return head.word in ("E", "cal E", "G", "cal G") or _is_called(head, "Exp", "Gamma", "Geom", "NB")
+    titles = (each.title for each in NAMES if each.conventions[1:] and each.title != "Normal")
+    return head.word in ("E", "cal E", "G", "cal G") or _is_called(head, *titles)
 
 
 def _is_called(head: Node, *titles: str) -> bool:

@@ -1,4 +1,4 @@
-"""The values of names and the truth of relations at one point. `rules.py` adds the operations."""
+"""The values of names and the truth of relations at one point. `operations.py` adds the rest."""
 
 from __future__ import annotations
 

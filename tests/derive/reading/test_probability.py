@@ -136,6 +136,7 @@ UNCLEAR = [
     ("E[X_1] = 0", r"X_{t+1} \sim N(0, 1) \text{ for } t \ge 1"),
     (r"P(A \cap B) = P(A) P(B)", r"A \perp B \text{ given } C"),
     (r"E[X] = 1/\theta", r"X \sim \mathrm{Exp}(\theta) \text{ with mean } \theta"),
+    (r"E[X] = 2", r"X \sim \mathrm{InvGamma}(3, 2) \text{ (mean)}"),
     ("E[X_7] = 0", r"X_i \sim N(0, 1) \text{ for } i \le 5"),
     ("E[X_1] = 0", r"X_i \sim N(0, 1), i \ge 2"),
     (r"E[\sum_{i=1}^{10} X_i] = 0", r"X_i \sim N(0, 1) \text{ for } i = 1, \dots, 5"),

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 import numeric
-from numeric.solvers import lasso
+from numeric.solvers import proximal
 from tests.numeric.reference import classifier, sample, table
 
 # A third column, as multiples of the first two.
@@ -78,7 +78,7 @@ def test_a_plain_lasso_on_opposite_columns_in_large_units():
 
 
 def test_rounding_does_not_send_the_signs_round_in_circles(monkeypatch):
-    follow_faces, solved = lasso._follow_faces, []
+    follow_faces, solved = proximal._follow_faces, []
 
     def watched(*problem):
         point, is_solved = follow_faces(*problem)
@@ -86,7 +86,7 @@ def test_rounding_does_not_send_the_signs_round_in_circles(monkeypatch):
         assert is_solved
         return point, is_solved
 
-    monkeypatch.setattr(lasso, "_follow_faces", watched)
+    monkeypatch.setattr(proximal, "_follow_faces", watched)
     X, y = sample(rows=5000, columns=40, classes=4)
     numeric.fit_softmax(X * 10.0 ** (np.arange(40) % 8), y, l1=1, l2=1)
     assert solved

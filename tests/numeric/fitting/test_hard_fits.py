@@ -168,8 +168,8 @@ def test_more_columns_than_rows():
 
 
 def test_a_solver_that_runs_out_of_steps_raises(monkeypatch):
-    monkeypatch.setattr("numeric.fitting.exact._USUAL_STEPS", 1)
-    monkeypatch.setattr("numeric.fitting.exact._MOST_STEPS", 1)
+    monkeypatch.setattr("numeric.fitting.full_precision._USUAL_STEPS", 1)
+    monkeypatch.setattr("numeric.fitting.full_precision._MOST_STEPS", 1)
     monkeypatch.setattr("numeric.degeneracy.ties._MOST_STEPS", 1)
     monkeypatch.setattr("numeric.solvers.polishing._MOST_STEPS", 1)
     for options in ({}, {"l2": 1}, {"l1": 1}):

@@ -21,7 +21,7 @@ from tests.numeric.reference import POISSON, classifier, gradient, sample, table
 @pytest.fixture(autouse=True)
 def everything_is_large(monkeypatch):
     """Newton's method is never the first choice, so that modest tables reach the other solvers."""
-    monkeypatch.setattr("numeric.fitting.methods._CHEAP_NEWTON_STEP", 0)
+    monkeypatch.setattr("numeric.fitting.dispatch._CHEAP_NEWTON_STEP", 0)
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def without_fallback(monkeypatch):
     def refuse(*_):
         raise AssertionError("Newton's method had to take over")
 
-    return lambda: monkeypatch.setattr("numeric.fitting.methods.solve_exactly", refuse)
+    return lambda: monkeypatch.setattr("numeric.fitting.dispatch.solve_exactly", refuse)
 
 
 def changed(X, rows, column, values):
@@ -127,8 +127,8 @@ def test_separation_by_many_columns_together():
 def test_a_path_meets_the_conditions_at_every_penalty(
     classes, form, most_factored, monkeypatch, without_fallback
 ):
-    monkeypatch.setattr("numeric.solvers.reuse._MOST_FACTORED", most_factored)
-    monkeypatch.setattr("numeric.solvers.screening._LEAST_NEWCOMERS", 2)  # so that columns are missed
+    monkeypatch.setattr("numeric.solvers.reused_hessian._MOST_FACTORED", most_factored)
+    monkeypatch.setattr("numeric.solvers.working_sets._LEAST_NEWCOMERS", 2)  # so that columns are missed
     without_fallback()
     X, y = sample(rows=400, columns=30, classes=classes)
     X = X + X[:, :1] + 1

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from numeric.degeneracy.ties import is_tied, settle
-from numeric.fitting.exact import check_determined, solve_exactly, without_slopes
+from numeric.fitting.full_precision import check_determined, solve_exactly, without_slopes
 from numeric.objective.objective import Local, Objective
 from numeric.objective.penalty import Penalty
 from numeric.objective.problem import Problem
 from numeric.solvers.iteration import COARSE, FINE, Goal, Solution
 from numeric.solvers.lbfgs import minimise_each
 from numeric.solvers.preconditioners import LARGEST_HESSIAN
-from numeric.solvers.screening import follow_path
+from numeric.solvers.working_sets import follow_path
 
 _CHEAP_NEWTON_STEP = 5e7  # multiplications
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from numeric.inputs.cells import holds_numbers, is_number, likeliest_numbers
 from numeric.inputs.columns import BOUNDARY, LONGEST_FOOTER, Column, Table, TableError
-from numeric.inputs.marks import is_mark
+from numeric.inputs.missing import is_mark
 from numeric.inputs.totals import totals
 from numeric.support.arrays import Array
 from numeric.support.spelling import folded

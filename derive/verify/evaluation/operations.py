@@ -32,7 +32,7 @@ from derive.algebra.operators import (
     Vector,
 )
 from derive.algebra.primitives import Primitive, normal_cdf
-from derive.verify.evaluation import densities, features, joint, matrices
+from derive.verify.evaluation import densities, irregularities, joint, matrices
 from derive.verify.evaluation.arithmetic import Imprecise, Inconclusive
 from derive.verify.evaluation.numerics import analysis, approach, landmarks, quadrature, series
 from derive.verify.evaluation.points import NoValue, Number
@@ -135,7 +135,7 @@ class Evaluation(Valuation):
             first = self._range(lower, lower)[0]
             if is_sum and (mean := self._as_mean(body, index, lower, upper, is_series=True)) is not None:
                 return mean
-            breaks = features.breaks(self, body, index, first, self.numbers.context.inf)
+            breaks = irregularities.breaks(self, body, index, first, self.numbers.context.inf)
             return (series.total if is_sum else series.product)(term, first, self.numbers, breaks)
         terms = [term(place) for place in self._range(lower, upper)]
         if isinstance(expression, Maximum):
@@ -149,21 +149,21 @@ class Evaluation(Valuation):
         if (mean := densities.as_mean(body, variable, *ends, is_series=is_series)) is not None:
             with suppress(Inconclusive):
                 return self.value(mean)
-        features.check_charted(body, variable)
+        irregularities.check_charted(body, variable)
         return None
 
     def _over_interval(self, expression: Expr) -> Number:
         body, variable, start, end = split(expression)
         parts = (self.function_of(body, variable), self.value(start), self.value(end), self.numbers)
         if isinstance(expression, Approach):
-            return approach.limit(*parts, features.may_oscillate(body, self.givens))
+            return approach.limit(*parts, irregularities.may_oscillate(body, self.givens))
         if isinstance(expression, Root):
             return landmarks.root(*parts)
         if isinstance(expression, Least):
             return analysis.least(*parts)
         if (mean := self._as_mean(body, variable, start, end)) is not None:
             return mean
-        return quadrature.integral(*parts, breaks=features.breaks(self, body, variable, *parts[1:3]))
+        return quadrature.integral(*parts, breaks=irregularities.breaks(self, body, variable, *parts[1:3]))
 
     def _derivative(self, expression: Expr) -> Number:
         if isinstance(expression, Slope):

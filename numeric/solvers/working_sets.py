@@ -12,8 +12,8 @@ import numpy as np
 from numeric.objective.objective import Local, Objective
 from numeric.objective.penalty import Penalty
 from numeric.solvers.iteration import COARSE, DRAFT_GAP, Goal, Solution, relative_length
-from numeric.solvers.lasso import violators, worst_violators
-from numeric.solvers.reuse import ReusedHessian
+from numeric.solvers.proximal import violators, worst_violators
+from numeric.solvers.reused_hessian import ReusedHessian
 from numeric.support.arrays import Array
 
 _BATCH = 6

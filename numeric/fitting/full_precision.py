@@ -14,9 +14,8 @@ from numeric.inputs.coding import Features
 from numeric.objective.objective import Objective
 from numeric.objective.penalty import Penalty
 from numeric.solvers.iteration import Method, Solution, minimise
-from numeric.solvers.lasso import proximal_step
 from numeric.solvers.newton import (
-    LARGE_HESSIAN,
+    COSTLY_HESSIAN,
     conjugate_gradient_step,
     convex_step,
     is_accurate,
@@ -24,6 +23,7 @@ from numeric.solvers.newton import (
 )
 from numeric.solvers.polishing import polish
 from numeric.solvers.preconditioners import LARGEST_HESSIAN
+from numeric.solvers.proximal import proximal_step
 from numeric.solvers.starts import best_start, starting_point
 from numeric.support.arrays import Array
 from numeric.support.wording import listed, shown
@@ -95,7 +95,9 @@ def _method(objective: Objective, solver: str) -> Method:
         raise ValueError("the solver 'newton-cg' needs l2 or prior_sd, and no other penalty")
     if not penalty.is_smooth:
         return proximal_step
-    if solver == "newton-cg" or (solver == "auto" and penalty.is_gaussian and objective.size > LARGE_HESSIAN):
+    if solver == "newton-cg" or (
+        solver == "auto" and penalty.is_gaussian and objective.size > COSTLY_HESSIAN
+    ):
         return conjugate_gradient_step
     if objective.size > LARGEST_HESSIAN:
         raise NoHessianError(

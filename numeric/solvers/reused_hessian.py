@@ -8,8 +8,8 @@ import numpy as np
 
 from numeric.objective.objective import Local, Objective
 from numeric.solvers.iteration import Goal, Solution, expected_gap, predicted_change, relative_length, search
-from numeric.solvers.lasso import QuadraticModel
 from numeric.solvers.orthants import IterativeModel
+from numeric.solvers.proximal import QuadraticModel
 from numeric.support.arrays import EPSILON, Array
 
 _MOST_FACTORED = 1200
