@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from derive.blackboard.estimate import estimate
     from derive.blackboard.formula import Formula, Step
     from derive.blackboard.model import Model
-    from derive.checking import check, check_gradient
+    from derive.checking import check
+    from derive.checking.gradients import check_gradient
     from derive.formulas import formula, names
     from derive.proofreading import Finding, check_file
     from derive.verify import Counterexample, Verdict
@@ -43,7 +44,8 @@ _HOMES = {
     "blackboard.estimate": ("estimate",),
     "blackboard.formula": ("Formula", "Step"),
     "blackboard.model": ("Model",),
-    "checking": ("check", "check_gradient"),
+    "checking": ("check",),
+    "checking.gradients": ("check_gradient",),
     "formulas": ("formula", "names"),
     "proofreading": ("Finding", "check_file"),
     "verify": ("Counterexample", "Verdict"),

@@ -10,8 +10,9 @@ from sympy import Basic
 
 from derive import formulas
 from derive.blackboard.formula import Formula
-from derive.checking import check, check_gradient
+from derive.checking import check
 from derive.checking.claims import SECONDS, Given, as_list
+from derive.checking.gradients import check_gradient
 from derive.checking.gradients.layouts import Function, Parameter
 from derive.checking.marking import mark
 from derive.checking.marking.lines import followed

@@ -1,10 +1,9 @@
-"""Checking a user's own formula, or a gradient that is written in code. Others use `check` and `check_gradient`.
+"""Checking a user's own formula, or a gradient that is written in code. Others use `check` and `gradients/`.
 
 `claims` has each step decided under its `readings`, within a `budget`, and `slips/` names the slip of one that fails.
 `marking/` compares answers with references, for `derive.testing`. Proofreading may use any module.
 """
 
 from derive.checking.claims import check
-from derive.checking.gradients import check_gradient
 
-__all__ = ["check", "check_gradient"]
+__all__ = ["check"]

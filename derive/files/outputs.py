@@ -6,7 +6,6 @@ import errno
 import mmap
 import os
 import re
-import secrets
 import shutil
 import signal
 import threading
@@ -89,7 +88,7 @@ def write(path: Path, content: bytes | str, replaces: Replaceable) -> None:
     check_output(path, replaces)
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
-    with _removed_at_the_end(target.with_name(f".{secrets.token_hex(8)}.tmp")) as draft:
+    with _removed_at_the_end(target.with_name(f".{os.urandom(8).hex()}.tmp")) as draft:
         mode = target.stat().st_mode & 0o600 if target.exists() else 0o666
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             if target.exists():

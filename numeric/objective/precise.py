@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
-from mpmath import MPContext
 
 from numeric.objective.objective import Objective
 from numeric.support import progress
 from numeric.support.arrays import Array, Matrix, is_sparse
+
+if TYPE_CHECKING:
+    from mpmath import MPContext
 
 _DIGITS = 60
 LARGEST_PRECISE_HESSIAN = 50
@@ -19,6 +22,7 @@ _MOST_EXTRA_DIGITS = 1000
 
 def context_of(objective: Objective) -> MPContext:
     """With enough digits to see the prior beside the data, whatever the units of the columns."""
+
     from derive.kernels.precise import own_context
 
     sizes = 2 * math.log10(objective.design.units.scales.max()) - math.log10(objective.penalty.l2 or 1)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
-from mpmath import MPContext
 
 from numeric.objective.objective import Objective
 from numeric.objective.precise import (
@@ -18,6 +18,9 @@ from numeric.objective.precise import (
 from numeric.solvers.iteration import Solution, relative_length
 from numeric.solvers.newton import ACCURACY
 from numeric.support.arrays import Array, dense
+
+if TYPE_CHECKING:
+    from mpmath import MPContext
 
 _POLISHED_HESSIAN = 3e5  # multiplications
 _MOST_STEPS = 60

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache, lru_cache, partial, wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mpmath import MPContext
 from sympy import Expr, Sum, Symbol, Tuple, exp, expand_log, gamma, lambdify, log, loggamma, symbols
@@ -14,9 +14,16 @@ from derive.algebra import substitute
 from derive.algebra.givens import Givens
 from derive.algebra.operators import split_binder
 from derive.blackboard.letters import CLASSES, K, array, j, r
-from derive.formulas import bernoulli, beta, densities, events, lasso, logistic, models, priors, softmax
+from derive.formulas import lasso, logistic, models, priors, softmax
 from derive.kernels import ArrayFunction, stabilise
 from derive.kernels.precise import in_mpmath
+from numeric.support import LateModule
+
+if TYPE_CHECKING:
+    from derive.formulas import bernoulli, beta, densities, events
+else:  # a fit needs none of these chapters
+    bernoulli, beta = LateModule("derive.formulas.bernoulli"), LateModule("derive.formulas.beta")
+    densities, events = LateModule("derive.formulas.densities"), LateModule("derive.formulas.events")
 
 Function = Callable[..., Any]
 
