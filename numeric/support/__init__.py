@@ -9,11 +9,17 @@ from typing import TYPE_CHECKING
 
 
 class LateModule:
-    def __init__(self, module: str) -> None:
-        self._module = module
+    """Imports a module on first use, and then shares its names, so that an inner loop pays nothing."""
+
+    __slots__ = ("__dict__", "_name")
+
+    def __init__(self, name: str) -> None:
+        self._name = name
 
     def __getattr__(self, name: str) -> object:
-        return getattr(import_module(self._module), name)
+        module = import_module(self._name)
+        self.__dict__ = vars(module)
+        return getattr(module, name)
 
 
 if TYPE_CHECKING:
