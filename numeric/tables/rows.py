@@ -54,14 +54,15 @@ def assemble(rows: Iterator[Row], start: int, separator: str | None, request: Re
     """The table whose header is at `start`, among the rows that are not skipped. Only text has a `separator`."""
     rows, unit = unskipped(rows, request), "line" if separator else "row"
     *above, (header_line, header) = islice(rows, start + 1)
-    if request.has_header is False:
+    has_names = request.has_header is not False
+    if not has_names:
         rows, header = chain([(header_line, header)], rows), [str(place + 1) for place in range(len(header))]
     if len(header) < request.least_width:
         advice = ". Cells must be separated by commas, semicolons, tabs or |" if separator else ""
         raise TableError(f"{unit} {header_line}: found only one column, {shown(header[0])}{advice}")
     if start:
         note(f"the header is on {unit} {header_line}, and what stands above it is not read")
-    body, numbers, blocks = _body(rows, header_line, header, request.has_header is not False), [], []
+    body, numbers, blocks = _body(rows, header_line, header, has_names), [], []
     while block := list(islice(body, _ROWS_AT_ONCE)):
         numbers.append(np.array([line for line, _ in block]))
         blocks.append([joined(cells) for cells in zip(*(cells for _, cells in block), strict=True)])
@@ -72,7 +73,6 @@ def assemble(rows: Iterator[Row], start: int, separator: str | None, request: Re
         Column(tidy(name), place, "".join(block[place] for block in blocks), lines, unit)
         for place, name in enumerate(header)
     ]
-    has_names = request.has_header is not False
     filled = [each for each in columns if (each.name and has_names) or each.text.strip(BOUNDARY)]
     is_below_data = any(sum(map(bool, cells)) >= sum(map(bool, header)) for _, cells in above)
     place = header_line if request.has_header is None else None
