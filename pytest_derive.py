@@ -35,7 +35,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     with _own_package():
         from derive.files.documents import leaves_project
         from derive.files.printing import printable
-        from derive.proofreading.passages import SUFFIXES, files_in
+        from derive.proofreading.source.passages import SUFFIXES, files_in
 
         if file_path.suffix.lower() not in SUFFIXES:
             return None

@@ -126,11 +126,11 @@ def check_files(
 
     Where a document leaves something out, add a comment `derive: given LATEX` or `derive: skip`.
     """
-    from derive.proofreading import findings, output, page, passages
+    from derive.proofreading import findings, output, page, source
 
     try:
         known = [Document.read(each, encoding) for each in givens]
-        files = passages.files_in(paths, encoding, lambda text: remark("Note", text))
+        files = source.files_in(paths, encoding, lambda text: remark("Note", text))
     except BadDocument as error:
         raise Unusable(str(error)) from None
     proofs, status = [], 0

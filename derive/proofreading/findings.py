@@ -17,7 +17,7 @@ from derive.files.documents import Document
 from derive.proofreading.judging import Judgement, judge
 from derive.proofreading.knowledge import Mention
 from derive.proofreading.meaning import Meaning
-from derive.proofreading.passages import Reader, files_in
+from derive.proofreading.source.passages import Reader, files_in
 from derive.proofreading.tasks import Task
 from derive.verify import Verdict
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 from derive.proofreading import cues
 from derive.proofreading.knowledge import Mention
-from derive.proofreading.macros import Expanded
-from derive.proofreading.passages import Maths, Place
+from derive.proofreading.source.macros import Expanded
+from derive.proofreading.source.passages import Maths, Place
 from derive.reading.errors import BadSyntax
 from derive.reading.syntax import Node, parse, vocabulary
 from derive.reading.syntax.tokens import split

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from derive.proofreading.forms import has_densities, spelt, subjects
-from derive.proofreading.markup import EXAMPLE_LEVEL
+from derive.proofreading.source.markup import EXAMPLE_LEVEL
 from derive.reading.claims import Source
 from derive.reading.symbols.names import letters
 from derive.reading.syntax import Node

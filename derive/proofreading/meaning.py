@@ -11,11 +11,11 @@ from derive.proofreading.forms import spelt
 from derive.proofreading.formulas import CONTINUED, Parsed
 from derive.proofreading.judging import is_usable
 from derive.proofreading.knowledge import Fact, Kind, Knowledge, Mention, Setting
-from derive.proofreading.macros import Expanded
 from derive.proofreading.order import explanations_first
-from derive.proofreading.passages import Given, Heading, Maths, Passage
 from derive.proofreading.remembering import added_by, fact_of
 from derive.proofreading.roles import EQUAL, Roles
+from derive.proofreading.source.macros import Expanded
+from derive.proofreading.source.passages import Given, Heading, Maths, Passage
 from derive.proofreading.tasks import Link, Role, Task
 from derive.reading.errors import BadSyntax
 from derive.reading.symbols.facts import is_condition, pieces, relation, statements

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from derive.proofreading import cues
-from derive.proofreading.passages import Maths, Passage
+from derive.proofreading.source.passages import Maths, Passage
 
 MOST_EXPLAINING = 12
 

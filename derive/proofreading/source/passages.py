@@ -11,8 +11,8 @@ from pathlib import Path
 
 from derive.files import notebooks
 from derive.files.documents import TEX_SUFFIXES, BadDocument, Document, blank, leaves_project, refuse_link
-from derive.proofreading import macros, markup
-from derive.proofreading.macros import Expanded, Macro
+from derive.proofreading.source import macros, markup
+from derive.proofreading.source.macros import Expanded, Macro
 from derive.reading.errors import BadSyntax
 
 SUFFIXES = (".md", ".markdown", ".qmd", ".rmd", ".myst", ".ipynb", *TEX_SUFFIXES)
