@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from derive.checking.gradients import check_gradient
     from derive.formulas import formula, names
     from derive.proofreading import Finding, check_file
-    from derive.verify import Counterexample, Verdict
+    from derive.verdict import Counterexample, Verdict
 
 __all__ = [
     "Counterexample",
@@ -48,7 +48,7 @@ _HOMES = {
     "checking.gradients": ("check_gradient",),
     "formulas": ("formula", "names"),
     "proofreading": ("Finding", "check_file"),
-    "verify": ("Counterexample", "Verdict"),
+    "verdict": ("Counterexample", "Verdict"),
 }
 
 

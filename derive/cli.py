@@ -1,4 +1,7 @@
-"""The command `derive`. Its exit status is 0 if all is well, 1 if something is refuted or stale, 2 for bad input."""
+"""The command `derive`. Its exit status is 0 if all is well, 1 if something is refuted or stale, 2 for bad input.
+
+Each command imports what it needs, since SymPy is slow to load and `derive check` can start without it.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,6 @@ from pathlib import Path
 
 import click
 
-from derive import notation
 from derive.files import commands
 from derive.files.commands import (
     UNUSABLE,
@@ -22,13 +24,6 @@ from derive.files.commands import (
 from derive.files.documents import BadDocument, Document
 from derive.files.outputs import HTML, Kind, write
 from derive.files.printing import printable
-from derive.formulas import UnknownFormula, formula, names
-from derive.formulas.errata import errata
-from derive.formulas.registry import REGISTRY
-from derive.writing import markdown, terminal, tex, web
-from derive.writing.errata import write_errata
-from derive.writing.languages import file_name, translate
-from derive.writing.sync import Unverified, sync
 
 FAILED = 1
 
@@ -43,6 +38,10 @@ def main() -> None:
 @language_option
 def list_formulas(language: str) -> None:
     """Name every formula."""
+    from derive.formulas import names
+    from derive.formulas.registry import REGISTRY
+    from derive.writing.languages import translate
+
     width = max(map(len, names()))
     for name in names():
         commands.show(f"{name:{width}}  {translate(REGISTRY[name].title, language)}")
@@ -54,6 +53,11 @@ def list_formulas(language: str) -> None:
 @language_option
 def show(name: str, latex: bool, language: str) -> None:
     """Show a formula with its steps, and verify them."""
+    from derive import notation
+    from derive.formulas import UnknownFormula, formula
+    from derive.writing import terminal
+    from derive.writing.languages import translate
+
     try:
         stated = formula(name.lower())
     except UnknownFormula as error:
@@ -73,6 +77,12 @@ def show(name: str, latex: bool, language: str) -> None:
 @language_option
 def book(out: Path, language: str) -> None:
     """Verify every formula, and write the book as HTML, Markdown and TeX, with its errata."""
+    from derive.formulas import formula, names
+    from derive.formulas.errata import errata
+    from derive.writing import markdown, tex, web
+    from derive.writing.errata import write_errata
+    from derive.writing.languages import file_name
+
     with writing(out, is_folder=True):
         out.mkdir(parents=True, exist_ok=True)
         hidden = not sys.stderr.isatty()
@@ -172,6 +182,8 @@ def sync_files(files: tuple[Path, ...], check: bool, language: str, encoding: st
 
 
 def _sync_file(path: Path, check: bool, language: str, encoding: str | None) -> int:
+    from derive.writing.sync import Unverified, sync
+
     try:
         synced = sync(path, language, encoding, check)
     except (BadDocument, Unverified, OSError) as error:

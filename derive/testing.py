@@ -16,7 +16,7 @@ from derive.checking.gradients import check_gradient
 from derive.checking.gradients.layouts import Function, Parameter
 from derive.checking.marking import mark
 from derive.checking.marking.lines import followed
-from derive.verify import Verdict
+from derive.verdict import Verdict
 
 __all__ = ["assert_gradient", "assert_holds", "assert_matches", "assert_steps"]
 __tracebackhide__ = True  # pytest then points at the user's own line

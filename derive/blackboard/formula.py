@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import sympy
 from sympy import Basic
@@ -15,9 +14,7 @@ from derive.algebra.definitions import unfold
 from derive.algebra.givens import Givens
 from derive.algebra.primitives import without_primitives
 from derive.algebra.rewriting.rewrites import name_indices
-
-if TYPE_CHECKING:
-    from derive.verify import Verdict
+from derive.verdict import Verdict
 
 
 @dataclass(frozen=True)
@@ -81,8 +78,6 @@ class Formula:
 
     def verify(self) -> Verdict:
         """Check every step, each on its own, and return the weakest verdict."""
-        from derive.verify import Verdict  # late: a fit verifies nothing
-
         return Verdict.of_steps([step.verify() for step in self.steps])
 
     def __repr__(self) -> str:

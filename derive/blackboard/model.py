@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, wraps
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sympy
 from mpmath import MPContext
@@ -26,9 +26,7 @@ from derive.blackboard.letters import FEATURES, ROWS, K, array, d, features, i, 
 from derive.blackboard.observation import Observation, Support, as_givens, check_reserved, find
 from derive.kernels import ArrayFunction, Kernels, stabilise
 from derive.kernels.precise import in_mpmath
-
-if TYPE_CHECKING:
-    from derive.verify import Verdict
+from derive.verdict import Verdict
 
 phi, beta, W, z, ell = map(array, ("phi", "beta", "W", "z", "ell"))
 L, J, J_MAP, prior_density = map(real, ("L", "J", "J_MAP", "prior"))
@@ -308,7 +306,7 @@ class Model:
 
     def verify(self) -> Verdict:
         """Check every step of the loss and its derivatives, the kernels, and the bound on the curvature's change."""
-        from derive.verify import Verdict, verify  # late: a fit verifies nothing
+        from derive.verify import verify  # late: a fit verifies nothing
 
         steps = [
             step.verify() for each in (self.loss(), self.gradient(), self.hessian()) for step in each.steps

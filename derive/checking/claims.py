@@ -19,7 +19,7 @@ from derive.notation import latex
 from derive.reading.claims import Statement, split
 from derive.reading.errors import BadSyntax, Unreadable
 from derive.reading.syntax import Node, parse
-from derive.verify import Verdict
+from derive.verdict import Verdict
 
 SECONDS = 5.0
 Given: TypeAlias = str | Fact

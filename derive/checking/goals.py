@@ -14,7 +14,8 @@ from derive.algebra.normal import normal_form
 from derive.algebra.operators import Approach, ArgMin, Unsupported
 from derive.checking.budget import Budget, OutOfTime
 from derive.reading.claims import Goal
-from derive.verify import Counterexample, Verdict, conclude, cross_check, test
+from derive.verdict import Counterexample, Verdict
+from derive.verify import conclude, cross_check, test
 from derive.verify.prove import prove
 
 SHARE_FOR_PROOF = 0.4

@@ -12,7 +12,7 @@ from derive.checking.goals import settle
 from derive.reading.claims import Statement
 from derive.reading.errors import ShapeMismatch, Unreadable
 from derive.reading.symbols.choices import Choices
-from derive.verify import Verdict
+from derive.verdict import Verdict
 
 MOST_READINGS = 40
 Taken = Mapping[object, int]

@@ -19,7 +19,7 @@ from derive.notation import latex, sides
 from derive.notation.printer import Printer
 from derive.reading.claims import Goal
 from derive.reading.errors import Unreadable
-from derive.verify import Verdict
+from derive.verdict import Verdict
 
 
 def prepared(claim: Basic, givens: Givens) -> Basic:

@@ -17,7 +17,8 @@ from derive.blackboard.derivation import Derivation
 from derive.blackboard.letters import K, array, classes, d, i, j, k, n, r, real, rows
 from derive.blackboard.model import J, beta, phi
 from derive.formulas import bernoulli, events, lasso, logistic, priors, softmax
-from derive.verify import Verdict, verify
+from derive.verdict import Verdict
+from derive.verify import verify
 
 
 @dataclass(frozen=True)

@@ -14,14 +14,14 @@ from derive.algebra.domains import exact
 from derive.algebra.givens import Givens
 from derive.algebra.operators import Inverse, Least, Near, Repeated, Root
 from derive.probability.questions import Question
+from derive.verdict import Verdict
 from derive.verify import ladder
 from derive.verify.evaluation.rough import FEWEST_DIGITS
 from derive.verify.probes import Probes, with_usual_values
 from derive.verify.prove import prove
 from derive.verify.trials import Trials, hunt, try_out
-from derive.verify.verdict import Counterexample, Verdict
 
-__all__ = ["Counterexample", "Verdict", "verify"]
+__all__ = ["verify"]
 
 DIGITS = 50
 CROSS_CHECK_DIGITS = 20

@@ -17,6 +17,7 @@ from sympy import Basic, Expr
 from derive.algebra.definitions import value_of
 from derive.algebra.givens import Givens
 from derive.algebra.operators import ArgMin, Every, Iff, Inverse, InverseEntry, Near, equation, split_binder
+from derive.verdict import Counterexample
 from derive.verify.evaluation.arithmetic import Arithmetic, Imprecise, Inconclusive, NotReal, Tie
 from derive.verify.evaluation.irregularities import is_iterative, unfolded
 from derive.verify.evaluation.numerics.quadrature import Divergent
@@ -24,7 +25,6 @@ from derive.verify.evaluation.operations import Evaluation
 from derive.verify.evaluation.points import EmptyRange, NoValue, Number, Point, Style, key_name, label
 from derive.verify.settling import admit, fits
 from derive.verify.showing import shown, sides_apart
-from derive.verify.verdict import Counterexample
 
 _OPENING: tuple[tuple[Style, int | None], ...] = (
     ("plain", 2),

@@ -12,7 +12,7 @@ from derive import notation
 from derive.algebra.givens import Givens, head
 from derive.formulas.errata import Claim, Erratum, Mismatch, errata
 from derive.notation import prose
-from derive.verify import Counterexample
+from derive.verdict import Counterexample
 from derive.writing.languages import translate
 from derive.writing.page import Section, page_name, write_page
 from derive.writing.web import badge, statement

@@ -9,7 +9,7 @@ from derive import notation
 from derive.blackboard.formula import Formula, Step
 from derive.formulas import formula
 from derive.notation import maths, prose
-from derive.verify import Verdict
+from derive.verdict import Verdict
 from derive.writing import contents
 from derive.writing.contents import Chapter
 from derive.writing.languages import file_name, translate

@@ -28,7 +28,7 @@ from derive.checking.gradients.layouts import (
     taken_apart,
 )
 from derive.checking.gradients.slips import Entries, Evidence, name_slip
-from derive.verify.verdict import Counterexample, Slip, Verdict
+from derive.verdict import Counterexample, Slip, Verdict
 
 # A value within this tolerance of a slope that is itself within it cannot be 1 % off.
 RESOLUTION = 4e-3

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from derive.verify.verdict import Slip
+from derive.verdict import Slip
 
 Array = NDArray[np.float64]
 Indices = NDArray[np.intp]

@@ -16,7 +16,7 @@ from derive.checking.marking.references import Reference, of_formula, sides_of
 from derive.checking.marking.renaming import renamed
 from derive.checking.slips.edits import Written
 from derive.reading.errors import ShapeMismatch, Unreadable
-from derive.verify import Verdict
+from derive.verdict import Verdict
 
 
 def mark(

@@ -26,12 +26,11 @@ from derive.reading.claims import Statement, split
 from derive.reading.symbols.choices import Choices
 from derive.reading.symbols.names import stem
 from derive.reading.syntax import parse as parse_latex
-from derive.verify import Counterexample, Verdict
+from derive.verdict import Counterexample, Slip, Verdict
 from derive.verify.evaluation.arithmetic import Inconclusive
 from derive.verify.evaluation.operations import Evaluation
 from derive.verify.evaluation.points import NoValue, Point, key_name, slot
 from derive.verify.settling import admit
-from derive.verify.verdict import Slip
 
 Function: TypeAlias = Callable[..., Any]
 Case: TypeAlias = tuple[dict[str, Any], np.ndarray]  # the arguments, and the formula's value

@@ -18,7 +18,7 @@ from derive.reading.symbols.facts import WITH_DENSITY, Facts, calls, pieces, sta
 from derive.reading.symbols.names import Name, stem
 from derive.reading.syntax import Node, parse, vocabulary
 from derive.reading.syntax.tokens import split
-from derive.verify import Verdict
+from derive.verdict import Verdict
 
 Claim: TypeAlias = str | Basic
 _ADVICE = r"if it is to be solved, rather than to hold at every value, begin the next line with \iff"

@@ -23,7 +23,7 @@ from derive.checking.slips.likeness import outline
 from derive.reading.symbols.facts import EXPECTATIONS, WITH_DENSITY, Facts, call_parts
 from derive.reading.symbols.names import letters, stem
 from derive.reading.syntax import Node
-from derive.verify import Verdict
+from derive.verdict import Verdict
 
 Parse = Callable[[str], Node]
 _ORDERS = ("<", "<=", ">", ">=", "!=")

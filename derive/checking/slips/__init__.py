@@ -20,9 +20,8 @@ from derive.reading.symbols.choices import Choices
 from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, call_parts
 from derive.reading.symbols.names import letters
 from derive.reading.syntax import Node
-from derive.verify import Verdict
+from derive.verdict import Slip, Verdict
 from derive.verify.trials import try_out
-from derive.verify.verdict import Slip
 
 Depth = Literal["index", "plain", "all"]  # which edits are tried
 MOST_OF_A_KIND = 50

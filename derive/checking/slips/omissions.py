@@ -33,12 +33,12 @@ from derive.reading.symbols.names import letters
 from derive.reading.symbols.operators import is_prefix
 from derive.reading.symbols.survey import bound_by, is_series
 from derive.reading.syntax import Node
+from derive.verdict import Slip
 from derive.verify.evaluation.arithmetic import Inconclusive
 from derive.verify.evaluation.operations import Evaluation
 from derive.verify.evaluation.points import NoValue, Point
 from derive.verify.settling import admit
 from derive.verify.trials import as_minimum
-from derive.verify.verdict import Slip
 
 HOLE, _UNKNOWN = r"\mathrm{hole}", sympy.Symbol("hole", real=True)
 POINTS, DIGITS = 3, 15

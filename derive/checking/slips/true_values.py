@@ -9,8 +9,7 @@ from fractions import Fraction
 
 from derive.checking.slips.edits import Edit, Editor
 from derive.reading.syntax import Node
-from derive.verify import Verdict
-from derive.verify.verdict import Slip
+from derive.verdict import Slip, Verdict
 
 _ROUND_FACTORS = (2, 10, 100, 1 / 2, 1 / 10, 1 / 100)
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d{1,2})?|-?\d+/\d+")

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from derive.notation.names import GREEK
+from derive.alphabet import GREEK
 from derive.reading.syntax import Node
 
 RAISED = "^()"  # marks x^{(i)}, whose first index counts vectors rather than entries

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from derive.notation.names import GREEK
+from derive.alphabet import GREEK
 
 
 def _spellings(table: dict[str, str]) -> dict[str, str]:

@@ -18,7 +18,7 @@ from derive.algebra.givens import Givens, arguments, free_names, head
 from derive.algebra.operators import Slope, Unsupported, rebuild
 from derive.algebra.primitives import sigmoid, softplus
 from derive.algebra.rewriting import solving
-from derive.notation.names import GREEK
+from derive.alphabet import GREEK
 from derive.probability import families
 from derive.probability.families import Distribution
 from derive.probability.questions import Law, Place, Question, Random, law, level_above, random
