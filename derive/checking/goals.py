@@ -21,7 +21,7 @@ from derive.verify.prove import prove
 SHARE_FOR_PROOF = 0.4
 
 
-def settle(goal: Goal, budget: Budget, is_prose: bool = False) -> tuple[Verdict, bool]:
+def settle(goal: Goal, budget: Budget) -> tuple[Verdict, bool]:
     """The verdict, and whether the goal is ruled out. A few points come first, since they refute quickly."""
     trials, proved = cross_check(goal.relation, goal.givens), False
     if trials.passed and not trials.counterexample:
@@ -34,10 +34,10 @@ def settle(goal: Goal, budget: Budget, is_prose: bool = False) -> tuple[Verdict,
         verdict = replace(verdict, counterexample=_readable(verdict.counterexample))
         doubts = [*_unknowns_that_matter(goal, budget), *goal.doubts]
         return Verdict("unchecked", doubts[0]) if doubts else verdict, True
-    if verdict and trials.loses_domain and not is_prose:
+    if verdict and trials.loses_domain:
         reason = "the givens allow a point where the left side is real and the right side is not"
         return Verdict("unchecked", f"{reason}, though it holds elsewhere: declare the domain"), False
-    for claim in goal.same_solutions if verdict and not is_prose else ():
+    for claim in goal.same_solutions if verdict else ():
         if stray := test(claim, goal.givens).counterexample:
             reason = f"at {_readable(stray).place}, one side holds and the other has no value"
             return Verdict("unchecked", f"{reason}: leave that out, or declare the domain"), False

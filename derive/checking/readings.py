@@ -24,11 +24,9 @@ class Outcome:
     choices: Choices
     has_failed: bool = False  # whether this reading is ruled out, even if it cannot be called wrong
     is_excused: bool = False  # whether it holds, but only in a way that the text does not allow
-    literal: Outcome | None = None  # that of the text as it stands, if only an excuse makes it hold
 
 
-def decide(statement: Statement, budget: Budget, is_brief: bool = False) -> Outcome:
-    """A brief look changes one reading at a time."""
+def decide(statement: Statement, budget: Budget) -> Outcome:
     outcomes: list[Outcome] = []
     waiting: list[Taken] = [{}]
     for taken in waiting:
@@ -37,13 +35,10 @@ def decide(statement: Statement, budget: Budget, is_brief: bool = False) -> Outc
         if len(outcomes) == MOST_READINGS:
             return Outcome(Verdict("unchecked", "it can be read in too many ways: add brackets"), Choices())
         outcomes.append(outcome := under(statement, taken, budget))
-        if outcome.verdict:
+        if outcome.verdict or outcome.is_excused:
             return outcome
-        if outcome.is_excused:
-            return replace(outcome, literal=outcomes[0])
         for key, ways in outcome.choices.met.items():
-            is_open = key not in taken and not (is_brief and taken)
-            others = ({**taken, key: way} for way in range(1, len(ways)) if is_open)
+            others = ({**taken, key: way} for way in range(1, len(ways)) if key not in taken)
             waiting += [each for each in others if each not in waiting]
     first = outcomes[0]
     if first.verdict.status != "refuted":
@@ -63,7 +58,7 @@ def under(statement: Statement, taken: Taken, budget: Budget) -> Outcome:
         return Outcome(Verdict("refuted", str(mismatch), slip="shape"), choices, True)
     except (Unreadable, Unsupported) as error:
         return Outcome(Verdict("unchecked", str(error)), choices, True)
-    verdict, has_failed = settle(goal, budget, statement.is_prose)
+    verdict, has_failed = settle(goal, budget)
     if not verdict:
         return Outcome(verdict, choices, has_failed)
     ways = {key: options[taken.get(key, 0)] for key, options in choices.met.items()}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import sympy
@@ -139,11 +139,8 @@ def _quantified(statement: Node) -> set[str]:
 class Statement:
     """A step with its givens. It can be read in several ways."""
 
-    def __init__(
-        self, step: Step, sources: Sequence[Source], is_prose: bool = False, rounded: Container[str] = ()
-    ) -> None:
-        """In prose, conditions may be left unsaid, and the numbers in `rounded` are not exact."""
-        self.step, self.sources, self.is_prose, self.rounded = step, sources, is_prose, rounded
+    def __init__(self, step: Step, sources: Sequence[Source]) -> None:
+        self.step, self.sources = step, sources
         facts = Facts.of(given for _, given in sources)
         whole = Node("relation", "", (step.left, step.sign, step.right))
         self.survey = Survey(
@@ -151,7 +148,7 @@ class Statement:
         )
 
     def about(self, step: Step) -> Statement:
-        return Statement(step, self.sources, self.is_prose, self.rounded)
+        return Statement(step, self.sources)
 
     @property
     def _may_divide(self) -> bool:
@@ -166,14 +163,12 @@ class Statement:
         ):
             sides = {name: slashes.as_ratios(getattr(self.step, name)) for name in ("left", "right", "first")}
             return self.about(replace(self.step, **sides)).read(choices, extras)  # type: ignore[arg-type]
-        scope = ModelScope(self.survey, choices, CONSTRUCTS, self.is_prose)
-        premises, reader = Premises(scope), _Reader(scope, self.step, self.rounded)
+        scope = ModelScope(self.survey, choices, CONSTRUCTS)
+        premises, reader = Premises(scope), _Reader(scope, self.step)
         try:
             relation = reader.relation()
         except ShapeMismatch as mismatch:
-            if doubt := next(
-                doubts.about_shapes(mismatch, self.survey, choices, scope.caveats, self.is_prose), None
-            ):
+            if doubt := next(doubts.about_shapes(self.survey, choices, scope.caveats), None):
                 raise Unreadable(f"{mismatch}, but {doubt}") from None
             raise
         places = dict(zip(_PLACES[len(relation.axes)], relation.axes, strict=True))
@@ -232,7 +227,6 @@ def _twin(expression: Basic, twins: Mapping[Basic, Basic]) -> Basic:
 class _Reader:
     scope: ModelScope
     step: Step
-    rounded: Container[str]
     twins: dict[Basic, Basic] = field(default_factory=dict)  # a second value for a variable
 
     def relation(self) -> Tensor:
@@ -248,7 +242,7 @@ class _Reader:
         if sign == "propto":
             return self._proportional(left, right)
         if sign == "approx":
-            return rounding.approximately(left, right, scope, self.rounded)
+            return rounding.approximately(left, right, scope)
         if sign in ("succ", "succeq", "prec", "preceq"):
             return Tensor(
                 self._definite(*((left, right) if sign[0] == "s" else (right, left)), strict=len(sign) == 4)
@@ -257,7 +251,7 @@ class _Reader:
             if sign == "in" and any(each.domain == REALS for each in conditions.read_union(right, scope)):
                 raise Unreadable("it declares a shape, and claims nothing")
             return Tensor(conditions.link(left, sign, right, scope))
-        if sign == "=" and (near := rounding.equal(left, right, scope, self.rounded)):
+        if sign == "=" and (near := rounding.equal(left, right, scope)):
             return near
         if sign == "=" and (constant := self._added_constant(left, right)):
             return self._proportional(left, constant, is_additive=True)
@@ -292,7 +286,7 @@ class _Reader:
                 scope.caveats.note(f"{name} is the {plain} that meets the left side")
         first = conditions.read(left, scope)
         is_later = sign == "implies" and self.step.first != left
-        if is_later and scope.choose.excuse("kept", "the first statement is still assumed", scope.is_prose):
+        if is_later and scope.choose.excuse("kept", "the first statement is still assumed"):
             first = sympy.And(conditions.read(self.step.first, scope), first)
         second = solutions.read(right, first, scope)
         if sign == "iff":

@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Literal
-
-Form = Literal["scalar", "row", "column", "matrix"]
-
 
 class Unreadable(Exception):
     """Notation that is unknown, or that lacks a declaration."""
@@ -19,7 +15,3 @@ class BadSyntax(Unreadable):
 
 class ShapeMismatch(Exception):
     """Vectors or matrices that cannot be added, multiplied or equal."""
-
-    def __init__(self, message: str, operation: str = "", forms: tuple[Form, ...] = ()) -> None:
-        super().__init__(message)
-        self.operation, self.forms = operation, frozenset(forms)

@@ -111,7 +111,7 @@ class Premises:
                 )
             else:
                 slot = reference.name, len(reference.indices)
-                if slot in scope.stated.definitions and not scope.is_prose:
+                if slot in scope.stated.definitions:
                     raise Unreadable(f"{reference.name} has two definitions")
                 scope.stated.definitions[slot] = definition
 
@@ -274,7 +274,7 @@ class Premises:
             free_names(sympy.Tuple(*parts)) & _USUAL_COUNTS - scope.granted.roles.keys(), key=str
         ):
             way = f"{name} is a whole number: declare it"
-            if name not in scope.granted.domains and scope.choose.excuse("whole", way, passes=scope.is_prose):
+            if name not in scope.granted.domains and scope.choose.excuse("whole", way):
                 scope.granted.needs_whole(name, "count")
         ends = scope.shapes.settle(self._size_for(everything))
         scope.caveats.doubts += [
@@ -440,7 +440,7 @@ class Premises:
         is_written = any(
             own.spelling == str(name) and Node("number", "0") in other.walk() for own, other in pairs
         )
-        return is_written and not scope.choose.excuse(("from one", name), f"{name} is not 0", scope.is_prose)
+        return is_written and not scope.choose.excuse(("from one", name), f"{name} is not 0")
 
     def _structured(self) -> Iterator[Declaration]:
         """Each symmetric or definite matrix is built from a free one, so that every such matrix can come out."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container
 from dataclasses import replace
 from fractions import Fraction
 
@@ -25,22 +24,22 @@ _ALMOST = 1 - Fraction(1, 10**9)  # the digits that are cut off are worth less t
 Margins = list[tuple[Node, Fraction, Fraction]]
 
 
-def equal(left: Node, right: Node, scope: Scope, earlier: Container[str]) -> Tensor | None:
-    """An equation whose author may have meant ≈. `earlier` are the numbers that came out of a rounding."""
+def equal(left: Node, right: Node, scope: Scope) -> Tensor | None:
+    """An equation whose author may have meant ≈."""
     if endless := [each for side in (left, right) for each in side.walk() if numbers.goes_on(each)]:
         may_be_irrational = any(
             each.kind in ("name", "root") for side in (left, right) for each in side.walk()
         )
         if all(map(numbers.repeats, endless)) and not scope.choose.excuse(
-            "period", "the digits shown do not repeat", passes=scope.is_prose or may_be_irrational
+            "period", "the digits shown do not repeat", passes=may_be_irrational
         ):
             return None
         return _near(left, right, _margins(endless, scope), scope)
-    inexact = ((each, side) for side in (left, right) for each in _inexact(side, scope, earlier))
+    inexact = ((each, side) for side in (left, right) for each in _inexact(side, scope))
     found = [each for each, side in inexact if _has_decimals(each) or _is_percentage(side)]
     if not found or any(len(each.text) > MOST_DIGITS for each in found):
         return None
-    is_meant = scope.choose.excuse("rounded", "= stands for ≈", passes=scope.is_prose)
+    is_meant = scope.choose.excuse("rounded", "= stands for ≈")
     return _near(left, right, _margins(found, scope), scope) if is_meant else None
 
 
@@ -51,11 +50,9 @@ def margin_of(side: Node, scope: Scope) -> Expr | None:
     return None
 
 
-def approximately(left: Node, right: Node, scope: Scope, earlier: Container[str]) -> Tensor:
-    own, other = _inexact(right, scope, earlier), _inexact(left, scope, earlier)
-    if scope.is_prose:
-        found = own + [each for each in other if _has_decimals(each)]
-    elif own and other and left.kind == right.kind == "number":
+def approximately(left: Node, right: Node, scope: Scope) -> Tensor:
+    own, other = _inexact(right, scope), _inexact(left, scope)
+    if own and other and left.kind == right.kind == "number":
         found = [max(*own, *other, key=lambda each: numbers.unit(each, scope))]
     else:
         found = own or other
@@ -86,13 +83,13 @@ def _margins(found: list[Node], scope: Scope) -> Margins:
         shown, half = numbers.shown(each, scope), numbers.unit(each, scope) / 2
         if numbers.goes_on(each):
             way = "the digit before the dots is rounded"
-            is_cut = not scope.choose.excuse("dots", way, passes=scope.is_prose)
+            is_cut = not scope.choose.excuse("dots", way)
         else:
             way = "the last digit is cut off rather than rounded"
-            is_cut = scope.choose.excuse("cut", way, passes=scope.is_prose)
+            is_cut = scope.choose.excuse("cut", way)
         if not is_cut:
             margins.append((each, shown, half))
-        elif numbers.goes_on(each) or (len(found) == 1 and not scope.is_prose):
+        elif numbers.goes_on(each) or len(found) == 1:
             margins.append((each, shown + half, half * _ALMOST))
         else:  # some may be cut off, and others rounded
             margins.append((each, shown, 2 * half))
@@ -110,7 +107,7 @@ def _for_zeros(number: Node, margin: Fraction, is_percentage: bool, scope: Scope
     close = min(rough, max(margin, shown * LARGEST_SHARE)) if shown else NEARLY_ZERO
     close = margin if is_percentage else close
     way = f"{number.text} is only a rough value: write more digits"
-    return rough if close < rough and scope.choose.excuse("rough", way, passes=scope.is_prose) else close
+    return rough if close < rough and scope.choose.excuse("rough", way) else close
 
 
 def _near(left: Node, right: Node, margins: Margins, scope: Scope) -> Tensor:
@@ -133,9 +130,9 @@ def _near(left: Node, right: Node, margins: Margins, scope: Scope) -> Tensor:
     return scope.shapes.elementwise(near, [*centres, *(side for each, *_ in margins for side in sides(each))])
 
 
-def _inexact(side: Node, scope: Scope, earlier: Container[str]) -> list[Node]:
+def _inexact(side: Node, scope: Scope) -> list[Node]:
     """A number that stands alone or before a power of ten; in a longer expression, the decimals with many digits."""
-    if (letters(side) and not scope.is_prose) or any(numbers.has_euler(each, scope) for each in side.walk()):
+    if letters(side) or any(numbers.has_euler(each, scope) for each in side.walk()):
         return []
     decimals = [node for node in side.walk() if _has_decimals(node)]
     first, *others = side.items("sum")[-1].items("term")
@@ -144,13 +141,9 @@ def _inexact(side: Node, scope: Scope, earlier: Container[str]) -> list[Node]:
     )
     if is_alone and first.base.kind == "number" and all(each.text in ("%", "°") for each in first.scripts):
         return [first.base] * ("/" not in first.base.text)
-    if not letters(side) and any(node.kind in ("table", "list") for node in side.walk()):
+    if any(node.kind in ("table", "list") for node in side.walk()):
         return decimals
-    return [
-        node
-        for node in decimals
-        if node.text in earlier or len(re.sub(r"[eE].*|\D", "", node.text).lstrip("0")) > 2
-    ]
+    return [node for node in decimals if len(re.sub(r"[eE].*|\D", "", node.text).lstrip("0")) > 2]
 
 
 def _has_decimals(node: Node) -> bool:

@@ -48,5 +48,5 @@ def _rounded(condition: Basic, node: Node, scope: Scope) -> Basic:
         for each in condition.atoms(sympy.Eq)
         if each.rhs.is_Rational and abs(each.rhs) in margins
     }
-    is_meant = near and scope.choose.excuse("rounded", "= stands for ≈", passes=scope.is_prose)
+    is_meant = near and scope.choose.excuse("rounded", "= stands for ≈")
     return condition.xreplace(near) if is_meant else condition

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, takewhile
-from typing import Literal
 
 from derive.checking import readings
 from derive.checking.budget import Budget
@@ -23,18 +22,12 @@ from derive.reading.syntax import Node
 from derive.verdict import Slip, Verdict
 from derive.verify.trials import try_out
 
-Depth = Literal["index", "plain", "all"]  # which edits are tried
 MOST_OF_A_KIND = 50
 LONGEST = 1500  # in characters, of a step that is searched
 
 
 def named(
-    verdict: Verdict,
-    statement: Statement,
-    taken: readings.Taken,
-    written: Written,
-    budget: Budget,
-    depth: Depth = "all",
+    verdict: Verdict, statement: Statement, taken: readings.Taken, written: Written, budget: Budget
 ) -> Verdict:
     step = statement.step
     own = replace(written, text=" ".join(written.of(part) for part in (step.left, step.sign, step.right)))
@@ -42,7 +35,7 @@ def named(
     if original is None:
         return verdict
     search = _Search(original, own, taken, budget)
-    for slip, edit in search.edits(verdict, depth):
+    for slip, edit in search.edits(verdict):
         if (text := search.mended(own.edited(edit))) is None:
             continue
         if nesting(own.parse(text)) <= nesting(own.parse(own.text)):
@@ -56,7 +49,7 @@ class _Search:
         self.tried = {written.edited([])}
         self.effort = Effort()
 
-    def edits(self, verdict: Verdict, depth: Depth) -> Iterator[tuple[Slip | None, Edit]]:
+    def edits(self, verdict: Verdict) -> Iterator[tuple[Slip | None, Edit]]:
         """The right side is tried before the left, and plain slips before far-fetched ones."""
         left, sign, right = self.statement.step.left, self.statement.step.sign, self.statement.step.right
         editors = [Editor(self.written, right, sign, left), Editor(self.written, left, sign, right)]
@@ -66,11 +59,9 @@ class _Search:
                     "shape", editor.transposes(), editor.swaps(), editor.names(False), editor.spare_factors()
                 )
             return
-        if depth == "index":
-            yield from _of_kind("index", *(editor.indices() for editor in editors))
-            return
         self.effort.weigh(omissions.integrated(self.statement.read(Choices(self.taken))))
         is_equation = sign.text in ("=", "approx")
+        is_plain = False  # whether only plain slips are sought
         if number := next((each for each in editors if true_values.is_bare(each.side) and is_equation), None):
             # The other side is the question. It is edited only if it has no one value, and is no plain question.
             yield from true_values.edits(verdict, number)
@@ -78,15 +69,17 @@ class _Search:
             editors = [each for each in editors if each is not number and has_values]
             if editors and _is_asked(editors[0].side):
                 return
-            depth = "plain" if any(each.word == r"\int" for each in number.sides[1].walk()) else depth
+            is_plain = any(each.word == r"\int" for each in number.sides[1].walk())
         elif _is_asked(left):
             editors = editors[:1]
         for editor in editors:
             self.effort.renew()
-            edits = self._edits_of(editor, verdict, depth if editor is editors[0] else "plain")
+            edits = self._edits_of(editor, verdict, is_plain or editor is not editors[0])
             yield from takewhile(lambda _: not self.effort.is_spent, edits)
 
-    def _edits_of(self, editor: Editor, verdict: Verdict, depth: Depth) -> Iterator[tuple[Slip | None, Edit]]:
+    def _edits_of(
+        self, editor: Editor, verdict: Verdict, is_plain: bool
+    ) -> Iterator[tuple[Slip | None, Edit]]:
         survey = self.statement.survey
         yield from _of_kind("swap", editor.turns())
         yield from _of_kind("sign", editor.signs())
@@ -104,7 +97,7 @@ class _Search:
         yield from _of_kind("swap", editor.swaps())
         if not editor.is_bound:  # a logarithm makes many an inequality true, and idle
             yield from _of_kind(None, editor.functions(), editor.transposes() if survey.ranks else iter(()))
-        if depth == "plain":
+        if is_plain:
             return
         yield from _of_kind("swap", editor.names(False))
         sizes = sorted(each for each in survey.size_letters if len(each) == 1)

@@ -50,7 +50,7 @@ def read(node: Node, scope: Scope) -> Tensor:
     elif (
         shape == "(("
         and (decimal := _as_decimal(content))
-        and scope.choose.excuse("decimal", f"{content.spelling} is a decimal: write {{,}}", scope.is_prose)
+        and scope.choose.excuse("decimal", f"{content.spelling} is a decimal: write {{,}}")
     ):
         value = scope.value(decimal)
     elif shape in _GROUPS:

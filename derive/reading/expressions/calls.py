@@ -60,14 +60,6 @@ def read(parts: Parts, scope: ModelScope) -> Factor | None:
         return scripted(call(reference, bracket, scope), bracket.scripts, scope), rest[1:]
     if scope.knows(name, len(reference.indices)) and head.word not in (*WITH_DENSITY, "Gamma"):
         return _with_idle_arguments(reference, head, bracket, rest, scope)
-    is_sigma = (
-        scope.is_prose
-        and head.word == "sigma"
-        and name not in scope.survey.variables | scope.survey.functions
-    )
-    if is_sigma and bracket and not scope.survey.rank(stem(bracket.base.parts[0]) or name):
-        scope.caveats.note("σ is the logistic function")
-        return _usual(head.with_part(head.base, Node("name", "sigmoid")), bracket, rest, scope)
     if head.word in EXPECTATIONS and (reach := expectation.reach(head, bracket, rest, scope)):
         return reach
     if head.word in _INDICATORS and (found := _indicator(head, bracket, rest, scope)):
@@ -236,7 +228,7 @@ def _argument(word: str, bracket: Node | None, rest: Parts, scope: ModelScope) -
         elif word in ("log", "ln"):
             is_outside = bool(scope.choose(key, inside, outside))
         else:
-            is_outside = not scope.choose.excuse(key, inside, passes=scope.is_prose)
+            is_outside = not scope.choose.excuse(key, inside)
         if is_outside:
             return scope.constructs.piece(bracket.base, scope), bracket.scripts, rest[1:]
     first, after = products.factor(rest, scope)
@@ -260,7 +252,7 @@ def _argument(word: str, bracket: Node | None, rest: Parts, scope: ModelScope) -
         for _, left in found
     )
     value, left = found[scope.choose(("argument", rest[0].start), *reaches) if len(found) > 1 else 0]
-    if is_short and len(left) > len(end) and not scope.is_prose:  # ln 2x is hardly x ln 2
+    if is_short and len(left) > len(end):  # ln 2x is hardly x ln 2
         scope.choose.disallow(("short", rest[0].start), reaches[1])
     return value, [], left
 

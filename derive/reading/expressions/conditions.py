@@ -111,7 +111,7 @@ def compare(left: Tensor, sign: str, right: Tensor, scope: Scope) -> Tensor:
     for side, other in ((left, right), (right, left)):
         is_shaped = other.axes or (other.entry != 0 and sign in ("=", ":="))
         if side.axes and not shapes.alike(side, other) and is_shaped:
-            raise shapes.mismatch("the left side is {}, and the right side is {}", "compare", left, right)
+            raise shapes.mismatch("the left side is {}, and the right side is {}", left, right)
         if side.entry in shapes.spans and other.entry in shapes.spans:
             shapes.suggest(side.entry, shapes.spans[other.entry])
     return shapes.elementwise(
@@ -196,7 +196,7 @@ def read_set(node: Node, scope: Scope) -> Set:
         is_vague = marks in ("", "+", "-") and all(each.spelling != "_0" for each in node.scripts)
         if is_vague and 0 in (allowed.domain.lower, allowed.domain.upper):
             way = f"0 is not in the set {node.spelling}: mark it with a star"
-            if scope.choose.excuse("without 0", way, passes=scope.is_prose):
+            if scope.choose.excuse("without 0", way):
                 allowed = _signed(_NUMBER_SETS[node.word], marks + "*")
         return allowed._replace(axes=axes)
     if node.base.kind == "brackets":

@@ -42,7 +42,7 @@ def is_argument(bracket: Node, scope: Scope) -> bool:
     inside = bracket.base.parts[0]
     is_lone = inside.kind in ("number", "list", "name")
     way = f"{bracket.base.spelling} is a factor"
-    return not scope.choose.excuse(("argument", bracket.start), way, passes=scope.is_prose or not is_lone)
+    return not scope.choose.excuse(("argument", bracket.start), way, passes=not is_lone)
 
 
 def definition_of(
@@ -114,7 +114,7 @@ def call(reference: Reference, bracket: Node | None, scope: Scope) -> Tensor:
             values[place] = own_value.map(lambda _: sympy.S.Zero)
         elif not values[place].axes and is_only_subscripted(parameter, definition.body):
             raise Unreadable(f"{reference.name} takes a vector: declare {other.spelling} as one")
-    if (moved or order != 0) and not scope.is_prose:
+    if moved or order != 0:
         _check_unrivalled(definition, bracket or definition.bracket, scope)
     indices = scope.indices(reference)
     own = len(definition.head.indices)
@@ -279,7 +279,7 @@ def primes(written: Parts, scope: Scope) -> tuple[Expr, list[Node]]:
 def asks_inverse(name: object, scripts: Parts, scope: Scope) -> bool:
     way = f"{name} with the power −1 is a reciprocal, not an inverse function"
     return [each.spelling for each in scripts] == ["^-1"] and not scope.choose.excuse(
-        ("reciprocal", name), way, passes=scope.is_prose
+        ("reciprocal", name), way
     )
 
 
@@ -366,6 +366,6 @@ def at_parameters(
 def is_set_off(parts: Parts, end: int, scope: Scope) -> bool:
     """Whether anything shows that an operator may stop there. If not, stopping there is the usual slip."""
     after = joined("term", parts[end:])
-    if scope.is_prose or parts[end].kind == "mark" or parts[0].kind == "brackets":
+    if parts[end].kind == "mark" or parts[0].kind == "brackets":
         return True
     return any(each.word in ("p", "P", "pi") or is_function(each, scope) for each, _ in facts.calls(after))

@@ -74,7 +74,7 @@ def named(reference: Reference, node: Node, scope: ModelScope) -> Tensor:
     if is_square_given and rest and rest[0].spelling == "^2":  # the root of σ² := v was never written
         return scripted(power(value, S(2), scope), rest[1:], scope)
     is_even = bool(rest) and rest[0].spelling in ("^-2", "^4", "^-4", "^6")
-    if is_square_given and not (is_even or scope.is_prose or scope.survey.facts.is_unsigned(name)):
+    if is_square_given and not (is_even or scope.survey.facts.is_unsigned(name)):
         scope.caveats.minor_doubt(f"only the square of {name} is given: declare its sign")
         scope.choose.disallow(("root", name), f"{name} is the positive root: declare its sign")
     return scripted(value, rest, scope)
@@ -102,7 +102,7 @@ def _constant(reference: Reference, node: Node, scope: ModelScope) -> Tensor | N
         name.letter in ("I", "Id")
         and len(reference.indices) < 2
         and all(mark[0] == "_" and mark not in ACCENTS for mark in name.marks)
-        and (name.bold or any(map(survey.rank, survey.names)) or (survey.capitals and not scope.is_prose))
+        and (name.bold or any(map(survey.rank, survey.names)) or survey.capitals)
     ):
         return scope.shapes.identity(
             conditions.span_of_size(scope.whole(below, "size"), scope) if below else None

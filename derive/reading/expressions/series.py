@@ -233,9 +233,7 @@ def _span(
             scope.granted.assume(forwards)
         # An upper limit is a positive integer, and so may the n of ⌊n/2⌋ be.
         for stair in span[1].atoms(sympy.floor, sympy.ceiling):
-            if scope.choose.excuse(
-                "rounded end", "what is rounded in an upper limit is positive", scope.is_prose
-            ):
+            if scope.choose.excuse("rounded end", "what is rounded in an upper limit is positive"):
                 scope.granted.assume(sympy.Gt(stair.args[0], 0, evaluate=False))
         return span
     if domain is not None and first is None and last is None and (domain.integer or domain.values):

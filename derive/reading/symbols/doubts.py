@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from derive.reading.errors import ShapeMismatch
 from derive.reading.symbols.choices import Choices
 from derive.reading.symbols.facts import EXPECTATIONS, WITH_DENSITY, calls, pieces
 from derive.reading.symbols.names import ACCENTS, LABELS, RAISED, Name, letters, stem
@@ -157,9 +156,7 @@ def about_laws(left: Node, right: Node, survey: Survey, is_open: bool) -> Iterat
         yield "no distribution is given for its random variables"
 
 
-def about_shapes(
-    mismatch: ShapeMismatch, survey: Survey, choices: Choices, caveats: Caveats, is_prose: bool
-) -> Iterator[str]:
+def about_shapes(survey: Survey, choices: Choices, caveats: Caveats) -> Iterator[str]:
     """Why shapes that do not fit may only have been misunderstood."""
     written = {stem(piece) for node in (survey.claim, *choices.used) for piece in pieces(node)} - {None}
     yield from caveats.doubts
@@ -170,19 +167,5 @@ def about_shapes(
         for name in sorted(survey.names & written - survey.declared - survey.defined, key=str):
             if name.bold and name.letter in ("X", "Y", "Z"):
                 yield f"{name} may be a random vector: declare its shape"
-    if not is_prose and not choices.taken.get("capitals"):
+    if not choices.taken.get("capitals"):
         yield from (f"the shape of {name} is not declared" for name, _ in survey.capitals if name in written)
-    if not is_prose:
-        return
-    forms = mismatch.forms
-    if "scalar" in forms and any(survey.rank(name) == 1 and not name.bold for name in survey.names):
-        yield "a plain letter may be a vector that is not declared"
-    if forms == {"scalar", "matrix"} and any(
-        name.is_capital and not name.bold and not survey.rank(name) and name.letter not in survey.size_letters
-        for name in survey.names - survey.defined - survey.functions
-    ):
-        yield "a capital may be a matrix that is not declared"
-    if forms == {"row", "column"} and not mismatch.operation.startswith("multiply"):
-        yield "authors differ on rows and columns"
-    if mismatch.operation == "add" and "matrix" in forms and survey.rank_of_letter("b") == 1:
-        yield "a bias may be added to each row or column"

@@ -32,10 +32,6 @@ class Definition:
     body: Node
 
 
-def _constant(value: Tensor, indices: Sequence[Expr]) -> Tensor:
-    return value
-
-
 class Constructs(NamedTuple):
     """How to read what may stand inside anything else. `expressions/constructs.py` has the entries."""
 
@@ -57,12 +53,10 @@ class Stated:
 
 
 class Scope:
-    """In prose, conditions may be left unsaid, as they are in lecture notes."""
-
     laws: RandomNames
 
-    def __init__(self, survey: Survey, choices: Choices, constructs: Constructs, is_prose: bool) -> None:
-        self.survey, self.choose, self.constructs, self.is_prose = survey, choices, constructs, is_prose
+    def __init__(self, survey: Survey, choices: Choices, constructs: Constructs) -> None:
+        self.survey, self.choose, self.constructs = survey, choices, constructs
         self.shapes = Shapes()
         self.table = self.shapes.table
         self.stated = Stated()
@@ -147,52 +141,23 @@ class Scope:
 
     def look_up(self, name: Name, indices: Sequence[Expr]) -> Tensor:
         is_barred = name.marks == ("_bar",) and not (indices or name.bold or self.knows(name))
-        if is_barred and (self.is_prose or name.letter in self.laws.letters & self.survey.arrays):
+        if is_barred and name.letter in self.laws.letters & self.survey.arrays:
             return self._mean(name.without("_bar"))
-        if self.is_prose and len(indices) == 1 and (instance := self._for_one_observation(name, indices)):
-            return instance
         slot = self.provider(name, indices)
         if (name, len(indices)) in self.stated.entries and slot not in self.bindings:
             return self._with_entries(name, indices, self._looked_up(name, indices, slot))
         return self._looked_up(name, indices, slot)
 
     def _mean(self, name: Name) -> Tensor:
-        """In notes, and for a family with a law, a bar is the mean of the observations."""
-        self.caveats.minor += [f"{name} with a bar has no definition"] * (not self.is_prose)
-        if name.letter not in self.survey.arrays or self.survey.rank_of_letter(name.letter):
+        """For a family with a law, a bar is the mean of the observations."""
+        self.caveats.minor_doubt(f"{name} with a bar has no definition")
+        if self.survey.rank_of_letter(name.letter):
             return Tensor(Symbol(f"{name}_bar", real=True))
         self.caveats.note(f"{name} with a bar is their mean")
         axis = self.shapes.axis()
         return self.look_up(name, [axis.symbol]).map(
             lambda entry: sympy.Sum(entry, axis.limits) / (axis.span[1] - axis.span[0] + 1)
         )
-
-    def _for_one_observation(self, name: Name, indices: Sequence[Expr]) -> Tensor | None:
-        """After z = wᵀx, notes go on to write zᵢ for wᵀxᵢ."""
-        definition = self.stated.definitions.get((name, 0))
-        is_taken = self._provides((name, 1)) or (name, 0) in self.bindings
-        if definition is None or definition in self._open or is_taken:
-            return None
-        usual = {"x", "y", "t"} & self.mentions(definition.body)
-        data = [each for each in self.survey.names if each.letter in usual and not each.marks]
-        counts = self.table[indices[0]].label
-        is_observation = counts in "in" or any(
-            self.survey.letter(each) in "xy" and each.script("_") == Node("name", counts)
-            for each in self.survey.pieces
-            if stem(each) != name
-        )
-        data = [each for each in data if is_observation and each.letter != name.letter]
-        data = [each for each in data if each not in self.survey.functions]
-        data = [each for each in data if each.bold or not self.survey.rank(each.emboldened)]
-        is_bold = any(each.bold for each in data)
-        if not data or (not is_bold if name.bold else self.fetch((name, 0), []).axes):
-            return None
-        ways = (f"{name} with an index is {each}" for each in (f"{name} for that observation", "an entry"))
-        if name.bold and self.choose(("observation", name), *ways):
-            return None
-        values = {each: self.look_up(each, indices) for each in data}
-        with self.bound({(each, 0): partial(_constant, value) for each, value in values.items()}):
-            return self.fetch((name, 0), [])
 
     def _with_entries(self, name: Name, indices: Sequence[Expr], general: Tensor) -> Tensor:
         ends = [self.shapes.spans[each][1] for each in indices if each in self.shapes.spans]
@@ -300,7 +265,7 @@ class Scope:
         """A definition for k = 1, …, K says nothing of the entries 0 and K + 1."""
         domain = self.granted.domains.get(Symbol(parameter.spelling, real=True))
         lists = (each for each in self.survey.facts.nodes if each.kind == "list")
-        if domain is None or self.is_prose or not any(definition.body in each.walk() for each in lists):
+        if domain is None or not any(definition.body in each.walk() for each in lists):
             return
         first, last = self.shapes.spans.get(index, (index, index))
         is_other_size = self.granted.roles.get(last) == self.granted.roles.get(
@@ -331,7 +296,7 @@ class Scope:
         forms: dict[Slot, Sequence[Span | None]] = {
             slot: [None] * rank for slot, rank in (self.survey.guessed | self.survey.implied).items()
         }
-        if (name, count) in self.survey.capitals and not self.is_prose:
+        if (name, count) in self.survey.capitals:
             way = "it holds only if its capitals are numbers, not matrices: declare them"
             return [] if self.choose.convention("capitals", "", way) else [None, None]
         forms |= self.stated.declared

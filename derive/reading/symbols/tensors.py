@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sympy import Expr, KroneckerDelta, S, Sum, Symbol
 
-from derive.reading.errors import Form, ShapeMismatch
+from derive.reading.errors import ShapeMismatch
 from derive.reading.symbols.table import Table
 from derive.reading.syntax import Parts
 
@@ -35,12 +35,6 @@ class Tensor:
     @property
     def axes(self) -> list[Axis]:
         return [axis for axis in (self.rows, self.columns) if axis]
-
-    @property
-    def form(self) -> Form:
-        if self.rows:
-            return "matrix" if self.columns else "column"
-        return "row" if self.columns else "scalar"
 
     @property
     def transposed(self) -> Tensor:
@@ -148,9 +142,8 @@ class Shapes:
 
     # Arithmetic
 
-    def mismatch(self, template: str, operation: str, first: Tensor, second: Tensor) -> ShapeMismatch:
-        text = template.format(self.describe(first), self.describe(second))
-        return ShapeMismatch(text, operation, (first.form, second.form))
+    def mismatch(self, template: str, first: Tensor, second: Tensor) -> ShapeMismatch:
+        return ShapeMismatch(template.format(self.describe(first), self.describe(second)))
 
     def describe(self, tensor: Tensor) -> str:
         sizes = [
@@ -175,7 +168,7 @@ class Shapes:
         model = next((each for each in tensors if each.axes), tensors[0])
         for each in tensors:
             if each.axes and not self.alike(model, each):
-                raise self.mismatch(f"cannot {verb} {{}} and {{}}", verb, model, each)
+                raise self.mismatch(f"cannot {verb} {{}} and {{}}", model, each)
         entries = [each.at(*(axis.symbol for axis in model.axes)) for each in tensors]
         return Tensor(function(*entries), model.rows, model.columns)
 
@@ -194,7 +187,7 @@ class Shapes:
         if not self.fits(left, right) or (
             left.columns and right.rows and not self.unify(left.columns.span, right.rows.span)
         ):
-            raise self.mismatch("cannot multiply {} by {}", "multiply", left, right)
+            raise self.mismatch("cannot multiply {} by {}", left, right)
         left, right = self.fresh(left), self.fresh(right)
         if not (left.columns and right.rows):
             return Tensor(left.entry * right.entry, left.rows, right.columns)
@@ -203,7 +196,7 @@ class Shapes:
 
     def square(self, matrix: Tensor, purpose: str) -> tuple[Axis, Axis]:
         if not (matrix.rows and matrix.columns and self.unify(matrix.rows.span, matrix.columns.span)):
-            raise ShapeMismatch(f"{self.describe(matrix)} has no {purpose}", purpose, (matrix.form,))
+            raise ShapeMismatch(f"{self.describe(matrix)} has no {purpose}")
         return matrix.rows, matrix.columns
 
     def identity(self, span: Span | None = None) -> Tensor:

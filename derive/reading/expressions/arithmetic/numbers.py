@@ -86,7 +86,5 @@ def mixed(parts: Sequence[Node], scope: Scope) -> Fraction | None:
     if parts[2:] and parts[2].kind != "mark":  # as in 2 ½ x, where a product is the likelier
         is_product = not scope.choose("factor", product, f"{whole} {above}/{below} is a mixed number")
     else:
-        is_product = scope.choose.excuse(
-            "mixed", f"{product}: write a dot between them", passes=scope.is_prose
-        )
+        is_product = scope.choose.excuse("mixed", f"{product}: write a dot between them")
     return None if is_product else whole + Fraction(above, below)

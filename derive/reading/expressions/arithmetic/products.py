@@ -86,7 +86,7 @@ def _multiplied(run: list[tuple[str, Tensor]], scope: Scope) -> Tensor:
             result = shapes.elementwise(sympy.Mul, [result, value])
             result = Tensor(shapes.summed(result)) if scope.choose("vector product", *ways) else result
         else:
-            raise shapes.mismatch("cannot multiply {} by {}", "multiply", result, value)
+            raise shapes.mismatch("cannot multiply {} by {}", result, value)
     return result
 
 

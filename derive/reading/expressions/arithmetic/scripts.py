@@ -66,7 +66,7 @@ def _is_odd_root(base: Tensor, exponent: sympy.Expr, written: Node, scope: Scope
     unsigned = {
         name: sympy.Dummy(nonnegative=True) for name, domain in letters if domain.lower.is_nonnegative
     }
-    if is_decimal or scope.is_prose or base.entry.xreplace(unsigned).is_nonnegative:
+    if is_decimal or base.entry.xreplace(unsigned).is_nonnegative:
         return False
     return not scope.choose.excuse(
         "odd root", f"the base of the power {exponent} is not negative: declare it"

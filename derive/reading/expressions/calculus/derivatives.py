@@ -97,7 +97,7 @@ def _derivative(written: Written, head: Node, rest: Parts, scope: Scope) -> Fact
 def _laid_out(matrix: Tensor, head: Node, variables: Sequence[Node], is_loss: bool, scope: Scope) -> Tensor:
     """What else authors mean by a derivative that has two indices."""
     if head.word == r"\nabla" and head.script("^") and len(set(variables)) == 1:
-        is_trace = not is_loss and scope.choose.excuse("laplacian", "∇² is the Laplacian", scope.is_prose)
+        is_trace = not is_loss and scope.choose.excuse("laplacian", "∇² is the Laplacian")
         return elementary.trace(matrix, scope) if is_trace else matrix
     if len(variables) > 1 or head.word == r"\nabla" or scope.survey.rank(stem(variables[0]) or Name("")) != 2:
         return matrix
@@ -137,7 +137,7 @@ def check_untied(
     for tie in ties:
         others = named(tie) - {name, Name("e"), Name("pi")}
         held = [each for each in others if each in named(body) or each.letter.lower() in through]
-        if held and tie.kind != "relation" and not scope.is_prose and not _is_written(name, body, scope):
+        if held and tie.kind != "relation" and not _is_written(name, body, scope):
             scope.choose.disallow(("tied", name), f"what defines {name} stays as it moves")
         if held and len(held) == len(others) and tie.kind != "relation":
             scope.caveats.minor_doubt(f"{name} cannot move while all that defines it stays")
@@ -146,7 +146,7 @@ def check_untied(
         is_only |= is_total and tie.kind != "relation"
         if other and (is_only or not is_partial):
             scope.caveats.minor_doubt(f"a given ties {other} to {name}: write one in terms of the other")
-        if other and is_only and not scope.is_prose and not (is_partial and tie.kind == "relation"):
+        if other and is_only and not (is_partial and tie.kind == "relation"):
             scope.choose.disallow(("tied", name), f"{other} stays as {name} moves, but a given ties them")
 
 
@@ -209,7 +209,7 @@ def _operand(written: Written, head: Node, rest: Parts, scope: Scope) -> tuple[P
     sides = scope.survey.claim.parts[::2]
     is_rule = sides[0].items("term") != (head, *rest) and all(map(_has_derivative, sides))
     is_clear = not any(moving & scope.mentions(each) for each in rest[first:end]) or (
-        is_set_off(rest, first, scope) and (is_rule or scope.is_prose)
+        is_set_off(rest, first, scope) and is_rule
     )
     way = "the derivative acts on the first factor after it"
     alone = head.word == r"\nabla" and (

@@ -95,7 +95,7 @@ def searched(variable: Node, sign: Node, scope: ModelScope) -> Domain:
         raise Unreadable("an optimum over whole numbers is not known")
     if domain == REALS and below.kind != "relation":
         for guess, words in ((UNIT, "between 0 and 1"), (POSITIVE, "positive")):
-            if scope.choose.excuse(words, f"{variable.spelling} is {words}", passes=scope.is_prose):
+            if scope.choose.excuse(words, f"{variable.spelling} is {words}"):
                 return guess
     return domain
 

@@ -136,9 +136,7 @@ class Census:
         variables = list(space.variables.values())
         # A model's densities come with independences that are rarely written down.
         is_model = len(variables) > 2 and not all(each.outcomes for each in variables)
-        if (
-            is_model or (self.scope.is_prose and len(variables) > 1 and not stated)
-        ) and self.scope.choose.excuse(
+        if is_model and self.scope.choose.excuse(
             "independent", "some of its variables are independent, which is not given"
         ):
             for variable in variables:
@@ -372,7 +370,7 @@ class Census:
     def _has_company(self, name: str, naming: Callable[[Node], str | None]) -> bool:
         """Beside another variable, as in Bayes' rule, its outcomes may be guessed. Alone, the claim is that guess."""
         groups = ({naming(atom) for atom in group} for group in self.together)
-        return self.scope.is_prose or any(name in group and len(group) > 1 for group in groups)
+        return any(name in group and len(group) > 1 for group in groups)
 
     def _stated_chances(self, name: str) -> dict[Expr, Expr]:
         """The numbers that givens such as P(X = 2) = 0.3 put on a variable's values."""

@@ -16,8 +16,8 @@ from derive.reading.symbols.survey import Survey
 class ModelScope(Scope):
     laws: Laws
 
-    def __init__(self, survey: Survey, choices: Choices, constructs: Constructs, is_prose: bool) -> None:
-        super().__init__(survey, choices, constructs, is_prose)
+    def __init__(self, survey: Survey, choices: Choices, constructs: Constructs) -> None:
+        super().__init__(survey, choices, constructs)
         self.laws, self.space = Laws(self), Space(self)
         self.census, self.dependence = Census(self, self.laws), Dependence(self, self.laws)
         self.aliases: dict[Basic, Expr] = {}  # a letter that is the value at an outcome
