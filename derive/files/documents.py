@@ -18,11 +18,18 @@ _MARKDOWN_COMMENT = re.compile(
     r"<!--\s*derive\s*:(?P<words>(?:(?!<!--|-->).)*)-->", re.IGNORECASE | re.DOTALL
 )
 _TEX_COMMENT = re.compile(r"%+[^\S\r\n]*derive[^\S\r\n]*:(?P<words>[^\r\n]*)", re.IGNORECASE)
+# Within a line, or one of R's chunks. In these a dollar or a per cent sign is itself.
+TEX_CODE = (
+    r"\\(?:verb\*?|lstinline(?:\[[^\]\r\n]{0,200}\])?|mintinline(?:\[[^\]\r\n]{0,200}\])?\{\w+\})"
+    r"(?:\{[^\r\n}]*\}?|(?P<mark>[^\w\s])[^\r\n]*?(?:(?P=mark)|(?=[\r\n])|\Z))"
+    r"|\\(?:url|href|nolinkurl)\{[^{}\r\n]*\}"
+    r"|<<[^\r\n]{0,500}?>>=[ \t]*[\r\n](?s:.*?)(?:(?<=[\r\n])[ \t]*@|\Z)"
+)
+CODE_SPAN = r"(?<![`\\])(?P<ticks>`++)(?:[^\r\n]|\r?\n(?![ \t\r]*\n)){1,2000}?(?<!`)(?P=ticks)(?!`)"
 _TEX_PIECES = re.compile(
     r"(?P<code>\\begin\{(?P<name>[Vv]erbatim\*?|lstlisting|minted|comment)\}(?s:.*?)(?:\\end\{(?P=name)\}|\Z)"
-    r"|\\verb\*?(?P<mark>[^\w\s])[^\r\n]*?(?:(?P=mark)|(?=[\r\n])|\Z)|\\%)|\\.|%[^\r\n]*"
+    rf"|{TEX_CODE}|\\%)|\\.|%[^\r\n]*"
 )
-_CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`)[^\r\n]{1,2000}?(?<!`)\1(?!`)")
 
 
 class BadDocument(ValueError):
@@ -75,6 +82,9 @@ class Document:
     def start_of_line(self, offset: int) -> int:
         return self._line_starts[self.line(offset) - 1]
 
+    def offset_of_line(self, line: int) -> int:
+        return min(self._line_starts[min(line, len(self._line_starts)) - 1], len(self.text))
+
     def line_text(self, line: int) -> str:
         return self.text[self._line_starts[line - 1] : self._line_starts[line]].rstrip("\r\n")
 
@@ -89,7 +99,7 @@ class Document:
     # Code and comments
 
     @cached_property
-    def without_code(self) -> str:
+    def _without_code(self) -> str:
         """The text with code and verbatim blanked, so that every offset stays."""
         if self.is_tex:
             return _TEX_PIECES.sub(lambda found: blank(found[0]) if found["code"] else found[0], self.text)
@@ -101,22 +111,25 @@ class Document:
                 start, end = (self._line_starts[line] for line in token.map)
                 parts += [self.text[done:start], blank(self.text[start:end])]
                 done = end
-        return _CODE_SPAN.sub(lambda found: blank(found[0]), "".join([*parts, self.text[done:]]))
+        return re.sub(CODE_SPAN, lambda found: blank(found[0]), "".join([*parts, self.text[done:]]))
 
     def comments(self) -> Iterator[re.Match[str]]:
         """The comments that begin with `derive:`. What follows is the group `words`."""
-        return (_TEX_COMMENT if self.is_tex else _MARKDOWN_COMMENT).finditer(self.without_code)
+        return (_TEX_COMMENT if self.is_tex else _MARKDOWN_COMMENT).finditer(self._without_code)
 
 
 def blank(text: str) -> str:
     return re.sub(r"[^\r\n]", " ", text)
 
 
+def repository(folder: Path) -> Path | None:
+    folder = Path(os.path.abspath(folder))
+    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
+
+
 def leaves_project(path: Path, folder: Path) -> bool:
     """Whether links lead out of the repository that holds the folder or, if none does, out of the folder."""
-    folder = Path(os.path.abspath(folder))
-    roots = (each for each in (folder, *folder.parents) if (each / ".git").exists())
-    return path.is_file() and not path.resolve().is_relative_to(next(roots, folder).resolve())
+    return path.is_file() and not path.resolve().is_relative_to((repository(folder) or folder).resolve())
 
 
 def refuse_link(path: Path) -> None:

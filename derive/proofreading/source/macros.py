@@ -1,116 +1,143 @@
-"""An author's own commands: finding their definitions, and writing them out."""
+"""An author's own commands: what each takes and gives, and the table that holds them for as long as their group."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
-from derive.reading.errors import BadSyntax
-from derive.reading.syntax.tokens import DEEPEST, LONGEST, Raw, Stream, inside, spelt, split
+from derive.proofreading.source.scanner import Allowance, Scanner, Token
+from derive.reading.syntax import vocabulary as known
 
-_DEFINITION = re.compile(
-    r"\\(?:(?:re)?newcommand|providecommand|DeclareRobustCommand)\*?\s*\{?\s*(?P<command>\\[A-Za-z]+|\\[^\s}])\s*\}?"
-    r"\s*(?:\[(?P<count>\d)\])?\s*(?:\[(?P<default>[^\]]{0,200})\])?\s*"
-    r"|\\[gex]?def\s*(?P<plain>\\[A-Za-z]+|\\\S)\s*(?P<parameters>(?:#\d)*)\s*(?=\{)"
-    r"|\\DeclareMathOperator\*?\s*\{?\s*(?P<operator>\\[A-Za-z]+)\s*\}?\s*(?=\{)"
-    r"|\\DeclarePairedDelimiter\s*\{?\s*(?P<pair>\\[A-Za-z]+)\s*\}?\s*"
-    r"|\\let\s*(?P<alias>\\[A-Za-z]+)\s*=?\s*(?=\\)"
+SECTIONS = {r"\chapter": 1, r"\section": 2, r"\subsection": 3, r"\subsubsection": 4, r"\paragraph": 5}
+ENVIRONMENTS = frozenset(
+    name + star
+    for name in """equation align aligned alignat flalign eqnarray gather gathered multline split
+    displaymath math dmath""".split()
+    for star in ("", "*")
 )
-_PIECE = re.compile(r"\\[A-Za-z]+|\\.|[{}]|\S", re.DOTALL)
-LONGEST_BODY = 5000
+NO_VALUE, TRUE, FALSE = r"\NoValue", r"\BooleanTrue", r"\BooleanFalse"
+_PROGRAMMING = re.compile(
+    r"\\(?:\w*@.*|if(?:x|num|dim|case|cat|odd|thenelse|strempty|blank|strequal)?|csname|expandafter|futurelet"
+    r"|after(?:group|assignment)|[be]group|catcode|mathcode|mathchar|mathpalette|mathaccent|setbox|sbox|ooalign"
+    r"|[hv]align|vcenter|vbox|[rl]lap|(?:raise|scale|rotate|reflect|resize)box|tikz|loop|foreach|the|numexpr)"
+)
+# Whatever a project makes of these, it only changes their look.
+_FIXED = frozenset(
+    [
+        *r"\left \right \begin \end \\ \label \item \frame \input \include \text \par \csname".split(),
+        *SECTIONS,
+        *(rf"\{side}{{{name}}}" for side in ("begin", "end") for name in ENVIRONMENTS | known.MATRICES),
+    ]
+)
+_STANDARD = frozenset(
+    [
+        *known.STYLES,
+        *known.ACCENTS,
+        *known.FRACTIONS,
+        *known.SYMBOLS,
+        *known.RELATIONS,
+        *known.OPERATORS,
+        r"\sqrt",
+    ]
+)
+
+
+class Parameter(NamedTuple):
+    """With an opening it is optional, and with nothing else it is a flag, as a star is."""
+
+    opening: str = ""
+    closing: tuple[str, ...] = ()
+    default: tuple[str, ...] = (NO_VALUE,)
+    is_numbered: bool = True
+
+    def read(self, scanner: Scanner, use: Token) -> list[Token]:
+        if not self.opening:
+            return scanner.until(*self.closing) if self.closing else scanner.argument()
+        is_present = scanner.skip(self.opening)
+        if is_present and self.closing:
+            return scanner.until(*self.closing)
+        return placed(self.default if self.closing else [TRUE if is_present else FALSE], use)
 
 
 @dataclass(frozen=True)
 class Macro:
-    name: str
-    body: str
-    count: int = 0
-    default: str | None = None  # of a first argument that is optional
+    body: tuple[str, ...]
+    parameters: Sequence[Parameter] = ()
 
+    @cached_property
+    def commands(self) -> frozenset[str]:
+        return frozenset(text for text in self.body if text[0] == "\\")
 
-class Expanded(NamedTuple):
-    text: str
-    offsets: Sequence[int]  # where each character stood, or the command that it came from
+    @cached_property
+    def programming(self) -> list[str]:
+        return [name for name in self.commands if _PROGRAMMING.fullmatch(name)]
 
-
-def definitions(text: str) -> Iterator[tuple[int, int, Macro]]:
-    """Each definition, after its start and its end."""
-    done = 0
-    for found in _DEFINITION.finditer(text):
-        body, end = _argument(text, found.end()) if found.start() >= done else ("", 0)
-        if not end:
-            continue
-        count = int(found["count"] or 0) + len(found["parameters"] or "") // 2
-        if found["operator"]:
-            body = rf"\operatorname{{{body}}}"
-        elif found["pair"]:
-            closing, end = _argument(text, end)
-            body, count = rf"\left{body} #1 \right{closing}", 1
-        name = found["command"] or found["plain"] or found["operator"] or found["pair"] or found["alias"]
-        yield found.start(), (done := max(end, found.end())), Macro(name, body, count, found["default"])
-
-
-def _argument(text: str, start: int) -> tuple[str, int]:
-    """A group without its braces, or one command, and where it ends; or 0, if it does not."""
-    depth, first = 0, None
-    for piece in _PIECE.finditer(text, start, start + LONGEST_BODY):
-        first = first or piece
-        depth += (piece[0] == "{") - (piece[0] == "}")
-        if depth <= 0:
-            return piece[0] if piece is first else text[first.end() : piece.start()], piece.end()
-    return "", 0
-
-
-def expand(text: str, offset: int, macros: Mapping[str, Macro]) -> Expanded:
-    if len(text) > LONGEST:
-        raise BadSyntax(f"it is longer than {LONGEST:,} characters", offset)
-    characters, offsets = [], []
-    last = ""
-    for token in _Expansion(macros).of(split(text, offset), ()):
-        piece = " " * (token.text[0].isalpha() and last[:1] == "\\" and last[-1].isalpha()) + token.text
-        characters.append(piece)
-        offsets += [token.start] * len(piece)
-        last = token.text
-    return Expanded("".join(characters), [*offsets, offset + len(text)])
-
-
-class _Expansion:
-    def __init__(self, macros: Mapping[str, Macro]) -> None:
-        self.macros, self.work = macros, 0
-
-    def of(self, raw: Sequence[Raw], around: tuple[str, ...]) -> list[Raw]:
-        """`around` are the macros whose bodies are being written out."""
-        stream, found = Stream(raw), list[Raw]()
-        while stream.place < len(raw):
-            token = raw[stream.place]
-            stream.place += 1
-            self.work += 1
-            if self.work > 5 * LONGEST:
-                raise BadSyntax(f"its macros expand to more than {LONGEST:,} characters", token.start)
-            if (macro := self.macros.get(token.text)) is None:
-                found.append(token)
-                continue
-            if macro.name in around or len(around) > DEEPEST:
-                raise BadSyntax(f"the macro {macro.name} is recursive", token.start)
-            body = self._filled(macro, token, stream, around)
-            is_script = spelt(found[-1:]) in ("^", "_") and len(body) > 1
-            found += [token._replace(text="{"), *body, token._replace(text="}")] if is_script else body
+    def called(self, scanner: Scanner, use: Token) -> list[Token]:
+        """The body, with the arguments that come next."""
+        given = [(each, each.read(scanner, use)) for each in self.parameters]
+        numbered = [tokens for each, tokens in given if each.is_numbered]
+        arguments = {f"#{number}": tokens for number, tokens in enumerate(numbered, 1)}
+        end = max([use.end, *(tokens[-1].end + 1 for tokens in numbered if tokens and not tokens[-1].depth)])
+        found: list[Token] = []
+        for text in self.body:
+            if text in arguments:
+                found += arguments[text]
+            else:
+                found.append(Token("#" if text == "##" else text, use.start, end, use.depth + 1))
+            if len(found) > scanner.allowance.limit:
+                break  # putting it back will refuse it
         return found
 
-    def _filled(self, macro: Macro, use: Raw, stream: Stream, around: tuple[str, ...]) -> list[Raw]:
-        def placed(text: str) -> list[Raw]:
-            return [use._replace(text=each.text) for each in split(text)]
 
-        if macro.count and stream.peek() == "*":
-            stream.take()
-        given = [] if macro.default is None else [stream.optional() or placed(macro.default)]
-        given += [inside(self._next_argument(stream)) for _ in range(macro.count - len(given))]
-        # Arguments are written out first, so that \vec{\vec{x}} is not taken for recursion.
-        arguments = {f"#{number}": self.of(each, around) for number, each in enumerate(given, 1)}
-        body = [each for token in placed(macro.body) for each in arguments.get(token.text, [token])]
-        return self.of(body, (*around, macro.name))
+def placed(texts: Iterable[str], use: Token) -> list[Token]:
+    return [Token(text, use.start, use.end, use.depth + 1) for text in texts]
 
-    def _next_argument(self, stream: Stream) -> Sequence[Raw]:
-        return stream.argument() if stream.peek() == "{" else [stream.take()]
+
+Meaning = Macro | str | None  # a name stands for what TeX itself means by it, as after \let
+
+
+@dataclass
+class Macros:
+    meanings: dict[str, Meaning] = field(default_factory=dict)
+    is_scoped: bool = True  # MathJax has no groups
+    titles: dict[str, str] = field(default_factory=dict)  # of the environments that \newtheorem made
+    allowance: Allowance = field(default_factory=Allowance)
+    level: int = 0
+    _saved: list[tuple[int, str, Meaning, bool]] = field(default_factory=list)
+    _global: set[str] = field(default_factory=set)
+
+    def define(self, name: str, meaning: Meaning, is_global: bool = False) -> None:
+        if name in _FIXED or not name.startswith("\\"):
+            return
+        if is_global or not self.is_scoped:
+            self._global.add(name)
+        else:
+            self._saved.append((self.level, name, self.meanings.get(name), name in self._global))
+            self._global.discard(name)
+        self.meanings[name] = meaning
+
+    def leave_to(self, level: int) -> None:
+        """End the groups above this level, and their definitions with them."""
+        self.level = max(level, 0)
+        while self._saved and self._saved[-1][0] > self.level:
+            _, name, meaning, was_global = self._saved.pop()
+            if name not in self._global:
+                self.meanings[name] = meaning
+                self._global.update([name] * was_global)
+
+    def reached(self, name: str) -> Iterator[Macro]:
+        """The macro of this name, and those that it uses, however indirectly."""
+        seen, names = {name}, [name]
+        while names and len(seen) < 200:
+            if isinstance(macro := self.meanings.get(names.pop()), Macro):
+                yield macro
+                names += macro.commands - seen
+                seen |= macro.commands
+
+    def can_run(self, name: str, macro: Macro) -> bool:
+        """If not, the command stays: a standard one keeps its meaning, and any other is unknown."""
+        macros = self.reached(name) if name in _STANDARD else (macro,)
+        return all(self.meanings.get(command) for each in macros for command in each.programming)
