@@ -117,7 +117,7 @@ def _paired(pieces: str, scanner: Scanner, macros: Macros) -> Defined:
     """`pieces` are the arguments that follow: before, left, right, after and the inside."""
     name, parameters = _name(scanner), _counted(scanner) or [Parameter()] * ("i" not in pieces)
     part = {"b": (), "a": (), "i": ("#1",)} | {each: _body(scanner.argument()) for each in pieces}
-    left, right = (part[side] if "".join(part[side]).strip() else (".",) for side in "lr")
+    left, right = ([text for text in part[side] if text.strip()][-1:] or ["."] for side in "lr")  # unsized
     inside = (text for text in part["i"] if text != r"\delimsize")
     body = (*part["b"], r"\left", *left, " ", *inside, " ", r"\right", *right, *part["a"])
     yield name, Macro(body, [*_SIZES, *parameters])
@@ -140,26 +140,23 @@ def _hidden(meaning: Meaning, scanner: Scanner, macros: Macros) -> Defined:
     yield rf"\begin{{{_name(scanner)}}}", meaning
 
 
-DEFINERS: dict[str, Callable[[Scanner, Macros], Defined]] = {
-    f"\\{name}": read
-    for names, read in {
-        "newcommand renewcommand DeclareRobustCommand newrobustcmd": partial(_command, _counted),
-        "NewDocumentCommand RenewDocumentCommand DeclareDocumentCommand": partial(_command, _specified),
-        "providecommand": partial(_provided, _counted),
-        "ProvideDocumentCommand": partial(_provided, _specified),
-        "newenvironment renewenvironment": partial(_environment, _counted),
-        "NewDocumentEnvironment RenewDocumentEnvironment": partial(_environment, _specified),
-        "NewEnviron RenewEnviron": _collecting,
-        "def gdef edef xdef": _def,
-        "let": _let,
-        "DeclareMathOperator": _operator,
-        "DeclarePairedDelimiter": partial(_paired, "lr"),
-        "DeclarePairedDelimiterX": partial(_paired, "lri"),
-        "DeclarePairedDelimiterXPP": partial(_paired, "blrai"),
-        "newif": _switch,
-        "newtheorem": _theorem,
-        "excludecomment lstnewenvironment DefineVerbatimEnvironment": partial(_hidden, VERBATIM),
-        "includecomment": partial(_hidden, None),
-    }.items()
-    for name in names.split()
+_READERS: dict[str, Callable[[Scanner, Macros], Defined]] = {
+    "newcommand renewcommand DeclareRobustCommand newrobustcmd": partial(_command, _counted),
+    "NewDocumentCommand RenewDocumentCommand DeclareDocumentCommand": partial(_command, _specified),
+    "providecommand": partial(_provided, _counted),
+    "ProvideDocumentCommand": partial(_provided, _specified),
+    "newenvironment renewenvironment": partial(_environment, _counted),
+    "NewDocumentEnvironment RenewDocumentEnvironment": partial(_environment, _specified),
+    "NewEnviron RenewEnviron": _collecting,
+    "def gdef edef xdef": _def,
+    "let": _let,
+    "DeclareMathOperator": _operator,
+    "DeclarePairedDelimiter": partial(_paired, "lr"),
+    "DeclarePairedDelimiterX": partial(_paired, "lri"),
+    "DeclarePairedDelimiterXPP": partial(_paired, "blrai"),
+    "newif": _switch,
+    "newtheorem": _theorem,
+    "excludecomment lstnewenvironment DefineVerbatimEnvironment": partial(_hidden, VERBATIM),
+    "includecomment": partial(_hidden, None),
 }
+DEFINERS = {f"\\{name}": read for names, read in _READERS.items() for name in names.split()}

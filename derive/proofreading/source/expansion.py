@@ -42,6 +42,7 @@ _CHOICES: dict[str, Callable[[str, Macros], bool]] = {
     r"\ifdef": lambda text, macros: bool(macros.meanings.get(text)),
     r"\ifundef": lambda text, macros: not macros.meanings.get(text),
 }
+_UNDECIDED = frozenset(r"\ifthenelse \iftoggle \ifbool \@ifpackageloaded \@ifclassloaded".split())
 OVERLAY = MARK + "<"  # then the slides on which what follows is shown; alone, it ends that
 
 
@@ -144,6 +145,9 @@ class Expander(Scanner):
         elif name in _CHOICES:
             test, first, second = self.argument(), self.argument(), self.argument()
             self.put_back(first if _CHOICES[name](spelt(test), self.macros) else second)
+        elif name in _UNDECIDED and not self.is_maths:  # their braces are no groups
+            _, first, second = self.argument(), self.argument(), self.argument()
+            self.put_back([*first, *second])
         elif name == r"\only":
             slides, content = spelt(self.optional("<", ">")) or "1-", self.argument()
             self.put_back([*placed([OVERLAY + slides], token), *content, *placed([OVERLAY], token)])

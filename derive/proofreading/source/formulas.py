@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from derive.proofreading.source.expansion import OVERLAY, Expander
 from derive.proofreading.source.macros import SECTIONS
 from derive.proofreading.source.passages import Expanded
-from derive.proofreading.source.scanner import MARK, Token
+from derive.proofreading.source.scanner import MARK, Token, Unfinished
 from derive.reading.errors import BadSyntax
 from derive.reading.syntax import vocabulary as known
 from derive.reading.syntax.tokens import LONGEST
@@ -19,13 +20,15 @@ _ARITY = dict.fromkeys([*known.STYLES, *known.ACCENTS, r"\sqrt", "^", "_"], 1) |
     known.FRACTIONS, 2
 )
 _GROUPING = {"{": 1, r"\begingroup": 1, "}": -1, r"\endgroup": -1}
+_COLOURS = (r"\color", r"\textcolor", r"\colorbox")  # beamer lets them name slides
+_NEVER_INSIDE = frozenset([*SECTIONS, r"\[", r"\item"])
 _SPACES = dict.fromkeys(map(ord, "\t\r\n\f\xa0"), " ")
 _SLIDES = re.compile(r"(\d{1,4})?(-)?(\d{1,4})?")
 
 
 def whole(expander: Expander) -> Expanded | BadSyntax:
     """All of an expander's text, as a formula."""
-    if len(expander.text) > LONGEST and r"\def" not in expander.text and "command" not in expander.text:
+    if len(expander.text) > 10 * LONGEST:  # a long list of definitions may still come to little
         return _too_long(expander.offset)
     tokens, _ = _tokens(expander, "")
     return _assembled(expander, tokens, expander.offset + len(expander.text))
@@ -52,19 +55,24 @@ def _closing(opening: str) -> str:
 def _tokens(expander: Expander, opening: str) -> tuple[list[Token], Token | None]:
     """Those of the formula, and the one that closed it or showed that it is never closed."""
     macros, closing, found = expander.macros, _closing(opening), list[Token]()
-    outer, environments = macros.level, 0
+    outer, environments = macros.level, list[str]()
     owed = [0]  # in each open group, how many arguments the last command still takes
     macros.level += 1
     expander.is_maths, expander.problem = True, None
     while token := expander.next(is_argument=owed[-1] > 0):
         text = token.text
-        if text == closing and (len(owed) == 1 if text == "$" else not environments or opening in CLOSINGS):
+        if text == closing and (len(owed) == 1 if text == "$" else environments[-1:] != [text]):
             break
-        if text[0] == "\\":
-            environments += text.startswith(r"\begin{") - text.startswith(r"\end{")
-            if opening and (text in SECTIONS or (environments < 0 and text == r"\end{document}")):
-                break
-        elif opening in INLINE and token.is_paragraph:
+        if text.startswith(r"\begin{"):
+            environments.append(_closing(text))
+        elif text.startswith(r"\end{") and environments:
+            environments.pop()
+        elif text in _COLOURS and expander.peek() == "<":
+            with suppress(Unfinished):
+                expander.optional("<", ">")
+        elif opening and (
+            text.startswith(r"\end{") or text in _NEVER_INSIDE or (opening in INLINE and token.is_paragraph)
+        ):
             break
         if owed[-1] and not text.isspace():
             owed[-1] = max(owed[-1] - (1 if text[0] == "\\" else len(text.replace(" ", ""))), 0)

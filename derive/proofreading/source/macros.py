@@ -128,6 +128,9 @@ class Macros:
                 self.meanings[name] = meaning
                 self._global.update([name] * was_global)
 
+    def has_locals_above(self, level: int) -> bool:
+        return bool(self._saved) and self._saved[-1][0] > level
+
     def reached(self, name: str) -> Iterator[Macro]:
         """The macro of this name, and those that it uses, however indirectly."""
         seen, names = {name}, [name]

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 LONGEST_INLINE = 2000
 _INCLUDE = re.compile(
     r"\{\{< *include +[\"']?(?P<quarto>[^\"'<>\r\n]{1,300}?)[\"']? *>\}\}"
-    r"|\{%-? *include(?:_relative +(?P<relative>[\w./-]+)| +(?P<jekyll>[\w./-]+))[^%]{0,500}%\}"
+    r"|\{%-? *include(?:_relative +(?P<relative>[\w./-]+)| +(?P<jekyll>[\w./-]+))(?: *-?%\})?"
     r"|--8<-- +\"(?P<snippet>[^\":\r\n]{1,300})\""
 )
 _FENCED_INCLUDE = re.compile(r"\{include\} *(\S+)|\{r\b.*\bchild *= *[\"']([^\"']+)")
@@ -30,11 +30,11 @@ _INLINE = re.compile(
     r"(?P<quoted>\$`(?!r |\{)[^`\r\n]+`\$|\{math\}`[^`]{1,2000}`)"
     r"|(?P<opening>\$\$?|\\\\?[(\[]|\{%-? *(?:math|m|katex[ a-z]*?|latex) *-?%\})"
     r"|(?P<command>\\begin *\{[\w*]+\}|\\[A-Za-z]+)|(?P<escaped>\\.)"
-    r"|(?P<comment><!--.*?(?:-->|\Z)|(?<![^\r\n])%[^\r\n]*)"
+    r"|(?P<comment><!--|(?<![^\r\n])%[^\r\n]*)"
     rf"|(?P<include>{_INCLUDE.pattern})|(?P<heading><h[1-6]\b)"
-    rf"|(?P<code>{CODE_SPAN}|<(?P<tag>code|pre|script|style)\b(?! type=.math/tex).*?(?:</(?P=tag)>|\Z)"
-    r"|\{%-? *(?P<liquid>comment|highlight)\b.*?(?:\{%-? *end(?P=liquid) *-?%\}|\Z)"
-    r"|https?://[^\s)$]+)|\](?P<target>\([^\s()]{0,2000}\)))",
+    r"|<(?P<tag>code|pre|script|style)(?=[\s>])|\{%-? *(?P<liquid>comment|highlight)\b"
+    rf"|(?P<code>{CODE_SPAN}|https?://[^\s)$]+)"
+    r"|\](?P<target>\([^\s()]{0,2000}\)))",
     re.DOTALL,
 )
 _DIRECTION = re.compile(r"(?:<!--|%+)\s*derive\s*:(.*?)(?:-->)?", re.IGNORECASE | re.DOTALL)
@@ -64,7 +64,7 @@ class Walk:
     def run(self) -> None:
         text = self.text
         if self.transcript.is_silent and not (
-            re.search("include|child|8<", text) or tex.last_effect(text, self.macros) >= 0
+            re.search("include|child|8<", text) or tex.next_effect(text, 0, self.macros) is not None
         ):
             return
         if front := FRONT_MATTER.match(text):
@@ -113,7 +113,7 @@ class Walk:
         start, end = (self.document.offset_of_line(line + each) for each in (0, block.content.count("\n")))
         if block.info.strip() == "math":
             return self._formula(opening, end, start, end, True)
-        argument = self.text.index("{math}", opening) + len("{math}")
+        argument, is_skipped = self.text.index("{math}", opening) + len("{math}"), self.transcript.is_skipping
         self._formula(opening, start, argument, start, True)
         options = _OPTIONS.match(self.text, start, end)
         start, depth = options.end() if options else start, 0
@@ -121,8 +121,10 @@ class Walk:
         for found in re.compile(r"\\begin|\\end|\\.|[{}]|(\n[ \t\r>]*\n|\Z)").finditer(self.text, start, end):
             depth += (found[0] in (r"\begin", "{")) - (found[0] in (r"\end", "}"))
             if found[1] == "" or (found[1] and depth <= 0):
+                self.transcript.is_skipping |= is_skipped
                 self._formula(start, found.start(), start, found.start(), True)
                 start = found.end()
+        self.transcript.is_skipping = False
         return None
 
     # Within a line
@@ -139,6 +141,10 @@ class Walk:
     def _inline(self, found: re.Match[str]) -> bool:
         """Deal with something that is not prose, if it is not."""
         kind, text, (start, end) = found.lastgroup, found[0], found.span()
+        if kind in ("tag", "liquid") or text == "<!--":
+            closings = {"tag": f"</{found['tag']}>", "liquid": rf"\{{%-? *end{found['liquid']} *-?%\}}"}
+            self.position = end = max(self._next(closings.get(kind or "", "-->"), end)[1], end)
+            text = self.text[start:end]
         if kind == "quoted":
             self._formula(start, end, start + text.index("`") + 1, start + text.rindex("`"), False)
         elif kind == "opening" or text in tex.OPENINGS:
@@ -177,7 +183,7 @@ class Walk:
             end = _closing_dollar(self.text, inner, wall)
             after = end + 1
         else:
-            end, after = self._closing(opening, inner)
+            end, after = self._next(_closing(opening), inner)
         is_inline = opening in formulas.INLINE or opening == r"\\(" or bool(re.fullmatch(r"\W+m\W+", opening))
         if not 0 <= end < wall or (is_inline and end - inner > LONGEST_INLINE):
             return False
@@ -191,11 +197,7 @@ class Walk:
         self._formula(start, after, inner, end, not is_inline, is_escaped=opening.startswith("\\\\"))
         return True
 
-    def _closing(self, opening: str, start: int) -> tuple[int, int]:
-        if opening[0] == "{":
-            pattern = r"\{%-? *end(?:math|m|em|katex|latex) *-?%\}|\{% *em *%\}"
-        else:
-            pattern = re.escape(opening.replace("begin", "end", 1).replace("(", ")").replace("[", "]"))
+    def _next(self, pattern: str, start: int) -> tuple[int, int]:
         if 0 <= self._closings.get(pattern, (0, 0))[0] < start:
             found = re.compile(pattern).search(self.text, start)
             self._closings[pattern] = found.span() if found else (-1, -1)
@@ -233,13 +235,19 @@ class Walk:
         self.transcript.direct(Place(self.document, token.start), token.text[1:], is_ahead=True)
 
 
+def _closing(opening: str) -> str:
+    if opening[0] == "{":
+        return r"\{%-? *(?:end(?:math|m|katex|latex)|em) *-?%\}"
+    return re.escape(opening.replace("begin", "end", 1).replace("(", ")").replace("[", "]"))
+
+
 def _plain(text: str, is_escaped: bool) -> str:
     """Without Markdown's escape. The scanner passes over the padding, which keeps every offset."""
     return text if text == "\\\\" and not is_escaped else _ESCAPES.get(text, text).rjust(len(text), "\0")
 
 
 def _closing_dollar(text: str, start: int, wall: int) -> int:
-    """Where inline maths ends; or −1, if its dollar sign is a price."""
+    """Where inline maths ends; or −1, if its dollar sign is a price or is never closed."""
     depth, is_wrapped = 0, text.startswith((r"\(", r"\["), start)
     for found in _IN_DOLLARS.finditer(text, start, min(start + LONGEST_INLINE, wall)):
         depth += (found[0] == "{") - (found[0] == "}")
@@ -254,5 +262,6 @@ def _closing_dollar(text: str, start: int, wall: int) -> int:
             )
             before = text[max(start - 3, 0) : start - 1]
             follows_amount = before.rstrip()[-1:].isdigit() and not re.match(r"[\w\\{^]", content)
-            return -1 if is_amount or follows_amount else found.start()
+            opens_display = after == "$" and content[-1:].isspace()
+            return -1 if is_amount or follows_amount or opens_display else found.start()
     return -1

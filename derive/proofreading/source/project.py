@@ -60,6 +60,7 @@ class Project:
         for folder in (*above, *(inner for each in above for inner in _entries(each) if inner.is_dir())):
             if len(mentions) < MOST_NEIGHBOURS:
                 mentions |= self._mentions_in(folder)
+        mentions = {each: text for each, text in mentions.items() if _is_tex(each) == document.is_tex}
         distances, reached = {path: 0}, [path]
         for each in reached:
             name = re.compile(rf"{re.escape(each.stem)}(?:\.\w+)?(?:[}}\"']|\s*$|\s+[>%\\])", re.MULTILINE)
@@ -91,6 +92,14 @@ def root_of(path: Path, named: Sequence[Path]) -> Path:
     folder = Path(os.path.abspath(path)).parent
     around = [each for each in map(Path, map(os.path.abspath, named)) if folder.is_relative_to(each)]
     return repository(folder) or min([folder, *around], key=lambda each: len(each.parts))
+
+
+def looks_like_root(path: Path) -> bool:
+    return _is_tex(path) and bool(_CLASS.search(_glance(path)))
+
+
+def _is_tex(path: Path) -> bool:
+    return path.suffix.lower() in TEX_SUFFIXES
 
 
 def _entries(folder: Path) -> list[Path]:

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from derive.files import notebooks
@@ -15,7 +15,14 @@ from derive.proofreading.source import markdown, settings, tex
 from derive.proofreading.source.definitions import DEFINERS
 from derive.proofreading.source.expansion import fresh_macros
 from derive.proofreading.source.passages import Missing, Passage, Place
-from derive.proofreading.source.project import SUFFIXES, Project, Request, documents_in, root_of
+from derive.proofreading.source.project import (
+    SUFFIXES,
+    Project,
+    Request,
+    documents_in,
+    looks_like_root,
+    root_of,
+)
 from derive.proofreading.source.transcript import Transcript
 
 MOST_INPUTS, DEEPEST_INPUT = 1000, 50
@@ -35,9 +42,10 @@ def files_in(
         for each in inner:
             found.setdefault(_real(each), each)
     reader, included = Reader(encoding, paths), set[Path]()
-    for real, path in found.items() if len(found) > 1 else ():
+    # Roots go first, so that their chapters need not be asked.
+    for real in sorted(found, key=lambda each: not looks_like_root(found[each])) if len(found) > 1 else ():
         if real not in included:
-            included |= reader.included_by(path)
+            included |= reader.included_by(found[real])
     return [path for real, path in found.items() if real not in included]
 
 
@@ -77,9 +85,13 @@ class Reader:
         """From each file that may be its root, and then by itself."""
         root = root_of(document.path, self.named)
         project = self._projects.setdefault(root, Project(root))
+        roots = []
         for path in project.roots_of(document):
             with suppress(BadDocument):
-                yield _Reading(self, project, Document.read(path, self.encoding), document, is_reported)
+                roots.append(Document.read(path, self.encoding))
+                yield _Reading(self, project, roots[-1], document, is_reported)
+        if roots and document.is_tex:
+            yield _Reading(self, project, roots[0], document, is_reported, is_appended=True)
         yield _Reading(self, project, document, document, is_reported)
 
 
@@ -87,15 +99,23 @@ class _Finished(Exception):
     """The wanted document has been read, so the rest of its root does not matter."""
 
 
+@dataclass
 class _Reading:
-    def __init__(self, reader: Reader, project: Project, root: Document, wanted: Document, is_reported: bool):
-        self.reader, self.project, self.root, self.wanted = reader, project, root, wanted
-        self.is_reported = is_reported
-        self.transcript = Transcript(fresh_macros(is_scoped=root.is_tex))
+    reader: Reader
+    project: Project
+    root: Document
+    wanted: Document
+    is_reported: bool
+    is_appended: bool = (
+        False  # to a root that names it but does not read it, as when its line is commented out
+    )
+
+    def __post_init__(self) -> None:
+        self.transcript = Transcript(fresh_macros(is_scoped=self.root.is_tex))
         self.included: set[Path] = set()
-        self._goal = _real(wanted.path)
+        self._goal = _real(self.wanted.path)
         self._open: list[Path] = []
-        self._folders = [root.path.parent]  # that inputs start from
+        self._folders = [self.root.path.parent]  # that inputs start from
         self._packages: set[Path] = set()
         self._inputs, self._is_reached = 0, False
 
@@ -120,6 +140,8 @@ class _Reading:
             if not self.root.is_tex:
                 self._for_macros(settings.around(self.root, self.project))
             self._file(self.root, self.root.is_tex)
+            if self.is_appended:
+                self._file(self.wanted, is_tex=True)
         except _Finished:
             pass
         except BadDocument:
@@ -128,12 +150,14 @@ class _Reading:
         return self._is_reached
 
     def _for_macros(self, documents: Iterable[Document]) -> None:
+        """What these include is not reported here, so it does not count as included."""
         was_silent, self.transcript.is_silent = self.transcript.is_silent, True
+        included, self.included = self.included, set()
         for document in documents:
             self._folders.append(document.path.parent)
             self._walk(document, document.path.suffix.lower() not in SUFFIXES or document.is_tex)
             self._folders.pop()
-        self.transcript.is_silent = was_silent
+        self.transcript.is_silent, self.included = was_silent, included
 
     def _file(self, document: Document, is_tex: bool) -> None:
         real, was_silent = _real(document.path), self.transcript.is_silent
@@ -159,7 +183,7 @@ class _Reading:
     def _walk(self, document: Document, is_tex: bool) -> None:
         if not self.transcript.is_silent:
             self.reader.documents[str(document.path), document.cell] = document
-        self.transcript.macros.allowance.limit += 10 * len(document.text)
+        self.transcript.macros.allowance.limit += 5 * len(document.text)
         (tex if is_tex else markdown).Walk(document, self.transcript, self._follow).run()
         self.transcript.prose("\n\n" if document.cell else "\n")
         self.transcript.is_skipping = False

@@ -54,12 +54,14 @@ class Exhausted(Exception):
 class Allowance:
     """How many tokens may be read again. It grows with the text, so that time is linear."""
 
-    limit: int = 500_000
+    limit: int = 250_000
     spent: int = 0
 
 
 class Scanner:
-    def __init__(self, text: str, allowance: Allowance, offset: int = 0, pattern: re.Pattern[str] = TEX):
+    def __init__(
+        self, text: str, allowance: Allowance, offset: int = 0, pattern: re.Pattern[str] = TEX
+    ) -> None:
         self.text, self.allowance, self.offset, self.pattern = text, allowance, offset, pattern
         self.position = 0
         self.pending: list[Token] = []  # the next is the last

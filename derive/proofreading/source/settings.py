@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from derive.files.documents import BadDocument, Document
 from derive.proofreading.source.blocks import FRONT_MATTER
@@ -13,7 +14,7 @@ from derive.proofreading.source.project import Project
 
 LARGEST = 200_000
 _FILES = """_quarto.y*ml _metadata.y*ml _output.yml _config.yml myst.yml mkdocs.yml conf.py
-_includes/*.html _includes/*/*.html _layouts/*.html _static/*[jJ]ax*.js""".split()
+_includes/*.html _includes/*/*.html _layouts/*.html _static/*[jJ]ax*.js assets/js/*[jJ]ax*.js""".split()
 _WORTH_READING = re.compile(
     r"[mM]acros|\\def|command|Operator|include|header|_body|javascript|preamble|math *:"
 )
@@ -116,7 +117,9 @@ def _unquoted(literal: str) -> str:
 
 def _definition(name: str, value: object) -> str:
     """MathJax gives a body, a count and a default. KaTeX and MyST give a body, whose arguments are counted."""
-    parts = value if isinstance(value, list) else [value.get("macro") if isinstance(value, dict) else value]
+    parts: list[Any] = (
+        value if isinstance(value, list) else [value.get("macro") if isinstance(value, dict) else value]
+    )
     if not parts or not all(isinstance(each, str) for each in parts):
         return ""
     body, *signature = parts

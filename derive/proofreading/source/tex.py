@@ -27,7 +27,8 @@ _PACKAGES = {
 }
 # These do something that outlasts them.
 EFFECTS = frozenset([*DEFINERS, *_INPUTS, *_IMPORTS, *_PACKAGES])
-_COMMAND = re.compile(r"\\begin\{[\w*]+\}|\\[A-Za-z@]+")
+_COMMAND = re.compile(r"\\(?:begin|end)\{[\w*]+\}|\\[A-Za-z@]+|>>=")
+_DECIDING = re.compile(r"\\(if(?!f$).*|else|fi|endinput|end\{document\})|>>=")
 _INSTALLED = frozenset("glyphtounicode xy xypic epsf pictex amssym amssym.def psfig pdfcolor".split())
 _ENVIRONMENT = re.compile(r"\0?\\(begin|end)\{(.*)\}")
 
@@ -38,10 +39,25 @@ def leads_to(name: str, commands: frozenset[str], macros: Macros) -> bool:
     return name in commands or any(not commands.isdisjoint(each.body) for each in macros.reached(name))
 
 
-def last_effect(text: str, macros: Macros) -> int:
-    """Where a file can be left, if only its macros are wanted."""
-    names = {*_COMMAND.findall(text)}
-    return max((text.rfind(name) for name in names if leads_to(name, EFFECTS, macros)), default=-1)
+def next_effect(text: str, start: int, macros: Macros) -> int | None:
+    """Where the next command stands that could define a macro, or decide whether one is defined."""
+    harmless = set[str]()
+    for found in _COMMAND.finditer(text, start):
+        if (name := found[0]) not in harmless:
+            if _DECIDING.fullmatch(name) or leads_to(name, EFFECTS, macros):
+                return found.start()
+            harmless.add(name)
+    return None
+
+
+def _last_balanced(text: str, start: int, end: int) -> int:
+    """The end of the last paragraph in this stretch after which all that it opened is closed."""
+    found, depth = start, 0
+    for gap in re.compile(r"\n[ \t\r]*\n").finditer(text, start, end):
+        part, start = re.sub(r"\\[\\{}%]|%.*", "", text[start : gap.start()]), gap.start()
+        depth += part.count("{") + part.count(r"\begin") - part.count("}") - part.count(r"\end")
+        found = found if depth else start
+    return found
 
 
 class Walk:
@@ -50,14 +66,16 @@ class Walk:
         self.macros = transcript.macros
         self.expander = Expander(document.text, self.macros, self._direct)
         self._seen: set[tuple[int, object]] = set()
-        self._last = len(document.text)
 
     def run(self) -> None:
-        level = self.macros.level
-        if self.transcript.is_silent:
-            self._last = last_effect(self.document.text, self.macros)
-        while (self.expander.pending or self.expander.position <= self._last) and self.step():
-            pass
+        level, expander, effect = self.macros.level, self.expander, -1
+        while self.step():
+            # If only its macros are wanted, most of a chapter can be passed over.
+            may_skip = self.transcript.is_silent and expander.position > effect and not expander.pending
+            if may_skip and not self.macros.has_locals_above(level):
+                if (found := next_effect(expander.text, expander.position, self.macros)) is None:
+                    break
+                expander.position = _last_balanced(expander.text, expander.position, effect := found)
         self.macros.leave_to(level)
 
     def obey_at(self, start: int) -> int:
@@ -90,7 +108,7 @@ class Walk:
             # The rest of the line of \endinput is still read.
             rest = re.match(r"[^\r\n]*", expander.text[token.end :] if name == r"\endinput" else "")
             expander.text = expander.text[: token.end + len(rest[0] if rest else "")]
-        elif found := _ENVIRONMENT.fullmatch(name):
+        elif name != r"\begin{document}" and (found := _ENVIRONMENT.fullmatch(name)):
             self._environment(found[2], found[1] == "begin")
         elif name in SECTIONS:
             self._section(SECTIONS[name])
