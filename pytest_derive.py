@@ -35,7 +35,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     with _own_package():
         from derive.files.documents import leaves_project
         from derive.files.printing import printable
-        from derive.proofreading.source.passages import SUFFIXES, files_in
+        from derive.proofreading.source import SUFFIXES, files_in
 
         if file_path.suffix.lower() not in SUFFIXES:
             return None
@@ -66,8 +66,8 @@ class _Formulas(pytest.Item):
 
             from derive.files.documents import BadDocument
             from derive.files.printing import printable
-            from derive.proofreading import check_file, output
-            from derive.proofreading.findings import any_fails
+            from derive.proofreading.report import output
+            from derive.proofreading.report.findings import any_fails, check_file
 
             try:
                 findings = check_file(self.path, option("derive_given") or (), option("derive_encoding"))

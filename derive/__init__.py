@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from derive.checking import check
     from derive.checking.gradients import check_gradient
     from derive.formulas import formula, names
-    from derive.proofreading import Finding, check_file
+    from derive.proofreading.report.findings import Finding, check_file
     from derive.verdict import Counterexample, Verdict
 
 __all__ = [
@@ -47,7 +47,7 @@ _HOMES = {
     "checking": ("check",),
     "checking.gradients": ("check_gradient",),
     "formulas": ("formula", "names"),
-    "proofreading": ("Finding", "check_file"),
+    "proofreading.report.findings": ("Finding", "check_file"),
     "verdict": ("Counterexample", "Verdict"),
 }
 

@@ -119,52 +119,60 @@ def book(out: Path, language: str) -> None:
     default="text",
     show_default=True,
 )
-@click.option("--strict", is_flag=True, help="Also exit with 1 if a claim is unchecked.")
+@click.option(
+    "--strict", is_flag=True, help="Also exit with 1 if a claim is unchecked, or an input is missing."
+)
+@click.option("--all", "is_all", is_flag=True, help="Show every relation: what holds, and what is no claim.")
 @click.option(
     "--report", type=click.Path(dir_okay=False, path_type=Path), help="Write an HTML page of the verdicts."
 )
+@language_option
 @encoding_option
 def check_files(
     paths: tuple[Path, ...],
     givens: tuple[Path, ...],
     form: str,
     strict: bool,
+    is_all: bool,
     report: Path | None,
+    language: str,
     encoding: str | None,
 ) -> None:
     """Proofread the formulas in Markdown, TeX, notebooks, or folders of them.
 
     Where a document leaves something out, add a comment `derive: given LATEX` or `derive: skip`.
     """
-    from derive.proofreading import findings, output, page, source
+    from derive.proofreading import source
+    from derive.proofreading.report import findings, output, work
 
     try:
         known = [Document.read(each, encoding) for each in givens]
         files = source.files_in(paths, encoding, lambda text: remark("Note", text))
     except BadDocument as error:
         raise Unusable(str(error)) from None
-    proofs, status = [], 0
+    reader, proofs, status = source.Reader(encoding, paths), [], 0
     for path in files:
         try:
-            proofs.append(findings.Proof.read(path, known, encoding))
+            proofs.append(findings.Proof.read(reader, path, known))
         except BadDocument as error:
             remark("Error", error)
             status = UNUSABLE
-    inputs = [*files, *givens, *(each.path for proof in proofs for each in proof.reader.documents.values())]
+    inputs = [*files, *givens, *(each.path for each in reader.documents.values())]
     commands.check_option("the report", report, HTML, dict.fromkeys(inputs, "a file that is being checked"))
-    for note in (note for proof in proofs for note in proof.reader.notes):
-        remark("Note", note)
-    tasks = [task for proof in proofs for task in proof.meaning.tasks]
-    results = findings.judged(tasks, may_spawn=True)
+    results = work.judged({proof.path: proof.tasks for proof in proofs}, may_spawn=True)
+    count = sum(len(proof.tasks) for proof in proofs)
     with click.progressbar(
-        results, len(tasks), "Checking", hidden=not sys.stderr.isatty(), file=sys.stderr
+        results, count, "Checking", hidden=not sys.stderr.isatty(), file=sys.stderr
     ) as progress:
-        found = findings.findings(proofs, progress)
+        found = findings.findings(proofs, progress, language)
+    found = [each for each in found if is_all or each.role == "claim"]
     if proofs or form == "json":
-        commands.show(output.as_json(found) if form == "json" else output.as_text(found))
+        commands.show(output.as_json(found) if form == "json" else output.as_text(found, language, is_all))
     if report and proofs:
+        from derive.proofreading.report import page
+
         with writing(report):
-            write(report, page.report(found), HTML)
+            write(report, page.report(found, language), HTML)
     sys.exit(status or FAILED * findings.any_fails(found, strict))
 
 

@@ -340,7 +340,7 @@ NAMES = (
     ),
     _plain(BERNOULLI, "B bernoulli bern ber be", _CHANCE),
     _plain(BINOMIAL, "B binomial binom bin bi binomiale", "n N size", _CHANCE),
-    _plain(BETA, "B beta be bêta", "alpha a", "beta b"),
+    _plain(BETA, "B beta bet be bêta", "alpha a", "beta b"),
     _plain(POISSON, "P poisson poiss pois poi po", "lambda mu rate mean"),
     _plain(LAPLACE, "L laplace lap", _CENTRE, "b scale"),
     _plain(UNIFORM, "U uniform unif uniforme", "a min", "b max"),

@@ -1,8 +1,5 @@
-"""Proofreading lecture notes: every formula is read in the light of what the document has said before it.
+"""Proofreading lecture notes as a referee does: compare two rows, and look up only what their difference needs.
 
-Others use `check_file`. The command and the pytest plugin also use `findings`, `passages`, `output` and `page`.
+`source` finds the maths, `terms` reads each formula, `context` gathers what the document says of it, `judge` tries
+each step in the `worlds`, and `report` tells the author. Others use `source` and `report`.
 """
-
-from derive.proofreading.findings import Finding, check_file
-
-__all__ = ["Finding", "check_file"]

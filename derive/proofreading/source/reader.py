@@ -62,11 +62,11 @@ class Reader:
         self.owners: dict[Path, Path] = {}  # each included file, and the document that it is reported with
         self._projects: dict[Path, Project] = {}
 
-    def read(self, path: Path, givens: Sequence[Path] = ()) -> Iterator[Passage]:
+    def read(self, path: Path, givens: Sequence[Path | Document] = ()) -> Iterator[Passage]:
         document = Document.read(path, self.encoding)
         for reading in self._readings(document, is_reported=True):
             for each in givens:
-                reading.givens(Document.read(each, self.encoding))
+                reading.givens(Document.read(each, self.encoding) if isinstance(each, Path) else each)
             if reading.run():
                 yield from reading.transcript.finished()
                 return

@@ -22,7 +22,7 @@ _NOTHING = Token("", "", 0, 0)
 def punctuate(tokens: list[Token]) -> list[Token]:
     tokens = _without_idle_braces(tokens)
     tokens = _without_alignment(_as_cases(tokens))
-    _turn_intervals(tokens)
+    turn_intervals(tokens)
     tokens = _Levels(bars.paired(tokens, _bars_by_level(tokens), _ends_operand)).resolved()
     numbers = [token for token in tokens if token.kind == "NUMBER"]
     for token, text in zip(
@@ -115,7 +115,7 @@ def _without_alignment(tokens: list[Token]) -> list[Token]:
     return kept
 
 
-def _turn_intervals(tokens: list[Token]) -> None:
+def turn_intervals(tokens: list[Token]) -> None:
     """In ]0, 1[ the brackets point outwards. An open end is written ] here, on either side."""
     for place, token in enumerate(tokens):
         if token.text not in ("[", "(", "]") or not _is_place_for_set(tokens, place):

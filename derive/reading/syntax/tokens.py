@@ -137,7 +137,7 @@ def spelt(raw: Sequence[Raw]) -> str:
 
 
 def scan(raw: Sequence[Raw], words: frozenset[str] = frozenset()) -> list[Token]:
-    """`words` are runs of letters that are one name, rather than a product."""
+    """`words` are runs of letters that are one name, rather than a product, and unknown commands to take as names."""
     scanner = _Scanner(known.WORDS | words)
     scanner.run(raw, "")
     return scanner.tokens
@@ -360,6 +360,13 @@ class _Scanner:
                 [each._replace(text=",") if each.text == "\\\\" else each for each in inside(argument)], style
             )
             self.add(*(("CLOSE", bars) if bars else ("END", "")), argument[-1])
+        elif text in self.words:
+            self.add("NAME", text, token)
+            while stream.peek() == "{":  # in brackets, so that it reads as a function of them
+                argument = stream.argument()
+                self.add("OPEN", "(", argument[0])
+                self.run(inside(argument), style)
+                self.add("CLOSE", "(", argument[-1])
         else:
             raise BadSyntax(f"the command {text} is unknown", token.start)
 

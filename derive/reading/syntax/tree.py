@@ -119,9 +119,12 @@ def parse(text: str, words: frozenset[str] = frozenset()) -> Node:
 
 
 def parse_raw(raw: Sequence[Raw], words: frozenset[str] = frozenset()) -> Node:
-    tokens = punctuate(scan(raw, words))
-    if not tokens:
-        raise BadSyntax("there is no formula", raw[0].start if raw else 0)
+    return parse_tokens(scan(raw, words), raw[0].start if raw else 0)
+
+
+def parse_tokens(tokens: list[Token], start: int) -> Node:
+    if not (tokens := punctuate(tokens)):
+        raise BadSyntax("there is no formula", start)
     try:
         return _parser().parse(tokens)
     except lark.UnexpectedToken as error:

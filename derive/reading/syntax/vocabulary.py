@@ -130,7 +130,7 @@ SPACES = frozenset(
 IGNORED = frozenset(
     r"""\displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \mathop \mathbin \mathrel \mathord
     \big \Big \bigg \Bigg \bigm \Bigm \boxed \small \large \Large \normalsize \footnotesize \hfill \qedhere \pause
-    \allowbreak \ensuremath \smash \mathclap \strut \hline \displaybreak \alert \lefteqn""".split()
+    \mathopen \mathclose \allowbreak \ensuremath \smash \mathclap \strut \hline \displaybreak \alert \lefteqn""".split()
 )
 LEFT, RIGHT = (
     frozenset(rf"\{word} \big{end} \Big{end} \bigg{end} \Bigg{end}".split())

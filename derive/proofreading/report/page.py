@@ -11,12 +11,14 @@ from math_core import LatexError
 
 from derive.files.pages import ASSETS, FONT, framed
 from derive.notation import maths
-from derive.proofreading.findings import USING, Finding
-from derive.proofreading.output import counts, excerpt, used
+from derive.proofreading.report.findings import Finding
+from derive.proofreading.report.output import counts, example_in_words, excerpt
+from derive.proofreading.report.wording import worded
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; font-src data:"
 _STYLE = """
 .finding { --verdict: #9a6700; margin: 1rem 0; padding: 0.5rem 1rem; border-left: 4px solid var(--verdict); }
+.finding.definition, .finding.given, .finding.condition { --verdict: #57606a; }
 .finding.proved { --verdict: #1a7f37; }
 .finding.tested { --verdict: #0969da; }
 .finding.refuted { --verdict: #cf222e; background: #fff5f5; }
@@ -30,7 +32,7 @@ h2 { overflow-wrap: anywhere; }
 """
 
 
-def report(findings: Sequence[Finding]) -> str:
+def report(findings: Sequence[Finding], language: str = "en") -> str:
     font = f"data:font/woff2;base64,{b64encode((ASSETS / FONT).read_bytes()).decode()}"
     style = (ASSETS / "book.css").read_text(encoding="utf-8").replace(FONT, font) + _STYLE
     numbered = list(enumerate(findings, 1))
@@ -40,19 +42,20 @@ def report(findings: Sequence[Finding]) -> str:
         if each.status == "refuted"
     ]
     sections = (
-        f"<h2>{escape(file)}</h2>\n" + "\n".join(_finding(*each) for each in own)
+        f"<h2>{escape(file)}</h2>\n" + "\n".join(_finding(*each, language) for each in own)
         for file, own in groupby(numbered, lambda each: each[1].file)
     )
     head = f"""<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
 <style>{style}
 main {{ margin: 0 auto; }}</style>"""
+    title, refuted = worded("Proofreading report", language), worded("Refuted:", language)
     body = f"""<main>
-<h1>Proofreading report</h1>
-<p>{counts(findings)}.</p>
-{f"<p>Refuted:</p><ul>{''.join(links)}</ul>" if links else ""}
+<h1>{title}</h1>
+<p>{counts(findings, language)}.</p>
+{f"<p>{refuted}</p><ul>{''.join(links)}</ul>" if links else ""}
 {"".join(sections)}
 </main>"""
-    return framed("Proofreading report", head, body)
+    return framed(title, head, body, language)
 
 
 def _typeset(latex: str) -> str:
@@ -62,21 +65,27 @@ def _typeset(latex: str) -> str:
         return f"<pre>{escape(latex)}</pre>"
 
 
-def _finding(number: int, finding: Finding) -> str:
+def _finding(number: int, finding: Finding, language: str) -> str:
+    def paragraph(template: str, *details: object) -> str:
+        text = worded(template, language, *details)
+        return f"<p>{escape(text[:1].upper() + text[1:])}</p>"
+
     verdict = finding.verdict
-    place = f"{f'cell {finding.cell}, ' if finding.cell else ''}line {finding.line}, column {finding.column}"
-    slip = f" ({verdict.slip})" if verdict.slip else ""
+    places = {"cell {}": finding.cell, "line {}": finding.line, "column {}": finding.column}
+    place = ", ".join(worded(label, language, each) for label, each in places.items() if each)
+    slip = f" ({worded(verdict.slip, language)})" if verdict.slip else ""
     parts = [
-        f"<p><strong>{verdict.status}{slip}</strong> <small>{place}</small></p>",
+        f"<p><strong>{worded(finding.status, language)}{slip}</strong> <small>{place}</small></p>",
         _typeset(finding.claim),
     ]
-    if not verdict or "(reading:" in verdict.reason:
-        parts.append(f"<p>{escape(verdict.reason.partition(USING)[0])}</p>")
+    if finding.why and finding.status != "proved":
+        parts.append(paragraph("{}", finding.why))
     if verdict.counterexample:
-        parts.append(f"<p>Counterexample: {escape(str(verdict.counterexample))}</p>")
+        parts.append(paragraph("counterexample: {}", example_in_words(verdict.counterexample, language)))
     if verdict.hint:
-        parts.append(f"<p>This holds:</p>{_typeset(verdict.hint)}")
-    parts += [f"<p><small>Using</small> <code>{escape(each)}</code></p>" for each in used(finding)]
-    if verdict.status == "refuted":
+        parts.append(paragraph("This holds:") + _typeset(verdict.hint))
+    using = worded("Using", language)
+    parts += [f"<p><small>{using}</small> <code>{escape(each)}</code></p>" for each in finding.used]
+    if finding.status == "refuted":
         parts.append(f"<pre>{escape(chr(10).join(excerpt(finding)))}</pre>")
-    return f'<div class="finding {verdict.status}" id="claim-{number}">\n{"".join(parts)}\n</div>'
+    return f'<div class="finding {finding.status}" id="claim-{number}">\n{"".join(parts)}\n</div>'

@@ -1,0 +1,258 @@
+"""The passages of a document as statements: each chain with the cues of its sentence and its place."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from derive.proofreading.context import cues
+from derive.proofreading.context.table import Mention
+from derive.proofreading.source import Expanded, Given, Heading, Maths, Missing, Passage, Place
+from derive.proofreading.terms import Chain, Side, chains_of, side_of, tokens_of
+from derive.reading.errors import BadSyntax
+from derive.reading.syntax import vocabulary
+from derive.reading.syntax.tokens import Token
+
+_RELATION = re.compile(
+    "|".join(re.escape(each) + "(?![A-Za-z])" * (len(each) > 1) for each in vocabulary.RELATIONS)
+)
+_PRIMES = re.compile(r"[A-Z]\}*(?:'|\^\{?\\prime\}?)\s*(?:\\\w+\{?\s*)?[A-Z]")
+_ONE_MINUS_PI = re.compile(r"1\s*-\s*\\pi\s*[)}]")
+_NAMED_MAP = re.compile(r"\s*(?:\\begin\{\w+\*?\}\s*)?(?P<name>\\?[A-Za-z]+(?:_\w)?)\s*(?::(?!=)|\\colon)")
+_LABEL = re.compile(r"\\label\s*\{([^{}]+)\}")
+_CITED = re.compile(r"\\(?:eq|c|C|auto)?ref\s*\{([^{}]+)\}")
+_CONDITIONS = ("if", "for", "else")
+
+
+@dataclass
+class Formula:
+    maths: Maths
+    tokens: list[Token] = field(default_factory=list)
+    problem: BadSyntax | None = None
+
+    def place(self, offset: int) -> Place:
+        source = self.maths.source
+        offsets = source.offsets if isinstance(source, Expanded) else [source.offset]
+        return Place(self.maths.place.document, offsets[min(offset, len(offsets) - 1)])
+
+    @cached_property
+    def has_relation(self) -> bool:
+        return bool(_RELATION.search(self.text))
+
+    @property
+    def text(self) -> str:
+        source, place = self.maths.source, self.maths.place
+        return (
+            source.text
+            if isinstance(source, Expanded)
+            else place.document.text[place.offset : self.maths.end]
+        )
+
+
+@dataclass
+class Statement:
+    chain: Chain
+    formula: Formula
+    mentions: list[Mention]
+    cues: set[str]
+    said: frozenset[str]
+    section: int
+    sentence: int
+    number: int
+    labels: list[str]
+    cited: list[str]
+
+
+def tidy(text: str) -> str:
+    """On one line, without its alignment."""
+    if r"\begin" not in text:
+        text = re.sub(r"\\\\(?:\[[^\]]*\])?|(?<!\\)&", " ", text)
+    return " ".join(re.sub(r"\\label\s*\{[^{}]*\}|\\no(?:number|tag)\b", " ", text).split())
+
+
+@dataclass
+class Statements:
+    statements: list[Statement] = field(default_factory=list)
+    formulas: list[Formula] = field(default_factory=list)  # but for short ones, in which nothing can be wrong
+    missing: list[Missing] = field(default_factory=list)
+    _section: int = 0
+    _sentence: int = 0
+    _words: str = ""  # of the sentence so far
+    _part: str = "section"
+    _said: set[str] = field(default_factory=set)
+    _last: Side | None = None  # that a formula which starts with a sign goes on from
+    _explains: bool = False
+
+    def read(self, passages: Iterable[Passage]) -> Statements:
+        for passage in passages:
+            if isinstance(passage, Heading):
+                self._heading(passage)
+            elif isinstance(passage, Given):
+                self._given(passage)
+            elif isinstance(passage, Missing):
+                self.missing.append(passage)
+            else:
+                self._maths(passage)
+        return self
+
+    def _heading(self, heading: Heading) -> None:
+        if heading.kind == "example" or (
+            heading.kind == "section" and (heading.level < 9 or self._part == "example")
+        ):
+            self._section += 1
+            self._said -= cues.SECTION.keys()
+        self._part, self._words, self._last = heading.kind, "", None
+        self._sentence += 1
+
+    def _given(self, given: Given) -> None:
+        source = Expanded(given.text, [given.place.offset])
+        formula = Formula(Maths(given.place, given.place.offset, source, False))
+        try:
+            chains = chains_of(tokens_of(given.text), given.text)
+            if problem := next((side.problem for each in chains for side in each.sides if side.problem), ""):
+                raise BadSyntax(problem, 0)
+        except BadSyntax as error:
+            raise given.place.document.error(
+                given.place.offset, f"this given cannot be read: {error}"
+            ) from None
+        self._said |= cues.topics(cues.DOCUMENT | cues.SECTION, given.text.replace(r"\perp", " independent "))
+        for chain in chains:
+            self._add(chain, formula, {"given"})
+
+    def _maths(self, maths: Maths) -> None:
+        own = self._cues(maths)
+        formula = Formula(maths)
+        text = formula.text
+        self._said |= {"pi"} if _ONE_MINUS_PI.search(text) else set()
+        self._said |= {"primes"} if _PRIMES.search(text) else set()
+        self._said |= {"independent"} if re.search(r"\\perp|iid|i\.i\.d", text) else set()
+        if maths.is_skipped:
+            return
+        if shape := cues.shape(maths.before, maths.after):
+            self._shape(formula, shape)
+        if not formula.has_relation:
+            self._last = side_of(text) if maths.is_display else None
+            if not maths.is_display and sum(map(text.count, "([")) == sum(map(text.count, ")]")):
+                return
+        self.formulas.append(formula)
+        try:
+            if isinstance(maths.source, BadSyntax):
+                raise maths.source
+            formula.tokens = tokens_of(text)
+        except BadSyntax as error:
+            formula.problem = error
+            return
+        if not formula.has_relation:
+            return
+        chains = chains_of(formula.tokens, text)
+        if chains and not chains[0].sides[0].text and self._last and len(maths.before.split()) < 30:
+            chains[0] = replace(chains[0], sides=(self._last, *chains[0].sides[1:]))
+            own |= {"chain", "concludes"}
+        for place, chain in enumerate(_with_maps_defined(chains, text)):
+            if chain.sides[0].text in (r"\pi", "e") and not chain.sides[1].text.startswith(
+                ("3", "2", r"\sum", r"\lim")
+            ):
+                self._said.add(chain.sides[0].text.lstrip("\\"))  # it is used as any other letter
+            self._add(chain, formula, own | _of_layout(chain, chains[place + 1 :], is_first=not place))
+        self._last = chains[-1].sides[-1] if chains else None
+
+    def _cues(self, maths: Maths) -> set[str]:
+        words, is_fresh = cues.last_sentence(maths.before)
+        self._sentence += is_fresh
+        self._words = (words if is_fresh else f"{self._words} {words}")[-300:]
+        self._said |= cues.topics(cues.DOCUMENT | cues.SECTION, maths.before + maths.after)
+        self._explains = bool(cues.EXPLAINS.match(maths.before)) or (
+            self._explains and not is_fresh and len(words) < 80
+        )
+        found = cues.of_sentence(self._words)
+        recent = cues.of_sentence(words)
+        found -= {"defines", "supposes"} - recent if "concludes" in recent else set()
+        found -= {"concludes"} - recent if recent & {"defines", "supposes"} else set()
+        flags = {
+            "display": maths.is_display,
+            "explains": self._explains,
+            "follows": maths.is_display and not re.search(r"\w", maths.before),
+            "restricts": not is_fresh
+            and len(words) < 16
+            and cues.RESTRICTS.match(maths.before)
+            and not maths.is_display
+            and self._last,
+            "restricted": cues.RESTRICTS.match(maths.after),
+            "denies": cues.DENIED.match(maths.after) or "quiz" in self._said,
+            "always": cues.ALWAYS.match(maths.after),
+            self._part: True,
+        }
+        if isinstance(maths.source, Expanded) and re.search(
+            r"\.[\s}]*(\\end\{\w+\*?\}\s*)*$", maths.source.text
+        ):
+            self._words = ""
+        return found | {name for name, is_set in flags.items() if is_set}
+
+    def _shape(self, formula: Formula, shape: str) -> None:
+        side = side_of(text) if len(text := _RELATION.split(formula.text)[0]) < 40 else None
+        if (
+            side
+            and side.node
+            and side.node.kind in ("name", "piece", "accent")
+            and r"\in" not in formula.text
+        ):
+            space = side_of(r"\mathbb{R}^{\mathrm{any}" + r"\times\mathrm{any}" * (shape == "matrix") + "}")
+            self._add(Chain((side, space), ("in",), (0,)), formula, {"prose", "explains"})
+            self.statements[-1].mentions = [Mention(f"{tidy(side.text)}: {shape}", formula.place(0))]
+
+    def _add(self, chain: Chain, formula: Formula, own: set[str]) -> None:
+        text, sides = formula.text, chain.sides
+        mentions = []
+        for left, start, right in zip(sides, chain.places, sides[1:], strict=False):
+            sign = text[start : right.start] if right.text else text[start : start + 1]
+            sign = ":=" if "mapsto" in sign and chain.signs[0] == ":=" else sign
+            mentions.append(Mention(tidy(f"{left.text} {sign} {right.text}"), formula.place(start)))
+        cited = _CITED.findall(f"{formula.maths.before[-300:]} {text}")[-6:]
+        said = frozenset(self._said)
+        labels = _LABEL.findall(text)[:20]
+        self.statements.append(
+            Statement(
+                chain,
+                formula,
+                mentions,
+                own,
+                said,
+                self._section,
+                self._sentence,
+                len(self.statements),
+                labels,
+                cited,
+            )
+        )
+
+
+def _with_maps_defined(chains: list[Chain], text: str) -> Iterator[Chain]:
+    """In "f : A → B, x ↦ x²", the last part defines f(x)."""
+    named = _NAMED_MAP.match(text)
+    for chain in chains:
+        if named and re.match(r"\\(long)?mapsto|↦", text[chain.places[0] :][:12]):
+            arguments = chain.sides[0].text.strip("()")
+            head = replace(side_of(f"{named['name']}({arguments})"), start=chain.sides[0].start)
+            chain = replace(chain, sides=(head, *chain.sides[1:]), signs=(":=", *chain.signs[1:]))
+        yield chain
+
+
+def _of_layout(chain: Chain, later: list[Chain], is_first: bool) -> set[str]:
+    remarks = [each.removeprefix("text ") for each in chain.remarks]
+    flags = {
+        "chain": len(chain.signs) > 1,
+        "follows": chain.lead in ("implies", "iff") or (chain.lead == "row" and not is_first),
+        "row": chain.lead == "row" and not is_first,
+        "implied": chain.lead in ("implies", "iff"),
+        "explains": chain.lead == "where" or (chain.lead in (",", "and") and not is_first),
+        "restricts": chain.lead in _CONDITIONS and not is_first,
+        "restricted": any(each in _CONDITIONS or vocabulary.is_condition(each) for each in remarks)
+        and bool(later or "for" not in remarks),
+        "always": "for" in remarks and not later,
+        "solves": bool(later) and later[0].lead in vocabulary.LOGIC.values() and len(chain.signs) == 1,
+        "drops constants": any(cues.of_sentence(each) & {"drops constants"} for each in remarks),
+        "qualified": chain.is_cut or any(map(vocabulary.is_qualifier, remarks)),
+    }
+    return {name for name, is_set in flags.items() if is_set}

@@ -1,0 +1,118 @@
+"""A density that does not add up to 1, and is one edit from one that does. No table of laws is needed for that."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import chain
+
+from derive.proofreading.judge import edits
+from derive.proofreading.judge.comparison import Comparison
+from derive.proofreading.judge.edits import Edit, Stock
+from derive.proofreading.terms.term import ONE, ZERO, Term, negate, substituted, symbol
+from derive.proofreading.worlds import Budget, Declared, Style
+
+LARGEST = 70  # nodes
+_INFINITY = Term("constant", "infinity")
+_VARIABLE = symbol("variable")
+
+
+def variable_of(left: Term, right: Term) -> Term | None:
+    """Of p(x) = …, or N(x; μ, σ²) = …, if the right side looks like a usual law."""
+    if left.kind == "probability" and left.parts[0].kind == "takes" and left.parts[0].text.isalpha():
+        variable = left.parts[0].parts[0]
+    elif (
+        left.kind == "call"
+        and left.text.startswith((";", "|"))
+        and left.name not in ("L", "ell", "l", "cal L")
+    ):
+        variable = left.parts[1]
+    else:
+        return None
+    is_explicit = right.kinds <= {
+        "symbol",
+        "index",
+        "number",
+        "constant",
+        "add",
+        "multiply",
+        "negate",
+        "divide",
+        "power",
+        "apply",
+    }
+    is_product = (
+        right.kind in ("multiply", "divide")
+        and right.size < LARGEST
+        and not any("bold" in each for each in right.letters)
+    )
+    is_law = (
+        any(each.kind == "power" or each.text == "exp" for each in right.walk()) and len(right.letters) > 1
+    )
+    return (
+        variable
+        if is_explicit and is_product and is_law and variable.name and variable in right.walk()
+        else None
+    )
+
+
+def _totals(density: Term, variable: Term) -> list[Term]:
+    """Over each support that its form allows."""
+    body = substituted(density, {variable: _VARIABLE})
+    counts = [
+        each for each in body.walk() if each.text in ("factorial", "binomial") and _VARIABLE in each.walk()
+    ]
+    if tops := [each.parts[0] for each in counts if each.text == "binomial" and each.parts[1] is _VARIABLE]:
+        return [Term("sum", "", (_VARIABLE, body, ZERO, tops[0]))]
+    sums = [Term("sum", "", (_VARIABLE, body, each, _INFINITY)) for each in (ZERO, ONE)]
+    is_discrete = any(each.kind == "power" and _VARIABLE in each.parts[1].walk() for each in body.walk())
+    ends: tuple[tuple[Term, Term], ...] = (
+        (negate(_INFINITY), _INFINITY),
+        (ZERO, _INFINITY),
+        (ZERO, ONE),
+        (ONE, _INFINITY),
+        (negate(_INFINITY), ZERO),
+    )
+    letters = [each for each in body.walk() if each.kind in ("symbol", "index") and each is not _VARIABLE][:4]
+    ends += tuple(pair for each in letters for pair in ((each, _INFINITY), (ZERO, each)))
+    return (
+        sums
+        if counts
+        else [*sums, Term("sum", "", (_VARIABLE, body, ZERO, ONE))]
+        if is_discrete
+        else [Term("integral", "", (_VARIABLE, body, *each)) for each in ends]
+    )
+
+
+def _is_normalised(density: Term, variable: Term, comparisons: list[Comparison]) -> bool:
+    for total, comparison in zip(_totals(density, variable), comparisons, strict=False):
+        states = (comparison.state_at(each, total, ONE) for each in comparison.screens)
+        if all(state == "holds" for state in states):
+            return True
+    return False
+
+
+def mend(density: Term, variable: Term, budget: Budget) -> Edit | None:
+    comparisons = [
+        Comparison(each, ONE, "=", Declared(), frozenset(), budget) for each in _totals(density, variable)
+    ]
+    for each in comparisons:
+        each.screens = [each.point(Style(is_literal=True), None, seed, "unit") for seed in (0, 1)]
+    if _is_normalised(density, variable, comparisons):
+        return None
+    return next(
+        (each for each in _candidates(density) if _is_normalised(each.side, variable, comparisons[:3])), None
+    )
+
+
+def _candidates(density: Term) -> Iterator[Edit]:
+    """A constant factor is left alone, since the support may be other than those that are tried."""
+    stock = Stock.of(density)
+    others = (
+        each
+        for each in edits.edits(density, stock, edits.strong)
+        if each.kind in ("exponent", "inverse") and each.old is not density
+    )
+    return chain(
+        edits.edits(density, stock, edits.signs),
+        (each for each in others if each.old.kind != "number" and each.old.letters),
+    )
