@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from derive.proofreading.context import roles
 from derive.proofreading.context.statements import Statement, tidy
-from derive.proofreading.context.table import Entry, Mention, Table
+from derive.proofreading.context.table import Entry, Mention, Table, shared
 from derive.proofreading.context.tasks import Link, Task
 from derive.proofreading.terms import (
     Habits,
@@ -104,7 +104,7 @@ def _entries(statement: Statement, terms: list[Term | None]) -> Iterator[Entry]:
         keys += sorted(left.letters) if fact.kind == "equation" and "given" in cues else []
         sentence = statement.sentence if is_passing and fact.kind in ("value", "range") else None
         yield Entry(
-            replace(fact, marks=frozenset(marks)),
+            replace(fact, marks=shared(frozenset(marks))),
             mention,
             needs,
             tuple(keys),
@@ -162,5 +162,5 @@ def _offer(each: _Understood, nearby: list[Entry], table: Table, ahead: list[Ent
     theirs = [key for entry in nearby for key in entry.needs if " " not in key and "(" not in key]
     entries = [*table.about([*keys, *theirs], ahead), *nearby]
     facts = tuple(entry.fact for entry in entries)
-    task = Task(chain.sides, links, facts, frozenset(statement.cues), statement.said, each.functions)
+    task = Task(chain.sides, links, facts, statement.cues, statement.said, each.functions)
     return Offer(task, statement, [entry.mention for entry in entries])

@@ -17,7 +17,7 @@ def is_opening(chain: Chain, place: int) -> bool:
     return not place or chain.signs[place - 1] not in (*EQUALITIES, *INEQUALITIES, ":=", "wanted")
 
 
-def role_of(chain: Chain, terms: Terms, place: int, cues: set[str]) -> Role:
+def role_of(chain: Chain, terms: Terms, place: int, cues: frozenset[str]) -> Role:
     sign, left, right = chain.signs[place], terms[place], terms[place + 1]
     opens = is_opening(chain, place)
     is_open = not chain.sides[place].text or not chain.sides[place + 1].text
@@ -45,7 +45,7 @@ def role_of(chain: Chain, terms: Terms, place: int, cues: set[str]) -> Role:
     return _of_opening(left, right, cues) if opens else "claim"
 
 
-def _of_opening(left: Term | None, right: Term | None, cues: set[str]) -> Role:
+def _of_opening(left: Term | None, right: Term | None, cues: frozenset[str]) -> Role:
     if left is None or left.kind == "derivative" or "always" in cues:
         return "claim"
     if is_quantity(left):
@@ -58,7 +58,7 @@ def _of_opening(left: Term | None, right: Term | None, cues: set[str]) -> Role:
     return "condition" if is_constraint else "claim"
 
 
-def _of_inequality(chain: Chain, terms: Terms, place: int, cues: set[str]) -> Role:
+def _of_inequality(chain: Chain, terms: Terms, place: int, cues: frozenset[str]) -> Role:
     pair = terms[place : place + 2]
     if all(each and is_numeric(each) for each in pair):
         return "claim"

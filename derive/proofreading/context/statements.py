@@ -8,13 +8,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from derive.proofreading.context import cues
-from derive.proofreading.context.table import Mention
+from derive.proofreading.context.table import Mention, shared
 from derive.proofreading.source import Expanded, Given, Heading, Maths, Missing, Passage, Place
 from derive.proofreading.terms import Chain, Side, chains_of, side_of, tokens_of
 from derive.reading.errors import BadSyntax
 from derive.reading.syntax import vocabulary
 from derive.reading.syntax.tokens import Token
 
+MOST_FORMULAS = 20_000  # displays and relations, in a document with its inputs
 _RELATION = re.compile(
     "|".join(re.escape(each) + "(?![A-Za-z])" * (len(each) > 1) for each in vocabulary.RELATIONS)
 )
@@ -56,7 +57,7 @@ class Statement:
     chain: Chain
     formula: Formula
     mentions: list[Mention]
-    cues: set[str]
+    cues: frozenset[str]
     said: frozenset[str]
     section: int
     sentence: int
@@ -137,6 +138,10 @@ class Statements:
             if not maths.is_display and sum(map(text.count, "([")) == sum(map(text.count, ")]")):
                 return
         self.formulas.append(formula)
+        if len(self.formulas) > MOST_FORMULAS:
+            raise maths.place.document.error(
+                maths.place.offset, f"there are more than {MOST_FORMULAS:,} formulas"
+            )
         try:
             if isinstance(maths.source, BadSyntax):
                 raise maths.source
@@ -210,14 +215,14 @@ class Statements:
             sign = ":=" if "mapsto" in sign and chain.signs[0] == ":=" else sign
             mentions.append(Mention(tidy(f"{left.text} {sign} {right.text}"), formula.place(start)))
         cited = _CITED.findall(f"{formula.maths.before[-300:]} {text}")[-6:]
-        said = frozenset(self._said)
+        said, own_cues = shared(frozenset(self._said)), shared(frozenset(own))
         labels = _LABEL.findall(text)[:20]
         self.statements.append(
             Statement(
                 chain,
                 formula,
                 mentions,
-                own,
+                own_cues,
                 said,
                 self._section,
                 self._sentence,

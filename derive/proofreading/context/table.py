@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from derive.proofreading.context.tasks import Fact
 from derive.proofreading.source import Place
@@ -33,7 +34,18 @@ class Entry:
     sentence: int | None = None  # if it is only supposed for that one
 
     def marked(self, *marks: str) -> Entry:
-        return replace(self, fact=replace(self.fact, marks=self.fact.marks | {*marks}))
+        return _marked(self, marks)
+
+
+@lru_cache(maxsize=2000)
+def _marked(entry: Entry, marks: tuple[str, ...]) -> Entry:
+    return replace(entry, fact=replace(entry.fact, marks=shared(entry.fact.marks | {*marks})))
+
+
+@lru_cache(maxsize=2000)
+def shared(words: frozenset[str]) -> frozenset[str]:
+    """One copy of each set, since a long document has thousands that are equal."""
+    return words
 
 
 @dataclass

@@ -48,7 +48,7 @@ _KINKS = (
     "arctan",
     "norm",
 )
-_ORDERS: dict[str, Callable[[float], bool]] = {
+ORDERS: dict[str, Callable[[float], bool]] = {
     "<": lambda gap: gap < 0,
     "<=": lambda gap: gap <= 0,
     ">": lambda gap: gap > 0,
@@ -221,7 +221,7 @@ class Comparison:
 
     @cached_property
     def _has_only_roots(self) -> bool:
-        return not self.setting.has(*(set(_KINKS) - {"sqrt"})) and self.sign not in _ORDERS
+        return not self.setting.has(*(set(_KINKS) - {"sqrt"})) and self.sign not in ORDERS
 
     @cached_property
     def _has_kinks(self) -> bool:
@@ -258,7 +258,7 @@ class Comparison:
                 return Result(
                     state,
                     "its numbers are rounded"
-                    * (state == "unsure" and (self._has_decimals or not self.setting.letters)),
+                    * (state == "unsure" and (self.has_decimals or not self.setting.letters)),
                 )
             self.held = point
             if (count := count + 1) == needed:
@@ -270,7 +270,7 @@ class Comparison:
         is_deep = sum(each.kind != "extreme" for each in self.setting.binders) > 4
         places = [(10, "long")] * bool(self.setting.sizes and not is_deep and not shapes)
         places += [(seed, "unit") for seed in range(11, 27) if "values" in style.supposed]
-        if self.sign in _ORDERS and not is_closed:
+        if self.sign in ORDERS and not is_closed:
             places += [
                 *_SIGNED,
                 *(
@@ -288,7 +288,7 @@ class Comparison:
                 return Result(
                     "unsure",
                     "its letters are positive and small"
-                    if self.sign in _ORDERS or point.world.spread == "large"
+                    if self.sign in ORDERS or point.world.spread == "large"
                     else "its letters are positive",
                 )
         if (
@@ -314,7 +314,7 @@ class Comparison:
         return False
 
     @cached_property
-    def _has_decimals(self) -> bool:
+    def has_decimals(self) -> bool:
         return any(
             (each.kind == "number" and not each.text.isdigit()) or each.text == "percent"
             for each in self.setting.terms
@@ -414,15 +414,15 @@ class Comparison:
             or (scale == 0 and ZERO not in sides and self.setting.letters)
         ):
             return "undefined"
-        if self.sign in _ORDERS:
+        if self.sign in ORDERS:
             if not isinstance(first, float):
                 return "undefined"
             if gap <= tolerance * scale:
                 return "holds" if "=" in self.sign else "unsure" if not self.setting.letters else "undefined"
-            return "holds" if _ORDERS[self.sign](first - second) else "fails"
+            return "holds" if ORDERS[self.sign](first - second) else "fails"
         if gap <= tolerance * scale:
             return "holds"
-        if (self._has_decimals or self.sign == "approx") and (
+        if (self.has_decimals or self.sign == "approx") and (
             state := self._rounded(point, sides, first, second)
         ):
             return state

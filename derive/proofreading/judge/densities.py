@@ -3,20 +3,46 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 
-from derive.proofreading.judge import edits
+from derive.proofreading.judge import edits, writing
+from derive.proofreading.judge.attempts import WORK
 from derive.proofreading.judge.comparison import Comparison
-from derive.proofreading.judge.edits import Edit, Stock
+from derive.proofreading.judge.edits import KINDS, Edit, Stock
+from derive.proofreading.judge.meanings import Meanings
+from derive.proofreading.judge.outcomes import Outcome
+from derive.proofreading.terms import reading_of, side_of
 from derive.proofreading.terms.term import ONE, ZERO, Term, negate, substituted, symbol
-from derive.proofreading.worlds import Budget, Declared, Style
+from derive.proofreading.worlds import Budget, Declared, Exhausted, Style
 
 LARGEST = 70  # nodes
 _INFINITY = Term("constant", "infinity")
 _VARIABLE = symbol("variable")
 
 
-def variable_of(left: Term, right: Term) -> Term | None:
+def fault(meanings: Meanings, place: int) -> Outcome | None:
+    task = meanings.task
+    link, sides = task.links[place], task.sides[place : place + 2]
+    if link.sign not in ("=", ":=") or not link.is_opening or not all(each.node for each in sides):
+        return None
+    (left, _), (right, reading) = map(meanings.read, sides)
+    if "drops constants" in task.cues or not (variable := _variable_of(left, right)):
+        return None
+    with suppress(Exhausted):
+        if edit := _mend(right, variable, Budget(WORK)):
+            edited = map(
+                side_of, writing.Pen(sides[1:], [reading]).spliced(sides[1], reading, edit.old, edit.new)
+            )
+            terms = ((each.text, reading_of(reading.habits).term(each.node)) for each in edited if each.node)
+            text = next((text for text, term in terms if term.spelling == edit.side.spelling), None)
+            reason = "this density does not add up to 1, and one edit mends it"
+            hint = text and writing.relation(sides[0].text, "=", text)
+            return Outcome("refuted", reason, slip=KINDS[edit.kind][1], hint=hint)
+    return None
+
+
+def _variable_of(left: Term, right: Term) -> Term | None:
     """Of p(x) = …, or N(x; μ, σ²) = …, if the right side looks like a usual law."""
     if left.kind == "probability" and left.parts[0].kind == "takes" and left.parts[0].text.isalpha():
         variable = left.parts[0].parts[0]
@@ -91,7 +117,7 @@ def _is_normalised(density: Term, variable: Term, comparisons: list[Comparison])
     return False
 
 
-def mend(density: Term, variable: Term, budget: Budget) -> Edit | None:
+def _mend(density: Term, variable: Term, budget: Budget) -> Edit | None:
     comparisons = [
         Comparison(each, ONE, "=", Declared(), frozenset(), budget) for each in _totals(density, variable)
     ]

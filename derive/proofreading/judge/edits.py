@@ -94,9 +94,10 @@ class Stock(NamedTuple):
         )
 
 
-def edits(
-    side: Term, stock: Stock, maker: Callable[[Term, Term | None, Stock], Iterator[Change]]
-) -> Iterator[Edit]:
+Maker = Callable[[Term, Term | None, Stock], Iterator[Change]]  # of a term, its parent and the stock
+
+
+def edits(side: Term, stock: Stock, maker: Maker) -> Iterator[Edit]:
     def within(term: Term, parent: Term | None) -> Iterator[Edit]:
         for kind, new in maker(term, parent, stock):
             if new is not term:
@@ -263,7 +264,7 @@ def _of_probability(term: Term, parent: Term | None, stock: Stock) -> Iterator[C
         yield "order", term.with_parts(term.parts[::-1])
 
 
-_STRONG: dict[str, Callable[[Term, Term | None, Stock], Iterator[Change]]] = {
+_STRONG: dict[str, Maker] = {
     "number": _of_number,
     "power": _of_power,
     "divide": _of_division,

@@ -10,23 +10,16 @@ import time
 from fractions import Fraction
 
 from derive.proofreading.context import Fact, Task, tidy
+from derive.proofreading.judge import writing
+from derive.proofreading.judge.meanings import Meanings
 from derive.proofreading.judge.outcomes import Outcome
-from derive.proofreading.judge.trials import Trials
 from derive.proofreading.terms import Term, is_numeric
 
 SECONDS = 12.0  # a backstop: what it decides, it decides in a tenth of that
-_SIGNS = {
-    "=": "=",
-    "approx": r"\approx",
-    "sim": r"\sim",
-    "propto": r"\propto",
-    "in": r"\in",
-    "<=": r"\leq",
-    ">=": r"\geq",
-}
 
 
-def verdict(task: Task, trials: Trials, place: int) -> Outcome | None:
+def verdict(meanings: Meanings, place: int) -> Outcome | None:
+    task = meanings.task
     link, sides = task.links[place], task.sides[place : place + 2]
     if (
         link.sign not in ("=", "approx", "sim")
@@ -38,18 +31,18 @@ def verdict(task: Task, trials: Trials, place: int) -> Outcome | None:
         link.role != "claim" and task.cues & {"defines", "supposes", "explains"}
     ):
         return None
-    left, right = (trials.read(each)[0] for each in sides)
+    left, right = (meanings.term(each) for each in sides)
     near = [
         (at, each)
         for at, each in enumerate(task.facts)
         if "recent" in each.marks and not each.marks & {"previous", "earlier", "ahead"}
     ]
-    needed = _posterior(task, near) if link.sign == "sim" else _needed(left, right, near, trials)
+    needed = _posterior(task, near) if link.sign == "sim" else _needed(left, right, near, meanings)
     if needed is None:
         return None
     from derive.checking import check
 
-    claim = tidy(f"{sides[0].text} {_SIGNS[link.sign]} {sides[1].text}")
+    claim = writing.relation(sides[0].text, link.sign, sides[1].text)
     start = time.monotonic()
     givens = [_text(task.facts[at]) for at in needed]
     found = check(claim, givens, budget=SECONDS)
@@ -96,7 +89,7 @@ def _is_rounding(values: tuple[str, str], givens: list[str]) -> bool:
 
 
 def _text(fact: Fact) -> str:
-    return tidy(f"{fact.left.text} {_SIGNS.get(fact.sign, fact.sign)} {fact.right.text}")
+    return writing.relation(fact.left.text, fact.sign, fact.right.text)
 
 
 def _posterior(task: Task, near: list[tuple[int, Fact]]) -> list[int] | None:
@@ -112,8 +105,10 @@ def _posterior(task: Task, near: list[tuple[int, Fact]]) -> list[int] | None:
     models = [
         at
         for at, each in laws
-        if each.key.lower() == data.lower() and any(part.text == unknown for part in each.right.node.walk())
-    ]  # type: ignore[union-attr]
+        if each.key.lower() == data.lower()
+        and each.right.node
+        and any(part.text == unknown for part in each.right.node.walk())
+    ]
     return (
         [priors[0], models[0], *(at for at, each in near if each.kind == "value" and each.key != unknown)]
         if priors and models
@@ -121,12 +116,12 @@ def _posterior(task: Task, near: list[tuple[int, Fact]]) -> list[int] | None:
     )
 
 
-def _needed(left: Term, right: Term, near: list[tuple[int, Fact]], trials: Trials) -> list[int] | None:
+def _needed(left: Term, right: Term, near: list[tuple[int, Fact]], meanings: Meanings) -> list[int] | None:
     kinds = left.kinds | right.kinds
     if kinds & {"opaque", "call"}:
         return None
     terms = {
-        at: (trials.read(each.left)[0], trials.read(each.right)[0])
+        at: (meanings.term(each.left), meanings.term(each.right))
         for at, each in near
         if each.left.node and each.right.node
     }

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from derive.proofreading.context import Task
+from derive.proofreading.judge.meanings import Meanings
 from derive.proofreading.judge.outcomes import Outcome
-from derive.proofreading.judge.trials import Trials
 from derive.proofreading.terms import Term
 from derive.proofreading.worlds import Declared, Mismatch, Setting, Shapes, is_capital
 
 
-def fault(task: Task, trials: Trials, place: int) -> Outcome | None:
-    sides, declared = task.sides[place : place + 2], trials.declared
+def fault(meanings: Meanings, place: int) -> Outcome | None:
+    task = meanings.task
+    sides, declared = task.sides[place : place + 2], meanings.declared
     if (
         task.links[place].sign not in ("=", ":=", "gets")
         or not all(each.node for each in sides)
         or not declared.shapes
     ):
         return None
-    terms = [trials.read(each)[0] for each in sides]
+    terms = [meanings.term(each) for each in sides]
     if (
         not (mismatch := _mismatch(terms, declared))
         or not _is_slip(mismatch, declared)
@@ -28,9 +28,7 @@ def fault(task: Task, trials: Trials, place: int) -> Outcome | None:
         return None
     names = {each for term in terms for each in term.walk() if each.name}
     facts = [
-        at
-        for at, each in enumerate(task.facts)
-        if each.kind == "shape" and trials.read(each.left)[0] in names
+        at for at, each in enumerate(task.facts) if each.kind == "shape" and meanings.term(each.left) in names
     ]
     is_guessed = any(
         declared.shape_of(each) and each not in declared.shapes and not (each.text and is_capital(each.name))

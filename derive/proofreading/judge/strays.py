@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from derive.proofreading.context import Task
+from derive.proofreading.judge.meanings import Meanings
 from derive.proofreading.judge.outcomes import Outcome
-from derive.proofreading.judge.trials import Trials
 from derive.proofreading.judge.writing import Pen
 from derive.proofreading.terms import Term
 from derive.proofreading.terms.term import BINDERS, symbol
@@ -18,12 +18,13 @@ _IDLE = "the sum or product is over {}, which it does not use, while {} is left 
 _IGNORED = "the definition ignores its argument {}, and uses {} instead"
 
 
-def faults(task: Task, trials: Trials) -> Iterator[tuple[int, Outcome]]:
+def faults(meanings: Meanings) -> Iterator[tuple[int, Outcome]]:
     """Each with the place of its link."""
+    task = meanings.task
     if any(not each.node for each in task.sides) or "denies" in task.cues:
         return
-    terms, readings = zip(*map(trials.read, task.sides), strict=True)
-    pen = Pen([(side, reading.spans) for side, reading in zip(task.sides, readings, strict=True)])
+    terms, readings = zip(*map(meanings.read, task.sides), strict=True)
+    pen = Pen(task.sides, readings)
 
     def alarm(reason: str, pair: Pair) -> Outcome:
         return Outcome("refuted", reason, [pen.written(each) for each in pair], slip="index")
@@ -32,11 +33,11 @@ def faults(task: Task, trials: Trials) -> Iterator[tuple[int, Outcome]]:
         elsewhere = frozenset().union(*(each.letters for each in terms if each is not term))
         if pair := next(_idle_counters(term, elsewhere, terms[0].kind in ("call", "probability")), None):
             yield max(place - 1, 0), alarm(_IDLE, pair)
-    before = [each.left for each in trials.rules(frozenset()) if "previous" in each.fact.marks]
+    before = [each.left for each in meanings.rules() if "previous" in each.fact.marks]
     for place, link in enumerate(task.links):
         if link.sign in ("=", ":=") and (pair := _ignored_argument(terms[place], terms[place + 1], before)):
             yield place, alarm(_IGNORED, pair)
-    if (rule := _copied_row(task, trials, terms[0], terms[-1])) is not None:
+    if (rule := _copied_row(task, meanings, terms[0], terms[-1])) is not None:
         yield (
             0,
             Outcome(
@@ -115,15 +116,15 @@ def _wrong_variable(left: Term, right: Term) -> Pair | None:
     )
 
 
-def _copied_row(task: Task, trials: Trials, left: Term, right: Term) -> int | None:
+def _copied_row(task: Task, meanings: Meanings, left: Term, right: Term) -> int | None:
     """A row that was copied from the one above and only half changed, so that it defines the same name."""
     if left.kind != "index" or len(task.links) > 1 or "row" not in task.cues or "restricted" in task.cues:
         return None
-    for rule in trials.rules(frozenset()):
+    for rule in meanings.rules():
         changes = list(_changes(rule.right, right))
         is_parallel = changes and all(old.name and new.name and old.name != new.name for old, new in changes)
         is_defined = any(
-            each.left in pair for each in trials.rules(frozenset()) for pair in changes if each.right in pair
+            each.left in pair for each in meanings.rules() for pair in changes if each.right in pair
         )
         if (
             rule.left is left

@@ -4,25 +4,31 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy
 
 from derive.alphabet import GREEK
-from derive.proofreading.terms import Side, Term
+from derive.proofreading.context import tidy
+from derive.proofreading.terms import Reading, Side, Term
 from derive.proofreading.worlds import NO_VALUE, Point, Value
 
-Spans = Mapping[Term, Sequence[tuple[int, int]]]
+_COMMANDS = {"<=": r"\leq", ">=": r"\geq"}
 _ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "dot": "\u0307"}
+
+
+def relation(left: str, sign: str, right: str) -> str:
+    command = rf"\{sign}" if sign.isalpha() else _COMMANDS.get(sign, sign)
+    return tidy(f"{left} {command} {right}")
 
 
 class Pen:
     """It keeps the author's own text for every part that is not new."""
 
-    def __init__(self, sides: Sequence[tuple[Side, Spans]]) -> None:
+    def __init__(self, sides: Sequence[Side], readings: Sequence[Reading]) -> None:
         self.texts: dict[Term, str] = {}
-        for side, spans in sides:
-            for term, places in spans.items():
+        for side, reading in zip(sides, readings, strict=True):
+            for term, places in reading.spans.items():
                 start, end = min(places, key=lambda each: each[1] - each[0])
                 self.texts.setdefault(term, side.text[start:end])
 
@@ -65,10 +71,10 @@ class Pen:
     def _grouped(self, term: Term, kinds: Sequence[str]) -> str:
         return f"({self.written(term)})" if term.kind in kinds else self.written(term)
 
-    def spliced(self, side: Side, spans: Spans, old: Term, new: Term) -> Iterator[str]:
+    def spliced(self, side: Side, reading: Reading, old: Term, new: Term) -> Iterator[str]:
         """The side with the edit at each place where it may belong. The caller finds which one holds."""
         text = self.written(new)
-        for start, end in sorted(set(spans.get(old, ())), key=lambda each: (each[1] - each[0], each)):
+        for start, end in sorted(set(reading.spans.get(old, ())), key=lambda each: (each[1] - each[0], each)):
             before, after = side.text[:start], side.text[end:]
             stem, is_negative = before.rstrip(" \n&\\"), text.startswith("-")
             if is_negative and stem.endswith("+"):

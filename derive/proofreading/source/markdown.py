@@ -18,7 +18,7 @@ from derive.proofreading.source.transcript import Transcript
 if TYPE_CHECKING:
     from markdown_it.token import Token as Block
 
-LONGEST_INLINE = 2000
+LONGEST_INLINE = 20_000
 _INCLUDE = re.compile(
     r"\{\{< *include +[\"']?(?P<quarto>[^\"'<>\r\n]{1,300}?)[\"']? *>\}\}"
     r"|\{%-? *include(?:_relative +(?P<relative>[\w./-]+)| +(?P<jekyll>[\w./-]+))(?: *-?%\})?"

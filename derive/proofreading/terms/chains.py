@@ -86,14 +86,18 @@ def _with_phrases(tokens: list[Token], text: str) -> list[Token]:
     """Words that stand where an operand should are a name, and a word that trails a row is a remark."""
     for before, token, after in zip([_NOTHING, *tokens], tokens, [*tokens[1:], _NOTHING], strict=False):
         is_words = token.kind == "COMMA" and token.text.startswith("text ")
+        is_word = token.kind == "NAME" and text.startswith(r"\text", token.start) and len(token.text) > 3
         is_awaited = before.kind in (*_BINARY, "BEGIN") and after.kind not in _STARTS
         if token.text in _AS_OPERATORS and after.kind == "SCRIPT" and _COUNTED.match(text, after.start):
             token.text = _AS_OPERATORS[token.text]
         elif is_words and (is_awaited or (before.kind not in _ENDS and after.kind == "RELATION")):
             token.kind, token.text = "NAME", token.text.removeprefix("text ").replace(" ", "-")
-        elif token.kind == "NAME" and text.startswith(r"\text", token.start) and len(token.text) > 3:
-            if before.kind in ("CLOSE", "END", *_SPACING) and after.kind in ("", "ROW", "LEAVE", "STOP"):
-                token.kind, token.text = "COMMA", f"text {token.text.lower()}"
+        elif (
+            is_word
+            and before.kind in ("CLOSE", "END", *_SPACING)
+            and after.kind in ("", "ROW", "LEAVE", "STOP")
+        ):
+            token.kind, token.text = "COMMA", f"text {token.text.lower()}"
     return tokens
 
 

@@ -1,0 +1,116 @@
+"""What the author is shown: why a link holds, the counterexample and the correction, or the one thing to declare."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from derive.proofreading.context import tidy
+from derive.proofreading.judge import exact, writing
+from derive.proofreading.judge.attempts import Attempt
+from derive.proofreading.judge.comparison import Comparison
+from derive.proofreading.judge.edits import KINDS
+from derive.proofreading.judge.meanings import Meanings
+from derive.proofreading.judge.mends import Mend, is_mended, with_fewest_rules
+from derive.proofreading.judge.outcomes import Outcome, unchecked
+from derive.proofreading.judge.rounding import is_figure
+from derive.proofreading.judge.trial import Trial
+from derive.proofreading.judge.writing import Pen
+from derive.proofreading.terms import Side, reading_of, side_of
+from derive.proofreading.worlds import NO_VALUE, Point
+
+LONGEST_NAME = 60
+_LOOSE = {"propto": "the ratio of the sides is constant", "shifted": "the sides differ by a constant"}
+_DECLARABLE = ("call", "opaque", "symbol", "index", "probability", "moment")
+
+
+def confirmed(trial: Trial) -> Outcome:
+    comparison = trial.comparison
+    if trial.premise:
+        reason = (
+            "it solves the earlier equation" if trial.is_converse else "it follows from the earlier equation"
+        )
+    elif trial.supposing:
+        return Outcome("tested", "it holds if {}", [trial.supposing], trial.uses)
+    elif trial.has_remainder:
+        reason = "the sides agree but for their constants and remainders"
+    elif comparison.sign in _LOOSE:
+        reason = _LOOSE[comparison.sign]
+    elif (
+        comparison.sign == "="
+        and not comparison.setting.has_matrices
+        and exact.are_equal(comparison.left, comparison.right)
+    ):
+        return Outcome("proved", "the two sides have one normal form", uses=trial.uses)
+    elif comparison.setting.letters:
+        reason = "it holds at every point that was tried"
+    else:
+        reason = "it holds to the digits that are shown"
+    return Outcome("tested", reason, uses=trial.uses)
+
+
+def refuted(trial: Trial, sides: Sequence[Side], reason: str, mend: Mend | None) -> Outcome:
+    if mend and mend.trial is trial:
+        trial = (mend := with_fewest_rules(mend)).trial
+    comparison, pen = trial.comparison, Pen(sides, trial.readings)
+    point = _round_point(comparison)
+    values = [writing.value_shown(point, each) for each in (comparison.left, comparison.right)]
+    outcome = Outcome("refuted", reason, [], trial.uses, writing.place_of(point, pen), values)
+    if mend:
+        outcome.slip, outcome.hint = KINDS[mend.edit.kind][1], _hint(mend, list(sides), pen)
+    elif is_figure(trial.sides[1]) and not comparison.setting.letters and comparison.sign in ("=", "approx"):
+        is_exact = len(values[0]) < 6
+        outcome.hint = writing.relation(sides[0].text, "=" if is_exact else "approx", values[0])
+    return outcome
+
+
+def _round_point(comparison: Comparison) -> Point:
+    """One at which it fails, with values of two digits if that can be had."""
+    world = (found := comparison.screens[-1]).world
+    for seed in range(3) if world.spread == "unit" else ():
+        with suppress(*NO_VALUE):
+            point = comparison.point(world.style, world.kept["shapes"], seed, "round")
+            if comparison.state_at(point, comparison.left, comparison.right) == "fails":
+                return point
+    return found
+
+
+def _hint(mend: Mend, sides: list[Side], pen: Pen) -> str | None:
+    """It is read again, so that what is shown is what holds."""
+    reading = mend.trial.readings[mend.side]
+    for side in map(side_of, pen.spliced(sides[mend.side], reading, mend.edit.old, mend.edit.new)):
+        if side.node and is_mended(
+            mend.trial, mend.side, reading_of(reading.habits, reading.flipped).term(side.node)
+        ):
+            sides[mend.side] = side
+            return writing.relation(sides[0].text, mend.link.sign, sides[1].text)
+    return None
+
+
+def undecided(meanings: Meanings, sides: Sequence[Side], sign: str, attempt: Attempt | None) -> Outcome:
+    if problem := next((each.problem for each in sides if not each.node), ""):
+        return unchecked("a side cannot be read: {}", problem)
+    if attempt and attempt.unsure and attempt.unsure.supposing:
+        return unchecked("it holds if {}, which the document does not say", attempt.unsure.supposing)
+    if sign == "approx":
+        return unchecked("how close the sides should be is not said")
+    if attempt and not attempt.is_complete:
+        return unchecked("it takes more work than a step is allowed")
+    if name := _unexplained(meanings, sides):
+        return unchecked("nothing says what {} is: add the comment `derive: given {} = …`", name, name)
+    return unchecked("it may rest on a fact in the text: add that as a comment `derive: given …`")
+
+
+def _unexplained(meanings: Meanings, sides: Sequence[Side]) -> str:
+    """What only one side has, and no fact is about."""
+    terms, readings = zip(*map(meanings.read, sides), strict=True)
+    pen, defined = Pen(sides, readings), {each.left.name or each.left for each in meanings.rules()}
+    for side, other in (terms, terms[::-1]):
+        variables = {each.parts[0].name for each in side.walk() if each.kind == "derivative"}
+        for term in (
+            each for each in side.walk() if each.kind in _DECLARABLE and each.letters <= side.letters
+        ):
+            is_lone = term.name not in other.letters | variables if term.name else term not in other.walk()
+            if is_lone and (term.name or term) not in defined and 0 < len(pen.written(term)) < LONGEST_NAME:
+                return tidy(pen.written(term))
+    return ""
