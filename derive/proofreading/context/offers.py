@@ -102,7 +102,6 @@ def _entries(statement: Statement, terms: list[Term | None]) -> Iterator[Entry]:
         )
         needs += tuple(keys[1:]) if left.kind == "probability" else ()
         keys += sorted(left.letters) if fact.kind == "equation" and "given" in cues else []
-        sentence = statement.sentence if is_passing and fact.kind in ("value", "range") else None
         yield Entry(
             replace(fact, marks=shared(frozenset(marks))),
             mention,
@@ -110,7 +109,8 @@ def _entries(statement: Statement, terms: list[Term | None]) -> Iterator[Entry]:
             tuple(keys),
             statement.section,
             statement.number,
-            sentence,
+            statement.sentence,
+            is_passing and fact.kind in ("value", "range"),
         )
 
 
@@ -148,7 +148,7 @@ def _ahead(each: _Understood, later: Sequence[_Understood]) -> Iterator[Entry]:
             if entry.fact.kind in ("shape", "range") or (
                 entry.fact.key != own and (is_unbroken or entry.fact.kind == "definition")
             ):
-                yield entry.marked("ahead", *["near", "recent"] * is_unbroken)
+                yield entry.marked("ahead", *["near", "recent", "sentence"] * is_unbroken)
 
 
 def _offer(each: _Understood, nearby: list[Entry], table: Table, ahead: list[Entry]) -> Offer:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from derive.proofreading.context import cues
+from derive.proofreading.context.prose import Prose
 from derive.proofreading.context.table import Mention, shared
 from derive.proofreading.source import Expanded, Given, Heading, Maths, Missing, Passage, Place
 from derive.proofreading.terms import Chain, Side, chains_of, side_of, tokens_of
@@ -19,8 +20,8 @@ MOST_FORMULAS = 20_000  # displays and relations, in a document with its inputs
 _RELATION = re.compile(
     "|".join(re.escape(each) + "(?![A-Za-z])" * (len(each) > 1) for each in vocabulary.RELATIONS)
 )
-_PRIMES = re.compile(r"[A-Z]\}*(?:'|\^\{?\\prime\}?)\s*(?:\\\w+\{?\s*)?[A-Z]")
-_ONE_MINUS_PI = re.compile(r"1\s*-\s*\\pi\s*[)}]")
+_VALUE_OF_CONSTANT = re.compile(r"3|2|\\sum|\\lim")
+_CANCELLED = re.compile(r"\\[bx]?cancel\{[^{}]*\}\s*[_^]")  # with what is left of it
 _NAMED_MAP = re.compile(r"\s*(?:\\begin\{\w+\*?\}\s*)?(?P<name>\\?[A-Za-z]+(?:_\w)?)\s*(?::(?!=)|\\colon)")
 _LABEL = re.compile(r"\\label\s*\{([^{}]+)\}")
 _CITED = re.compile(r"\\(?:eq|c|C|auto)?ref\s*\{([^{}]+)\}")
@@ -78,18 +79,14 @@ class Statements:
     statements: list[Statement] = field(default_factory=list)
     formulas: list[Formula] = field(default_factory=list)  # but for short ones, in which nothing can be wrong
     missing: list[Missing] = field(default_factory=list)
-    _section: int = 0
-    _sentence: int = 0
-    _words: str = ""  # of the sentence so far
-    _part: str = "section"
-    _said: set[str] = field(default_factory=set)
+    _prose: Prose = field(default_factory=Prose)
     _last: Side | None = None  # that a formula which starts with a sign goes on from
-    _explains: bool = False
 
     def read(self, passages: Iterable[Passage]) -> Statements:
         for passage in passages:
             if isinstance(passage, Heading):
-                self._heading(passage)
+                self._prose.enter(passage)
+                self._last = None
             elif isinstance(passage, Given):
                 self._given(passage)
             elif isinstance(passage, Missing):
@@ -97,15 +94,6 @@ class Statements:
             else:
                 self._maths(passage)
         return self
-
-    def _heading(self, heading: Heading) -> None:
-        if heading.kind == "example" or (
-            heading.kind == "section" and (heading.level < 9 or self._part == "example")
-        ):
-            self._section += 1
-            self._said -= cues.SECTION.keys()
-        self._part, self._words, self._last = heading.kind, "", None
-        self._sentence += 1
 
     def _given(self, given: Given) -> None:
         source = Expanded(given.text, [given.place.offset])
@@ -118,17 +106,14 @@ class Statements:
             raise given.place.document.error(
                 given.place.offset, f"this given cannot be read: {error}"
             ) from None
-        self._said |= cues.topics(cues.DOCUMENT | cues.SECTION, given.text.replace(r"\perp", " independent "))
+        self._prose.hear(given.text, given.text)
         for chain in chains:
             self._add(chain, formula, {"given"})
 
     def _maths(self, maths: Maths) -> None:
-        own = self._cues(maths)
         formula = Formula(maths)
         text = formula.text
-        self._said |= {"pi"} if _ONE_MINUS_PI.search(text) else set()
-        self._said |= {"primes"} if _PRIMES.search(text) else set()
-        self._said |= {"independent"} if re.search(r"\\perp|iid|i\.i\.d", text) else set()
+        own = self._prose.cues_of(maths, text, follows_formula=self._last is not None)
         if maths.is_skipped:
             return
         if shape := cues.shape(maths.before, maths.after):
@@ -152,48 +137,17 @@ class Statements:
         if not formula.has_relation:
             return
         chains = chains_of(formula.tokens, text)
-        if chains and not chains[0].sides[0].text and self._last and len(maths.before.split()) < 30:
+        is_adjacent = len(re.findall(r"[^\W\d_]+", maths.before)) <= 30 * maths.is_display
+        opening = next((each.kind for each in formula.tokens if each.kind not in ("ROW", "CELL", "GAP")), "")
+        if chains and opening == "RELATION" and self._last and is_adjacent:
             chains[0] = replace(chains[0], sides=(self._last, *chains[0].sides[1:]))
             own |= {"chain", "concludes"}
+        own |= {"qualified"} if _CANCELLED.search(text) else set()
         for place, chain in enumerate(_with_maps_defined(chains, text)):
-            if chain.sides[0].text in (r"\pi", "e") and not chain.sides[1].text.startswith(
-                ("3", "2", r"\sum", r"\lim")
-            ):
-                self._said.add(chain.sides[0].text.lstrip("\\"))  # it is used as any other letter
+            if chain.sides[0].text in (r"\pi", "e") and not _VALUE_OF_CONSTANT.match(chain.sides[1].text):
+                self._prose.said.add(chain.sides[0].text.lstrip("\\"))  # it is used as any other letter
             self._add(chain, formula, own | _of_layout(chain, chains[place + 1 :], is_first=not place))
         self._last = chains[-1].sides[-1] if chains else None
-
-    def _cues(self, maths: Maths) -> set[str]:
-        words, is_fresh = cues.last_sentence(maths.before)
-        self._sentence += is_fresh
-        self._words = (words if is_fresh else f"{self._words} {words}")[-300:]
-        self._said |= cues.topics(cues.DOCUMENT | cues.SECTION, maths.before + maths.after)
-        self._explains = bool(cues.EXPLAINS.match(maths.before)) or (
-            self._explains and not is_fresh and len(words) < 80
-        )
-        found = cues.of_sentence(self._words)
-        recent = cues.of_sentence(words)
-        found -= {"defines", "supposes"} - recent if "concludes" in recent else set()
-        found -= {"concludes"} - recent if recent & {"defines", "supposes"} else set()
-        flags = {
-            "display": maths.is_display,
-            "explains": self._explains,
-            "follows": maths.is_display and not re.search(r"\w", maths.before),
-            "restricts": not is_fresh
-            and len(words) < 16
-            and cues.RESTRICTS.match(maths.before)
-            and not maths.is_display
-            and self._last,
-            "restricted": cues.RESTRICTS.match(maths.after),
-            "denies": cues.DENIED.match(maths.after) or "quiz" in self._said,
-            "always": cues.ALWAYS.match(maths.after),
-            self._part: True,
-        }
-        if isinstance(maths.source, Expanded) and re.search(
-            r"\.[\s}]*(\\end\{\w+\*?\}\s*)*$", maths.source.text
-        ):
-            self._words = ""
-        return found | {name for name, is_set in flags.items() if is_set}
 
     def _shape(self, formula: Formula, shape: str) -> None:
         side = side_of(text) if len(text := _RELATION.split(formula.text)[0]) < 40 else None
@@ -215,7 +169,7 @@ class Statements:
             sign = ":=" if "mapsto" in sign and chain.signs[0] == ":=" else sign
             mentions.append(Mention(tidy(f"{left.text} {sign} {right.text}"), formula.place(start)))
         cited = _CITED.findall(f"{formula.maths.before[-300:]} {text}")[-6:]
-        said, own_cues = shared(frozenset(self._said)), shared(frozenset(own))
+        said, own_cues = shared(frozenset(self._prose.said)), shared(frozenset(own))
         labels = _LABEL.findall(text)[:20]
         self.statements.append(
             Statement(
@@ -224,8 +178,8 @@ class Statements:
                 mentions,
                 own_cues,
                 said,
-                self._section,
-                self._sentence,
+                self._prose.section,
+                self._prose.sentence,
                 len(self.statements),
                 labels,
                 cited,
@@ -257,7 +211,7 @@ def _of_layout(chain: Chain, later: list[Chain], is_first: bool) -> set[str]:
         and bool(later or "for" not in remarks),
         "always": "for" in remarks and not later,
         "solves": bool(later) and later[0].lead in vocabulary.LOGIC.values() and len(chain.signs) == 1,
-        "drops constants": any(cues.of_sentence(each) & {"drops constants"} for each in remarks),
+        "has unit": any(each.startswith("text ") for each in chain.remarks),
         "qualified": chain.is_cut or any(map(vocabulary.is_qualifier, remarks)),
     }
-    return {name for name, is_set in flags.items() if is_set}
+    return {name for name, is_set in flags.items() if is_set} | cues.of_remark(" ".join(remarks))

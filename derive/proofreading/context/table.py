@@ -31,7 +31,8 @@ class Entry:
     keys: tuple[str, ...]  # under which it is found
     section: int
     number: int  # of its statement
-    sentence: int | None = None  # if it is only supposed for that one
+    sentence: int
+    is_passing: bool  # whether it is only supposed for that sentence
 
     def marked(self, *marks: str) -> Entry:
         return _marked(self, marks)
@@ -91,12 +92,16 @@ class Table:
         return [entry for alike in kept.values() for entry in alike][: 2 * most]
 
     def _lasts(self, entry: Entry) -> bool:
-        if entry.sentence not in (None, self.sentence):
-            return False
-        return entry.section == self.section or entry.fact.kind not in ("value", "equation")
+        fact = entry.fact
+        if entry.is_passing or entry.section == self.section:
+            return not entry.is_passing or entry.sentence == self.sentence
+        is_of_example = fact.key.startswith(("moment", "P ")) and "display" not in fact.marks
+        return fact.kind not in ("value", "equation") and not is_of_example
 
     def _seen_from_here(self, entry: Entry) -> Entry:
         if entry.section != self.section:
             return entry
         is_recent = entry.fact.kind in ("value", "law") and self.number - entry.number <= RECENT
-        return entry.marked("near", *["recent"] * is_recent)
+        return entry.marked(
+            "near", *["recent"] * is_recent, *["sentence"] * (is_recent and entry.sentence == self.sentence)
+        )

@@ -7,7 +7,8 @@ from itertools import islice
 
 from derive.proofreading.context import Link
 from derive.proofreading.judge import exact
-from derive.proofreading.judge.comparison import ORDERS, SUPPOSITIONS, State
+from derive.proofreading.judge.agreement import ORDERS, State
+from derive.proofreading.judge.comparison import SUPPOSITIONS
 from derive.proofreading.judge.meanings import Meanings
 from derive.proofreading.judge.trial import Trial
 from derive.proofreading.judge.trials import Trials
@@ -74,11 +75,15 @@ def _state(trial: Trial) -> State:
     result = comparison.result
     if result.state != "holds":
         return result.state
-    if any(each.about == "base" and each.guess for each in trial.readings[0].flipped):
-        return "unsure"  # a convention is not ours to choose
+    if any(each.about in ("base", "reach") and each.guess for each in trial.readings[0].flipped):
+        return "unsure"  # a convention is not ours to choose, and a factor n is often forgotten
+    if setting.has("lim") and not all(
+        any(each.text == "lim" for each in side.walk()) for side in (left, right)
+    ):
+        return "undefined"  # a world does not take the limit
     is_guessed = trial.guess or result.supposing == SUPPOSITIONS["chain rule"]
     if is_guessed and right.kind == "number" and not is_numeric(left):
         return "unsure"  # much is 0 or 1 under some guess
     is_free = not (comparison.settle or result.supposing or setting.declared.ranges or setting.has_matrices)
-    is_exact = comparison.sign == "=" and is_free and not comparison.has_decimals
+    is_exact = comparison.sign == "=" and is_free and not setting.has_decimals
     return "unsure" if is_exact and exact.are_equal(left, right) is False else "holds"

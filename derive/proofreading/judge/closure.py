@@ -5,11 +5,15 @@ from __future__ import annotations
 from itertools import permutations
 
 from derive.proofreading.context import Link, Task
-from derive.proofreading.judge.comparison import ORDERS, Comparison
+from derive.proofreading.judge import constants
+from derive.proofreading.judge.agreement import ORDERS
+from derive.proofreading.judge.comparison import Comparison
+from derive.proofreading.judge.equations import unknowns
+from derive.proofreading.judge.rounding import may_be_in_other_units
 from derive.proofreading.judge.trial import ALGEBRA, UNKNOWN, Trial
 from derive.proofreading.terms import is_name, is_numeric, is_quantity
 from derive.proofreading.terms.term import ONE, ZERO, Term, add, negate, substituted
-from derive.proofreading.worlds import plain
+from derive.proofreading.worlds import NO_VALUE, plain
 
 _DIFFERENT = "the two sides are different numbers"
 _WORKED_OUT = "the left side can be worked out, and is not the right side"
@@ -27,6 +31,8 @@ def reason(trial: Trial, task: Task, link: Link) -> str:
         return ""
     if trial.premise:
         return "the derivative is not 0 there" * _gives_optimum(trial, task)
+    if not comparison.setting.letters and _may_be_meant_otherwise(trial, task):
+        return ""
     if link.role != "claim" or (link.is_opening and trial.restates):
         return _DIFFERENT * _works_out_a_value(trial, task)
     if not comparison.setting.letters:
@@ -47,7 +53,10 @@ def _is_explicit(trial: Trial, link: Link) -> bool:
 
 
 def _is_endless(comparison: Comparison) -> bool:
-    return any(each.kind == "integral" or each.text == "infinity" for each in comparison.setting.terms)
+    setting = comparison.setting
+    return setting.has("infinity") or any(
+        each.kind == "integral" or len(each.parts) < 4 for each in setting.binders
+    )
 
 
 def _gives_optimum(trial: Trial, task: Task) -> bool:
@@ -64,6 +73,31 @@ def _works_out_a_value(trial: Trial, task: Task) -> bool:
     has_formula = any(each.fact.kind == "definition" for each in trial.rules)
     is_concluded = "concludes" in task.cues and not task.cues & {"defines", "supposes"}
     return has_formula and is_concluded and is_numeric(trial.comparison.left) and is_numeric(trial.sides[1])
+
+
+def _may_be_meant_otherwise(trial: Trial, task: Task) -> bool:
+    """In other units, as a running total, or with a value that the sentence does not take up."""
+    comparison = trial.comparison
+    try:
+        point, opening = comparison.screens[0], comparison.right
+        first, second = point.number(comparison.left), point.number(comparison.right)
+        while opening.kind in ("add", "multiply", "divide"):
+            opening = opening.parts[0]
+        is_running = opening is not comparison.right and abs(point.number(opening) - first) < abs(first) / 200
+    except NO_VALUE:
+        return False
+    has_unit = "has unit" in task.cues or any(
+        each.text in ("100", "percent") for each in comparison.setting.terms
+    )
+    is_added_rate = (
+        comparison.left.kind == "add" and comparison.left.parts[-1].text == "percent"
+    )  # 200 + 20 %
+    has_letters = any(
+        each.fact.kind == "value" and each.left.name and not each.fact.marks & {"given", "sentence"}
+        for each in trial.rules
+    )
+    is_stale = has_letters and not task.cues & {"concludes", "display"}
+    return is_running or is_added_rate or is_stale or (has_unit and may_be_in_other_units(first, second))
 
 
 def _of_numbers(trial: Trial) -> str:
@@ -91,7 +125,10 @@ def _of_functions(trial: Trial, task: Task, link: Link) -> str:
         return ""
     if left.kind in ("integral", "sum") and _is_endless(comparison):
         return _WORKED_OUT
-    is_rearranged = not link.is_opening and not trial.rules and min(left.size, right.size) > 7
+    is_loose = any(each.text == "0" for each in task.sides) or all(
+        map(constants.ends_in_letter, (left, right))
+    )
+    is_rearranged = not (link.is_opening or trial.rules or is_loose) and min(left.size, right.size) > 6
     is_algebra = setting.kinds <= ALGEBRA and (
         is_rearranged or _is_expansion(left, right) or _is_spread(left, right)
     )
@@ -132,7 +169,7 @@ def _is_spread(left: Term, right: Term) -> bool:
 
 def _has_unsaid_sum(comparison: Comparison) -> bool:
     """Whether it holds if p + q = 1, or if r + s = n, which authors leave to the prose."""
-    letters = [each for each in comparison.setting.terms if each.kind == "symbol"][:6]
+    letters = unknowns((comparison.left, comparison.right))[:6]
     for first, second in permutations(letters, 2):
         for whole in (ONE, *(each for each in letters if each not in (first, second))):
             value = {first: add([whole, negate(second)])}

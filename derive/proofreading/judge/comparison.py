@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy
 
-from derive.proofreading.judge import rounding
+from derive.proofreading.judge.agreement import ORDERS, Agreement, State
 from derive.proofreading.terms.term import ZERO, Term
 from derive.proofreading.worlds import (
     NO_VALUE,
@@ -23,14 +21,9 @@ from derive.proofreading.worlds import (
     Setting,
     Shapes,
     Style,
-    Undefined,
-    Value,
     World,
-    alike,
-    plain,
 )
 
-State = Literal["holds", "unsure", "fails", "undefined"]
 _FIRST = [(0, "unit"), (1, "unit"), (2, "unit")]
 _SPARE = [(3, "large"), (4, "large"), (5, "large"), (6, "negative"), (7, "unit"), (8, "wide"), (9, "wide")]
 _SIGNED = [(3, "large"), (6, "negative"), *((seed, "wide") for seed in range(8, 40))]
@@ -48,12 +41,6 @@ _KINKS = (
     "arctan",
     "norm",
 )
-ORDERS: dict[str, Callable[[float], bool]] = {
-    "<": lambda gap: gap < 0,
-    "<=": lambda gap: gap <= 0,
-    ">": lambda gap: gap > 0,
-    ">=": lambda gap: gap >= 0,
-}
 # What may be supposed, and the topic of the prose that allows it.
 SUPPOSITIONS = {
     "independent": "the variables are independent",
@@ -242,64 +229,54 @@ class Comparison:
                 yield state, point
 
     def _tested(self, style: Style, shapes: Shapes | None) -> Result:
-        is_closed = not self.setting.letters and self.setting.kinds.isdisjoint(
-            ("probability", "moment", "opaque")
-        )
-        needed, is_costly = (
-            2 if is_closed or style.is_literal or shapes else 3,
-            style.is_literal or self.settle or shapes,
-        )
-        count = 0
+        setting, count = self.setting, 0
+        is_costly = bool(style.is_literal or self.settle or shapes)
+        needed = 2 if self._is_closed or style.is_literal or shapes else 3
         for state, point in self._states(
             style, shapes, _FIRST[: 2 if shapes else 3] + _SPARE[: 2 if is_costly else None]
         ):
             if state != "holds":
                 self.screens += [point] * (state == "fails")
-                return Result(
-                    state,
-                    "its numbers are rounded"
-                    * (state == "unsure" and (self.has_decimals or not self.setting.letters)),
-                )
-            self.held = point
-            if (count := count + 1) == needed:
+                is_rounded = state == "unsure" and (setting.has_decimals or not setting.letters)
+                return Result(state, "its numbers are rounded" * is_rounded)
+            self.held, count = point, count + 1
+            if count == needed:
                 break
         if count < 2:
             return Result(
                 "fails" if not count and not is_costly and self._is_out_of_domain(style) else "undefined"
             )
-        is_deep = sum(each.kind != "extreme" for each in self.setting.binders) > 4
-        places = [(10, "long")] * bool(self.setting.sizes and not is_deep and not shapes)
-        places += [(seed, "unit") for seed in range(11, 27) if "values" in style.supposed]
-        if self.sign in ORDERS and not is_closed:
-            places += [
-                *_SIGNED,
-                *(
-                    (seed, "wide")
-                    for seed in range(40, 200 if self.setting.kinds.isdisjoint(("sum", "moment")) else 40)
-                ),
-            ]
-        elif self._has_kinks and not is_closed and not self.settle:
-            places += _SIGNED[
-                : 2 if is_costly else 8 if self._has_only_roots or self.setting.binders else None
-            ]
-        for state, point in self._states(style, shapes, places):
+        for state, point in self._states(style, shapes, self._further(style, is_costly)):
             if state == "fails":
                 self.screens.append(point)
-                return Result(
-                    "unsure",
-                    "its letters are positive and small"
-                    if self.sign in ORDERS or point.world.spread == "large"
-                    else "its letters are positive",
-                )
-        if (
-            len(self.setting.indices) > 1
-            and "derivative" in self.setting.kinds
-            and "delta" not in self.setting.letters
-        ) and any(state == "fails" for state, _ in self._states(style, shapes, [(0, "met")])):
+                return Result("unsure", "its letters keep to some range")
+        is_entrywise = (
+            len(setting.indices) > 1 and "derivative" in setting.kinds and "delta" not in setting.letters
+        )
+        if is_entrywise and any(state == "fails" for state, _ in self._states(style, shapes, [(0, "met")])):
             return Result("holds" if self.right.kind != "number" else "unsure", "its indices differ")
         return Result(
             "holds", "the letters that divide are positive" * bool(self._scales and self._has_kinks)
         )
+
+    @property
+    def _is_closed(self) -> bool:
+        return not self.setting.letters and self.setting.kinds.isdisjoint(("probability", "moment", "opaque"))
+
+    def _further(self, style: Style, is_costly: bool) -> list[tuple[int, str]]:
+        """An identity between smooth functions holds everywhere if it holds near a point. Others need more points."""
+        setting = self.setting
+        is_deep = sum(each.kind != "extreme" for each in setting.binders) > 4
+        places = [(10, "long")] * bool(setting.sizes and not is_deep and not style.shapes and not is_costly)
+        places += [(seed, "unit") for seed in range(11, 27) if "values" in style.supposed]
+        if self._is_closed:
+            return places
+        if self.sign in ORDERS:
+            many = range(40, 200 if setting.kinds.isdisjoint(("sum", "moment")) else 40)
+            return [*places, *_SIGNED, (0, "zero"), (0, "one"), *((seed, "wide") for seed in many)]
+        if self._has_kinks and not self.settle:
+            places += _SIGNED[: 2 if is_costly else 8 if self._has_only_roots or setting.binders else None]
+        return places
 
     def _is_out_of_domain(self, style: Style) -> bool:
         """Whether only the left side has a value, as when the right takes the logarithm of what is negative."""
@@ -312,13 +289,6 @@ class Comparison:
                 self.screens.append(point)
                 return True
         return False
-
-    @cached_property
-    def has_decimals(self) -> bool:
-        return any(
-            (each.kind == "number" and not each.text.isdigit()) or each.text == "percent"
-            for each in self.setting.terms
-        )
 
     def has_idle_term(self) -> bool:
         """Whether a term is 0 where it holds, so that nothing could be wrong with its sign or its factor."""
@@ -349,103 +319,5 @@ class Comparison:
                     return False
         return True
 
-    def values_at(self, point: Point, left: Term, right: Term) -> tuple[Value, Value]:
-        first, second = point.value(left), point.value(right)
-        if self.sign in ("propto", "shifted"):
-            twin = self._twin(point)
-            others = twin.value(left), twin.value(right)
-            if numpy.allclose(first, others[0], rtol=1e-12, atol=0):
-                raise Undefined
-            return (
-                (first / others[0], second / others[1])
-                if self.sign == "propto"
-                else (first - others[0], second - others[1])
-            )
-        if (
-            not isinstance(first, float)
-            and not isinstance(second, float)
-            and first.shape == second.shape[::-1]
-            and 1 in first.shape
-        ):
-            return first, second.T if not self.setting.kinds.isdisjoint(("derivative", "matrix")) else second
-        return first, second
-
-    def _twin(self, point: Point) -> Point:
-        world = point.world
-        if "twin" not in world.kept:
-            twin = World(world.setting, world.style, world.seed, world.spread, RULES, self.budget)
-            twin.positive, twin.redrawn = (
-                world.positive,
-                self.varying | {plain(each) for each in self.varying},
-            )
-            world.kept["twin"] = twin.origin
-        return world.kept["twin"]
-
     def state_at(self, point: Point, left: Term, right: Term) -> State:
-        try:
-            first, second = alike(*self.values_at(point, left, right))
-            return self._state(point, (left, right), first, second)
-        except NO_VALUE:
-            return "undefined"
-
-    def _state(self, point: Point, sides: tuple[Term, Term], first: Value, second: Value) -> State:
-        size = abs if isinstance(first, float) else lambda value: float(numpy.abs(value).max())
-        gap, scale = size(first - second), max(size(first), size(second))
-        is_vacuous = point.world.style.supposed & {"constants", "chain rule"} and scale < 1e-7
-        is_rough = (
-            point.world.style.is_literal
-            or "derivative" in self.setting.kinds
-            or self.settle
-            or point.world.style.shapes
-        )
-        tolerance = 2e-6 if is_rough else 1e-11 if self.setting.letters else 1e-14
-        if scale < 1e-5 and (ZERO in sides or any(each.kind in ("add", "sum") for each in sides)):
-            terms = [part for side in sides for part in side.items("add") if side.kind == "add"]
-            scale = max(
-                [
-                    1e-2 * (ZERO in sides and not terms),
-                    scale,
-                    *(float(numpy.abs(point.value(each)).max()) for each in terms),
-                ]
-            )
-        if (
-            not math.isfinite(gap)
-            or is_vacuous
-            or (scale == 0 and ZERO not in sides and self.setting.letters)
-        ):
-            return "undefined"
-        if self.sign in ORDERS:
-            if not isinstance(first, float):
-                return "undefined"
-            if gap <= tolerance * scale:
-                return "holds" if "=" in self.sign else "unsure" if not self.setting.letters else "undefined"
-            return "holds" if ORDERS[self.sign](first - second) else "fails"
-        if gap <= tolerance * scale:
-            return "holds"
-        if (self.has_decimals or self.sign == "approx") and (
-            state := self._rounded(point, sides, first, second)
-        ):
-            return state
-        if (
-            self.sign in ("=", "approx")
-            and not self.setting.letters
-            and rounding.is_near(first, second, sides)
-        ):
-            return "unsure"
-        return "fails" if gap > 100 * tolerance * scale else "unsure"
-
-    def _rounded(self, point: Point, sides: tuple[Term, Term], first: Value, second: Value) -> State | None:
-        if self.sign not in ("=", "approx"):
-            return None
-        results, everything = rounding.slacks(point, *sides, self.sign == "approx")
-        first, second = numpy.ravel(first), numpy.ravel(second)
-        gap = numpy.abs(first - second)
-        is_close = numpy.all(gap <= results * 1.000001 + 1e-13)
-        if is_close or (rounding.is_figure(sides[1]) and rounding.is_cut_off(first, second, results)):
-            return "holds"
-        is_loose = self.sign == "approx" and (
-            self.setting.letters
-            or not rounding.is_figure(sides[1])
-            or not any("." in each.text for each in sides[1].walk())
-        )
-        return "unsure" if is_loose or numpy.all(gap <= everything + 1e-13) else None
+        return Agreement(self.sign, self.varying, bool(self.settle)).at(point, left, right)

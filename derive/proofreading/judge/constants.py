@@ -22,9 +22,16 @@ def is_remainder(term: Term) -> bool:
 
 @lru_cache(maxsize=2000)
 def without_remainders(term: Term) -> Term:
+    if not any(_WORD.fullmatch(each) or each in _ORDERS for each in term.letters):
+        return term
     if term.kind == "add":
         return add([without_remainders(each) for each in term.parts if not is_remainder(each)])
     return term.with_parts(map(without_remainders, term.parts))
+
+
+def ends_in_letter(side: Term) -> bool:
+    """In "+ C"."""
+    return side.kind == "add" and bool(_LETTER.fullmatch(side.parts[-1].name))
 
 
 def ends_in_constant(left: Term, right: Term) -> bool:

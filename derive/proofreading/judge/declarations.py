@@ -6,22 +6,23 @@ import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from derive.proofreading.context import Fact
+from derive.proofreading.context import Fact, Task
 from derive.proofreading.judge import laws
 from derive.proofreading.judge.rewriting import Rule
 from derive.proofreading.terms import Side, Term
 from derive.proofreading.terms.term import ONE, divide, indexed, symbol
-from derive.proofreading.worlds import Declared, Range
+from derive.proofreading.worlds import Declared, Range, is_capital
 from derive.reading.syntax import Node
 
 _CONVENTION = Fact("definition", Side("", None), "=", Side("", None), "", frozenset(("near",)))
 _WHOLE = (1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0)
 
 
-def declared(facts: Sequence[Fact], read: Callable[[Side], Term]) -> Declared:
+def declared(task: Task, read: Callable[[Side], Term]) -> Declared:
+    is_equality = "always" not in task.cues and all(each.sign == "=" for each in task.links)
     ranges: dict[str, Range] = {}
     shapes: dict[Term, tuple[str, ...]] = {}
-    for fact in facts:
+    for fact in task.facts:
         node = fact.right.node
         if fact.kind not in ("shape", "range", "law") or node is None or fact.left.node is None:
             continue
@@ -30,7 +31,7 @@ def declared(facts: Sequence[Fact], read: Callable[[Side], Term]) -> Declared:
             sizes = tuple(_size(each) for each in re.split(r"\*", above.spelling))
             if shapes.get(term, ("any",))[0] == "any":
                 shapes[term] = sizes
-        elif "near" not in fact.marks and fact.kind == "range" and ">" not in fact.sign:
+        elif "near" not in fact.marks and fact.kind != "shape" and (fact.sign == "in" or not is_equality):
             continue
         elif fact.kind == "law":
             ranges |= {name: known for name, known in _of_law(term, node) if name not in ranges}
@@ -40,7 +41,21 @@ def declared(facts: Sequence[Fact], read: Callable[[Side], Term]) -> Declared:
                 max(earlier.low, known.low), min(earlier.high, known.high), earlier.values or known.values
             )
             ranges[term.name] = both if both.low < both.high else earlier
+    if "matrices" in task.cues:
+        shapes = (
+            dict.fromkeys(_capitals([read(each) for each in task.sides if each.node]), ("any", "any"))
+            | shapes
+        )
     return Declared(ranges, shapes)
+
+
+def _capitals(sides: Sequence[Term]) -> list[Term]:
+    """Those that are multiplied together, or are blocks, in a sentence about matrices."""
+    groups = (each.parts for side in sides for each in side.walk() if each.kind in ("multiply", "matrix"))
+    capitals = (
+        [each for each in parts if each.kind == "symbol" and is_capital(each.text)] for parts in groups
+    )
+    return [each for own in capitals if len(own) > 1 for each in own]
 
 
 def _size(text: str) -> str:

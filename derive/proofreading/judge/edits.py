@@ -38,6 +38,7 @@ KINDS: dict[str, tuple[int, Slip]] = {
     "logarithm": (2, "term"),
     "cross term": (2, "term"),
     "letter kept elsewhere": (2, "swap"),
+    "count": (2, "factor"),
     "order": (2, "swap"),
     "transpose": (1, "shape"),
     "letter": (1, "swap"),
@@ -65,6 +66,7 @@ class Stock(NamedTuple):
     numbers: Sequence[Term]
     names: Sequence[Term]
     counters: Sequence[Term]
+    counts: Sequence[Term]  # how many terms its sums have
     is_plain: bool  # whether it is algebra of numbers, in which no cross term vanishes
 
     @classmethod
@@ -87,6 +89,13 @@ class Stock(NamedTuple):
                 if each.kind in _NAMES and each.name and (each in bare or each not in below | heads)
             ][:10],
             [each for each in terms if each in below - labels and not each.parts][:5],
+            list(
+                {
+                    each.parts[3]: None
+                    for each in terms
+                    if each.kind == "sum" and each.parts[2:3] == (ONE,) and len(each.parts) == 4
+                }
+            ),
             all(
                 each.kind not in ("sum", "integral", "moment", "transpose") and each.text != "norm"
                 for each in terms
@@ -137,6 +146,10 @@ def strong(term: Term, parent: Term | None, stock: Stock) -> Iterator[Change]:
             yield from (
                 ("factor", negate(multiply([each, term.parts[0]]))) for each in (TWO, divide(ONE, TWO))
             )
+    if parent and parent.kind == "add" and "sum" not in term.kinds and term.letters:
+        inner = term.parts[0] if term.kind == "negate" else term
+        counted = (multiply([each, *inner.items("multiply")]) for each in stock.counts)
+        yield from (("count", each if inner is term else negate(each)) for each in counted)
     if term.kind in _STRONG:
         yield from _STRONG[term.kind](term, parent, stock)
     is_operand = parent is None or parent.kind not in ("power", "probability", "all", "takes")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -42,6 +43,8 @@ def confirmed(trial: Trial) -> Outcome:
         and exact.are_equal(comparison.left, comparison.right)
     ):
         return Outcome("proved", "the two sides have one normal form", uses=trial.uses)
+    elif constants := _constants(comparison):
+        return Outcome("tested", "it holds if these are not random: {}", [constants], trial.uses)
     elif comparison.setting.letters:
         reason = "it holds at every point that was tried"
     else:
@@ -49,17 +52,30 @@ def confirmed(trial: Trial) -> Outcome:
     return Outcome("tested", reason, uses=trial.uses)
 
 
+def _constants(comparison: Comparison) -> str:
+    """The letters in a moment that were taken to be constant."""
+    setting, random = (
+        comparison.setting,
+        comparison.held.world.style.random if comparison.held else frozenset(),
+    )
+    inside = {name for each in setting.moments for name in each.parts[2].letters | each.parts[-1].letters}
+    return ", ".join(map(writing.name_shown, sorted(inside & setting.letters - random - {*setting.indices})))
+
+
 def refuted(trial: Trial, sides: Sequence[Side], reason: str, mend: Mend | None) -> Outcome:
     if mend and mend.trial is trial:
         trial = (mend := with_fewest_rules(mend)).trial
     comparison, pen = trial.comparison, Pen(sides, trial.readings)
     point = _round_point(comparison)
-    values = [writing.value_shown(point, each) for each in (comparison.left, comparison.right)]
+    values = writing.values_shown(point, comparison.left, comparison.right)
     outcome = Outcome("refuted", reason, [], trial.uses, writing.place_of(point, pen), values)
+    is_result = (
+        is_figure(trial.sides[1]) and not comparison.setting.letters and comparison.sign in ("=", "approx")
+    )
     if mend:
         outcome.slip, outcome.hint = KINDS[mend.edit.kind][1], _hint(mend, list(sides), pen)
-    elif is_figure(trial.sides[1]) and not comparison.setting.letters and comparison.sign in ("=", "approx"):
-        is_exact = len(values[0]) < 6
+    elif is_result and re.fullmatch(r"-?[\d.]+", values[0]):
+        is_exact = float(values[0]) == round(point.number(comparison.left), 12)
         outcome.hint = writing.relation(sides[0].text, "=" if is_exact else "approx", values[0])
     return outcome
 

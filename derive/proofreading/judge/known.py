@@ -27,9 +27,7 @@ def verdict(meanings: Meanings, place: int) -> Outcome | None:
         or not all(each.node for each in sides)
     ):
         return None
-    if "approximates" in task.cues or (
-        link.role != "claim" and task.cues & {"defines", "supposes", "explains"}
-    ):
+    if link.role != "claim" and task.cues & {"defines", "supposes", "explains"}:
         return None
     left, right = (meanings.term(each) for each in sides)
     near = [

@@ -31,7 +31,7 @@ class Meanings:
 
     @cached_property
     def declared(self) -> Declared:
-        return declarations.declared(self.task.facts, self.term)
+        return declarations.declared(self.task, self.term)
 
     @cached_property
     def head(self) -> Term:

@@ -89,7 +89,7 @@ def _with(trial: Trial, side: int, term: Term) -> list[Term]:
 def is_mended(trial: Trial, side: int, term: Term) -> bool:
     """It is first tried where the link failed, since most values are known there."""
     comparison, setting = trial.comparison, trial.comparison.setting
-    comparison.budget.spend(6)
+    comparison.budget.spend(6 + len(term.parts) // 4)
     try:
         sides = _with(trial, side, term)
     except TooLarge:

@@ -35,7 +35,8 @@ def fault(meanings: Meanings, place: int) -> Outcome | None:
         for each in names
     )
     if (
-        is_guessed
+        not facts
+        or is_guessed
         or any("near" not in task.facts[at].marks for at in facts)
         or not _mismatch(terms, declared, False)
     ):

@@ -60,7 +60,12 @@ class _Chain:
 
     def _outcome(self, place: int) -> Outcome:
         task, attempt, link = self.task, self.attempt(place), self.task.links[place]
-        is_doubted = "denies" in task.cues or ("qualified" in task.cues and place + 1 == len(task.links))
+        if "other objects" in task.cues:
+            why = "its sentence speaks of other things than real numbers and their matrices"
+            return unchecked(why) if link.role == "claim" else Outcome(link.role)
+        is_doubted = bool(task.cues & {"denies", "approximates"}) or (
+            "qualified" in task.cues and place + 1 == len(task.links)
+        )
         if attempt and attempt.holding:
             return (not is_doubted and self._hidden_slip(attempt, place)) or self._holding(
                 attempt.holding, link

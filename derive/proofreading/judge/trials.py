@@ -42,7 +42,8 @@ class Trials:
             rules = self._rules(left, right, flipped) if len(flipped) < 2 else []
             with suppress(TooLarge):
                 for context in contexts(rules, left, right, bool(flipped)):
-                    yield from self._rewritten((left, right), (one, other), Rewriter(context))
+                    if not self._holds_still_what_moves((rewrite := Rewriter(context))(left), flipped):
+                        yield from self._rewritten((left, right), (one, other), rewrite)
                 for premise in self._premises((left, right), flipped):
                     yield from self._following((left, right), (one, other), premise, rules)
 
@@ -85,6 +86,14 @@ class Trials:
         self.budget.spend(left.size + right.size)
         for rule in (each for each in rewrite.used if each.place >= 0 and not readings[0].flipped):
             self._offered |= self.meanings.read(rule.fact.right)[1].offered
+        if (
+            _EITHER_SIGN in left.walk()
+            and right.kind == "add"
+            and len(right.parts) == 2
+            and not right.letters
+            and _EITHER_SIGN not in right.walk()
+        ):
+            right = Term("matrix", "2", (right.parts[0], negate(right.parts[1])))  # from 8 to 12
         if _EITHER_SIGN in left.walk() and right.kind == "matrix":  # an interval
             left = Term(
                 "matrix", "2", (substituted(left, {_EITHER_SIGN: each}) for each in (negate(ONE), ONE))
@@ -99,6 +108,29 @@ class Trials:
             comparison.varying = frozenset(each.name for each in variables)
             yield Trial(written, readings, rewrite, comparison, variables=variables)
 
+    def _holds_still_what_moves(self, left: Term, flipped: Flipped) -> bool:
+        """After y = x², the y of d(xy)/dx is no constant."""
+        if "derivative" not in left.kinds or any(
+            each in self.left.text for each in (r"\partial", r"\nabla", "∂")
+        ):
+            return False
+        defined = [
+            each
+            for each in self.meanings.rules(flipped)
+            if each.left.kind == "symbol" and "near" in each.fact.marks
+        ]
+        derivatives = (
+            each.parts for each in left.walk() if each.kind == "derivative" and each.parts[1].parts
+        )
+        return any(
+            rule.left in body.inner
+            and rule.left is not variable
+            and variable in rule.right.inner
+            and variable in body.inner
+            for variable, body, _ in derivatives
+            for rule in defined
+        )
+
     def _loose_signs(self, left: Term, right: Term) -> list[str]:
         if self.link.sign == "propto":  # between logarithms, it is written for a constant that is added
             is_logarithm = any(each.text in ("log", "ell") for each in self.meanings.head.walk())
@@ -110,7 +142,7 @@ class Trials:
         for rule in self.meanings.rules(flipped) if self.link.sign == "=" and len(flipped) < 2 else ():
             is_recent = not rule.fact.marks.isdisjoint(("previous", "earlier", "cited"))
             is_stated = rule.fact.kind == "equation" and (is_recent or "given" in rule.fact.marks)
-            if self._is_being_proved(rule):
+            if self._is_being_proved(rule) or (rule.left.name and "derivative" in sides[0].kinds):
                 continue
             if is_recent and self.link.is_opening:
                 yield from (Rule(each, ZERO, rule.fact, rule.place) for each in self._slopes(rule, sides))

@@ -62,7 +62,8 @@ def _skeleton(term: Term) -> str:
 def _copies_the_other_side(mend: Mend) -> bool:
     """As for P² = P, or f(x) = f(−x)."""
     new, other = mend.edit.side, mend.other
-    return new is other or (other.size < SMALL and _skeleton(new) == _skeleton(other))
+    is_invariance = other.kind == mend.written.kind == "call"  # H(2X) = H(X)
+    return new is other or (other.size < SMALL and (is_invariance or _skeleton(new) == _skeleton(other)))
 
 
 def _rescales_what_may_be_rescaled(mend: Mend) -> bool:

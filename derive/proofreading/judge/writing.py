@@ -86,9 +86,9 @@ class Pen:
             yield from (f"{before}{opening}{text}{closing}{after}" for opening, closing in ("{}", "()"))
 
 
-def shown(value: Value) -> str:
+def shown(value: Value, digits: int = 6) -> str:
     if isinstance(value, float):
-        return f"{value:.6g}"
+        return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:.{digits}g}"
     rows = [
         ", ".join(f"{each:.4g}" for each in row)
         for row in numpy.atleast_2d(value.T if 1 in value.shape else value)
@@ -96,11 +96,17 @@ def shown(value: Value) -> str:
     return f"[{rows[0]}]" if len(rows) == 1 else f"[[{'], ['.join(rows)}]]"
 
 
-def value_shown(point: Point, term: Term) -> str:
-    try:
-        return shown(point.value(term))
-    except NO_VALUE:
-        return "undefined"
+def values_shown(point: Point, left: Term, right: Term) -> list[str]:
+    """With enough digits to tell them apart."""
+
+    def value(term: Term, digits: int) -> str:
+        try:
+            return shown(point.value(term), digits)
+        except NO_VALUE:
+            return "undefined"
+
+    digits = next((each for each in (6, 10) if value(left, each) != value(right, each)), 15)
+    return [value(left, digits), value(right, digits)]
 
 
 def name_shown(name: str) -> str:

@@ -54,7 +54,12 @@ def _reach(reading: Reading, run: Parts, parts: Parts, place: int) -> int:
     if using and not reading.chooses("stops short", run[0]):
         return using[-1]
     is_open = not is_bracketed(run[-1]) or len(run) > 2
-    return later[-1] if is_open and reading.chooses("takes all", run[0]) else place
+    guess = "a sum takes in all the terms after it" * (word in BIG)
+    return (
+        later[-1]
+        if is_open and reading.chooses("reach" if guess else "takes all", run[0], guess=guess)
+        else place
+    )
 
 
 def _is_free(variable: Term, term: Term) -> bool:

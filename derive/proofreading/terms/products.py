@@ -47,7 +47,7 @@ _LETTERS = {
     "Phi": ("normal distribution", 1, ""),
     "sigma": ("sigmoid", 1, "sigmoid"),
 }
-_USUAL = ("E", "P", "Gamma", "f", "g")
+_USUAL = ("E", "P", "Gamma", "Phi", "f", "g")
 _UNKNOWN_SIGNS = frozenset(
     r"""\oplus \ominus \bmod \pmod \mod \bigcup \bigcap \iint \iiint \oint \exists \supset \supseteq \subsetneq
     \lesssim \gtrsim \asymp \sqcap \diamond \ni \limsup \liminf \dots \at \neg \top \star \dagger nothing""".split()
@@ -58,6 +58,9 @@ RESERVED = _UNKNOWN_SIGNS | {*BIG, r"\partial", r"\nabla", *vocabulary.PREFIXES,
 def product(reading: Reading, parts: Parts) -> Term:
     if any(each.word in _UNKNOWN_SIGNS - {r"\dots", r"\at"} for each in parts):
         raise Unknown
+    vectors = [each.word.startswith("bold ") and each.word.islower() for each in parts]
+    if any(mark.text == "*" and vectors[at] and vectors[at + 2] for at, mark in enumerate(parts[1:-1])):
+        raise Unknown  # a cross product, or a convolution
     factors: list[Term | None] = []
     place = 0
     while place < len(parts):
@@ -133,8 +136,15 @@ def _factor(reading: Reading, parts: Parts) -> Read:
         and parts[1].kind == "fraction"
         and all(each.text.isdigit() for each in (head, *parts[1].parts))
     )
-    if is_mixed and reading.chooses("mixed number", guess="a whole number and a fraction are added"):
+    if is_mixed and reading.chooses(
+        "mixed number", first=True, guess="a number and a fraction are multiplied"
+    ):
         return Term("add", "", map(reading.term, parts[:2])), 2
+    is_set_apart = (
+        head.kind == "number" and len(parts) == 2 and is_bracketed(parts[1]) and parts[1].start > head.end + 1
+    )
+    if is_set_apart and reading.chooses("remark", head, guess="what is in brackets is a remark"):
+        return reading.term(head), 2
     if word in ("max", "min") and not head.scripts and parts[1].base.kind == "brackets":
         term = apply(word, *map(reading.term, content(parts[1]).operands("list")))
         return scripts.raised(reading, term, parts[1].scripts, joined("term", parts[:2])), 2
@@ -282,8 +292,11 @@ def _function(reading: Reading, parts: Parts) -> Read:
 def _base(reading: Reading, head: Node) -> Term | None:
     if below := head.script("_"):
         return reading.term(below)
+    said = reading.habits.said
+    if head.word == "log" and "base 2" in said:
+        return None if reading.chooses("base", "e", guess="logarithms are natural") else number(2)
     for base in ("2", "10") if head.word == "log" else ():
-        is_said = f"base {base}" in reading.habits.said
+        is_said = ("bits" if base == "2" else "base 10") in said
         if reading.chooses("base", base, guess="" if is_said else f"logarithms are to base {base}"):
             return number(base)
     return None

@@ -150,8 +150,12 @@ def _is_transpose(reading: Reading, node: Node, base: Term) -> bool:
         or base is CONSTANTS["e"]
     ):
         return False
-    is_usual = node.text == "T" or reading.habits.has_matrices
-    return node.text == r"\top" or reading.chooses("transpose", node.text, first=is_usual)
+    may_be_matrix = any("bold " in each or each[:1].isupper() for each in base.letters)
+    if node.text == r"\top" or (node.text == "T" and may_be_matrix):
+        return True
+    is_sum_of_one = ONE in base.items("add")  # (1 + r)^T
+    first = not is_sum_of_one and (node.text == "T" or reading.habits.has_matrices)
+    return reading.chooses("transpose", node.text, first)
 
 
 def evaluated(reading: Reading, term: Term, limits: Node) -> Term:

@@ -19,7 +19,7 @@ RULES: Mapping[str, Rule] = {
     "index": letters.letter,
     "call": letters.call,
     "opaque": letters.opaque,
-    "add": lambda point, term: arithmetic.total(map(point.value, term.parts)),
+    "add": arithmetic.add,
     "multiply": lambda point, term: arithmetic.product(map(point.value, term.parts)),
     "negate": lambda point, term: -point.value(term.parts[0]),
     "divide": arithmetic.divide,

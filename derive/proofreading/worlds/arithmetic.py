@@ -25,6 +25,18 @@ def constant(point: Point, term: Term) -> Value:
     return {"e": math.e, "pi": math.pi, "infinity": math.inf, "identity": 1.0, "±": either}[term.text]
 
 
+def add(point: Point, term: Term) -> Value:
+    values = [point.value(each) for each in term.parts]
+    if "matrix" in term.kinds and not all(isinstance(each, float) for each in values):
+        is_number = (
+            isinstance(value, float) and not each.letters
+            for value, each in zip(values, term.parts, strict=True)
+        )
+        if any(is_number) and not point.world.setting.has("identity"):
+            raise Undefined  # it may be added to every entry
+    return total(values)
+
+
 def total(values: Iterable[Value]) -> Value:
     return reduce(_plus, values, 0.0)
 

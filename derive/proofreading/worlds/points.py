@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy
 
 from derive.proofreading.terms.term import Term
-from derive.proofreading.worlds.setting import Range, Setting
+from derive.proofreading.worlds.setting import Range, Setting, plain
 
 Value: TypeAlias = Any  # a float, or a matrix
 Key = tuple[str, tuple[Hashable, ...]]  # a name and its subscripts
@@ -82,6 +82,14 @@ class World:
             found = self._points[key] = Point(self, bound, shifts, outcome)
         return found
 
+    def twin(self, varying: frozenset[str]) -> Point:
+        """The origin of a world that differs only in these letters."""
+        if "twin" not in self.kept:
+            twin = World(self.setting, self.style, self.seed, self.spread, self.rules, self.budget)
+            twin.positive, twin.redrawn = self.positive, varying | {plain(each) for each in varying}
+            self.kept["twin"] = twin.origin
+        return self.kept["twin"]
+
     def whole(self, name: str, subscripts: tuple[Hashable, ...]) -> float | None:
         """The value of a size or an index. No two are equal in every world."""
         setting = self.setting
@@ -102,6 +110,11 @@ class World:
         share = uniform(self.seed + 100 * (name in self.redrawn), name, *key)
         share = round(share * 14) / 14.0001 if self.spread == "round" else share
         known = self.setting.declared.ranges.get(name, Range())
+        if (
+            self.spread in ("zero", "one")
+            and known.low < (special := float(self.spread == "one")) < known.high
+        ):
+            return special
         if known.values and "values" in self.style.supposed:
             return known.values[int(share * len(known.values))]
         if known.high - known.low < math.inf:

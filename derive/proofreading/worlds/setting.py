@@ -145,6 +145,13 @@ class Setting:
     def has_ratio_of_chances(self) -> bool:
         return any(each.kind == "divide" and "probability" in each.parts[1].kinds for each in self.terms)
 
+    @cached_property
+    def has_decimals(self) -> bool:
+        return any(
+            (each.kind == "number" and not each.text.isdigit()) or each.text == "percent"
+            for each in self.terms
+        )
+
     def has(self, *functions: str) -> bool:
         return any(
             each.text in functions and each.kind in ("apply", "constant", "extreme") for each in self.terms
