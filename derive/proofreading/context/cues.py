@@ -44,7 +44,7 @@ _OF_SENTENCE = {
 _OF_DOCUMENT = {
     "sigmoid": r"sigmo\w+ logisti\w+",
     "bits": "bits?",
-    "base 2": r"base[-\s]2 base_(?:two|deux) binary_log\w*",
+    "base 2": r"base[-\s]2 base_(?:two|deux) binary_logarithms?",
     "base 10": r"base[-\s]10 base_(?:ten|dix) decibels? décimal",
     "symmetric": r"sym+[eé]tri\w+ covariances? precision hessi\w+ definite définie_positive projection",
     "deviation": r"standard_deviation écart[-\s]type",

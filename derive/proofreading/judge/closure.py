@@ -90,14 +90,14 @@ def _may_be_meant_otherwise(trial: Trial, task: Task) -> bool:
         each.text in ("100", "percent") for each in comparison.setting.terms
     )
     is_added_rate = (
-        comparison.left.kind == "add" and comparison.left.parts[-1].text == "percent"
+        comparison.left.kind == "add" and comparison.left.parts[-1].items("negate")[0].text == "percent"
     )  # 200 + 20 %
     has_letters = any(
         each.fact.kind == "value" and each.left.name and not each.fact.marks & {"given", "sentence"}
         for each in trial.rules
     )
     is_stale = has_letters and not task.cues & {"concludes", "display"}
-    return is_running or is_added_rate or is_stale or (has_unit and may_be_in_other_units(first, second))
+    return is_running or is_added_rate or is_stale or may_be_in_other_units(first, second, has_unit)
 
 
 def _of_numbers(trial: Trial) -> str:
@@ -170,13 +170,17 @@ def _is_spread(left: Term, right: Term) -> bool:
 def _has_unsaid_sum(comparison: Comparison) -> bool:
     """Whether it holds if p + q = 1, or if r + s = n, which authors leave to the prose."""
     letters = unknowns((comparison.left, comparison.right))[:6]
+    values = [
+        {whole: add([each for each in letters if each is not whole])} for whole in letters if len(letters) > 3
+    ]
     for first, second in permutations(letters, 2):
-        for whole in (ONE, *(each for each in letters if each not in (first, second))):
-            value = {first: add([whole, negate(second)])}
-            related = comparison.of(substituted(comparison.left, value), substituted(comparison.right, value))
-            if related.result.state in ("holds", "unsure"):
-                return True
-    return False
+        wholes = (ONE, *(each for each in letters if each not in (first, second)))
+        values += [{first: add([whole, negate(second)])} for whole in wholes]
+    related = (
+        comparison.of(substituted(comparison.left, each), substituted(comparison.right, each))
+        for each in values
+    )
+    return any(each.result.state in ("holds", "unsure") for each in related)
 
 
 def _has_form_of_bayes(left: Term, right: Term) -> bool:

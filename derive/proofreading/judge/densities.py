@@ -30,7 +30,7 @@ def fault(meanings: Meanings, place: int) -> Outcome | None:
     if "drops constants" in task.cues or not (variable := _variable_of(left, right)):
         return None
     with suppress(Exhausted):
-        if edit := _mend(right, variable, Budget(WORK)):
+        if edit := _mend(right, variable, Budget(3 * WORK)):
             edited = map(
                 side_of, writing.Pen(sides[1:], [reading]).spliced(sides[1], reading, edit.old, edit.new)
             )

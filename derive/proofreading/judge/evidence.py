@@ -74,7 +74,7 @@ def refuted(trial: Trial, sides: Sequence[Side], reason: str, mend: Mend | None)
     )
     if mend:
         outcome.slip, outcome.hint = KINDS[mend.edit.kind][1], _hint(mend, list(sides), pen)
-    elif is_result and re.fullmatch(r"-?[\d.]+", values[0]):
+    elif is_result and trial.sides[0].kind != "number" and re.fullmatch(r"-?[\d.]+", values[0]):
         is_exact = float(values[0]) == round(point.number(comparison.left), 12)
         outcome.hint = writing.relation(sides[0].text, "=" if is_exact else "approx", values[0])
     return outcome

@@ -46,7 +46,7 @@ def verdict(meanings: Meanings, place: int) -> Outcome | None:
     found = check(claim, givens, budget=SECONDS)
     is_lasting = time.monotonic() - start < SECONDS / 4
     if found.status == "unchecked":
-        return None if is_lasting else Outcome("unchecked", "{}", [found.reason], is_lasting=False)
+        return None if is_lasting else Outcome("unchecked", "it was not decided in time", is_lasting=False)
     if (
         found.status == "refuted"
         and link.sign == "approx"
@@ -66,9 +66,13 @@ def verdict(meanings: Meanings, place: int) -> Outcome | None:
             return None
         if is_figure and not all(check(tidy(each), givens, budget=SECONDS) for each in claims):
             return None
-    reason = "it does not follow from what is given" if found.status == "refuted" else "{}"
+    reason = (
+        "it does not follow from what is given"
+        if found.status == "refuted"
+        else "it follows from what is given"
+    )
     outcome = Outcome(
-        found.status, reason, [found.reason], needed, slip=found.slip, hint=found.hint, is_lasting=is_lasting
+        found.status, reason, [], needed, slip=found.slip, hint=found.hint, is_lasting=is_lasting
     )
     if example := found.counterexample:
         outcome.point, outcome.values = list(example.point), [example.left, example.right]

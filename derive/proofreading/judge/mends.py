@@ -8,6 +8,7 @@ from itertools import islice
 
 from derive.proofreading.context import Link, Task
 from derive.proofreading.judge import edits
+from derive.proofreading.judge.comparison import SUPPOSITIONS
 from derive.proofreading.judge.edits import Edit, Stock
 from derive.proofreading.judge.rewriting import Rewriter, TooLarge
 from derive.proofreading.judge.trial import UNKNOWN, Trial
@@ -105,7 +106,8 @@ def is_mended(trial: Trial, side: int, term: Term) -> bool:
     is_empty = setting.dependent or any(
         each.kind == "probability" and each.parts[1].parts for each in setting.terms
     )
-    return not is_empty and (result.state == "holds" or not _fails_for_matrices_alone(trial))
+    is_usual = result.supposing == SUPPOSITIONS["symmetric"] and not _fails_for_matrices_alone(trial)
+    return not is_empty and (result.state == "holds" or is_usual)
 
 
 def with_fewest_rules(mend: Mend) -> Mend:

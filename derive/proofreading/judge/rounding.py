@@ -96,6 +96,8 @@ def _is_near(value: float, gap: float, left: Term, right: Term) -> bool:
     size, figure = abs(value), next((each for each in right.walk() if each.kind == "number"), None)
     if any(map(_is_power_of_ten, right.items("multiply"))) and not _decimals(right):
         return gap < size / 20  # an order of magnitude
+    if gap < size * 1e-7 and not float(value).is_integer():
+        return True  # a remark on floats
     if figure is None or not is_figure(right):
         return gap < size * UNSHOWN and bool(_decimals(left) or _decimals(right))
     if not figure.text.isdigit():
@@ -105,9 +107,10 @@ def _is_near(value: float, gap: float, left: Term, right: Term) -> bool:
     return not is_exact and gap < min(unit, size / (5 if unit == 1 and size >= 5 else 20))
 
 
-def may_be_in_other_units(first: float, second: float) -> bool:
-    """As 9/359 = 25.1 is, before "per 1000"."""
+def may_be_in_other_units(first: float, second: float, has_unit: bool) -> bool:
+    """As 9/359 = 25.1 is, before "per 1000". Per cent and thousands may go without saying."""
     if not first or not second or (first > 0) != (second > 0):
         return False
     ratio = max(first / second, second / first)
-    return any(abs(ratio / each - 1) < 0.05 for each in (*_UNITS, 10 ** max(round(math.log10(ratio)), 1)))
+    units = (*_UNITS, 10 ** max(round(math.log10(ratio)), 1)) if has_unit else (100, 1000, 10**6)
+    return any(abs(ratio / each - 1) < 0.05 for each in units)

@@ -63,9 +63,8 @@ class _Chain:
         if "other objects" in task.cues:
             why = "its sentence speaks of other things than real numbers and their matrices"
             return unchecked(why) if link.role == "claim" else Outcome(link.role)
-        is_doubted = bool(task.cues & {"denies", "approximates"}) or (
-            "qualified" in task.cues and place + 1 == len(task.links)
-        )
+        is_last = place + 1 == len(task.links)
+        is_doubted = "denies" in task.cues or (is_last and bool(task.cues & {"qualified", "approximates"}))
         if attempt and attempt.holding:
             return (not is_doubted and self._hidden_slip(attempt, place)) or self._holding(
                 attempt.holding, link

@@ -40,10 +40,11 @@ class Trials:
             self._offered |= one.offered | other.offered
             self.budget.spend(left.size + right.size)
             rules = self._rules(left, right, flipped) if len(flipped) < 2 else []
+            moving = self._moving(left, rules)
             with suppress(TooLarge):
                 for context in contexts(rules, left, right, bool(flipped)):
-                    if not self._holds_still_what_moves((rewrite := Rewriter(context))(left), flipped):
-                        yield from self._rewritten((left, right), (one, other), rewrite)
+                    if set(context) >= moving:
+                        yield from self._rewritten((left, right), (one, other), Rewriter(context))
                 for premise in self._premises((left, right), flipped):
                     yield from self._following((left, right), (one, other), premise, rules)
 
@@ -108,28 +109,14 @@ class Trials:
             comparison.varying = frozenset(each.name for each in variables)
             yield Trial(written, readings, rewrite, comparison, variables=variables)
 
-    def _holds_still_what_moves(self, left: Term, flipped: Flipped) -> bool:
-        """After y = x², the y of d(xy)/dx is no constant."""
-        if "derivative" not in left.kinds or any(
-            each in self.left.text for each in (r"\partial", r"\nabla", "∂")
-        ):
-            return False
-        defined = [
-            each
-            for each in self.meanings.rules(flipped)
-            if each.left.kind == "symbol" and "near" in each.fact.marks
-        ]
-        derivatives = (
-            each.parts for each in left.walk() if each.kind == "derivative" and each.parts[1].parts
-        )
-        return any(
-            rule.left in body.inner
-            and rule.left is not variable
-            and variable in rule.right.inner
-            and variable in body.inner
-            for variable, body, _ in derivatives
-            for rule in defined
-        )
+    def _moving(self, left: Term, rules: list[Rule]) -> set[Rule]:
+        """The rules that must be used: after y = x², the y of d(xy)/dx is no constant."""
+        if left.kind != "derivative" or any(each in self.left.text for each in (r"\partial", r"\nabla", "∂")):
+            return set()
+        variable, body, _ = left.parts
+        nearest = {each.left: each for each in reversed(rules) if "near" in each.fact.marks}.values()
+        letters = (each for each in nearest if each.left.kind == "symbol" and each.left in body.inner)
+        return {each for each in letters if variable in each.right.inner and variable in body.inner}
 
     def _loose_signs(self, left: Term, right: Term) -> list[str]:
         if self.link.sign == "propto":  # between logarithms, it is written for a constant that is added

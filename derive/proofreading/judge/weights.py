@@ -66,6 +66,17 @@ def _copies_the_other_side(mend: Mend) -> bool:
     return new is other or (other.size < SMALL and (is_invariance or _skeleton(new) == _skeleton(other)))
 
 
+def _copies_a_short_definition(mend: Mend) -> bool:
+    """After E[X] = p, that E[X²] = p too is news."""
+    left, right = mend.sides
+    return (
+        mend.link.is_opening
+        and is_name(mend.other)
+        and right.size < SMALL
+        and left.spelling == right.spelling
+    )
+
+
 def _rescales_what_may_be_rescaled(mend: Mend) -> bool:
     task = mend.task
     is_loose = "drops constants" in task.cues or any(each.sign == "propto" for each in task.links)
@@ -157,6 +168,7 @@ def _changes_a_free_index(mend: Mend) -> bool:
 
 _NO_EVIDENCE: list[Callable[[Mend], bool]] = [
     _copies_the_other_side,
+    _copies_a_short_definition,
     _rescales_what_may_be_rescaled,
     _changes_what_is_not_exact,
     _makes_two_terms_cancel,

@@ -17,7 +17,8 @@ def number_of(count: int, word: str, language: str) -> str:
     """French adjectives agree with their noun, and 0 takes the singular."""
     if language == "en":
         return f"{count} {word}{'s' * (count != 1 and not word.endswith('ed'))}"
-    return f"{count} {worded(word, language)}{'s' * (count > 1)}"
+    french = worded(word, language)
+    return f"{count} {french}{'s' * (count > 1 and not french.endswith('s'))}"
 
 
 @cache

@@ -155,7 +155,7 @@ def chains_of(tokens: list[Token], text: str) -> list[Chain]:
             chains.append(replace(_chain(clause, text), fellows=tuple(fellows) * (clause.lead == ",")))
             fellows = []
         elif chains and clause.lead.startswith("text ") and not vocabulary.is_reason(clause.lead[5:]):
-            chains[-1] = replace(chains[-1], is_cut=True)
+            chains[-1] = replace(chains[-1], is_cut=len(chains[-1].sides[-1].text) < 25)
         elif len(clause.items) < 6 and len(fellows) < 6:
             fellows.append(_side([token for item in clause.items for token in item], text, 0))
     return chains

@@ -238,7 +238,7 @@ def _call(reading: Reading, head: Node, inside: Node) -> Term:
     if len(arguments) == count and head.script("_") is None and name not in reading.habits.said and not above:
         is_said = not topic or topic in reading.habits.said
         if reading.chooses(
-            "known", name, first=is_said, guess="" if is_said else rf"\{name} is the {function}"
+            "known", name, first=is_said, guess="" if is_said else "σ is the logistic function"
         ):
             return _primed(apply(function, *arguments), head)
     marks = "".join(each.text for each in items if each.kind == "mark")

@@ -40,7 +40,8 @@ def piece(reading: Reading, node: Node) -> Term:
     if below is None:
         return raised(reading, reading.term(base), others, node)
     if name_of(base):
-        is_identity = CONSTANTS.get(base.text) is IDENTITY and reading.chooses("constant", "I", first=True)
+        may_be_identity = CONSTANTS.get(base.text) is IDENTITY and _is_size(below)
+        is_identity = may_be_identity and reading.chooses("constant", "I", first=_has_capitals(reading))
         term = IDENTITY if is_identity else named(reading, node)
     elif base.text == "||||" and below.text in _NORMS:
         term = apply(_NORMS[below.text], reading.term(base.parts[0]))
@@ -53,6 +54,14 @@ def piece(reading: Reading, node: Node) -> Term:
     else:
         term = opaque(Node("piece", "", (base, below)))
     return raised(reading, term, others, node)
+
+
+def _is_size(node: Node) -> bool:
+    return node.kind in ("name", "number", "sum") or any(each.text == "*" for each in node.parts)
+
+
+def _has_capitals(reading: Reading) -> bool:
+    return reading.habits.has_matrices or any(each[:1].isupper() for each in reading.habits.bare - {"I"})
 
 
 def named(reading: Reading, node: Node) -> Term:
