@@ -52,7 +52,7 @@ _OF_DOCUMENT = {
 }
 _OF_SECTION = {
     "independent": r"ind[eé]p[ea]nd\w+ i\.?i\.?d random_sample échantillon",
-    "binary": r"bernoulli binary binaire indicat\w+ dummy 0_or_1 0_ou_1",
+    "binary": r"bernoulli coins? binary binaire indicat\w+ dummy 0_or_1 0_ou_1",
     "quiz": r"""true_or_false vrai_ou_faux which_of_the_following qcm multiple[-\s]choice laquelle_des lesquelles
         parmi_les_\w+_suivant\w+""",
     "identical": r"i\.?i\.?d identically identiquement même_loi same_distribution random_sample échantillon",

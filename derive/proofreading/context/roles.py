@@ -30,6 +30,8 @@ def role_of(chain: Chain, terms: Terms, place: int, cues: frozenset[str]) -> Rol
     if sign not in EQUALITIES:
         return "condition" if "supposes" in cues or sign == "!=" else "given"
     if left and is_name(left) and (opens or is_name(terms[0] or left)):
+        if opens and "implied" in cues and "sim" not in chain.signs:
+            return "claim"
         return "given" if right and is_numeric(right) else "definition"
     if right and is_name(right) and opens and not (left and left.kind == "derivative"):
         return "definition" if left and not is_quantity(left) and not is_numeric(left) else "given"

@@ -23,6 +23,7 @@ _RELATION = re.compile(
 _VALUE_OF_CONSTANT = re.compile(r"3|2|\\sum|\\lim")
 _CANCELLED = re.compile(r"\\[bx]?cancel\{[^{}]*\}\s*[_^]")  # with what is left of it
 _NAMED_MAP = re.compile(r"\s*(?:\\begin\{\w+\*?\}\s*)?(?P<name>\\?[A-Za-z]+(?:_\w)?)\s*(?::(?!=)|\\colon)")
+_ENERGY = re.compile(r"E(?:_\w|_\{[^{}]*\})?\s*(?:\\left)?\([^|()]*\)$")
 _LABEL = re.compile(r"\\label\s*\{([^{}]+)\}")
 _CITED = re.compile(r"\\(?:eq|c|C|auto)?ref\s*\{([^{}]+)\}")
 _CONDITIONS = ("if", "for", "else")
@@ -146,6 +147,7 @@ class Statements:
         for place, chain in enumerate(_with_maps_defined(chains, text)):
             if chain.sides[0].text in (r"\pi", "e") and not _VALUE_OF_CONSTANT.match(chain.sides[1].text):
                 self._prose.said.add(chain.sides[0].text.lstrip("\\"))  # it is used as any other letter
+            self._prose.said |= {"E"} if _defines_energy(chain) else set()
             self._add(chain, formula, own | _of_layout(chain, chains[place + 1 :], is_first=not place))
         self._last = chains[-1].sides[-1] if chains else None
 
@@ -185,6 +187,18 @@ class Statements:
                 cited,
             )
         )
+
+
+def _defines_energy(chain: Chain) -> bool:
+    """In E(w) = Σ (t − wx)², E is no mean: its argument is still there on the right."""
+    left, right = (each.node for each in chain.sides[:2])
+    if not (left and right and chain.signs[0] in ("=", ":=") and _ENERGY.match(chain.sides[0].text)):
+        return False
+    arguments, used = ({each.word for each in side.walk()} - {""} for side in (left.parts[-1], right))
+    is_explicit = used.isdisjoint(("E", "bb E", "P", "p", "Var", r"\int")) and right.end - right.start > 12
+    are_parameters = all(each.islower() or each == "bold W" for each in arguments)
+    is_plain = left.parts[-1].base.parts and left.parts[-1].base.parts[0].kind in ("name", "list")
+    return bool(is_explicit and are_parameters and is_plain and arguments & used)
 
 
 def _with_maps_defined(chains: list[Chain], text: str) -> Iterator[Chain]:

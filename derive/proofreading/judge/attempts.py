@@ -60,6 +60,7 @@ def _is_worth_trying(meanings: Meanings, side: Side, link: Link) -> bool:
     if link.role == "claim" or link.sign in ORDERS:
         return link.role == "claim"
     is_new = "supposes" in task.cues or ("defines" in task.cues and not task.cues & {"display", "concludes"})
+    is_new &= task.cues.isdisjoint(("row", "implied"))
     may_be_known = task.facts or left.text.startswith((";", "|"))  # as a named density is
     return not is_name(left) or (bool(may_be_known) and not is_new)
 

@@ -20,9 +20,11 @@ _WORKED_OUT = "the left side can be worked out, and is not the right side"
 _POLYNOMIAL = ("symbol", "index", "number", "add", "multiply", "negate", "power")
 
 
-def reason(trial: Trial, task: Task, link: Link) -> str:
-    """Why the trial leaves nothing open, or nothing if it does."""
+def reason(trial: Trial, task: Task, link: Link, is_deduced: bool) -> str:
+    """Why the trial leaves nothing open, or nothing if it does. `is_deduced`: from the equation before it."""
     comparison = trial.comparison
+    if is_deduced and _rearranges(trial) and _is_explicit(trial, link):
+        return "it does not follow from the equation before it"
     if link.role == "condition" or trial.lone_letters:
         return ""
     if link.role == "claim" and link.sign == "=" and not trial.rules and _has_form_of_bayes(*trial.sides):
@@ -57,6 +59,16 @@ def _is_endless(comparison: Comparison) -> bool:
     return setting.has("infinity") or any(
         each.kind == "integral" or len(each.parts) < 4 for each in setting.binders
     )
+
+
+def _rearranges(trial: Trial) -> bool:
+    """Whether it has just the letters of the equation before it, so that no other equation had a part in it."""
+    premise, setting = trial.premise, trial.comparison.setting
+    if not premise or trial.rules != [premise] or premise.fact.kind != "equation" or setting.has_matrices:
+        return False
+    before, own = (left.letters | right.letters for left, right in (trial.comparison.premise, trial.sides))
+    is_bare = all(each.name for each in trial.sides)
+    return "previous" in premise.fact.marks and before == own and not is_bare and setting.kinds <= ALGEBRA
 
 
 def _gives_optimum(trial: Trial, task: Task) -> bool:
@@ -133,7 +145,7 @@ def _of_functions(trial: Trial, task: Task, link: Link) -> str:
         is_rearranged or _is_expansion(left, right) or _is_spread(left, right)
     )
     return "the two sides are different functions of the same letters" * (
-        is_algebra and not _has_unsaid_sum(comparison)
+        is_algebra and not _has_unsaid_sum(comparison) and not _holds_for_labels(comparison)
     )
 
 
@@ -181,6 +193,17 @@ def _has_unsaid_sum(comparison: Comparison) -> bool:
         for each in values
     )
     return any(each.result.state in ("holds", "unsure") for each in related)
+
+
+def _holds_for_labels(comparison: Comparison) -> bool:
+    """Whether it holds if a letter is 0 or 1, or is a sign, in a section that speaks of such letters."""
+
+    def holds(letter: Term, value: Term) -> bool:
+        sides = (substituted(each, {letter: value}) for each in (comparison.left, comparison.right))
+        return comparison.of(*sides).result.state != "fails"
+
+    letters = unknowns((comparison.left, comparison.right))[:6] if "binary" in comparison.said else []
+    return any(holds(each, ONE) and (holds(each, ZERO) or holds(each, negate(ONE))) for each in letters)
 
 
 def _has_form_of_bayes(left: Term, right: Term) -> bool:

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from derive.proofreading.context import Fact, Task
 from derive.proofreading.judge import laws
 from derive.proofreading.judge.rewriting import Rule
-from derive.proofreading.terms import Side, Term
-from derive.proofreading.terms.term import ONE, divide, indexed, symbol
+from derive.proofreading.terms import Side, Term, means_of
+from derive.proofreading.terms.term import ONE, add, divide, indexed, multiply, negate, symbol
 from derive.proofreading.worlds import Declared, Range, is_capital
 from derive.reading.syntax import Node
 
@@ -106,6 +106,7 @@ def conventions(left: Term, right: Term, rules: Sequence[Rule]) -> list[Rule]:
     if not any("bold " in each.text or each.kind == "transpose" for each in terms):
         spelt = dict.fromkeys([*laws.spelt_out(left, right), *laws.spelt_out(right, left)])
         found += [Rule(*each, _CONVENTION, -1) for each in spelt]
+    found += [Rule(*each, _CONVENTION, -1) for each in _by_moments(terms, rules)]
     for mean in dict.fromkeys(each for each in terms if each.name.startswith("bar ") and len(each.parts) < 3):
         name = mean.name.removeprefix("bar ")
         sums = (
@@ -123,3 +124,11 @@ def conventions(left: Term, right: Term, rules: Sequence[Rule]) -> list[Rule]:
             total = Term("sum", "", (own.parts[0], indexed(symbol(name), own.parts[:1]), *limits))
             found.append(Rule(mean, divide(total, limits[1]), _CONVENTION, -1))
     return found
+
+
+def _by_moments(terms: Sequence[Term], rules: Sequence[Rule]) -> Iterator[tuple[Term, Term]]:
+    """A covariance in terms of means, where the document has given those."""
+    known = {each.left for each in rules if "near" in each.fact.marks}
+    for term in dict.fromkeys(terms):
+        if term not in known and (means := means_of(term)) and {*means} <= known:
+            yield term, add([means[0], negate(multiply(means[1:]))])

@@ -13,6 +13,7 @@ from derive.proofreading.terms.term import (
     BINDERS,
     ONE,
     TWO,
+    ZERO,
     Term,
     add,
     apply,
@@ -129,8 +130,9 @@ def _open_places(term: Term) -> Sequence[int]:
 def signs(term: Term, parent: Term | None, stock: Stock) -> Iterator[Change]:
     above = parent.kind if parent else ""
     is_event = term.kind in ("all", "any", "not", "takes") or (above == "takes" and term.kind == "index")
-    is_repeated = above in ("multiply", "negate", "divide", "transpose", "derivative", *BINDERS)
-    if (term.kind == "negate" or not is_repeated) and not is_event and term.text != "0":
+    is_repeated = above in ("multiply", "negate", "divide", "transpose", "derivative", "sum", "integral")
+    is_inverse = above == "power" and term is negate(ONE)
+    if (term.kind == "negate" or not is_repeated) and not (is_event or is_inverse or term is ZERO):
         yield "sign", negate(term)
 
 
@@ -155,12 +157,9 @@ def strong(term: Term, parent: Term | None, stock: Stock) -> Iterator[Change]:
     is_operand = parent is None or parent.kind not in ("power", "probability", "all", "takes")
     if is_operand and term.kind in (*_NAMES, "add", "call", "moment") and parent:
         yield "exponent", power(term, TWO)
-    if (
-        term.kind in ("multiply", "add")
-        and parent
-        and parent.kind == "multiply"
-        and "transpose" in term.kinds
-    ):
+    is_factor = parent is not None and parent.kind == "multiply"
+    # Not a lone matrix: that its inverse is its transpose is just what the prose says of an orthogonal one.
+    if is_factor and term.kind in ("multiply", "add") and "transpose" in term.kinds:
         yield "inverse", power(term, negate(ONE))
     if term.kind in ("call", "probability") and not (parent and parent.text == "log"):
         yield "logarithm", apply("log", term)
@@ -182,7 +181,8 @@ def _of_number(term: Term, parent: Term | None, stock: Stock) -> Iterator[Change
     )
     if term.text != "0" or is_limit:
         others = [number(each) for each in near if each > 0 or (is_limit and each == 0)]
-        yield from ((kind, each) for each in dict.fromkeys([*others, *stock.numbers]))
+        others = list(dict.fromkeys([*others, *stock.numbers]))
+        yield from ((kind, each) for each in others if kind != "exponent" or each is not ONE)
 
 
 def _of_power(term: Term, parent: Term | None, stock: Stock) -> Iterator[Change]:

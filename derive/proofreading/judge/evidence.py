@@ -73,7 +73,9 @@ def refuted(trial: Trial, sides: Sequence[Side], reason: str, mend: Mend | None)
         is_figure(trial.sides[1]) and not comparison.setting.letters and comparison.sign in ("=", "approx")
     )
     if mend:
-        outcome.slip, outcome.hint = KINDS[mend.edit.kind][1], _hint(mend, list(sides), pen)
+        may_be_right = "theorem" in trial.marks and trial.restates  # the slip may be in the theorem
+        outcome.slip = KINDS[mend.edit.kind][1]
+        outcome.hint = None if may_be_right else _hint(mend, list(sides), pen)
     elif is_result and trial.sides[0].kind != "number" and re.fullmatch(r"-?[\d.]+", values[0]):
         is_exact = float(values[0]) == round(point.number(comparison.left), 12)
         outcome.hint = writing.relation(sides[0].text, "=" if is_exact else "approx", values[0])
@@ -118,15 +120,17 @@ def undecided(meanings: Meanings, sides: Sequence[Side], sign: str, attempt: Att
 
 
 def _unexplained(meanings: Meanings, sides: Sequence[Side]) -> str:
-    """What only one side has, and no fact is about."""
+    """What only one side has, even with the definitions written out, and no fact nearby is about."""
     terms, readings = zip(*map(meanings.read, sides), strict=True)
-    pen, defined = Pen(sides, readings), {each.left.name or each.left for each in meanings.rules()}
+    rules = [each for each in meanings.rules() if "near" in each.fact.marks or each.left.kind != "moment"]
+    pen, defined = Pen(sides, readings), {each.left.name or each.left for each in rules}
     for side, other in (terms, terms[::-1]):
         variables = {each.parts[0].name for each in side.walk() if each.kind == "derivative"}
+        shared = other.letters.union(variables, *(each.right.letters for each in rules))
         for term in (
             each for each in side.walk() if each.kind in _DECLARABLE and each.letters <= side.letters
         ):
-            is_lone = term.name not in other.letters | variables if term.name else term not in other.walk()
+            is_lone = term.name not in shared if term.name else term not in other.walk()
             if is_lone and (term.name or term) not in defined and 0 < len(pen.written(term)) < LONGEST_NAME:
                 return tidy(pen.written(term))
     return ""

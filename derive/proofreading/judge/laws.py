@@ -15,11 +15,11 @@ _NAMED = re.compile(r"(?:cal )?N|Gamma|[A-Za-z-]{3,}")
 
 def spelt_out(side: Term, other: Term) -> Iterator[tuple[Term, Term]]:
     """N(x; μ, σ²) and its formula, if the other side of the step may spell it out."""
-    if not any(
+    is_raised = any(
         each.text == "exp" or (each.kind == "power" and each.parts[1].letters) for each in other.walk()
-    ):
-        return
-    for call in side.walk():
+    )
+    logged = [each.parts[0] for each in side.walk() if each.text == "log" and each.kind == "apply"]
+    for call in side.walk() if is_raised else logged:
         is_density = call.kind == "call" and (call.text.startswith((";", "|")) or call.name.startswith("d"))
         if (
             is_density

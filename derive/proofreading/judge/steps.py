@@ -24,6 +24,7 @@ from derive.proofreading.worlds import Exhausted
 _LOG = logging.getLogger(__name__)
 _MENDED = "one edit mends it"
 _STEP = Link("=", "claim", is_opening=False)
+_OPENING = Link("=", "claim", is_opening=True)
 
 
 def judge(task: Task) -> list[Outcome]:
@@ -135,13 +136,15 @@ class _Chain:
         closed, mend, evidence_of_mend = None, None, 0
         attempt.renew()
         with suppress(Exhausted):
-            reasons = ((each, closure.reason(each, self.task, self.task.links[place])) for each in failing)
+            link = self.task.links[place]
+            is_deduced = link.is_opening and any(each.premise for each in failing) and self._is_deduced()
+            reasons = ((each, closure.reason(each, self.task, link, is_deduced)) for each in failing)
             closed = next((each for each in reasons if each[1]), None)
             mend, evidence_of_mend = self._best_mend(failing, place, closed is not None)
         attempt.renew()
         with suppress(Exhausted):
             if mend and (evidence_of_mend >= ENOUGH or closed):
-                trial, reason = mend.trial, closed[1] if closed else _MENDED
+                trial, reason = mend.trial, closed[1] if closed else _why_mended(mend)
             elif closed and attempt.is_complete:
                 trial, reason = closed
             elif self._is_convicted(attempt, place):
@@ -154,6 +157,21 @@ class _Chain:
             if all(each.comparison.fails_everywhere() for each in [trial, *failing[:3]]):
                 return self._refuted(trial, place, reason, mend if evidence_of_mend or closed else None)
         return None
+
+    def _is_deduced(self) -> bool:
+        """Whether an arrow leads to it, or it goes on with rows of which the last followed from the one before."""
+        task = self.task
+        previous, earlier = (
+            next((each for each in task.facts if mark in each.marks and each.sign == "="), None)
+            for mark in ("previous", "earlier")
+        )
+        if "implied" in task.cues or not (previous and earlier and "follows" in task.cues):
+            return "implied" in task.cues
+        if all(is_figure(self.meanings.term(each.right)) for each in (previous, earlier)):
+            return False  # a system may repeat an equation
+        before = replace(task, sides=(previous.left, previous.right), links=(_OPENING,), facts=(earlier,))
+        attempt = _Chain(before).attempt(0)
+        return bool(attempt and attempt.holding and attempt.holding.premise)
 
     def _best_mend(self, failing: list[Trial], place: int, is_closed: bool) -> tuple[Mend | None, int]:
         """With its weight, which is the greater if it mends the next link too."""
@@ -217,11 +235,16 @@ class _Chain:
         ends = _Chain(
             replace(task, sides=sides, links=task.links[:1], facts=facts, cues=frozenset(("proof",)))
         )
-        attempt, last = ends.attempt(0), self.attempt(len(task.links) - 1)
+        attempt = ends.attempt(0)
         if not attempt or attempt.holding or not (alarm := ends._alarm(attempt, 0)):
             return None
-        hint = None if last and last.holding else alarm.hint  # the slip may be in the theorem
-        return replace(alarm, reason="the proof ends one edit from what the theorem states", hint=hint)
+        return replace(alarm, reason="the proof ends one edit from what the theorem states")
+
+
+def _why_mended(mend: Mend) -> str:
+    """Of two statements that disagree, the earlier may be the wrong one."""
+    is_restated = mend.link.is_opening and not mend.trial.premise and mend.trial.restates
+    return "it is one edit from what was stated before" if is_restated else _MENDED
 
 
 def _is_copy(mend: Mend) -> bool:

@@ -65,7 +65,7 @@ class Trials:
             return not self._is_being_proved(rule) or (self.link.is_opening and rule.left is left)
 
         rules = list(filter(is_usable, self.meanings.rules(flipped)))
-        return rules + declarations.conventions(left, right, rules)
+        return declarations.conventions(left, right, rules) + rules
 
     def _is_being_proved(self, rule: Rule) -> bool:
         return "result" in rule.fact.marks and "proof" in self.meanings.task.cues
@@ -126,7 +126,9 @@ class Trials:
         return ["shifted"] * (self.link.sign == "=" and has_constant)
 
     def _premises(self, sides: Pair, flipped: Flipped) -> Iterator[Rule]:
-        for rule in self.meanings.rules(flipped) if self.link.sign == "=" and len(flipped) < 2 else ():
+        explains = self.link.role == "definition" and "explains" in self.meanings.task.cues
+        may_follow = self.link.sign == "=" and len(flipped) < 2 and not explains
+        for rule in self.meanings.rules(flipped) if may_follow else ():
             is_recent = not rule.fact.marks.isdisjoint(("previous", "earlier", "cited"))
             is_stated = rule.fact.kind == "equation" and (is_recent or "given" in rule.fact.marks)
             if self._is_being_proved(rule) or (rule.left.name and "derivative" in sides[0].kinds):

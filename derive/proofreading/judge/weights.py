@@ -45,9 +45,14 @@ def _of_restatement(mend: Mend) -> int:
         return mend.edit.weight + (mend.edit.kind == "letter" and mend.edit.old is mend.written)
     # Two cases of one thing are often written alike but for a sign or a factor.
     is_rewritten = _skeleton(left) != _skeleton(right) and right.size > 5
-    return mend.edit.weight * bool(
-        is_rewritten and mend.trial.is_near and cues & {"concludes", "follows", "chain"}
-    )
+    is_concluded = cues & {"concludes", "follows", "chain"} or _has_little_in_common(left, right)
+    return mend.edit.weight * bool(is_rewritten and mend.trial.is_near and is_concluded)
+
+
+def _has_little_in_common(left: Term, right: Term) -> bool:
+    """Two long formulas that agree in value, though in few of their parts, do not do so by chance."""
+    first, second = ({each.spelling for each in side.walk() if each.size > 3} for side in (left, right))
+    return min(left.size, right.size) > SMALL and len(first & second) < min(len(first), len(second)) / 2
 
 
 def _skeleton(term: Term) -> str:
@@ -69,12 +74,19 @@ def _copies_the_other_side(mend: Mend) -> bool:
 def _copies_a_short_definition(mend: Mend) -> bool:
     """After E[X] = p, that E[X²] = p too is news."""
     left, right = mend.sides
-    return (
-        mend.link.is_opening
-        and is_name(mend.other)
-        and right.size < SMALL
-        and left.spelling == right.spelling
-    )
+    is_short = right.size < SMALL and left.spelling == right.spelling
+    is_told = mend.link.role == "given" and mend.edit.side.size < SMALL and not mend.trial.premise
+    return mend.link.is_opening and is_name(mend.other) and (is_short or is_told)
+
+
+def _leaves_a_sum_idle(mend: Mend) -> bool:
+    """Then the slip is likelier on the other side."""
+
+    def idle(side: Term) -> int:
+        sums = (each for each in side.walk() if each.kind in ("sum", "product"))
+        return sum(each.parts[0].text not in each.parts[1].letters for each in sums)
+
+    return idle(mend.edit.side) > idle(mend.written)
 
 
 def _rescales_what_may_be_rescaled(mend: Mend) -> bool:
@@ -172,6 +184,7 @@ _NO_EVIDENCE: list[Callable[[Mend], bool]] = [
     _rescales_what_may_be_rescaled,
     _changes_what_is_not_exact,
     _makes_two_terms_cancel,
+    _leaves_a_sum_idle,
     _reaches_a_number,
     _changes_a_definition,
     _changes_a_condition,

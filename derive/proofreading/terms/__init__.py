@@ -11,6 +11,7 @@ from derive.proofreading.terms.names import (
     key_of,
     keys_in,
     keys_of,
+    means_of,
     objective,
 )
 from derive.proofreading.terms.reading import Choice, Habits, Reading
@@ -31,6 +32,7 @@ __all__ = [
     "key_of",
     "keys_in",
     "keys_of",
+    "means_of",
     "objective",
     "partners",
     "reading_of",

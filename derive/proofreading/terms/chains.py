@@ -249,8 +249,9 @@ def _starts_afresh(row: list[list[Token]], before: int, place: int) -> bool:
 def _chain(clause: _Clause, text: str) -> Chain:
     groups: list[list[Token]] = [[]]
     signs: list[Token] = []
-    for item in clause.items:
-        if item[0].kind != "RELATION":
+    condition = _condition_of_law(clause)
+    for place, item in enumerate(clause.items):
+        if item[0].kind != "RELATION" or place in condition:
             groups[-1] += item
         elif signs and [each.text for each in groups[-1]] == [r"\dots"]:  # steps that are left out
             groups[-1], signs[-1] = [], item[0] if item[0].text != "=" else signs[-1]
@@ -261,6 +262,17 @@ def _chain(clause: _Clause, text: str) -> Chain:
     sides = tuple(_side(group, text, start) for group, start in zip(groups, starts, strict=True))
     places = tuple(each.start for each in signs)
     return Chain(sides, tuple(each.text for each in signs), places, clause.lead, tuple(clause.remarks))
+
+
+def _condition_of_law(clause: _Clause) -> range:
+    """The places of the X = x in Y | X = x ∼ …, whose sign is not one of the chain's."""
+    heads = [item[0] for item in clause.items]
+    first = next(place for place, each in enumerate(heads) if each.kind == "RELATION")
+    bars = [each for each in heads[:first] if each.text == "|"]
+    law = next(
+        (place for place, each in enumerate(heads) if (each.kind, each.text) == ("RELATION", "sim")), 0
+    )
+    return range(law * (len(bars) == 1))
 
 
 def _side(tokens: list[Token], text: str, start: int) -> Side:

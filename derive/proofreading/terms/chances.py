@@ -29,6 +29,8 @@ def call(reading: Reading, head: Node, inside: Node) -> Term | None:
     main, condition = _halves(inside)
     operands = main.operands("list")
     is_one = len(operands) == 1
+    if name == "E" and "E" in reading.habits.said and reading.chooses("energy", first=True):
+        return None
     if name in MEANS and is_one:
         return mean(reading, inside, below)
     if name == "V" and not (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from derive.proofreading.terms.term import Term
+from derive.proofreading.terms.term import TWO, Term, multiply, power
 
 _QUANTITIES = ("probability", "moment", "derivative", "opaque")
 
@@ -68,4 +68,15 @@ def keys_of(term: Term) -> list[str]:
 
 def keys_in(term: Term) -> list[str]:
     terms = (each for each in term.walk() if each.kind not in ("number", "constant"))
-    return list(dict.fromkeys(key for each in terms for key in keys_of(each)))
+    return list(
+        dict.fromkeys(key for each in terms for own in (each, *means_of(each)) for key in keys_of(own))
+    )
+
+
+def means_of(term: Term) -> list[Term]:
+    """Those that make up a covariance: of the product, and of each factor."""
+    if (term.kind, term.text) != ("moment", "covariance"):
+        return []
+    *law, first, second = term.parts
+    both = power(first, TWO) if first is second else multiply([first, second])
+    return [Term("moment", "mean", (*law, each)) for each in (both, first, second)]
