@@ -17,7 +17,7 @@ settings.load_profile("seeded")
 def internal_errors():
     """Fails a test in which the checker crashed. Users get `unchecked` then, which many tests would accept."""
     records = SimpleQueue()
-    handler, logger = QueueHandler(records), logging.getLogger("derive.checking.claims")
+    handler, logger = QueueHandler(records), logging.getLogger("derive")
     logger.setLevel(logging.DEBUG)
     logger.addHandler(handler)
     yield records
@@ -26,6 +26,14 @@ def internal_errors():
         pytest.fail(
             f"{records.qsize()} internal error(s), first: {records.get().getMessage()}", pytrace=False
         )
+
+
+@pytest.fixture(autouse=True)
+def cache_folder(tmp_path_factory, monkeypatch):
+    """No test sees the verdicts of another, or of the user."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
+    return folder
 
 
 @pytest.fixture

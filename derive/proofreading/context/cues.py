@@ -17,6 +17,7 @@ _OF_SENTENCE = {
         new another other alternative\w* similarly likewise conversely whereas while variant modif\w* replac\w*
         add\w* soit soient pos(?:e|ons|ant) not(?:e|ons|ant) défini\w* appel\w* considér\w* considère pren\w*
         chois\w* désormais nouve\w* autre même ajout\w* plutôt regulari\w* régularis\w* penali\w* pénalis\w*""",
+    "lets": r"let(?!.s|_us) (?:re)?define soit soient posons (?:re)?définissons",
     "concludes": r"""so thus hence therefore then gives? giving get gets obtain\w* yields? yielding becomes?
         simplif\w* reduces? rewrit\w* written find follows expand\w* substitut\w* equivalent\w* rearrang\w*
         finally dividing multiplying plugging donc ainsi alors d.où obtient obtenons devient donne trouve

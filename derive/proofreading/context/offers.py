@@ -111,6 +111,7 @@ def _entries(statement: Statement, terms: list[Term | None]) -> Iterator[Entry]:
             statement.number,
             statement.sentence,
             is_passing and fact.kind in ("value", "range"),
+            fact.kind == "definition" and not first and ("lets" in cues or statement.chain.signs[0] == ":="),
         )
 
 

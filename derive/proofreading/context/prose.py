@@ -10,9 +10,9 @@ from derive.proofreading.source import Heading, Maths
 
 _PRIMES = re.compile(r"[A-Z]\}*(?:'|\^\{?\\prime\}?)\s*(?:\\\w+\{?\s*)?[A-Z]")  # X'X
 _ONE_MINUS_PI = re.compile(r"1\s*-\s*\\pi\s*[)}]")
-_INDEPENDENT = re.compile(r"(?<!\\not)\\perp|iid|i\.i\.d")
+_INDEPENDENT = re.compile(r"(?<!\\not)\\perp|iid|i\.i\.d|(?<!not )ind[eé]pend")
 _FULL_STOP = re.compile(r"\.[\s}]*(\\end\{\w+\*?\}\s*)*$")
-_NEW = {"defines", "supposes"}
+_NEW = {"defines", "lets", "supposes"}
 
 
 @dataclass

@@ -69,7 +69,8 @@ def _of_inequality(chain: Chain, terms: Terms, place: int, cues: frozenset[str])
         each and (is_name(each) or is_quantity(each) or is_numeric(each)) for each in pair
     ):
         return "claim"
-    if cues & {"solves", "supposes", "defines"} and "=" not in chain.signs:
+    is_supposed = cues & {"solves", "supposes"} or ("defines" in cues and not is_bound)
+    if is_supposed and "=" not in chain.signs:
         return "condition"
     return (
         "given"

@@ -33,6 +33,7 @@ class Entry:
     number: int  # of its statement
     sentence: int
     is_passing: bool  # whether it is only supposed for that sentence
+    is_fresh: bool  # whether it says "let", and so replaces what its left side was before
 
     def marked(self, *marks: str) -> Entry:
         return _marked(self, marks)
@@ -85,6 +86,7 @@ class Table:
         for entry in (*explaining, *self._givens.get(key, ()), *earlier, *others):
             alike = kept[entry.fact.kind, "".join(entry.fact.left.text.split())]
             is_new = all(each.fact.right.node != entry.fact.right.node for each in alike)
+            is_new &= not any(_replaces(each, entry) or _replaces(entry, each) for each in alike)
             if is_new and len(alike) < (
                 most if entry.fact.kind == "definition" else 1 + (entry.fact.kind == "range")
             ):
@@ -105,3 +107,7 @@ class Table:
         return entry.marked(
             "near", *["recent"] * is_recent, *["sentence"] * (is_recent and entry.sentence == self.sentence)
         )
+
+
+def _replaces(later: Entry, earlier: Entry) -> bool:
+    return later.is_fresh and later.number > earlier.number

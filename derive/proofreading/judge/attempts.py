@@ -13,6 +13,7 @@ from derive.proofreading.judge.meanings import Meanings
 from derive.proofreading.judge.trial import Trial
 from derive.proofreading.judge.trials import Trials
 from derive.proofreading.terms import Side, is_name, is_numeric
+from derive.proofreading.terms.term import ZERO
 from derive.proofreading.worlds import Budget, Exhausted
 
 WORK = 40_000  # evaluations of a node, to confirm a link, and as many again to mend it
@@ -83,6 +84,7 @@ def _state(trial: Trial) -> State:
     ):
         return "undefined"  # a world does not take the limit
     is_guessed = trial.guess or result.supposing == SUPPOSITIONS["chain rule"]
+    is_guessed = is_guessed or (right is ZERO and "derivative" in left.kinds and not trial.is_near)
     if is_guessed and right.kind == "number" and not is_numeric(left):
         return "unsure"  # much is 0 or 1 under some guess
     is_free = not (comparison.settle or result.supposing or setting.declared.ranges or setting.has_matrices)

@@ -109,7 +109,8 @@ def _may_be_meant_otherwise(trial: Trial, task: Task) -> bool:
         for each in trial.rules
     )
     is_stale = has_letters and not task.cues & {"concludes", "display"}
-    return is_running or is_added_rate or is_stale or may_be_in_other_units(first, second, has_unit)
+    is_scaled = (has_unit or comparison.left.kind != "add") and may_be_in_other_units(first, second, has_unit)
+    return is_running or is_added_rate or is_stale or is_scaled
 
 
 def _of_numbers(trial: Trial) -> str:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from derive.proofreading.context import tidy
-from derive.proofreading.judge import exact, writing
+from derive.proofreading.judge import constants, exact, writing
 from derive.proofreading.judge.attempts import Attempt
 from derive.proofreading.judge.comparison import Comparison
 from derive.proofreading.judge.edits import KINDS
@@ -18,11 +18,13 @@ from derive.proofreading.judge.rounding import is_figure
 from derive.proofreading.judge.trial import Trial
 from derive.proofreading.judge.writing import Pen
 from derive.proofreading.terms import Side, reading_of, side_of
+from derive.proofreading.terms.term import BINDERS, Term
 from derive.proofreading.worlds import NO_VALUE, Point
 
 LONGEST_NAME = 60
 _LOOSE = {"propto": "the ratio of the sides is constant", "shifted": "the sides differ by a constant"}
 _DECLARABLE = ("call", "opaque", "symbol", "index", "probability", "moment")
+_UNDEFINABLE = re.compile(r"^d$|dots|\.\.|\\(?:partial|int|sum|prod|begin)")
 
 
 def confirmed(trial: Trial) -> Outcome:
@@ -127,10 +129,19 @@ def _unexplained(meanings: Meanings, sides: Sequence[Side]) -> str:
     for side, other in (terms, terms[::-1]):
         variables = {each.parts[0].name for each in side.walk() if each.kind == "derivative"}
         shared = other.letters.union(variables, *(each.right.letters for each in rules))
-        for term in (
-            each for each in side.walk() if each.kind in _DECLARABLE and each.letters <= side.letters
-        ):
+        for term in (each for each in _quantities(side) if each.letters <= side.letters):
             is_lone = term.name not in shared if term.name else term not in other.walk()
-            if is_lone and (term.name or term) not in defined and 0 < len(pen.written(term)) < LONGEST_NAME:
-                return tidy(pen.written(term))
+            text = tidy(pen.written(term) if term.name else pen.texts.get(term, ""))
+            is_definable = 0 < len(text) < LONGEST_NAME and not _UNDEFINABLE.search(text)
+            if is_lone and is_definable and (term.name or term) not in defined:
+                return text
     return ""
+
+
+def _quantities(term: Term) -> Iterator[Term]:
+    """What a given could define. A subscript, a limit, or a part of what is not understood, is no such thing."""
+    if term.kind in _DECLARABLE and not constants.is_remainder(term):
+        yield term
+    if term.kind not in ("index", "opaque", "probability"):
+        inner = term.parts[1:2] if term.kind in BINDERS else term.parts[term.kind == "call" :]
+        yield from (each for part in inner for each in _quantities(part))

@@ -147,9 +147,10 @@ def test_a_signal_leaves_no_draft():
 @pytest.mark.skipif(os.cpu_count() == 1, reason="one core needs no workers")
 def test_workers_end_with_their_parent():
     program = (
-        "import os, time; from derive.proofreading import findings\n"
+        "import os, time; from derive.proofreading.judge import steps\n"
+        "from derive.proofreading.report import work\n"
         "def judge(task): print(os.getpid(), flush=True); time.sleep(100)\n"
-        "findings.judge = judge; list(findings.judged(range(10)))"
+        "steps.judge = judge; list(work._on_all_cores(range(100), may_spawn=False))"
     )
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as parent:
         parent.stdout.readline()
@@ -203,7 +204,7 @@ def test_outputs_that_cannot_take_the_result():
 def test_the_plugin_is_idle_and_leaves_a_users_derive_alone(is_asked):
     Path("derive.py").write_text("MINE = 1")
     Path("test_mine.py").write_text(
-        f"import sys, derive\ndef test(): assert derive.MINE and ('sympy' in sys.modules) == {is_asked}"
+        f"import sys, derive\ndef test(): assert derive.MINE and ('lark' in sys.modules) == {is_asked}"
     )
     command = [sys.executable, "-m", "pytest", "-p", "pytest_derive", *["--derive-docs"] * is_asked]
     result = subprocess.run(
