@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 from contextlib import suppress
 from dataclasses import replace
@@ -28,6 +29,10 @@ _OPENING = Link("=", "claim", is_opening=True)
 
 
 def judge(task: Task) -> list[Outcome]:
+    thresholds = gc.get_threshold()
+    gc.set_threshold(
+        100_000
+    )  # a world is many small objects that die together, and is not worth scanning before
     try:
         with numpy.errstate(all="ignore"):
             return _Chain(task).outcomes()
@@ -36,6 +41,8 @@ def judge(task: Task) -> list[Outcome]:
     except Exception as error:  # a fault of ours, which must not cost the author the other findings
         _LOG.debug("the proofreader failed", exc_info=True)
         failure = unchecked("it could not be worked with ({})", f"{type(error).__name__}: {str(error)[:200]}")
+    finally:
+        gc.set_threshold(*thresholds)
     return [failure] * len(task.links)
 
 

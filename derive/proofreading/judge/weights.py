@@ -148,6 +148,13 @@ def _makes_an_unknown_known(mend: Mend) -> bool:
     return bool(mend.trial.rules) and counts[1] < counts[0]
 
 
+def _ignores_a_known_mean(mend: Mend) -> bool:
+    """E[X] = 0 is put in where it is written, but no world knows of it inside E[XY]."""
+    known = (each.left for each in mend.trial.rules if each.left.kind == "moment" and is_numeric(each.right))
+    remaining = mend.trial.comparison.setting.moments
+    return any(mean.letters & each.letters for mean in known for each in remaining)
+
+
 def _squares_what_may_be_its_square(mend: Mend) -> bool:
     edit = mend.edit
     may_be_binary = "binary" in mend.task.said and (edit.old.name or edit.new.name)
@@ -193,6 +200,7 @@ _WEAK: list[Callable[[Mend], bool]] = [
     _rests_on_another_section,
     _rests_on_values,
     _makes_an_unknown_known,
+    _ignores_a_known_mean,
     _squares_what_may_be_its_square,
     _moves_the_reach_of_an_operator,
     _swaps_what_may_be_a_number,

@@ -126,9 +126,10 @@ def test_the_french_catalogue_has_every_reason_and_no_other():
         "the proofreader failed"  # only logged
     ]
     assert {each for each in french if each.count("{}") != french[each].count("{}")} == set()
-    assert {each for each in french if not each.startswith(("something is", "logarithms"))} <= set().union(
-        *written.values()
-    )
+    unused = french.keys() - set().union(*written.values())
+    assert all(
+        each.startswith(("something is", "logarithms")) for each in unused
+    )  # the parser's, or composed
 
 
 def test_pytest_collects_documents(tmp_path):
