@@ -68,6 +68,8 @@ def _slacks(point: Point, left: Term, right: Term, is_approximate: bool) -> tupl
     everything: Value = 0.0
     for side, other in ((right, left), (left, right)):
         for figure in _rounded(side, is_approximate)[:MOST_DECIMALS]:
+            if figure in other.walk() and point.world.setting.letters:
+                continue  # it is only copied
             moved = substituted(side, {figure: number(Decimal(figure.text) + _half_unit(figure))})
             change = numpy.ravel(numpy.abs(point.value(moved) - point.value(side)))
             is_new = side is right and (is_figure(side) or figure not in other.walk())

@@ -42,6 +42,7 @@ class Habits:
         cls, nodes: Iterable[Node], functions: Iterable[str] = (), said: frozenset[str] = frozenset()
     ) -> Habits:
         bare, called, variables, names = set[str](), set[str](), list[Node](), set[str]()
+        has_matrices = False
         for root in nodes:
             heads = set()
             for node in root.walk():
@@ -54,7 +55,8 @@ class Habits:
                     bare.add(name_of(node))
                 heads |= {id(node.parts[0])} if node.kind == "accent" else set()
                 names.add(node.text)
-        has_matrices = any(each in (r"\top", "det", "tr") or each.startswith("bold ") for each in names)
+                has_matrices = has_matrices or _adds_identity(node)
+        has_matrices |= any(each in (r"\top", "det", "tr") or each.startswith("bold ") for each in names)
         return cls(
             frozenset(bare - {*functions}),
             frozenset(called - bare | {*functions}),
@@ -64,6 +66,13 @@ class Habits:
             has_matrices,
             said,
         )
+
+
+def _adds_identity(node: Node) -> bool:
+    """As in I − ηA."""
+    if node.kind != "sum" or all(each != Node("name", "I") for each in node.parts):
+        return False
+    return any(each.word.isupper() and each.word != "I" for each in node.walk())
 
 
 @dataclass
