@@ -14,13 +14,14 @@ def _compiled(words: str) -> re.Pattern[str]:
 _OF_SENTENCE = {
     "supposes": "if when whenever unless at case cases si lorsque lorsqu quand cas",
     "defines": r"""let defin\w* redefin\w* denot\w* call\w* consider suppos\w* assum\w* take taking choose instead
-        new another other alternative\w* similarly likewise conversely whereas while variant modif\w* replac\w*
-        add\w* soit soient pos(?:e|ons|ant) not(?:e|ons|ant) défini\w* appel\w* considér\w* considère pren\w*
-        chois\w* désormais nouve\w* autre même ajout\w* plutôt regulari\w* régularis\w* penali\w* pénalis\w*""",
+        new another other alternative\w* similarly likewise conversely whereas while alors_que tandis_que
+        variant modif\w* replac\w* add\w* soit soient pos(?:e|ons|ant) not(?:e|ons|ant) défini\w* appel\w*
+        considér\w* considère pren\w* chois\w* désormais nouve\w* autre même ajout\w* plutôt
+        regulari\w* régularis\w* penali\w* pénalis\w*""",
     "lets": r"let(?!.s|_us) (?:re)?define soit soient posons (?:re)?définissons",
     "concludes": r"""so thus hence therefore then gives? giving get gets obtain\w* yields? yielding becomes?
         simplif\w* reduces? rewrit\w* written find follows expand\w* substitut\w* equivalent\w* rearrang\w*
-        finally dividing multiplying plugging donc ainsi alors d.où obtient obtenons devient donne trouve
+        finally dividing multiplying plugging donc ainsi alors(?!_que) d.où obtient obtenons devient donne trouve
         réécri\w* s.écrit déduit remplaçant développ\w* encore vaut finalement""",
     "solves": r"""solv\w* conditions? constraints? satisf\w* such_that subject_to s\.t vanish\w* zero stationar\w*
         boundary requir\w* want hypothes\w* whether résou\w* résol\w* contraintes? tel(?:le)?s?_que annul\w* zéro

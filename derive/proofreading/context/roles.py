@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from derive.proofreading.context.tasks import Fact, Kind, Role
@@ -10,6 +11,7 @@ from derive.proofreading.terms import Chain, Side, Term, is_name, is_numeric, is
 EQUALITIES = ("=", "approx", "propto")
 INEQUALITIES = ("<", "<=", ">", ">=")
 _DEFINING = (":=", "=:", "gets")
+_LONG_NAME = re.compile(r"[A-Z][a-z]?[A-Z]|\\Delta")
 Terms = Sequence[Term | None]
 
 
@@ -29,6 +31,8 @@ def role_of(chain: Chain, terms: Terms, place: int, cues: frozenset[str]) -> Rol
         return _of_inequality(chain, terms, place, cues)
     if sign not in EQUALITIES:
         return "condition" if "supposes" in cues or sign == "!=" else "given"
+    if left and right and opens and "implied" not in cues and _is_long_name(chain.sides[place], left, right):
+        return "given" if is_numeric(right) else "definition"
     if left and is_name(left) and (opens or is_name(terms[0] or left)):
         if opens and "implied" in cues and "sim" not in chain.signs:
             return "claim"
@@ -45,6 +49,14 @@ def role_of(chain: Chain, terms: Terms, place: int, cues: frozenset[str]) -> Rol
     ):
         return "condition"
     return _of_opening(left, right, cues) if opens else "claim"
+
+
+def _is_long_name(side: Side, left: Term, right: Term) -> bool:
+    """CV, Δx and Yᴸ read as products and powers, but are new names if the other side lacks one of their letters."""
+    is_run = left.kind == "multiply" and _LONG_NAME.match(side.text)
+    is_marked = left.kind == "power" and left.parts[0].name.isupper()
+    names = {each.name for each in left.parts}
+    return bool(is_run or is_marked) and all(names) and not names <= right.letters
 
 
 def _of_opening(left: Term | None, right: Term | None, cues: frozenset[str]) -> Role:

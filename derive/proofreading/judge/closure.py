@@ -35,7 +35,7 @@ def reason(trial: Trial, task: Task, link: Link, is_deduced: bool) -> str:
         return "the derivative is not 0 there" * _gives_optimum(trial, task)
     if not comparison.setting.letters and _may_be_meant_otherwise(trial, task):
         return ""
-    if link.role != "claim" or (link.is_opening and trial.restates):
+    if link.role != "claim" or trial.restates:
         return _DIFFERENT * _works_out_a_value(trial, task)
     if not comparison.setting.letters:
         return _of_numbers(trial)

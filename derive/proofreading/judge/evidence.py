@@ -142,6 +142,7 @@ def _quantities(term: Term) -> Iterator[Term]:
     """What a given could define. A subscript, a limit, or a part of what is not understood, is no such thing."""
     if term.kind in _DECLARABLE and not constants.is_remainder(term):
         yield term
-    if term.kind not in ("index", "opaque", "probability"):
+    is_elsewhere = term.kind == "derivative" and term.parts[0] is not term.parts[2]
+    if term.kind not in ("index", "opaque", "probability") and not is_elsewhere:
         inner = term.parts[1:2] if term.kind in BINDERS else term.parts[term.kind == "call" :]
         yield from (each for part in inner for each in _quantities(part))

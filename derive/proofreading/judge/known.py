@@ -189,4 +189,6 @@ def _of_laws(left: Term, right: Term, laws: list[int], terms: dict[int, tuple[Te
     values = {name for each in left.walk() if each.kind == "takes" for name in each.parts[0].letters}
     is_named = all(terms[at][1].kind in ("call", "multiply") for at in own)
     is_closed = left.letters - values <= known and right.letters <= known | values
+    stated = {each for at in own for each in terms[at][1].walk()}
+    is_closed &= all(each in stated or each.name in values for each in right.walk() if each.kind == "index")
     return own if is_named and is_closed and not any("bold" in each for each in known) else []

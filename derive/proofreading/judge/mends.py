@@ -102,9 +102,11 @@ def is_mended(trial: Trial, side: int, term: Term) -> bool:
     result = comparison.of(*sides).result
     if not result.supposing:
         return result.state == "holds"
-    # Independence empties a conditional probability, and a guess at what depends on what empties a derivative.
+    # Independence empties a condition or a covariance, and a guess at what depends on what empties a derivative.
     is_empty = setting.dependent or any(
-        each.kind == "probability" and each.parts[1].parts for each in setting.terms
+        (each.kind == "probability" and each.parts[1].parts)
+        or (each.text == "covariance" and each.parts[2] is not each.parts[3])
+        for each in setting.terms
     )
     is_usual = result.supposing == SUPPOSITIONS["symmetric"] and not _fails_for_matrices_alone(trial)
     return not is_empty and (result.state == "holds" or is_usual)

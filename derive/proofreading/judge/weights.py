@@ -43,8 +43,8 @@ def _of_restatement(mend: Mend) -> int:
         return 0
     if ends_proof(mend.trial, mend.task):
         return mend.edit.weight + (mend.edit.kind == "letter" and mend.edit.old is mend.written)
-    # Two cases of one thing are often written alike but for a sign or a factor.
-    is_rewritten = _skeleton(left) != _skeleton(right) and right.size > 5
+    # Two cases of one thing are often written alike but for a sign or a factor, and often in one line of prose.
+    is_rewritten = _skeleton(left) != _skeleton(right) and right.size > 5 and "display" in cues
     is_concluded = cues & {"concludes", "follows", "chain"} or _has_little_in_common(left, right)
     return mend.edit.weight * bool(is_rewritten and mend.trial.is_near and is_concluded)
 

@@ -8,11 +8,13 @@ from functools import partial
 
 from derive.proofreading.source.macros import Macro, Macros, Meaning, Parameter
 from derive.proofreading.source.scanner import MARK, Scanner, Token, spelt, texts, tokens_of
+from derive.reading.syntax import vocabulary as known
 
 Defined = Iterator[tuple[str, Meaning]]
 VERBATIM = r"\begin{verbatim}"
 # A look ahead that only chooses between two spaces changes nothing.
 _KERNING = re.compile(r"\\@ifnextchar\s*(?:\{.\}|.)(?:\s*\{(?:\\[,;:! ]|\s)*\}){2}")
+_SIZED = {"", *known.IGNORED, *known.LEFT, *known.RIGHT}
 _SIZES = (Parameter("*", is_numbered=False), Parameter("[", ("]",), is_numbered=False))
 
 
@@ -117,7 +119,7 @@ def _paired(pieces: str, scanner: Scanner, macros: Macros) -> Defined:
     """`pieces` are the arguments that follow: before, left, right, after and the inside."""
     name, parameters = _name(scanner), _counted(scanner) or [Parameter()] * ("i" not in pieces)
     part = {"b": (), "a": (), "i": ("#1",)} | {each: _body(scanner.argument()) for each in pieces}
-    left, right = ([text for text in part[side] if text.strip()][-1:] or ["."] for side in "lr")  # unsized
+    left, right = ([text for text in part[side] if text.strip() not in _SIZED] or ["."] for side in "lr")
     inside = (text for text in part["i"] if text != r"\delimsize")
     body = (*part["b"], r"\left", *left, " ", *inside, " ", r"\right", *right, *part["a"])
     yield name, Macro(body, [*_SIZES, *parameters])

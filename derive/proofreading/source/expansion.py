@@ -25,6 +25,8 @@ _PRELUDE = r"""
 \NewDocumentCommand\pause{o}{} \NewDocumentCommand\onslide{s t+ d<> G{}}{#4}
 \NewDocumentCommand\uncover{d<> m}{#2} \let\visible\uncover \let\action\uncover \let\alert\uncover
 \NewDocumentCommand\alt{D<>{1} m m}{\only<#1>{#2}\only<!#1>{#3}}
+\def\addtocounter#1#2{} \def\setcounter#1#2{} \def\stepcounter#1{}
+\NewDocumentCommand\xrightarrow{o m}{\overset{#2}{\longrightarrow}}
 \def\equation{\begin{equation}} \def\endequation{\end{equation}}
 \def\align{\begin{align}} \def\endalign{\end{align}}
 \newenvironment{IEEEeqnarray}[2][]{\begin{eqnarray}}{\end{eqnarray}}
@@ -32,6 +34,18 @@ _PRELUDE = r"""
 \def\IEEEnonumber{\nonumber} \NewDocumentCommand\IEEEyesnumber{s}{} \let\IEEEyessubnumber\IEEEyesnumber
 \newenvironment{empheq}[2][]{\begin{align}}{\end{align}}
 """
+# Their short names are free for an author's own use unless the package is loaded.
+PACKAGE_MACROS = {
+    "physics": r"""\def\physicsrate#1#2#3#4{\IfNoValueTF{#4}{\frac{#1#2}{#1{#3}#2}}{\frac{#1#2#3}{#1{#4}#2}}}
+        \NewDocumentCommand\dv{s o m g}{\IfNoValueTF{#2}{\physicsrate d{}{#3}{#4}}{\physicsrate d{^{#2}}{#3}{#4}}}
+        \NewDocumentCommand\pdv{s o m g g}{\IfNoValueTF{#5}{\IfNoValueTF{#2}{\physicsrate\partial{}{#3}{#4}}%
+            {\physicsrate\partial{^{#2}}{#3}{#4}}}{\frac{\partial^2 #3}{\partial #4 \partial #5}}}
+        \def\grad{\nabla} \def\vb{\mathbf}""",
+    "commath": r"""\NewDocumentCommand\od{o m m}{\IfNoValueTF{#1}{\frac{d #2}{d #3}}{\frac{d^{#1} #2}{d{#3}^{#1}}}}
+        \NewDocumentCommand\pd{o m m}{\IfNoValueTF{#1}{\frac{\partial #2}{\partial #3}}%
+            {\frac{\partial^{#1} #2}{\partial{#3}^{#1}}}}
+        \NewDocumentCommand\del{o m}{\left(#2\right)} \NewDocumentCommand\sbr{o m}{\left[#2\right]}""",
+}
 _HIDDEN = """verbatim verbatim* Verbatim Verbatim* BVerbatim lstlisting minted comment alltt filecontents
 filecontents* Sinput Soutput Scode pycode luacode"""
 _CONDITIONAL = re.compile(r"\\if(?!f$|thenelse$)[A-Za-z@]*")
@@ -53,8 +67,12 @@ def fresh_macros(is_scoped: bool) -> Macros:
 @cache
 def _prelude() -> Macros:
     macros = Macros({rf"\begin{{{name}}}": VERBATIM for name in _HIDDEN.split()})
-    list(iter(Expander(_PRELUDE, macros).next, None))
+    define(_PRELUDE, macros)
     return macros
+
+
+def define(definitions: str, macros: Macros) -> None:
+    list(iter(Expander(definitions, macros).next, None))
 
 
 class Expander(Scanner):

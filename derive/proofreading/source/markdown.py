@@ -28,7 +28,7 @@ _FENCED_INCLUDE = re.compile(r"\{include\} *(\S+)|\{r\b.*\bchild *= *[\"']([^\"'
 _INLINE = re.compile(
     r"(?=[$`\\<{\]h%-])(?:"
     r"(?P<quoted>\$`(?!r |\{)[^`\r\n]+`\$|\{math\}`[^`]{1,2000}`)"
-    r"|(?P<opening>\$\$?|\\\\?[(\[]|\{%-? *(?:math|m|katex[ a-z]*?|latex) *-?%\})"
+    r"|(?P<opening>\$\$?|\{\$\$\}|\\\\?[(\[]|\{%-? *(?:math|m|katex[ a-z]*?|latex) *-?%\})"
     r"|(?P<command>\\begin *\{[\w*]+\}|\\[A-Za-z]+)|(?P<escaped>\\.)"
     r"|(?P<comment><!--|(?<![^\r\n])%[^\r\n]*)"
     rf"|(?P<include>{_INCLUDE.pattern})|(?P<heading><h[1-6]\b)"
@@ -191,7 +191,7 @@ class Walk:
             inner, end = start, after
         elif wrapped := _WRAPPED.fullmatch(self.text, inner, end):  # as some web pages save it: $\( … \)$
             (inner, end), is_inline = wrapped.span(1), self.text[wrapped.start(1) - 1] == "("
-        elif opening == "$$":
+        elif opening in ("$$", "{$$}"):
             is_inline = self._is_within_prose(start, after)
         self.position = after
         self._formula(start, after, inner, end, not is_inline, is_escaped=opening.startswith("\\\\"))
@@ -236,6 +236,8 @@ class Walk:
 
 
 def _closing(opening: str) -> str:
+    if opening == "{$$}":  # Leanpub's
+        return re.escape("{/$$}")
     if opening[0] == "{":
         return r"\{%-? *(?:end(?:math|m|katex|latex)|em) *-?%\}"
     return re.escape(opening.replace("begin", "end", 1).replace("(", ")").replace("[", "]"))

@@ -9,7 +9,7 @@ from contextlib import suppress
 from derive.files.documents import Document
 from derive.proofreading.source import formulas, headings
 from derive.proofreading.source.definitions import DEFINERS
-from derive.proofreading.source.expansion import Expander
+from derive.proofreading.source.expansion import PACKAGE_MACROS, Expander, define
 from derive.proofreading.source.macros import ENVIRONMENTS, SECTIONS, Macros
 from derive.proofreading.source.passages import Maths, Place
 from derive.proofreading.source.project import Request
@@ -170,6 +170,7 @@ class Walk:
         if name in _PACKAGES:
             expander.optional()
             for package in self._argument().split(","):
+                define(PACKAGE_MACROS.get(package.strip(), ""), expander.macros)
                 self.follow(place, Request(package.strip(), name, (_PACKAGES[name],), is_required=False))
             return
         expander.skip("*")

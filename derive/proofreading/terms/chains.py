@@ -58,6 +58,10 @@ def tokens_of(text: str) -> list[Token]:
     except RecursionError:
         raise too_deep(0) from None
     turn_intervals(tokens)
+    closed = {*partners(tokens).values()}
+    for place, (token, after) in enumerate(pairwise(tokens)):
+        if (token.kind, token.text, after.kind) == ("CLOSE", "|", "SCRIPT") and place not in closed:
+            token.kind = "BAR"  # before the limits of a primitive
     return _without_layout(_with_phrases(tokens, text))
 
 
@@ -84,11 +88,16 @@ def partners(tokens: Sequence[Token]) -> dict[int, int]:
 
 def _with_phrases(tokens: list[Token], text: str) -> list[Token]:
     """Words that stand where an operand should are a name, and a word that trails a row is a remark."""
+    is_table = r"\hline" in text and "matrix}" not in text and r"\left" not in text  # of unrelated cells
     for before, token, after in zip([_NOTHING, *tokens], tokens, [*tokens[1:], _NOTHING], strict=False):
         is_words = token.kind == "COMMA" and token.text.startswith("text ")
         is_word = token.kind == "NAME" and text.startswith(r"\text", token.start) and len(token.text) > 3
         is_awaited = before.kind in (*_BINARY, "BEGIN") and after.kind not in _STARTS
-        if token.text in _AS_OPERATORS and after.kind == "SCRIPT" and _COUNTED.match(text, after.start):
+        if (token.kind, token.text) == ("NAME", "grad"):
+            token.text = r"\nabla"
+        elif token.kind in ("CELL", "ROW") and is_table:
+            token.kind, token.text = "COMMA", ","
+        elif token.text in _AS_OPERATORS and after.kind == "SCRIPT" and _COUNTED.match(text, after.start):
             token.text = _AS_OPERATORS[token.text]
         elif is_words and (is_awaited or (before.kind not in _ENDS and after.kind == "RELATION")):
             token.kind, token.text = "NAME", token.text.removeprefix("text ").replace(" ", "-")

@@ -174,6 +174,8 @@ def evaluated(reading: Reading, term: Term, limits: Node) -> Term:
     if below and below.kind == "relation" and len(below.parts) == 3 and below.parts[1].text == "=":
         variables, below = [reading.term(below.parts[0])], below.parts[2]
     variable = next((each for each in variables if each in term.walk()), None)
+    if variable is None and len(term.letters) == 1 and above:
+        variable = symbol(min(term.letters))
     if variable is None or below is None:
         raise Unknown
     low = substituted(term, {variable: reading.term(below)})

@@ -240,7 +240,7 @@ class _Scanner:
             return
         bound = self.bound_of_set(content)
         self.add("SCRIPT", token.text, token)
-        if bound or re.fullmatch(r"[-+*]+|\\ast|\+\\ast|(>|\\geq?|\\geqslant)0|\\complement", content):
+        if bound or re.fullmatch(r"[-+*]+|\\ast|\+\\ast|(>|\\geq?|\\geqslant)0|\\complement|\\perp", content):
             self.add("BEGIN", "{", argument[0])
             self.add("NAME", "mark " + (bound or content.replace(r"\ast", "*")), argument[0], argument[-1])
             self.add("END", "", argument[-1])
@@ -315,9 +315,12 @@ class _Scanner:
 
     def styled(self, token: Raw, argument: Sequence[Raw], outer: str) -> None:
         style = known.STYLES[token.text]
-        words = re.sub(r"\\(text|mbox)\{-\}|\\[ ,]|~", "-", spelt(inside(argument)))
-        if style == "upright" and re.fullmatch(r"[A-Z][a-z]+(-[A-Za-z]*)+", words):  # Inv-Gamma
+        words = re.sub(r"\\(text|mbox)\{-\}|\\[ ,_]|~", "-", spelt(inside(argument)))
+        unstyled = re.sub(r"\\mathbb|[{} ]", "", words)
+        if style == "upright" and re.fullmatch(r"[A-Za-z][a-z]+(-[A-Za-z]*)+", words) and _is_name(argument):
             self.add("NAME", words, token, argument[-1])
+        elif style == "upright" and unstyled != words and unstyled in ("Var", "Cov"):
+            self.add("NAME", unstyled, token, argument[-1])
         else:
             self.group(argument, outer if style == "upright" and outer else style, token)
 
@@ -443,6 +446,12 @@ def is_qualifier(words: str, before: Sequence[Token]) -> bool:
     """Inside a bracket or after a law, words in parentheses may change what is meant, as "(truncated)" does."""
     depth = sum((each.kind == "OPEN") - (each.kind == "CLOSE") for each in before)
     return (depth > 0 or any(each.text in ("sim", "perp") for each in before)) and not known.is_gloss(words)
+
+
+def _is_name(words: Sequence[Raw]) -> bool:
+    """Inv-Gamma and body\\_mass are, and "arg max" is not."""
+    text = spelt(inside(words))
+    return text[0].isupper() or r"\_" in text
 
 
 def _styled(name: str, style: str) -> str:

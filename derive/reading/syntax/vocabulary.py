@@ -27,7 +27,7 @@ RELATIONS = _spellings(
         "in": r"\in ∈",
         "notin": r"\notin ∉",
         "subset": r"\subset \subseteq ⊂ ⊆",
-        "sim": r"\sim \hookrightarrow ∼",
+        "sim": r"\sim \backsim \thicksim \hookrightarrow ∼",
         "to": r"\to \rightarrow \longrightarrow \mapsto \longmapsto → ↦",
         "falls to": r"\downarrow \searrow",
         "rises to": r"\uparrow \nearrow",
@@ -98,6 +98,7 @@ SYMBOLS = _spellings(
         r"\int": r"\int ∫",
         r"\partial": r"\partial ∂",
         r"\nabla": r"\nabla \triangledown \bigtriangledown ∇",
+        "d": r"\dd \dif \diff \ud",
         r"\infty": r"\infty ∞",
         r"\dots": r"\dots \ldots \cdots \dotsc \dotsb \dotsm \vdots \ddots …  ⋯",
         r"\top": r"\top \intercal ⊤",
@@ -118,19 +119,25 @@ STYLES = _spellings(
 )
 SWITCHES = {r"\bf": "bold", r"\rm": "upright", r"\cal": "cal", r"\it": "upright", r"\sf": "upright"}
 ACCENTS = _spellings(
-    {"hat": r"\hat \widehat", "bar": r"\bar \overline", "tilde": r"\tilde \widetilde", "dot": r"\dot"}
+    {
+        "hat": r"\hat \widehat",
+        "bar": r"\bar \overline \widebar",
+        "tilde": r"\tilde \widetilde",
+        "dot": r"\dot",
+    }
 )
 FRACTIONS = _spellings(
     {"fraction": r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", "binomial": r"\binom \dbinom \tbinom"}
 )
-TEXTS = frozenset(r"\text \textrm \mbox \textnormal \hbox \textup \intertext".split())
+TEXTS = frozenset(r"\text \textrm \mbox \textnormal \hbox \textup \intertext \shortintertext".split())
 SPACES = frozenset(
     [*r"\, \; \: \! \> ~ \thinspace \enspace \medspace \thickspace \space".split(), "\\ ", "\\\n"]
 )
 IGNORED = frozenset(
     r"""\displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \mathop \mathbin \mathrel \mathord
     \big \Big \bigg \Bigg \bigm \Bigm \boxed \small \large \Large \normalsize \footnotesize \hfill \qedhere \pause
-    \mathopen \mathclose \allowbreak \ensuremath \smash \mathclap \strut \hline \displaybreak \alert \lefteqn""".split()
+    \mathopen \mathclose \allowbreak \ensuremath \smash \mathclap \strut \hline \displaybreak \alert \lefteqn
+    \red \blue \green \orange \purple""".split()
 )
 LEFT, RIGHT = (
     frozenset(rf"\{word} \big{end} \Big{end} \bigg{end} \Bigg{end}".split())

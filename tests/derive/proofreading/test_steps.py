@@ -128,6 +128,22 @@ def test_what_is_unchecked_names_the_one_thing_to_declare(read, text, name):
     assert f"`derive: given {name} = …`" in finding.verdict.reason
 
 
+@pytest.mark.parametrize(
+    ("package", "derivative", "value"),
+    [
+        ("physics", r"\dv{t} t^3", "3t^2"),
+        ("physics", r"\dv[2]{(t^3)}{t}", "6t"),
+        ("physics", r"\pdv{(s t^3)}{s}{t}", "3t^2"),
+        ("commath", r"\pd{\del{s t^3}}{t}", "3st^2"),
+        ("commath", r"\od[2]{(t^3)}{t}", "6t"),
+    ],
+)
+def test_a_package_of_derivatives_is_known_once_it_is_loaded(read, package, derivative, value):
+    claim = rf"So \[{derivative} = {value}\]"
+    assert [bool(each.verdict) for each in read(rf"\usepackage{{{package}}} {claim}", "a.tex")] == [True]
+    assert not any(each.verdict for each in read(claim, "a.tex"))
+
+
 def test_a_sum_of_thousands_of_terms_is_judged(read):
     ones = "+".join("1" * 2001)
     assert [read(f"$${ones} = {total}$$")[0].status for total in (2001, 2)] == ["proved", "refuted"]

@@ -24,6 +24,7 @@ DISPLAYS = {
         r"\\[F\\]",
         r"$\[F\]$",
         "{% math %}\nF\n{% endmath %}",
+        "{$$}F{/$$}",
         "$$\n\n    F\n$$",
         "1. Item\n    > $$\n    > F\n    > $$",
         '!!! note "Title"\n\n    $$F$$',
@@ -56,6 +57,7 @@ DISPLAYS = {
 INLINE = {
     "a.md": [
         *("$F$", "$`F`$", "{math}`F`", r"\(F\)", r"\\(F\\)", "So $$F$$ holds.", "{% m %}F{% em %}"),
+        "So {$$}F{/$$} holds.",
         *(
             "It costs \\$5: $F$",
             "`$` and $F$",
