@@ -26,6 +26,7 @@ class Attempt:
     unsure: Trial | None = None
     failing: list[Trial] = field(default_factory=list)
     is_complete: bool = True
+    is_repeated: bool = False  # whether the document has said the same before
     budget: Budget = field(default_factory=lambda: Budget(WORK))
 
     def renew(self) -> None:
@@ -37,8 +38,9 @@ def attempted(meanings: Meanings, left: Side, right: Side, link: Link) -> Attemp
     if not left.node or not right.node or not _is_worth_trying(meanings, left, link):
         return None
     attempt = Attempt()
+    trials = Trials(meanings, left, right, link, attempt.budget)
     try:
-        for trial in Trials(meanings, left, right, link, attempt.budget):
+        for trial in trials:
             state = "fails" if trial.lone_letters else _state(trial)
             if state == "holds":
                 attempt.holding = trial
@@ -51,6 +53,7 @@ def attempted(meanings: Meanings, left: Side, right: Side, link: Link) -> Attemp
         attempt.unsure = attempt.unsure or next((each for each in likely if each.comparison.excuse), None)
     except Exhausted:
         attempt.is_complete = False
+    attempt.is_repeated = trials.is_repeated
     return attempt
 
 

@@ -12,10 +12,18 @@ from derive.proofreading.judge.comparison import SUPPOSITIONS
 from derive.proofreading.judge.edits import Edit, Stock
 from derive.proofreading.judge.rewriting import Rewriter, TooLarge
 from derive.proofreading.judge.trial import UNKNOWN, Trial
-from derive.proofreading.terms.term import BINDERS, Term
+from derive.proofreading.terms.term import BINDERS, ZERO, Term
 
 MOST_TRIALS = 4  # that are searched
-_GUESSES = ("constant", "known", "Euler's number", "decimal comma")  # readings that no alarm rests on
+# Readings that no alarm rests on.
+_GUESSES = (
+    "constant",
+    "known",
+    "Euler's number",
+    "decimal comma",
+    "sets are idle",
+    "subscripts of laws are idle",
+)
 
 
 @dataclass
@@ -102,14 +110,17 @@ def is_mended(trial: Trial, side: int, term: Term) -> bool:
     result = comparison.of(*sides).result
     if not result.supposing:
         return result.state == "holds"
-    # Independence empties a condition or a covariance, and a guess at what depends on what empties a derivative.
-    is_empty = setting.dependent or any(
-        (each.kind == "probability" and each.parts[1].parts)
-        or (each.text == "covariance" and each.parts[2] is not each.parts[3])
-        for each in setting.terms
-    )
+    # A guess at what depends on what empties a derivative.
+    is_empty = setting.dependent or any(map(_is_emptied_by_independence, setting.terms))
     is_usual = result.supposing == SUPPOSITIONS["symmetric"] and not _fails_for_matrices_alone(trial)
     return not is_empty and (result.state == "holds" or is_usual)
+
+
+def _is_emptied_by_independence(term: Term) -> bool:
+    if term.kind == "moment":
+        condition, measure, first, *others = term.parts
+        return bool(condition.parts) or measure is not ZERO or any(each is not first for each in others)
+    return term.kind == "probability" and bool(term.parts[1].parts)
 
 
 def with_fewest_rules(mend: Mend) -> Mend:

@@ -74,9 +74,10 @@ class _Chain:
         is_last = place + 1 == len(task.links)
         is_doubted = "denies" in task.cues or (is_last and bool(task.cues & {"qualified", "approximates"}))
         if attempt and attempt.holding:
-            return (not is_doubted and self._hidden_slip(attempt, place)) or self._holding(
-                attempt.holding, link
-            )
+            slip = None if is_doubted else self._hidden_slip(attempt, place)
+            return slip or evidence.confirmed(attempt.holding)
+        if attempt and attempt.is_repeated:
+            return Outcome("given" if link.role == "claim" else link.role)
         if place in self.blamed:
             if (bridge := self._bridge(place)) and bridge.holding:
                 return evidence.confirmed(bridge.holding)  # it follows from the last sound side
@@ -92,17 +93,6 @@ class _Chain:
         if link.role != "claim":
             return Outcome(link.role)
         return evidence.undecided(self.meanings, task.sides[place : place + 2], link.sign, attempt)
-
-    def _holding(self, trial: Trial, link: Link) -> Outcome:
-        """To say a thing twice does not confirm it."""
-        rule = trial.rules[0] if link.is_opening and len(trial.rules) == 1 else None
-        if (
-            rule
-            and {rule.left, rule.right} == {*trial.sides}
-            and (link.role != "claim" or "given" not in trial.marks)
-        ):
-            return Outcome("given" if link.role == "claim" else link.role)
-        return evidence.confirmed(trial)
 
     def _otherwise(self, place: int) -> Outcome | None:
         """What does not come from comparing the two sides."""

@@ -29,6 +29,7 @@ class Trials:
     right: Side
     link: Link
     budget: Budget
+    is_repeated: bool = False
     _seen: set[object] = field(default_factory=set)
     _offered: dict[Choice, None] = field(default_factory=dict)
 
@@ -65,7 +66,17 @@ class Trials:
             return not self._is_being_proved(rule) or (self.link.is_opening and rule.left is left)
 
         rules = list(filter(is_usable, self.meanings.rules(flipped)))
-        return declarations.conventions(left, right, rules) + rules
+        rules = declarations.conventions(left, right, rules) + rules
+        repeated = [each for each in rules if self._repeats(each, left, right)]
+        self.is_repeated |= bool(repeated)
+        return [each for each in rules if each not in repeated]
+
+    def _repeats(self, rule: Rule, left: Term, right: Term) -> bool:
+        """To say a thing twice, if in other letters, does not confirm it."""
+        if not self.link.is_opening or (self.link.role == "claim" and "given" in rule.fact.marks):
+            return False
+        is_renamed = left.size == rule.left.size and rule.applied(left, frozenset()) is right
+        return is_renamed or {rule.left, rule.right} == {left, right}
 
     def _is_being_proved(self, rule: Rule) -> bool:
         return "result" in rule.fact.marks and "proof" in self.meanings.task.cues

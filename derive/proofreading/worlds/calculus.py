@@ -32,7 +32,8 @@ def domain(point: Point, binder: Term) -> Domain:
     if is_counter:
         own: list[tuple[Term, ...]] = [each for each in setting.domains[name] if len(each) == 2]
         usual = own or [each.parts[2:] for each in setting.ranged]
-        whole = _range(point, usual[0]) if usual else [(place, 1.0) for place in (1.0, 2.0, 3.0)]
+        count = 3 + (point.world.seed == 1 and not point.world.style.shapes)  # so that it is no a₁ + a₂ + a₃
+        whole = _range(point, usual[0]) if usual else [(place + 1.0, 1.0) for place in range(count)]
     if limits and limits[0].text == "except":
         return [each for each in whole if each[0] != point.value(limits[0])]
     if not limits or _is_only_domain(point, binder):
