@@ -23,6 +23,8 @@ _POLYNOMIAL = ("symbol", "index", "number", "add", "multiply", "negate", "power"
 def reason(trial: Trial, task: Task, link: Link, is_deduced: bool) -> str:
     """Why the trial leaves nothing open, or nothing if it does. `is_deduced`: from the equation before it."""
     comparison = trial.comparison
+    if not trial.may_refute:
+        return ""
     if is_deduced and _rearranges(trial) and _is_explicit(trial, link):
         return "it does not follow from the equation before it"
     if link.role == "condition" or trial.lone_letters:
@@ -123,9 +125,11 @@ def _of_numbers(trial: Trial) -> str:
 def _of_functions(trial: Trial, task: Task, link: Link) -> str:
     comparison = trial.comparison
     left, right, setting = comparison.left, comparison.right, comparison.setting
-    is_equality, is_alike = comparison.sign == "=", left.letters == right.letters
+    is_equality, is_alike = comparison.sign == "=", _members(left) == _members(right)
     if is_equality and _is_derivative_of_variables(trial):
         return _WORKED_OUT
+    if setting.has("floor", "ceiling"):
+        return ""  # its letters may be whole numbers
     if setting.has_matrices or any(each.kind == "index" and len(each.letters) > 1 for each in setting.terms):
         return ""
     if (
@@ -148,6 +152,14 @@ def _of_functions(trial: Trial, task: Task, link: Link) -> str:
     return "the two sides are different functions of the same letters" * (
         is_algebra and not _has_unsaid_sum(comparison) and not _holds_for_labels(comparison)
     )
+
+
+def _members(side: Term) -> set[object]:
+    """Its letters. The prose may relate μ₂ to μ₃ as it may a to b."""
+    return {
+        *side.letters,
+        *(each for each in side.walk() if each.kind == "index" and each.letters <= side.letters),
+    }
 
 
 def _is_derivative_of_variables(trial: Trial) -> bool:

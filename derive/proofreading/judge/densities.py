@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
@@ -18,6 +19,7 @@ from derive.proofreading.worlds import Budget, Declared, Exhausted, Style
 
 LARGEST = 70  # nodes
 _INFINITY = Term("constant", "infinity")
+_DENSITIES = ("f", "g", "q", "pi", "phi", "varphi", "N", "cal N")
 _VARIABLE = symbol("variable")
 
 
@@ -49,7 +51,7 @@ def _variable_of(left: Term, right: Term) -> Term | None:
     elif (
         left.kind == "call"
         and left.text.startswith((";", "|"))
-        and left.name not in ("L", "ell", "l", "cal L")
+        and (left.name in _DENSITIES or re.fullmatch("[A-Z][A-Za-z-]{2,}", left.name))
     ):
         variable = left.parts[1]
     else:

@@ -30,7 +30,8 @@ def faults(formulas: Sequence[Formula], number: int) -> Iterator[tuple[int, Outc
     )
     if formula.problem:
         braces = [each.text for each in split(text)] if len(text) < 5000 else []
-        if maths.is_display and braces.count("{") > braces.count("}") and "\n\n" not in text:
+        is_whole = maths.is_display and "\n\n" not in text and "{tabular}" not in text
+        if is_whole and braces.count("{") > braces.count("}"):
             yield formula.problem.offset, Outcome("refuted", "this bracket is never closed", slip="bracket")
         return
     tokens = formula.tokens

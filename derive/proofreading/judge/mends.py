@@ -15,15 +15,6 @@ from derive.proofreading.judge.trial import UNKNOWN, Trial
 from derive.proofreading.terms.term import BINDERS, ZERO, Term
 
 MOST_TRIALS = 4  # that are searched
-# Readings that no alarm rests on.
-_GUESSES = (
-    "constant",
-    "known",
-    "Euler's number",
-    "decimal comma",
-    "sets are idle",
-    "subscripts of laws are idle",
-)
 
 
 @dataclass
@@ -50,9 +41,7 @@ class Mend:
 
 def mends(trials: Sequence[Trial], task: Task, link: Link, with_weak: bool) -> Iterator[Mend]:
     """The likeliest first."""
-    sure = (
-        each for each in trials if all(choice.about not in _GUESSES for choice in each.readings[0].flipped)
-    )
+    sure = (each for each in trials if each.may_refute)
     ranked = sorted(
         sure, key=lambda each: (each.lone_letters, bool(each.readings[0].flipped), not each.is_near)
     )

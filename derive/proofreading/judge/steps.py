@@ -127,7 +127,9 @@ class _Chain:
             and unsure.comparison.screens
             and not unsure.comparison.settle
         ):
-            failing = [unsure]  # to hold for some values is not what it claims
+            failing = (
+                [unsure] if unsure.may_refute else failing
+            )  # to hold for some values is not what it claims
         elif not failing or (unsure and (not unsure.rules or (unsure.is_near and unsure.supposing))):
             return None
         closed, mend, evidence_of_mend = None, None, 0

@@ -16,6 +16,13 @@ from derive.proofreading.worlds import plain
 UNKNOWN = frozenset(("call", "opaque", "probability", "moment", "extreme"))  # kinds that worlds make up
 ALGEBRA = frozenset("symbol index number constant add multiply negate divide power apply".split())
 _VANISHING = ("derivative", "integral", "moment", "probability", "extreme")
+_AS_LIKELY = (
+    "stops short",
+    "takes all",
+    "transpose",
+    "primes transpose",
+    "call of a sum",
+)  # as the first reading
 
 
 @dataclass
@@ -39,6 +46,11 @@ class Trial:
     @property
     def guess(self) -> str:
         return min((each.guess for each in self.readings[0].flipped if each.guess), default="")
+
+    @property
+    def may_refute(self) -> bool:
+        """Any reading may confirm. But the more readings are edited, the likelier one is to hold by chance."""
+        return all(each.about in _AS_LIKELY for each in self.readings[0].flipped)
 
     @property
     def supposing(self) -> str:

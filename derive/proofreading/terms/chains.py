@@ -88,7 +88,9 @@ def partners(tokens: Sequence[Token]) -> dict[int, int]:
 
 def _with_phrases(tokens: list[Token], text: str) -> list[Token]:
     """Words that stand where an operand should are a name, and a word that trails a row is a remark."""
-    is_table = r"\hline" in text and "matrix}" not in text and r"\left" not in text  # of unrelated cells
+    is_table = (
+        (r"\hline" in text or "{tabular}" in text) and "matrix}" not in text and r"\left" not in text
+    )  # of unrelated cells
     for before, token, after in zip([_NOTHING, *tokens], tokens, [*tokens[1:], _NOTHING], strict=False):
         is_words = token.kind == "COMMA" and token.text.startswith("text ")
         is_word = token.kind == "NAME" and text.startswith(r"\text", token.start) and len(token.text) > 3
@@ -144,9 +146,12 @@ class _Clause:
 def chains_of(tokens: list[Token], text: str) -> list[Chain]:
     clauses: list[_Clause] = []
     main: _Clause | None = None  # the one that the next row may go on with
+    case: list[str] = []
     for row in _rows(tokens):
         own = _clauses(row)
-        if main and own and _goes_on(main, own[0], row):
+        before, case = case, _case(own)
+        is_other_case = bool(before and case) and before != case and case[0] in (before[0], "else")
+        if main and own and not is_other_case and _goes_on(main, own[0], row):
             first = own.pop(0)
             is_repeated = (
                 main.kinds[-1] == first.kinds[0] in _BINARY
@@ -183,6 +188,16 @@ def _rows(tokens: list[Token]) -> Iterator[list[list[Token]]]:
     yield row
 
 
+def _case(row: list[_Clause]) -> list[str]:
+    """The "x < 0" that ends a row. Two rows that end in different ones are the pieces of a function, and no step."""
+    if row and "else" in row[-1].remarks:
+        return ["else"]
+    if len(row) < 2 or row[-1].lead not in (",", "if", "for") or "RELATION" not in row[-1].kinds:
+        return []
+    tokens = [token for item in row[-1].items for token in item]
+    return [next((each.text for each in tokens if each.kind == "NAME"), ""), *(each.text for each in tokens)]
+
+
 def _goes_on(main: _Clause, first: _Clause, row: list[list[Token]]) -> bool:
     kinds = first.kinds
     if first.lead != "row":
@@ -215,7 +230,8 @@ def _clauses(row: list[list[Token]]) -> list[_Clause]:
                 clause.lead = lead
             continue
         is_apart = place > before + 1 and clause.items and clause.items[-1][-1].kind in _ENDS
-        if is_apart and "RELATION" in clause.kinds and _starts_afresh(row, before, place):
+        is_labelled = is_apart and clause.kinds == ["NUMBER"] == [token.kind]  # as the row of a table is
+        if is_labelled or (is_apart and "RELATION" in clause.kinds and _starts_afresh(row, before, place)):
             clauses.append(clause := _Clause(","))
         clause.items.append(item)
     return [each for each in clauses if each.items]

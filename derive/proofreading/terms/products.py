@@ -131,6 +131,8 @@ def _factor(reading: Reading, parts: Parts) -> Read:
     head, word = parts[0], parts[0].word
     if len(parts) == 1 or parts[1].kind == "mark" or _is_power_of_e(head):
         return reading.term(head), 1
+    if increment := _increment(reading, parts):
+        return reading.term(increment), 2
     is_mixed = (
         head.kind == "number"
         and parts[1].kind == "fraction"
@@ -178,6 +180,19 @@ def _factor(reading: Reading, parts: Parts) -> Read:
     return reading.term(head), 1
 
 
+def _increment(reading: Reading, parts: Parts) -> Node | None:
+    """Δx as one name, so that Δx² is its square."""
+    head, letter = parts[0], parts[1].base
+    if head != Node("name", "Delta") or not is_letter(letter.text) or letter.kind != "name":
+        return None
+    is_called = any(map(is_bracketed, parts[2:3]))
+    if not reading.chooses("increment", first=letter.text.islower() and not is_called):
+        return None
+    return joined(
+        "piece", [Node("name", f"{letter.text}^Delta", (), head.start, letter.end), *parts[1].scripts]
+    )
+
+
 def _is_mean_of_power(reading: Reading, head: Node, operand: Node) -> bool:
     """In E(Y − μ)², the brackets may belong to the square."""
     is_raised = (
@@ -223,7 +238,7 @@ def _is_called(reading: Reading, head: Node, inside: Node) -> bool:
     )  # nobody brackets one letter to multiply by it
     if (is_plain and not above) or (name in _USUAL and name not in habits.bare):
         return True
-    return reading.chooses("call", (name, inside.kind == "sum"), first=first or is_plain)
+    return reading.chooses("call of a sum" if inside.kind == "sum" else "call", name, first=first or is_plain)
 
 
 def _call(reading: Reading, head: Node, inside: Node) -> Term:

@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy
 
-from derive.proofreading.terms.term import Term
+from derive.proofreading.terms.term import ZERO, Term
 from derive.proofreading.worlds.points import Point, Undefined, Value, collapsed
 
 WORST_CONDITION = 1e6
@@ -85,6 +85,8 @@ def divide(point: Point, term: Term) -> Value:
 
 
 def power(point: Point, term: Term) -> Value:
+    if term.parts == (ZERO, ZERO):
+        raise Undefined  # a matter of convention
     return _raised(point.value(term.parts[0]), point.number(term.parts[1]))
 
 
