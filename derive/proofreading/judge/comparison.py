@@ -201,7 +201,7 @@ class Comparison:
         """A letter that divides, in a step with a root, is taken to be positive."""
         below = (each.parts[1] for each in self.setting.terms if each.kind == "divide")
         return (
-            frozenset(each.name for part in below for each in part.walk())
+            frozenset(each.name for part in below for each in part.walk() if each.name)
             if self._has_only_roots
             else frozenset()
         )

@@ -25,7 +25,7 @@ def state(
     short = (numpy.abs(first) - numpy.abs(second)) * numpy.sign(first * second)
     is_cut_off = (short > 0) & (short < 1.999 * results) & is_figure(right)  # as 2/3 is in 0.66
     if numpy.all((gap <= results * 1.000001) | (gap <= 1e-13 * numpy.abs(first)) | is_cut_off):
-        return "holds"
+        return "unsure" if left.letters and is_figure(right) else "holds"  # eˣ ≈ 1 rounds nothing
     has_letters = bool(point.world.setting.letters)
     is_loose = is_approximate and (has_letters or not is_figure(right) or not _decimals(right))
     is_near = not has_letters and _is_near(float(first[gap.argmax()]), float(gap.max()), left, right)

@@ -76,7 +76,12 @@ class Trials:
         if not self.link.is_opening or (self.link.role == "claim" and "given" in rule.fact.marks):
             return False
         is_renamed = left.size == rule.left.size and rule.applied(left, frozenset()) is right
-        return is_renamed or {rule.left, rule.right} == {left, right}
+        is_retyped = (rule.fact.left.node, rule.fact.right.node) == (self.left.node, self.right.node)
+        return (
+            is_renamed
+            or is_retyped
+            or {rule.left.spelling, rule.right.spelling} == {left.spelling, right.spelling}
+        )
 
     def _is_being_proved(self, rule: Rule) -> bool:
         return "result" in rule.fact.marks and "proof" in self.meanings.task.cues

@@ -88,9 +88,8 @@ def partners(tokens: Sequence[Token]) -> dict[int, int]:
 
 def _with_phrases(tokens: list[Token], text: str) -> list[Token]:
     """Words that stand where an operand should are a name, and a word that trails a row is a remark."""
-    is_table = (
-        (r"\hline" in text or "{tabular}" in text) and "matrix}" not in text and r"\left" not in text
-    )  # of unrelated cells
+    is_ruled = r"\hline" in text and "matrix}" not in text and r"\left" not in text
+    is_table = is_ruled or "{tabular}" in text  # of unrelated cells
     for before, token, after in zip([_NOTHING, *tokens], tokens, [*tokens[1:], _NOTHING], strict=False):
         is_words = token.kind == "COMMA" and token.text.startswith("text ")
         is_word = token.kind == "NAME" and text.startswith(r"\text", token.start) and len(token.text) > 3

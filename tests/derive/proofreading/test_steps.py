@@ -44,6 +44,8 @@ def test_what_may_be_right_raises_no_alarm(read, text):
         "Take $L(u) = u^2$.\n\n# Next\n\nSo $\\frac{\\partial L}{\\partial v} = 0$.",
         r"$$\sum_{k \in S} c_k = c_1 + c_2 + c_3$$",
         r"Let $c = 2k$ and $f(x) = c x^2$. So $f(u) = c u^2$.",
+        r"So $e^x \approx 1$.",
+        r"Let $q = u v$. So $q = v u$.",
         r"Let $f(x) = x^2$. So $f(x) = x^2$, as we said.",
         r"$$\lim_{h \to 0} g(h) = g(h) + 0$$",
     ],
