@@ -119,6 +119,9 @@ def _of_numbers(trial: Trial) -> str:
     may_be_in_degrees = trial.comparison.setting.has("sin", "cos", "tan")
     if may_be_in_degrees or all(each.kind == "number" for each in trial.sides):  # 1 = 0 ends a refutation
         return ""
+    left, right = trial.sides
+    if {left.kind, right.kind} == {"constant", "number"} and trial.comparison.sign != "approx":
+        return ""  # in π < 1 and e = 2, they are letters like any other
     return "the numbers are in the other order" if trial.comparison.sign in ORDERS else _DIFFERENT
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from derive.proofreading.judge.meanings import Meanings
 from derive.proofreading.judge.outcomes import Outcome
 from derive.proofreading.terms import Term
+from derive.proofreading.terms.term import ONE
 from derive.proofreading.worlds import Declared, Mismatch, Setting, Shapes, is_capital
 
 
@@ -66,6 +67,8 @@ def _mismatch(sides: Sequence[Term], declared: Declared, is_guessing: bool = Tru
         each.kind == "opaque" and not each.text.startswith("case") for each in setting.terms
     ):
         return None
+    if any(each.kind == "multiply" and ONE in each.parts for each in setting.terms):
+        return None  # the 1 of yᵀ1 is a vector
     found = None
     for has_row_gradients in (True, False):
         try:
