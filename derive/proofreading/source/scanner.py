@@ -24,7 +24,7 @@ TEX = re.compile(
 MATHJAX = re.compile(
     rf"{_RUN}|(?:%+|<!--)\s*(?i:derive)\s*:(?P<direction>[^\r\n]*?)(?:-->|(?=[\r\n])|\Z)"
     rf"|(?P<code><!--.*?(?:-->|\Z))|(?P<value>{INLINE_CODE})"
-    rf"|(?P<percent>(?:(?<=\d)|(?<=\d ))%(?= *(?:[^\w\s%]|\Z))){_COMMON}",
+    rf"|(?P<percent>(?<=\d)%(?= *(?:[^\w\s%]|\Z))|(?<=\d )%(?= *(?:[,.;)]|\Z))){_COMMON}",
     re.DOTALL,
 )
 # What a program prints when the document is built is not known, so it is an unknown command.

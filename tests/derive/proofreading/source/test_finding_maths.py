@@ -131,6 +131,7 @@ def test_an_environment_keeps_its_wrapper(notes, name, environment):
         ("a.md", "> $$\n> a\n> > b\n> $$", ["a>b"]),
         ("a.md", "$[x-1](x-1)$", ["[x-1](x-1)"]),
         ("a.md", "$$\na = 2 % or 3\n+ b\n$$", ["a=2+b"]),
+        ("a.md", "$$\na = 2 % + 3\n$$", ["a=2"]),
         ("a.md", "$1/2 = 50%$", [r"1/2=50\%"]),
         ("a.md", r"$x\_i &lt; \text{a\_b}$", [r"x_i<\text{a\_b}"]),
         ("a.md", r"\\[a \\\\ \\{b\\}\\]", [r"a\\\{b\}"]),
