@@ -51,6 +51,11 @@ def check(claim: str | Boolean, given: Given | Iterable[Given] = (), *, budget: 
     return guarded(lambda clock, found: _check_relation(claim, facts, texts, clock, found), budget)
 
 
+def decide(claim: str, givens: Sequence[str], budget: float) -> Verdict:
+    """As `check`, without the search for the slip, which takes most of the time of a refutation."""
+    return guarded(lambda clock, found: _check_text(claim, givens, clock, found, seeks_slip=False), budget)
+
+
 def as_list(given: Given | Iterable[Given]) -> list[Given]:
     return [given] if isinstance(given, str | Givens) or not isinstance(given, Iterable) else list(given)
 
@@ -77,7 +82,9 @@ def guarded(work: Callable[[Budget, list[Verdict]], Verdict], seconds: float) ->
     return found[-1] if found else Verdict("unchecked", reason)
 
 
-def _check_text(claim: str, givens: Sequence[str], budget: Budget, found: list[Verdict]) -> Verdict:
+def _check_text(
+    claim: str, givens: Sequence[str], budget: Budget, found: list[Verdict], seeks_slip: bool = True
+) -> Verdict:
     words = defined_words(givens)
     written = Written(claim, lambda text: parse(text, words))
     steps, beside = split(_parsed(claim, words, ""))
@@ -91,7 +98,11 @@ def _check_text(claim: str, givens: Sequence[str], budget: Budget, found: list[V
         verdicts.append(outcome.verdict)
         if outcome.verdict.status == "refuted":
             found.append(verdict := replace(outcome.verdict, reason=prefix + outcome.verdict.reason))
-            return slips.named(verdict, statement, outcome.choices.taken, written, budget)
+            return (
+                slips.named(verdict, statement, outcome.choices.taken, written, budget)
+                if seeks_slip
+                else verdict
+            )
     if len(verdicts) == 1 or any(each.status != "proved" for each in verdicts):
         return verdicts[0] if len(verdicts) == 1 else Verdict.of_steps(verdicts)
     return max(verdicts, key=lambda each: len(each.reason))

@@ -11,6 +11,7 @@ from derive.proofreading.terms.term import Term, substituted, symbol
 from derive.proofreading.worlds import NO_VALUE, Point, Undefined, alike, keys_of
 
 MOST_STEPS = 25
+LARGEST_OF_CHANCE = 32  # nodes, of an equation that is solved by moving its probabilities, which is slow
 
 
 def unknowns(sides: tuple[Term, Term]) -> list[Term]:
@@ -18,6 +19,8 @@ def unknowns(sides: tuple[Term, Term]) -> list[Term]:
     free = sides[0].letters | sides[1].letters
 
     def names(term: Term) -> list[Term]:
+        if term.kind == "probability" and sides[0].size + sides[1].size > LARGEST_OF_CHANCE:
+            return []
         if term.kind in ("symbol", "index"):
             return [term] * (term.letters <= free and bool(term.name))
         return [

@@ -38,15 +38,15 @@ def verdict(meanings: Meanings, place: int) -> Outcome | None:
     needed = _posterior(task, near) if link.sign == "sim" else _needed(left, right, near, meanings)
     if needed is None:
         return None
-    from derive.checking import check
+    from derive.checking.claims import check, decide
 
     claim = writing.relation(sides[0].text, link.sign, sides[1].text)
     start = time.monotonic()
     givens = [_text(task.facts[at]) for at in needed]
-    found = check(claim, givens, budget=SECONDS)
-    is_lasting = time.monotonic() - start < SECONDS / 4
+    found = decide(claim, givens, SECONDS)
     if found.status == "unchecked":
-        return None if is_lasting else Outcome("unchecked", "it was not decided in time", is_lasting=False)
+        is_in_time = time.monotonic() - start < SECONDS * 0.9
+        return None if is_in_time else Outcome("unchecked", "it was not decided in time", is_lasting=False)
     if (
         found.status == "refuted"
         and link.sign == "approx"
@@ -64,8 +64,11 @@ def verdict(meanings: Meanings, place: int) -> Outcome | None:
         ]
         if _is_rounding(values, givens):
             return None
-        if is_figure and not all(check(tidy(each), givens, budget=SECONDS) for each in claims):
+        if is_figure and not all(decide(tidy(each), givens, SECONDS) for each in claims):
             return None
+    if found.status == "refuted" and "probability" not in right.kinds:  # or else the mend is the other side
+        found = max(check(claim, givens, budget=SECONDS), found, key=lambda each: each.status == "refuted")
+    is_lasting = time.monotonic() - start < SECONDS / 2
     reason = (
         "it does not follow from what is given"
         if found.status == "refuted"

@@ -57,7 +57,8 @@ def _on_all_cores(tasks: Sequence[Task], may_spawn: bool) -> Iterator[list[Outco
         with warnings.catch_warnings(
             action="ignore", category=DeprecationWarning
         ):  # about the idle threads of BLAS
-            results = pool.map(judge, tasks, chunksize=2)
+            # Neighbours need the same things, such as SymPy, which one process then loads alone.
+            results = pool.map(judge, tasks, chunksize=max(min(len(tasks) // (4 * cores), 16), 1))
         yield from results
     finally:
         pool.shutdown(cancel_futures=True)
