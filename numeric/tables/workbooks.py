@@ -66,7 +66,8 @@ def _read_sheets(raw: bytes, wanted: str | None) -> dict[str, Sheet]:
             names = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
         elif not (names := [each.name for each in sheets if folded(each.name) == folded(wanted)]):
             raise TableError(f"there is no sheet {shown(wanted)}: {suggestion(wanted, book.sheet_names)}")
-        return {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+        loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        return {each.name: each.to_python(skip_empty_area=False) for each in loaded}
     except (TableError, KeyboardInterrupt):
         raise
     except BaseException:  # zipfile raises many kinds of error, and a panic in calamine is no Exception
