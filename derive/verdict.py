@@ -56,8 +56,8 @@ class Verdict:
     """The outcome of a check. It is true only if the claim was proved or tested.
 
     - proved: an exact argument, valid at every size.
-    - tested: no proof, but the claim held at many points and sizes, at 50 digits.
-    - refuted: it fails at `counterexample`, or its sides cannot be equal in shape.
+    - tested: no proof, but the claim held at many points and sizes, at 50 digits; in a document, in floats.
+    - refuted: it fails at `counterexample`, or its sides cannot be equal in shape, or its form is wrong.
     - unchecked: `reason` says what stood in the way.
     """
 
