@@ -11,10 +11,10 @@ from derive.files.documents import BadDocument
 from derive.proofreading.source import Maths, Missing, Reader, files_in
 
 BOOK = {
-    "book/main.tex": r"""\documentclass{book}\usepackage{amsmath,style/own}\input{../shared/macros}
+    "book/main.tex": r"""\documentclass{book}\usepackage{amsmath,style/own}\input{../common/macros}
         \begin{document}$0$\input{parts/first}{\def\c{3}\include{parts/second}}\def\a{9}\end{document}""",
     "book/style/own.sty": r"\newcommand{\a}{1}",
-    "shared/macros.tex": r"\def\b{0}",
+    "common/macros.tex": r"\def\b{0}",
     "book/parts/first.tex": r"$x$ \renewcommand{\b}{2} \begin{center}\def\a{8} $y$ \end{center}",
     "book/parts/second.tex": r"$\a\b\c$ \input{parts/deep/third}",
     "book/parts/deep/third.tex": r"$\c\b$",
