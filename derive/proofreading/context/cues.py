@@ -49,7 +49,6 @@ _OF_DOCUMENT = {
     "base 2": r"base[-\s]2 base_(?:two|deux) binary_logarithms?",
     "base 10": r"base[-\s]10 base_(?:ten|dix) decibels? décimal",
     "symmetric": r"sym+[eé]tri\w+ covariances? precision hessi\w+ definite définie_positive projection",
-    "deviation": r"standard_deviation écart[-\s]type",
     "broadcasts": r"broadcast\w*",
 }
 _OF_SECTION = {

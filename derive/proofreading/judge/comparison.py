@@ -248,9 +248,8 @@ class Comparison:
             )
         for state, point in self._states(style, shapes, self._further(style, is_costly)):
             if state == "fails":
-                self.screens += [point] * (
-                    point.world.spread not in ("zero", "one")
-                )  # which the prose may except
+                if point.world.spread not in ("zero", "one"):  # which the prose may except
+                    self.screens.append(point)
                 return Result("unsure", "its letters keep to some range")
         is_entrywise = (
             len(setting.indices) > 1 and "derivative" in setting.kinds and "delta" not in setting.letters

@@ -13,12 +13,12 @@ from derive.proofreading.judge.comparison import Comparison
 from derive.proofreading.judge.edits import KINDS, Edit, Stock
 from derive.proofreading.judge.meanings import Meanings
 from derive.proofreading.judge.outcomes import Outcome
+from derive.proofreading.judge.trial import ALGEBRA
 from derive.proofreading.terms import reading_of, side_of
-from derive.proofreading.terms.term import ONE, ZERO, Term, negate, substituted, symbol
+from derive.proofreading.terms.term import INFINITY, ONE, ZERO, Term, negate, substituted, symbol
 from derive.proofreading.worlds import Budget, Declared, Exhausted, Style
 
 LARGEST = 70  # nodes
-_INFINITY = Term("constant", "infinity")
 _DENSITIES = ("f", "g", "q", "pi", "phi", "varphi", "N", "cal N")
 _VARIABLE = symbol("variable")
 
@@ -56,18 +56,7 @@ def _variable_of(left: Term, right: Term) -> Term | None:
         variable = left.parts[1]
     else:
         return None
-    is_explicit = right.kinds <= {
-        "symbol",
-        "index",
-        "number",
-        "constant",
-        "add",
-        "multiply",
-        "negate",
-        "divide",
-        "power",
-        "apply",
-    }
+    is_explicit = right.kinds <= ALGEBRA
     is_product = (
         right.kind in ("multiply", "divide")
         and right.size < LARGEST
@@ -91,17 +80,17 @@ def _totals(density: Term, variable: Term) -> list[Term]:
     ]
     if tops := [each.parts[0] for each in counts if each.text == "binomial" and each.parts[1] is _VARIABLE]:
         return [Term("sum", "", (_VARIABLE, body, ZERO, tops[0]))]
-    sums = [Term("sum", "", (_VARIABLE, body, each, _INFINITY)) for each in (ZERO, ONE)]
+    sums = [Term("sum", "", (_VARIABLE, body, each, INFINITY)) for each in (ZERO, ONE)]
     is_discrete = any(each.kind == "power" and _VARIABLE in each.parts[1].walk() for each in body.walk())
     ends: tuple[tuple[Term, Term], ...] = (
-        (negate(_INFINITY), _INFINITY),
-        (ZERO, _INFINITY),
+        (negate(INFINITY), INFINITY),
+        (ZERO, INFINITY),
         (ZERO, ONE),
-        (ONE, _INFINITY),
-        (negate(_INFINITY), ZERO),
+        (ONE, INFINITY),
+        (negate(INFINITY), ZERO),
     )
     letters = [each for each in body.walk() if each.kind in ("symbol", "index") and each is not _VARIABLE][:4]
-    ends += tuple(pair for each in letters for pair in ((each, _INFINITY), (ZERO, each)))
+    ends += tuple(pair for each in letters for pair in ((each, INFINITY), (ZERO, each)))
     return (
         sums
         if counts

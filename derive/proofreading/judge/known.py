@@ -67,7 +67,8 @@ def verdict(meanings: Meanings, place: int) -> Outcome | None:
         if is_figure and not all(decide(tidy(each), givens, SECONDS) for each in claims):
             return None
     if found.status == "refuted" and "probability" not in right.kinds:  # or else the mend is the other side
-        found = max(check(claim, givens, budget=SECONDS), found, key=lambda each: each.status == "refuted")
+        mended = check(claim, givens, budget=SECONDS)
+        found = mended if mended.status == "refuted" else found
     is_lasting = time.monotonic() - start < SECONDS / 2
     reason = (
         "it does not follow from what is given"

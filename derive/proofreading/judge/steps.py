@@ -30,9 +30,8 @@ _OPENING = Link("=", "claim", is_opening=True)
 
 def judge(task: Task) -> list[Outcome]:
     thresholds = gc.get_threshold()
-    gc.set_threshold(
-        100_000
-    )  # a world is many small objects that die together, and is not worth scanning before
+    # A world is many small objects that die together, and is not worth scanning before.
+    gc.set_threshold(100_000)
     try:
         with numpy.errstate(all="ignore"):
             return _Chain(task).outcomes()
@@ -127,9 +126,8 @@ class _Chain:
             and unsure.comparison.screens
             and not unsure.comparison.settle
         ):
-            failing = (
-                [unsure] if unsure.may_refute else failing
-            )  # to hold for some values is not what it claims
+            # To hold for some values is not what it claims.
+            failing = [unsure] if unsure.may_refute else failing
         elif not failing or (unsure and (not unsure.rules or (unsure.is_near and unsure.supposing))):
             return None
         closed, mend, evidence_of_mend = None, None, 0

@@ -16,13 +16,8 @@ from derive.proofreading.worlds import plain
 UNKNOWN = frozenset(("call", "opaque", "probability", "moment", "extreme"))  # kinds that worlds make up
 ALGEBRA = frozenset("symbol index number constant add multiply negate divide power apply".split())
 _VANISHING = ("derivative", "integral", "moment", "probability", "extreme")
-_AS_LIKELY = (
-    "stops short",
-    "takes all",
-    "transpose",
-    "primes transpose",
-    "call of a sum",
-)  # as the first reading
+# The choices whose other reading is about as likely as the first.
+_AS_LIKELY = ("stops short", "takes all", "transpose", "primes transpose", "call of a sum")
 
 
 @dataclass

@@ -14,12 +14,11 @@ from derive.proofreading.judge.meanings import FIRST, Flipped, Meanings
 from derive.proofreading.judge.rewriting import Rewriter, Rule, TooLarge, contexts
 from derive.proofreading.judge.trial import Trial
 from derive.proofreading.terms import Choice, Reading, Side, Term, is_name
-from derive.proofreading.terms.term import ONE, ZERO, negate, substituted
+from derive.proofreading.terms.term import EITHER_SIGN, ONE, ZERO, negate, substituted
 from derive.proofreading.worlds import Budget
 
 MOST_CHOICES, MOST_PAIRS = 10, 10
 Pair = tuple[Term, Term]
-_EITHER_SIGN = Term("constant", "±")
 
 
 @dataclass
@@ -104,16 +103,16 @@ class Trials:
         for rule in (each for each in rewrite.used if each.place >= 0 and not readings[0].flipped):
             self._offered |= self.meanings.read(rule.fact.right)[1].offered
         if (
-            _EITHER_SIGN in left.walk()
+            EITHER_SIGN in left.walk()
             and right.kind == "add"
             and len(right.parts) == 2
             and not right.letters
-            and _EITHER_SIGN not in right.walk()
+            and EITHER_SIGN not in right.walk()
         ):
             right = Term("matrix", "2", (right.parts[0], negate(right.parts[1])))  # from 8 to 12
-        if _EITHER_SIGN in left.walk() and right.kind == "matrix":  # an interval
+        if EITHER_SIGN in left.walk() and right.kind == "matrix":  # an interval
             left = Term(
-                "matrix", "2", (substituted(left, {_EITHER_SIGN: each}) for each in (negate(ONE), ONE))
+                "matrix", "2", (substituted(left, {EITHER_SIGN: each}) for each in (negate(ONE), ONE))
             )
         sides = constants.without_remainders(left), constants.without_remainders(right)
         if self.link.sign != "propto":

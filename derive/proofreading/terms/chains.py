@@ -58,10 +58,7 @@ def tokens_of(text: str) -> list[Token]:
     except RecursionError:
         raise too_deep(0) from None
     turn_intervals(tokens)
-    closed = {*partners(tokens).values()}
-    for place, (token, after) in enumerate(pairwise(tokens)):
-        if (token.kind, token.text, after.kind) == ("CLOSE", "|", "SCRIPT") and place not in closed:
-            token.kind = "BAR"  # before the limits of a primitive
+    _free_bars_of_limits(tokens)
     return _without_layout(_with_phrases(tokens, text))
 
 
@@ -84,6 +81,17 @@ def partners(tokens: Sequence[Token]) -> dict[int, int]:
             if opened and tokens[opened[-1]].kind == _OPENERS[_CLOSERS.index(token.kind)]:
                 found[opened.pop()] = place
     return found
+
+
+def _free_bars_of_limits(tokens: list[Token]) -> None:
+    """The \\rvert before the limits of a primitive closes nothing."""
+    bars = {
+        place
+        for place, (token, after) in enumerate(pairwise(tokens))
+        if (token.kind, token.text, after.kind) == ("CLOSE", "|", "SCRIPT")
+    }
+    for place in bars and bars - {*partners(tokens).values()}:
+        tokens[place].kind = "BAR"
 
 
 def _with_phrases(tokens: list[Token], text: str) -> list[Token]:

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from derive.proofreading.terms import chances
 from derive.proofreading.terms.reading import Reading, Unknown, is_letter, name_of, opaque
 from derive.proofreading.terms.term import (
+    IDENTITY,
+    INFINITY,
     ONE,
     ZERO,
     Term,
@@ -20,7 +22,6 @@ from derive.proofreading.terms.term import (
 )
 from derive.reading.syntax import Node, Parts
 
-IDENTITY, INFINITY = Term("constant", "identity"), Term("constant", "infinity")
 CONSTANTS = {
     "e": Term("constant", "e"),
     "pi": Term("constant", "pi"),

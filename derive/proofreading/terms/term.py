@@ -107,7 +107,7 @@ def symbol(name: str) -> Term:
 
 
 ZERO, ONE, TWO = map(number, range(3))
-ALWAYS = Term("all")
+INFINITY, IDENTITY, EITHER_SIGN = (Term("constant", each) for each in ("infinity", "identity", "±"))
 
 
 def add(terms: Sequence[Term]) -> Term:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from derive.proofreading.terms import dots, operators, products, scripts
 from derive.proofreading.terms.reading import Choice, Habits, Reading, Unknown, name_of, opaque
 from derive.proofreading.terms.term import (
+    EITHER_SIGN,
     ONE,
     TWO,
     Term,
@@ -20,7 +21,6 @@ from derive.proofreading.terms.term import (
 )
 from derive.reading.syntax import Node, Parts, joined, vocabulary
 
-EITHER_SIGN = Term("constant", "±")
 _AWAITING = (r"\sum", r"\prod", "exp", *vocabulary.EXTREMES)
 _ENCLOSED = {"||": "abs", "||||": "norm", "floorfloor": "floor", "ceilingceiling": "ceiling"}
 

@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy
 
-from derive.proofreading.terms.term import ZERO, Term
+from derive.proofreading.terms.term import IDENTITY, ZERO, Term
 from derive.proofreading.worlds.points import Point, Undefined, Value, collapsed
 
 WORST_CONDITION = 1e6
@@ -186,11 +186,7 @@ _OF_NUMBERS: dict[str, Callable[..., float]] = {
 def apply(point: Point, term: Term) -> Value:
     values = [point.value(each) for each in term.parts]
     if term.text in _OF_MATRICES:
-        if (
-            term.text in ("tr", "det")
-            and isinstance(values[0], float)
-            and Term("constant", "identity") in term.inner
-        ):
+        if term.text in ("tr", "det") and isinstance(values[0], float) and IDENTITY in term.inner:
             raise Undefined  # its size is not known
         return _OF_MATRICES[term.text](*values)
     function = _OF_NUMBERS[term.text]
