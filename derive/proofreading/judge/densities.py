@@ -129,7 +129,13 @@ def _candidates(density: Term) -> Iterator[Edit]:
         for each in edits.edits(density, stock, edits.strong)
         if each.kind in ("exponent", "inverse") and each.old is not density
     )
+    # A negative base may give a sum of 1, but not a density.
+    signs = edits.edits(density, stock, edits.signs)
     return chain(
-        edits.edits(density, stock, edits.signs),
+        (each for each in signs if not _raises(each.side, each.new)),
         (each for each in others if each.old.kind != "number" and each.old.letters),
     )
+
+
+def _raises(side: Term, base: Term) -> bool:
+    return any(each.kind == "power" and each.parts[0] is base for each in side.walk())

@@ -72,6 +72,9 @@ class _Chain:
             return unchecked(why) if link.role == "claim" else Outcome(link.role)
         is_last = place + 1 == len(task.links)
         is_doubted = "denies" in task.cues or (is_last and bool(task.cues & {"qualified", "approximates"}))
+        if attempt and attempt.holding and is_last and "qualified" in task.cues:
+            why = "it holds without the words or marks beside it, which may change what it says"
+            return unchecked(why) if link.role == "claim" else Outcome(link.role)
         if attempt and attempt.holding:
             slip = None if is_doubted else self._hidden_slip(attempt, place)
             return slip or evidence.confirmed(attempt.holding)

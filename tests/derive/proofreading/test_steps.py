@@ -45,6 +45,9 @@ def test_what_may_be_right_raises_no_alarm(read, text):
         r"$$\sum_{k \in S} c_k = c_1 + c_2 + c_3$$",
         r"Let $c = 2k$ and $f(x) = c x^2$. So $f(u) = c u^2$.",
         r"So $e^x \approx 1$.",
+        r"So $$2 + 3 = 5 \text{ million}$$",
+        r"So $$a + b = b + a \text{ squared}$$",
+        r"So $$a + b = b + a \text{ plus } c$$",
         r"Let $q = u v$. So $q = v u$.",
         r"Let $f(x) = x^2$. So $f(x) = x^2$, as we said.",
         r"$$\lim_{h \to 0} g(h) = g(h) + 0$$",
@@ -95,6 +98,11 @@ def test_an_alarm_shows_a_counterexample_and_an_edit_that_holds(read, text, slip
     assert (verdict.slip, verdict.hint.replace(" ", "")) == (slip, hint.replace(" ", ""))
     assert verdict.counterexample.left != verdict.counterexample.right
     assert all(each.verdict for each in read(f"$${verdict.hint}$$"))
+
+
+def test_a_density_is_mended_into_one_that_is_not_negative(read):
+    (alarm,) = read(r"$$p(k \mid r) = \frac{r^k e^{r}}{k!}$$")
+    assert alarm.verdict.hint.replace(" ", "") == r"p(k\midr)=\frac{r^ke^{-r}}{k!}"
 
 
 def test_an_alarm_lists_only_the_definitions_that_bear_on_it(read):
