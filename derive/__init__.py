@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from derive.blackboard.model import Model
     from derive.checking import check
     from derive.checking.gradients import check_gradient
+    from derive.finding import find
     from derive.formulas import formula, names
     from derive.proofreading.report.findings import Finding, check_file
     from derive.verdict import Counterexample, Verdict
@@ -31,6 +32,7 @@ __all__ = [
     "declare",
     "define",
     "estimate",
+    "find",
     "formula",
     "names",
     "normal_cdf",
@@ -46,6 +48,7 @@ _HOMES = {
     "blackboard.model": ("Model",),
     "checking": ("check",),
     "checking.gradients": ("check_gradient",),
+    "finding": ("find",),
     "formulas": ("formula", "names"),
     "proofreading.report.findings": ("Finding", "check_file"),
     "verdict": ("Counterexample", "Verdict"),

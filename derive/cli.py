@@ -7,7 +7,9 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -24,6 +26,9 @@ from derive.files.commands import (
 from derive.files.documents import BadDocument, Document
 from derive.files.outputs import HTML, Kind, write
 from derive.files.printing import printable
+
+if TYPE_CHECKING:
+    from derive.blackboard.formula import Formula
 
 FAILED = 1
 
@@ -47,29 +52,92 @@ def list_formulas(language: str) -> None:
         commands.show(f"{name:{width}}  {translate(REGISTRY[name].title, language)}")
 
 
-@main.command()
-@click.argument("name")
-@click.option("--latex", is_flag=True, help="Print only the statement, as LaTeX.")
-@language_option
-def show(name: str, latex: bool, language: str) -> None:
-    """Show a formula with its steps, and verify them."""
+def _showing(command: Callable[..., None]) -> Callable[..., None]:
+    """The options of both commands that print a formula."""
+    options = (
+        click.option("--latex", is_flag=True, help="Print only the statement, as LaTeX."),
+        click.option("--code", is_flag=True, help="Print only a numpy function that computes it."),
+        click.option(
+            "--form",
+            type=click.Choice(["index", "matrix"], case_sensitive=False),
+            help="With sums over indices, or matrices.",
+        ),
+        click.option(
+            "--notation",
+            "letters",
+            multiple=True,
+            metavar="OLD:NEW",
+            help=r"Other letters, such as '\beta:\theta'.",
+        ),
+        language_option,
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def _show(
+    get: Callable[[], Formula],
+    latex: bool,
+    code: bool,
+    form: str | None,
+    letters: tuple[str, ...],
+    language: str,
+) -> None:
     from derive import notation
-    from derive.formulas import UnknownFormula, formula
-    from derive.writing import terminal
+    from derive.algebra.operators import BadQuestion, Unsupported
+    from derive.writing import markers, terminal
     from derive.writing.languages import translate
 
+    if latex and code:
+        raise click.UsageError("choose --latex or --code")
     try:
-        stated = formula(name.lower())
-    except UnknownFormula as error:
-        raise Unusable(str(error)) from None
-    verdict = stated.verify()
-    if latex:
-        commands.show(notation.display(stated.results, language))
-    else:
-        outcome = translate("Every step is proved.", language) if verdict.status == "proved" else verdict
-        commands.show(f"{terminal.show(stated, language)}\n\n{outcome}")
+        renaming = markers.notation(list(letters))
+        stated = get().written(renaming, form)
+        verdict = stated.verify()
+        if code or latex:
+            text = stated.code().rstrip() if code else notation.display(stated.results, language)
+        else:
+            outcomes = {"proved": "Every step is proved.", "tested": "Every step is proved or tested."}
+            outcome = translate(outcomes[verdict.status], language) if verdict else verdict
+            text = f"{terminal.show(stated, language)}\n\n{outcome}"
+    except ValueError as error:
+        is_underived = isinstance(error, Unsupported) and not isinstance(error, BadQuestion)
+        raise (click.ClickException if is_underived else Unusable)(str(error)) from None
+    commands.show(text)
     if not verdict:
-        raise click.ClickException(f"{name} failed verification: {verdict}")
+        raise click.ClickException(f"{stated.name} failed verification: {verdict}")
+
+
+@main.command()
+@click.argument("name")
+@_showing
+def show(name: str, **options: Any) -> None:
+    """Show a formula with its steps, and verify them."""
+    from derive.formulas import formula
+
+    _show(lambda: formula(name.lower()), **options)
+
+
+@main.command("find")
+@click.argument("goal")
+@click.option("--of", multiple=True, metavar="LETTER", help="The parameter that a named goal is about.")
+@click.option("--given", multiple=True, metavar="LATEX", help="A law, a definition, a shape or a range.")
+@click.option(
+    "--budget", type=click.FloatRange(0, min_open=True), default=30, show_default=True, help="In seconds."
+)
+@_showing
+def find_formula(
+    goal: str, of: tuple[str, ...], given: tuple[str, ...], budget: float, **options: Any
+) -> None:
+    r"""Derive a formula of your own, with its steps, and verify them.
+
+    GOAL is the left side of a line in LaTeX, such as '\nabla_w J'. Or it is a name, with --of: likelihood, mle, map,
+    posterior, evidence, predictive, fisher or jeffreys.
+    """
+    from derive.finding import find
+
+    _show(lambda: find(goal, given, of=of, budget=budget), **options)
 
 
 @main.command()
@@ -182,9 +250,9 @@ def check_files(
 @language_option
 @encoding_option
 def sync_files(files: tuple[Path, ...], check: bool, language: str, encoding: str | None) -> None:
-    """Fill what stands between the comments `derive: formula NAME` and `derive: end`.
+    """Fill what stands between the comments `derive: formula NAME`, or `derive: find GOAL`, and `derive: end`.
 
-    The files are Markdown, TeX or notebooks. Write `derive: formula NAME steps` for the whole derivation.
+    The files are Markdown, TeX or notebooks. Add `steps` to a marker for the whole derivation.
     """
     sys.exit(max([_sync_file(path, check, language, encoding) for path in files]))
 
@@ -198,7 +266,7 @@ def _sync_file(path: Path, check: bool, language: str, encoding: str | None) -> 
         remark("Error", f"{path}: {error.strerror}" if isinstance(error, OSError) else error)
         return FAILED if isinstance(error, Unverified) else UNUSABLE
     lines = [f"{place}: {name} {'is stale' if check else 'updated'}" for place, name in synced.stale]
-    state = "up to date" if synced.count else "it has no `derive: formula NAME` marker"
+    state = "up to date" if synced.count else "it has no `derive: formula NAME` or `derive: find GOAL` marker"
     for line in lines or [f"{path}: {state}"]:
         commands.show(printable(line))
     return FAILED if check and synced.stale else 0

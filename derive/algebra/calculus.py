@@ -2,15 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
 import sympy
 from sympy import Basic, Expr, Indexed, KroneckerDelta, S, Sum, Symbol, log, sign
 from sympy.core.function import AppliedUndef
 
-from derive.algebra import signs
+from derive.algebra import matrices, signs
 from derive.algebra.binding import substitute
 from derive.algebra.definitions import enter, value_of
 from derive.algebra.givens import Givens, head
-from derive.algebra.operators import At, Slope, Unsupported, derivative, rebuild, split_binder
+from derive.algebra.operators import (
+    At,
+    Determinant,
+    Inverse,
+    InverseEntry,
+    Slope,
+    Unsupported,
+    Vector,
+    derivative,
+    rebuild,
+    split_binder,
+)
 from derive.algebra.primitives import Primitive, VectorPrimitive
 
 
@@ -80,7 +94,7 @@ class _Differentiation:
 
     def power(self, expression: sympy.Pow, givens: Givens) -> Expr:
         base, exponent = expression.args
-        through_base = exponent * base ** (exponent - 1) * self.of(base, givens)
+        through_base = sympy.Mul(exponent, base ** (exponent - 1), *_with_content(self.of(base, givens)))
         if not self.moves(exponent, givens):
             return through_base
         return through_base + expression * log(base) * self.of(exponent, givens)
@@ -114,6 +128,34 @@ class _Differentiation:
         return sympy.Add(
             *(side * substitute(body, {variable: end}) * self.of(end, givens) for side, end in moving)
         )
+
+    def inverse(self, expression: Inverse | InverseEntry, givens: Givens) -> Expr:
+        """From A A⁻¹ = I, the slope of A⁻¹ is −A⁻¹ A′ A⁻¹."""
+        is_named = isinstance(expression, InverseEntry)
+        matrix, row, column = (
+            (matrices.whole(expression.args[0], givens), *expression.args[0].indices)
+            if is_named
+            else expression.args
+        )
+        inverse = partial(matrices.inverse_entry, matrix)
+        return -self._over_entries(
+            matrix, lambda first, second: inverse(row, first) * inverse(second, column), expression, givens
+        )
+
+    def determinant(self, expression: Determinant, givens: Givens) -> Expr:
+        """Jacobi's formula, for a matrix that has an inverse."""
+        (matrix,) = expression.args
+        return expression * self._over_entries(
+            matrix, lambda first, second: matrices.inverse_entry(matrix, second, first), expression, givens
+        )
+
+    def _over_entries(
+        self, matrix: Vector, weight: Callable[[Expr, Expr], Expr], around: Expr, givens: Givens
+    ) -> Expr:
+        rows = enter(matrix, givens, apart_from=sympy.Tuple(around, self.variable))
+        columns = enter(rows.body, rows.givens, apart_from=sympy.Tuple(around, self.variable))
+        slope = self.of(columns.body, columns.givens)
+        return Sum(weight(rows.variable, columns.variable) * slope, columns.limits, rows.limits)
 
     def absolute_value(self, expression: sympy.Abs, givens: Givens) -> Expr:
         """At a kink this is the mean of the slopes on both sides, which is the derivative of any sum that has one."""
@@ -169,6 +211,8 @@ _RULES = (
     (sympy.Pow, _Differentiation.power),
     ((Sum, sympy.Product), _Differentiation.summation),
     (sympy.Integral, _Differentiation.integral),
+    ((Inverse, InverseEntry), _Differentiation.inverse),
+    (Determinant, _Differentiation.determinant),
     (sympy.Abs, _Differentiation.absolute_value),
     (sympy.Piecewise, _Differentiation.cases),
     ((sympy.Derivative, Slope, At), _Differentiation.written_derivative),

@@ -12,9 +12,11 @@ from sympy import Basic, Expr, Indexed, Symbol
 from derive.algebra.binding import fresh_symbol, substitute
 from derive.algebra.domains import REALS, Domain, integers
 from derive.algebra.givens import Declaration, Givens, arguments, free_names, head
+from derive.algebra.matrices import whole
 from derive.algebra.operators import (
     BINDERS,
     CONTINUOUS_BINDERS,
+    Inverse,
     InverseEntry,
     Slope,
     Unsupported,
@@ -58,6 +60,35 @@ def unfold(expression: Basic, givens: Givens, wanted: Callable[[Expr], bool] = l
         function = unfold(expression.args[0], givens, lambda name: head(name) not in held and wanted(name))
         return rebuild(expression, [function, *expression.args[1:]])
     return rebuild(expression, [unfold(part, givens, wanted) for part in expression.args])
+
+
+def spelled(expression: Basic, givens: Givens, wanted: Callable[[Expr], bool] = lambda name: True) -> Basic:
+    """Unfold the wanted names, also those of inverted matrices."""
+    expression = unfold(expression, givens, wanted)
+    inverted = (each.args[0] for each in expression.atoms(InverseEntry))
+    return expression.xreplace(
+        {
+            InverseEntry(name): Inverse(spelled(whole(name, givens), givens, wanted), *name.indices)
+            for name in inverted
+            if givens.is_defined(name) and wanted(name)
+        }
+    )
+
+
+def is_built(name: Expr, givens: Givens) -> bool:
+    """Whether its definition only makes any value of some kind, as BBᵀ does, out of names that nobody sees."""
+    declaration = givens.declaration(name)
+    parts = free_names(declaration.value) if declaration and declaration.value is not None else ()
+    return any(str(head(each)).startswith("_") and not givens.is_defined(each) for each in parts)
+
+
+def unabbreviated(expression: Basic, givens: Givens) -> Basic:
+    return unfold(expression, givens, lambda name: not is_built(name, givens))
+
+
+def written_out(expression: Basic, givens: Givens) -> Basic:
+    """In the names that a user has given values to."""
+    return spelled(expression, givens, lambda name: not is_built(name, givens))
 
 
 def expose(expression: Basic, variable: Basic, givens: Givens) -> Basic:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import sympy
 from sympy import Basic, Expr, Indexed, Symbol
@@ -44,6 +44,8 @@ class Notation:
     vector: str | None = None  # the array without its last index
     matrix: str | None = None  # the whole array
     meaning: str | None = None
+    is_inline: bool = False  # the name is only for the algebra: its value is printed
+    is_input: bool = False  # generated code takes its value, and does not work it out
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Declaration:
 
 
 def declare(
-    name: Expr, domain: Domain | sympy.Set | Set[float] | None = None, **notation: str | None
+    name: Expr, domain: Domain | sympy.Set | Set[float] | None = None, **notation: Any
 ) -> Declaration:
     """Say where a name lies. `declare(x[i], {0, 1})` covers every entry, and the range of i is x's shape."""
     _check_name(name)
@@ -66,7 +68,7 @@ def declare(
     )
 
 
-def define(name: Expr, value: Expr, **notation: str | None) -> Declaration:
+def define(name: Expr, value: Expr, **notation: Any) -> Declaration:
     """Let a name stand for a value. `define(p[i], sigmoid(z[i]))` covers every entry."""
     _check_name(name)
     return Declaration(name, assumed_domain(name), exact(value), Notation(**notation))

@@ -14,6 +14,10 @@ class Unsupported(ValueError):
     """The algebra cannot carry out an operation. The message says on what."""
 
 
+class BadQuestion(Unsupported):
+    """A question that cannot be read, or that leaves out what its goal needs."""
+
+
 class Binder(Expr):
     """Like `Sum(function, (variable, lower, upper))`, it binds a variable over a range."""
 
@@ -38,6 +42,10 @@ class Binder(Expr):
 
 class Maximum(Binder):
     """The largest value over a range of integers."""
+
+
+class Minimum(Binder):
+    """The least value over a range of integers. It is only for showing: the algebra has minus a maximum."""
 
 
 class ArgMin(Binder):
@@ -71,7 +79,7 @@ class Vector(Binder):
 class Determinant(Expr):
     """`Determinant(matrix)`, of a `Vector` of vectors."""
 
-    is_commutative = True
+    is_commutative = is_real = True
 
 
 class Inverse(Expr):
@@ -90,6 +98,32 @@ class InverseEntry(Expr):
     """`InverseEntry(A[j, l])`: entry j, l of the inverse of the square matrix A."""
 
     is_commutative = True
+
+
+class Minimiser(Expr):
+    """`Minimiser(function, unknown, condition)`: where a function is least, among the points that meet a condition.
+
+    If the unknown is an entry such as w[j], the whole array moves, and this is that entry of the best one.
+    """
+
+    is_commutative = True
+
+
+class MultipleIntegral(Expr):
+    """`MultipleIntegral(function, vector, condition)`: over all values of the entries of a `Vector` of names.
+
+    Under the condition that they add up to 1, it is over all entries but one.
+    """
+
+    is_commutative = True
+
+
+class Proportional(Boolean):
+    """`Proportional(left, right, factor, variables)`: left is factor times right, and the factor is constant."""
+
+    @property
+    def equation(self) -> sympy.Eq:
+        return equation(self.args[0], self.args[2] * self.args[1])
 
 
 class Iff(Boolean):
@@ -166,3 +200,11 @@ def _rebuilt(expression: Basic, parts: tuple[Basic, ...]) -> Basic:
     if isinstance(expression, sympy.Max | sympy.Min) and any(part.has(*BINDERS) for part in parts):
         return expression.func(*parts, evaluate=False)  # SymPy would try to compute a sum with no free letter
     return expression.func(*parts)
+
+
+def with_minima(expression: Basic) -> Basic:
+    """Write −max(−u) as min u."""
+    return expression.replace(
+        lambda part: isinstance(part, Maximum) and part.function.could_extract_minus_sign(),
+        lambda part: -Minimum(-part.function, *part.limits),
+    )

@@ -76,8 +76,12 @@ def without_content(expression: Expr) -> tuple[Powers, Expr]:
         if not common:
             break
         content.update(common)
-        inverse = monomial({atom: -exponent for atom, exponent in common.items()})
-        expression = Add(*(_distributed(term * inverse) for term in expression.args))
+        # By exponents, since SymPy would not cancel a power such as u^(1 − y) against its inverse.
+        rests = (
+            (number, {atom: own.get(atom, 0) - common.get(atom, 0) for atom in own | common})
+            for number, own in terms
+        )
+        expression = Add(*(_distributed(number * monomial(exponents)) for number, exponents in rests))
     return dict(content), expression
 
 

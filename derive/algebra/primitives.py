@@ -153,6 +153,14 @@ class softmax_gap(VectorPrimitive):
         return -softmax(*self.args[:2]).partial(position)
 
 
+class Normalised(Primitive):
+    """A density, whose integral is 1. It has a value only where its parameters are valid."""
+
+    def is_over(self, variable: Basic, *ends: Expr) -> bool:
+        """Whether it is the density of a variable between these ends, or of a whole array."""
+        raise NotImplementedError
+
+
 # A user's density may hold these, and its pickle then names them where they are public.
 sigmoid.__module__ = softplus.__module__ = normal_cdf.__module__ = "derive"
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache, reduce
+from itertools import product
 
 import sympy
 from sympy import Basic, Expr, KroneckerDelta, Mul, Product, S, Sum, exp, log
@@ -151,6 +152,9 @@ def _from_structure(expression: Expr, givens: Givens, effort: int) -> Signs:
         return _of_binder(expression, givens, effort)
     if isinstance(expression, sympy.Piecewise):
         return Signs().union(*(of(value) for value, _ in expression.args))
+    if isinstance(expression, sympy.Max | sympy.Min):
+        extreme = max if isinstance(expression, sympy.Max) else min
+        return Signs(map(extreme, product(*map(of, expression.args))))
     if isinstance(expression, Primitive):
         return of(expression.definition())
     if isinstance(expression, log):
@@ -163,6 +167,9 @@ def _from_structure(expression: Expr, givens: Givens, effort: int) -> Signs:
         return NOT_NEGATIVE
     if isinstance(expression, sympy.gamma | sympy.beta):
         return POSITIVE if all(of(part) <= POSITIVE for part in expression.args) else ANY
+    if isinstance(expression, sympy.binomial):
+        total, chosen = expression.args
+        return POSITIVE if all(of(part + 1) <= POSITIVE for part in (total, chosen, total - chosen)) else ANY
     if isinstance(expression, sympy.factorial):
         return of(sympy.gamma(expression.args[0] + 1))
     return NOT_NEGATIVE if isinstance(expression, KroneckerDelta) else ANY

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 
 import sympy
 from sympy import Add, Basic, Expr, KroneckerDelta, S, log
+from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from derive.algebra import calculus, signs
 from derive.algebra.definitions import unfold, value_of
-from derive.algebra.givens import Fact, Givens, define, head
+from derive.algebra.givens import Fact, Givens, define, free_names, head
 from derive.algebra.normal import normal_form
 from derive.algebra.operators import ArgMin, Iff, Slope, Unsupported, derivative, equation
-from derive.algebra.primitives import without_primitives
-from derive.algebra.rewriting import arrange, rewrites, solving
+from derive.algebra.primitives import sigmoid, without_primitives
+from derive.algebra.rewriting import arrange, folding, rewrites, solving, tidying
 from derive.blackboard.formula import Formula, Phrase, Step
+
+# It is told of each line, so that work which is given up can say how far it came.
+WATCHER: ContextVar[Callable[[Step], None] | None] = ContextVar("watcher", default=None)
 
 
 def start(name: Expr, givens: Givens, reason: str = "By definition.") -> Derivation:
@@ -48,12 +54,14 @@ class Derivation(Formula):
     def becomes(self, value: Expr, reason: str, *subjects: Basic) -> Derivation:
         """Go on with a new value. A move that changes nothing writes no line."""
         value = rewrites.name_indices(value, self.givens, like=sympy.Tuple(self.subject, self.value))
-        if value == self.value:
+        if rewrites.canonical(value, Givens()) == rewrites.canonical(self.value, Givens()):
             return self
         return replace(self, value=value).states(equation(self.subject, value), reason, *subjects)
 
     def _write(self, step: Step) -> Derivation:
         kept = tuple(each for each in self.results if each != self.line)
+        if (watcher := WATCHER.get()) is not None:
+            watcher(step)
         return replace(self, steps=(*self.steps, step), results=(*kept, step), line=step, name="")
 
     def about(self, subject: Expr, value: Expr | None = None) -> Derivation:
@@ -70,6 +78,20 @@ class Derivation(Formula):
         declaration = self.givens.declaration(self.subject)
         assert declaration is not None and declaration.name == self.subject
         return self.given(replace(declaration, value=self.value))
+
+    def forgetting(self, *names: Expr) -> Derivation:
+        """Go on for any values of defined names, of the signs that they have. `with_definitions` recalls them."""
+        own = (each for each in self.givens if head(each.name) in map(head, names) and each.value is not None)
+        free = (replace(each, value=None, domain=tidying.domain_of(each.name, self.givens)) for each in own)
+        return self.given(*free)
+
+    def introduce(
+        self, name: Expr, value: Expr, reason: str, *subjects: Basic, **notation: str | None
+    ) -> Derivation:
+        """Define a name in a line of its own, and come back to the current one."""
+        known = self.given(define(name, value, **notation))
+        (line,) = consider(name, known.givens).becomes(value, reason, *subjects).steps
+        return replace(known, steps=(*known.steps, replace(line, is_introduction=True)))
 
     def given(self, *facts: Fact) -> Derivation:
         """Declare or define more names, or take a special case."""
@@ -89,6 +111,36 @@ class Derivation(Formula):
     def alone(self) -> Derivation:
         """State only the current line."""
         return replace(self, results=tuple(each for each in self.results if each == self.line), remarks=())
+
+    def with_definitions(self) -> Derivation:
+        """State, beside the results, the names that the derivation has brought into them."""
+        shown = [each for each in self.results if each not in self.remarks]
+        subjects = {head(each.claim.args[0]) for each in shown}
+        for line in shown:
+            for step in (each for each in self.steps if each.is_introduction):
+                if (name := head(step.claim.lhs)) in set(map(head, free_names(line.claim))) - subjects:
+                    subjects.add(name)
+                    shown.append(step)
+        remarks = tuple(each for each in shown if each not in self.results)
+        defining = [each for each in (*self.steps, *self.results) if each.claim.is_Equality]
+        own = ((each.givens.declaration(each.claim.lhs), each.claim) for each in defining)
+        known = [
+            replace(each, value=claim.rhs)
+            for each, claim in own
+            if each and each.value is not None and each.name == claim.lhs
+        ]
+        recalled = {
+            line: replace(
+                line,
+                givens=line.givens.plus(*(each for each in known if not line.givens.is_defined(each.name))),
+            )
+            for line in self.results
+        }
+        return replace(
+            self,
+            results=(*recalled.values(), *remarks),
+            remarks=(*map(recalled.__getitem__, self.remarks), *remarks),
+        )
 
     def after(self, *lemmas: Derivation) -> Derivation:
         """Put the lines of other derivations first, without stating their results."""
@@ -119,6 +171,32 @@ class Derivation(Formula):
     def simplify(self, reason: str = "Simplify.") -> Derivation:
         return self.becomes(arrange.simplify(self.value, self.givens), reason)
 
+    def tidy(self, reason: str = "Simplify.", *subjects: Basic) -> Derivation:
+        """Simplify, keeping sums and brackets whole, and using the constraints."""
+        value = tidying.tidy(self.value, self.givens)
+        value = tidying.tidy(folding.by_equations(value, self.givens), self.givens)
+        is_shorter = arrange.size(value) < arrange.size(self.value)
+        return self.becomes(value, reason, *subjects) if is_shorter else self
+
+    def folded(self, *names: Expr) -> Derivation:
+        """Use defined names where their definitions are written out."""
+        value = folding.fold(self.value, names, self.givens)
+        used = [name for name in names if value.has(head(name)) and not self.value.has(head(name))]
+        return self.becomes(value, "Recognise {}.", sympy.Tuple(*used)) if used else self
+
+    def split_logarithms(self) -> Derivation:
+        """Bring each logarithm's argument to one fraction, and take that apart."""
+        fractions = self.becomes(
+            arrange.with_factored_logarithms(without_primitives(self.value), self.givens),
+            "Write out the sigmoid, and put each probability over one denominator."
+            if self.value.has(sigmoid)
+            else "Put over one denominator.",
+        )
+        apart = rewrites.split_logarithms(fractions.value, self.givens)
+        return fractions.becomes(
+            apart, "The logarithm of a product is a sum, and that of a quotient a difference."
+        )
+
     def worked_out(self, reason: str) -> Derivation:
         """Simplify thoroughly, even if the result is longer. A name on its own is first written out."""
         value = unfold(self.value, self.givens) if self.givens.is_defined(self.value) else self.value
@@ -136,7 +214,16 @@ class Derivation(Formula):
         """Replace names by their definitions."""
         heads = set(map(head, names))
         value = unfold(self.value, self.givens, lambda name: head(name) in heads)
-        return self.becomes(value, reason, sympy.Tuple(*names))
+        if arrange.is_stacked(value) and not arrange.is_stacked(
+            shorter := arrange.simplify(value, self.givens)
+        ):
+            value, reason = shorter, "Write out {}. Its denominator is above and below the line, and cancels."
+        # A density is named at the parameters that it has here.
+        calls = [
+            [each for each in self.value.atoms(AppliedUndef) if each.func == name.func] for name in names
+        ]
+        shown = (own[0] if len(own) == 1 else name for name, own in zip(names, calls, strict=True))
+        return self.becomes(arrange.with_merged_powers(value), reason, sympy.Tuple(*shown))
 
     def expand_functions(self) -> Derivation:
         return self.becomes(without_primitives(self.value), "Write out the definition.")
@@ -181,6 +268,10 @@ class Derivation(Formula):
         if side:
             reason = "Differentiate from the right." if side > 0 else "Differentiate from the left."
             return self.about(subject).becomes(arrange.simplify(slope, self.givens), reason)
+        slope = arrange.with_numbers_outside(slope)
+        if (explained := tidying.with_complements(slope)) != slope:
+            reason = "Differentiate with respect to {}: the slope of the sigmoid is $\\sigma (1 - \\sigma)$."
+            return self.about(subject).becomes(explained, reason, variable)
         return self.about(subject).becomes(slope, "Differentiate with respect to {}.", variable)
 
     def drop_constants(self, variable: Expr, name: Expr, **notation: str) -> Derivation:
@@ -205,7 +296,7 @@ class Derivation(Formula):
         solved = self.assuming(*needed).states(claim, "Set to zero, and solve for {}.", unknown)
         return replace(solved, subject=unknown, value=root)
 
-    def is_minimum_of(self, loss: Expr, name: Expr, **notation: str) -> Derivation:
+    def is_minimum_of(self, loss: Expr, name: Expr, **notation: str | None) -> Derivation:
         """Conclude that the root just found is where a loss is least."""
         domain = self.givens.domain(self.subject)
         place = ArgMin(loss, (self.subject, domain.lower, domain.upper))

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 
-from sympy import Expr, IndexedBase, Product, Symbol
+from sympy import Expr, IndexedBase, Symbol
 
-from derive import notation
 from derive.algebra.binding import substitute
 from derive.algebra.definitions import unfold
 from derive.algebra.domains import as_domain, exact
-from derive.algebra.givens import Fact, Givens, declare, define
-from derive.algebra.operators import Unsupported
-from derive.blackboard.derivation import start
+from derive.algebra.givens import Fact, Givens, declare
 from derive.blackboard.formula import Formula
-from derive.blackboard.letters import ROWS, i, real, rows
+from derive.blackboard.laws import Inference, Law
+from derive.blackboard.letters import ROWS, i, rows
+from derive.blackboard.likelihood import likeliest
 from derive.blackboard.observation import Support, as_givens, check_reserved, find
 
 
@@ -42,27 +40,14 @@ def estimate(
     check_reserved(givens.dependencies(density * (prior or 1)), ("n", "i", "L", "ell"))
     if givens.domain(parameter).integer:
         raise ValueError(f"{parameter} is an integer, so the loss cannot be differentiated in it")
-    sample, product, loss = IndexedBase(one.name, real=True)[i], real("L"), real("ell")
-    letter = notation.latex(parameter, givens)
+    sample = IndexedBase(one.name, real=True)[i]
     givens = Givens(
         ROWS,
         givens.without(one),
         givens.declaration(parameter) or declare(parameter),
-        declare(sample, givens.domain(one) if support is None else as_domain(support)),
-        define(
-            product, Product(substitute(density, {one: sample}), rows) * (prior or 1), latex=f"L({letter})"
-        ),
+        declare(sample, domain := givens.domain(one) if support is None else as_domain(support)),
     )
-    reason = "The observations are independent, so their probabilities multiply."
-    joint = start(
-        product,
-        givens,
-        reason if prior is None else "The posterior is proportional to likelihood times prior.",
-    )
-    slope = joint.negative_log(loss, latex=rf"\ell({letter})").simplify().differentiate(parameter)
-    stationary = slope.simplify().solve_for(parameter)
-    with suppress(Unsupported):  # a loss that is not convex can still have one minimum
-        curvature = slope.differentiate(parameter).simplify().sign("The second-order condition holds.")
-        stationary = stationary.then(curvature) if curvature.results[-1].claim.rel_op == ">" else stationary
-    result = stationary.is_minimum_of(loss, real(f"{parameter}_hat"), latex=rf"\hat{{{letter}}}")
+    data = Law(sample, substitute(density, {one: sample}), domain, (rows,))
+    priors = () if prior is None else (Law(parameter, prior, givens.domain(parameter)),)
+    result = likeliest(Inference(givens, (parameter,), (data,), priors), with_priors=prior is not None)
     return replace(result, name=f"{'mle' if prior is None else 'map'} of {parameter}")

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import sympy
-from sympy import Basic
+from sympy import Basic, Indexed, Symbol
 from sympy.logic.boolalg import Boolean
 
 from derive import notation
-from derive.algebra.definitions import unfold
+from derive.algebra.definitions import written_out
 from derive.algebra.givens import Givens
+from derive.algebra.operators import Proportional
 from derive.algebra.primitives import without_primitives
 from derive.algebra.rewriting.rewrites import name_indices
+from derive.notation import display
 from derive.verdict import Verdict
 
 
@@ -33,12 +39,18 @@ class Step:
     claim: Boolean
     givens: Givens
     phrase: Phrase
+    style: notation.Style = notation.USUAL
+    is_introduction: bool = False  # of a name, without which a result cannot be read
+
+    def subjects(self, language: str = "en") -> list[str]:
+        """The pieces of maths in its reason, between dollar signs."""
+        named = (name_indices(each, self.givens) for each in self.phrase.subjects)
+        return [f"${notation.latex(each, self.givens, language, self.style)}$" for each in named]
 
     @property
     def reason(self) -> str:
         """Why the line follows, with maths between dollar signs."""
-        pieces = (f"${notation.latex(subject, self.givens)}$" for subject in self.phrase.subjects)
-        return self.phrase.template.format(*pieces, source=self.phrase.source)
+        return self.phrase.template.format(*self.subjects(), source=self.phrase.source)
 
     def latex(self) -> str:
         return notation.display([self])
@@ -72,16 +84,33 @@ class Formula:
         found = [_written_out(line) for line in self.results if line not in self.remarks]
         return found[0] if len(found) == 1 else sympy.Tuple(*found)
 
-    def latex(self) -> str:
-        """The statement, to go between dollar signs."""
-        return notation.display(self.results)
+    def latex(self, notation: Mapping[str, str] | None = None, form: str | None = None) -> str:
+        """The statement, to go between dollar signs. The arguments are those of `written`."""
+        return display(self.written(notation, form).results)
+
+    def written(self, notation: Mapping[str, str] | None = None, form: str | None = None) -> Self:
+        """The same formula and steps in other letters, or in the form "matrix" or "index"."""
+        if not notation and form is None:
+            return self
+        style = self.steps[0].style.plus(notation, form)
+        _check_apart(self.steps, style)
+        lines = {each: tuple(replace(line, style=style) for line in getattr(self, each)) for each in _LINES}
+        return replace(self, **lines)  # type: ignore[arg-type]
+
+    def code(self, name: str | None = None) -> str:
+        """The source of a module with one numpy function that computes the result."""
+        from derive import coding  # late: a fit writes no code
+
+        stated = [line for line in self.results if line not in self.remarks]
+        shown = [line for line in self.results if line in stated or line.is_introduction]
+        return coding.module(stated, display(shown, room=math.inf), name, self.name)
 
     def verify(self) -> Verdict:
         """Check every step, each on its own, and return the weakest verdict."""
         return Verdict.of_steps([step.verify() for step in self.steps])
 
     def __repr__(self) -> str:
-        return f"Formula({self.name}: {notation.as_text(self.latex())})"
+        return f"Formula({self.name}: {notation.as_text(display(self.results, room=math.inf))})"
 
     def _repr_latex_(self) -> str:
         return f"$${self.latex()}$$"
@@ -93,6 +122,24 @@ class Formula:
         return "\n\n".join([f"**{self.title or self.name}**", f"$${self.latex()}$$", *lines])
 
 
+_LINES = ("steps", "results", "remarks")
+
+
 def _written_out(line: Step) -> Basic:
-    result = line.claim.rhs if isinstance(line.claim, sympy.Eq) else line.claim
-    return name_indices(without_primitives(unfold(result, line.givens)), line.givens, like=line.claim)
+    result = line.claim.args[1] if isinstance(line.claim, sympy.Eq | Proportional) else line.claim
+    return name_indices(without_primitives(written_out(result, line.givens)), line.givens, like=line.claim)
+
+
+def _check_apart(steps: Sequence[Step], style: notation.Style) -> None:
+    """A formula in which two things share a letter says something else."""
+    for step in steps:
+        names = step.claim.atoms(Symbol, Indexed) - {each.base.label for each in step.claim.atoms(Indexed)}
+        seen: dict[str, str] = {}
+        for name in sorted(names, key=str):
+            old = notation.stem(name, step.givens)
+            new = (style.for_matrices if getattr(name, "rank", 0) == 2 else style).renamed(old)
+            if seen.setdefault(re.sub(r"[{}\s]", "", new), old) != old:
+                other = seen[re.sub(r"[{}\s]", "", new)]
+                raise ValueError(
+                    f"{other} and {old} would both be written {new}: give one of them another letter"
+                )

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from itertools import count
+
 import sympy
 from sympy import IndexedBase, Symbol
 
 from derive.algebra.domains import SIZES, integers
-from derive.algebra.givens import Givens, declare
+from derive.algebra.givens import Givens, declare, head
 
 
 def real(name: str) -> Symbol:
@@ -32,3 +34,17 @@ CLASSES = Givens(
     declare(K, SIZES, meaning="the number of classes, or of models"),
     *(declare(each, integers(1, K)) for each in (k, r, s)),
 )
+
+
+def unused(givens: Givens, *options: str) -> str:
+    """The first of some names that the givens leave free, with primes if none is."""
+    taken = {str(head(each.name)) for each in givens}
+    return next(name for primes in count() for each in options if (name := each + "'" * primes) not in taken)
+
+
+def other_index(index: Symbol, givens: Givens, *taken: Symbol) -> Symbol:
+    """Another declared letter with the same range."""
+    kin = (
+        each.name for each in givens if isinstance(each.name, Symbol) and each.domain == givens.domain(index)
+    )
+    return next(each for each in kin if each not in (index, *taken))

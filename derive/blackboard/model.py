@@ -209,7 +209,11 @@ class Model:
         entropy = self._recall(
             self.likelihood().negative_log(J, meaning="the loss of all the observations"), "cross_entropy"
         )
-        return entropy.expand(*self._abbreviations).simplify()
+        return (
+            entropy.expand(*self._abbreviations)
+            .split_logarithms()
+            .simplify("Multiply out, and gather the terms.")
+        )
 
     @cached_property
     def _row_slope(self) -> Derivation:

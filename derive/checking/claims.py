@@ -87,9 +87,9 @@ def _check_text(
 ) -> Verdict:
     words = defined_words(givens)
     written = Written(claim, lambda text: parse(text, words))
-    steps, beside = split(_parsed(claim, words, ""))
+    steps, beside = split(parsed(claim, words, ""))
     numbered = ((number, text) for number, text in enumerate(givens, 1) if text.strip())
-    sources = [(text, _parsed(text, words, f"given {number}, ")) for number, text in numbered]
+    sources = [(text, parsed(text, words, f"given {number}, ")) for number, text in numbered]
     verdicts = []
     for number, step in enumerate(steps, 1):
         prefix = f"step {number}: " * (len(steps) > 1)
@@ -125,7 +125,7 @@ def _check_relation(
     )
 
 
-def _parsed(text: str, words: frozenset[str], place: str) -> Node:
+def parsed(text: str, words: frozenset[str], place: str) -> Node:
     try:
         return parse(text, words)
     except BadSyntax as error:

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import replace
 
 import sympy
 from sympy import Basic, Symbol
 from sympy.core.function import AppliedUndef
 
+from derive.algebra.definitions import is_built, value_of
 from derive.algebra.domains import REALS, Domain, assumed_domain, exact
 from derive.algebra.givens import Declaration, Givens, declare, free_names, head
-from derive.algebra.operators import equation
+from derive.algebra.operators import InverseEntry, Minimiser, MultipleIntegral, equation
 from derive.algebra.primitives import sigmoid, softplus
 from derive.algebra.rewriting.rewrites import name_indices
 from derive.checking.budget import Budget
 from derive.checking.goals import settle
-from derive.notation import latex, sides
+from derive.notation import latex, sides, whole
 from derive.notation.printer import Printer
 from derive.reading.claims import Goal
 from derive.reading.errors import Unreadable
@@ -74,6 +76,21 @@ def written(givens: Givens, claim: Basic = sympy.true) -> list[str]:
 def _declaration(declaration: Declaration, givens: Givens) -> list[str]:
     printer, name = Printer(givens), declaration.name
     lines = []
+    if declaration.notation.is_inline or str(head(name)).startswith("_"):
+        return []
+    if is_built(name, givens):
+        size, matrix = printer(givens.shape(name)[0].upper), whole(name, givens)
+        value = value_of(name, givens)
+        kind = (
+            rf"^\top = {matrix}"
+            if not value.has(sympy.Sum)
+            else r" \succ 0"
+            if value.is_Add
+            else r" \succeq 0"
+        )
+        return [rf"{matrix} \in \mathbb{{R}}^{{{size} \times {size}}}", matrix + kind]
+    if declaration.value is not None and declaration.value.has(Minimiser, MultipleIntegral):
+        declaration = replace(declaration, value=None)  # the reader has neither
     is_array = declaration.notation.vector or declaration.notation.matrix
     if declaration.value is None and isinstance(name, sympy.Indexed) and is_array:
         sizes = [printer(axis.upper - axis.lower + 1) for axis in givens.shape(name)]
@@ -86,7 +103,9 @@ def _declaration(declaration: Declaration, givens: Givens) -> list[str]:
     if declaration.value is not None:
         definition = name_indices(equation(name, declaration.value), givens)
         # By entries, and as a vector.
-        forms = dict.fromkeys([printer.sides(definition), sides(definition, givens)])
+        forms = dict.fromkeys(
+            [printer.sides(definition), sides(definition, givens)][definition.has(InverseEntry) :]
+        )
         return [f"{left} := {right}" for left, _, right in forms]
     if declaration.domain == REALS and isinstance(name, Symbol):
         lines.append(rf"{printer(name)} \in \mathbb{{R}}")

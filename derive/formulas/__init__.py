@@ -12,7 +12,19 @@ from derive.blackboard.formula import Formula
 from derive.formulas.registry import REGISTRY
 
 # The chapters of the book, in order. Each module's docstring is its title and introduction.
-TOPICS = ("events", "densities", "bernoulli", "beta", "logistic", "softmax", "priors", "lasso")
+TOPICS = (
+    "events",
+    "densities",
+    "bernoulli",
+    "beta",
+    "conjugate",
+    "linear",
+    "logistic",
+    "softmax",
+    "priors",
+    "laplace",
+    "lasso",
+)
 
 
 def names() -> list[str]:

@@ -15,16 +15,16 @@ from derive.algebra.domains import POSITIVE
 from derive.algebra.givens import Givens, declare, define
 from derive.algebra.operators import Approach
 from derive.algebra.rewriting.arrange import simplify
-from derive.algebra.rules import integrals
-from derive.blackboard.derivation import Derivation, consider, start
+from derive.blackboard.derivation import Derivation, start
 from derive.blackboard.letters import function, n, real
 from derive.formulas.bernoulli import COIN, L, S, fisher, information, likelihood, q, q_hat
 from derive.formulas.registry import formula
+from derive.probability import densities
 
 a, b, evidence, posterior, success, mode, variance, objective = map(
     real, ("a", "b", "evidence", "posterior", "success", "q_MAP", "variance", "ell_MAP")
 )
-Beta, unit = function("Beta"), (q, 0, 1)
+Beta, moment, unit = function("Beta"), real("second_moment"), (q, 0, 1)
 
 BETA = Givens(
     *(declare(each, POSITIVE, meaning="a parameter of the prior") for each in (a, b)),
@@ -64,11 +64,9 @@ def conjugate() -> Derivation:
     """
     rule = start(posterior, BETA, "Bayes' rule.").using(likelihood(), normaliser())
     kernel = rule.expand(Beta(q, a, b)).simplify("Add the exponents.")
-    exponents = integrals.exponents(integrals.BETA, kernel.value, q, BETA)
-    assert exponents is not None
-    return kernel.becomes(
-        Beta(q, *(each + 1 for each in exponents)), "Read the parameters from the exponents."
-    )
+    law = densities.recognise(densities.factorised(kernel.value, q, BETA)[1], q, BETA)
+    assert law is not None
+    return kernel.becomes(Beta(q, *law.parameters), "Read the parameters from the exponents.")
 
 
 @formula("beta.predictive")
@@ -112,10 +110,15 @@ def asymptotic() -> Derivation:
     variance behaves like $1/(n I(\hat{q}))$. This is the variance in the Bernstein–von Mises theorem.
     """
     mean = predictive()
-    square = consider(Integral(q**2 * posterior, unit), BETA).using(conjugate())
+    second = define(moment, Integral(q**2 * posterior, unit), latex=r"\mathbb{E}[q^2 \mid \mathbf{x}]")
+    square = start(moment, BETA.plus(second), "The variance needs the second moment of the posterior.").using(
+        conjugate()
+    )
     square = square.expand(Beta(q, a, b)).simplify(KERNEL)
     spread = define(variance, square.subject - mean.subject**2, latex=r"\mathrm{Var}(q \mid \mathbf{x})")
-    moments = start(variance, mean.givens.plus(spread), "The second moment, less the square of the mean.")
+    moments = start(
+        variance, mean.givens.plus(second, spread), "The second moment, less the square of the mean."
+    )
     known = moments.using(square, mean).factor().adopted()
     frequency = declare(q_hat, sympy.Interval.open(0, 1), latex=r"\hat{q}", meaning="the observed frequency")
     limit = (

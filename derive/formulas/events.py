@@ -25,7 +25,7 @@ CONDITIONING = "The definition of conditional probability."
 P_H, P_E, P_H_and_E, P_H_given_E, P_E_given_H = map(real, ("P(H)", "P(E)", "P(H,E)", "P(H|E)", "P(E|H)"))
 TWO_EVENTS = Givens(
     define(P_H_given_E, P_H_and_E / P_E, latex=r"P(H \mid E)"),
-    define(P_E_given_H, P_H_and_E / P_H, latex=r"P(E \mid H)"),
+    define(P_E_given_H, P_H_and_E / P_H, latex=r"P(E \mid H)", is_input=True),
     declare(P_H, POSSIBLE, latex="P(H)", meaning="the probability of the hypothesis, before the evidence"),
     declare(P_E, POSSIBLE, latex="P(E)", meaning="the probability of the evidence"),
     declare(P_H_and_E, PROBABILITY, latex=r"P(H \cap E)"),
@@ -35,7 +35,7 @@ prior, joint, likelihood, posterior = map(array, ("P(M)", "P(E,M)", "P(E|M)", "P
 PARTITION = Givens(
     CLASSES,
     define(posterior[k], joint[k] / P_E, latex=r"P(M_{#1} \mid E)"),
-    define(likelihood[k], joint[k] / prior[k], latex=r"P(E \mid M_{#1})"),
+    define(likelihood[k], joint[k] / prior[k], latex=r"P(E \mid M_{#1})", is_input=True),
     declare(
         prior[k], POSSIBLE, latex="P(M_{#1})", meaning="the prior probability of a model; exactly one is true"
     ),
@@ -48,12 +48,19 @@ prevalence, sensitivity, false_positives, P_T, P_M_given_T, true_alarm, false_al
 )
 SCREENING = Givens(
     define(P_M_given_T, true_alarm / P_T, latex=r"P(M \mid T)"),
-    define(sensitivity, true_alarm / prevalence, latex=r"P(T \mid M)", meaning="the sensitivity of the test"),
+    define(
+        sensitivity,
+        true_alarm / prevalence,
+        latex=r"P(T \mid M)",
+        meaning="the sensitivity of the test",
+        is_input=True,
+    ),
     define(
         false_positives,
         false_alarm / (1 - prevalence),
         latex=r"P(T \mid \bar{M})",
         meaning="the test's rate of false positives",
+        is_input=True,
     ),
     declare(prevalence, UNCERTAIN, latex="P(M)", meaning="the prevalence of the illness"),
     declare(true_alarm, PROBABILITY, latex=r"P(T \cap M)"),
@@ -173,7 +180,6 @@ def batch() -> Derivation:
             one_more[r], givens, "Bayes' rule for the next observation, with the current belief as the prior."
         )
         .expand(belief[n, r])
-        .simplify("The earlier denominator cancels.")
         .becomes(belief[n + 1, r], "The products now run over one more observation.")
     )
     first, second = (

@@ -1,16 +1,18 @@
 r"""The lasso.
 
 A Laplace prior penalises absolute values. Its kink at 0 sets some coefficients to exactly 0, and so selects
-features. In this chapter $\lambda$ multiplies the penalty, and the intercept is free.
+features. Here $\lambda$ changes its meaning again: it is a strength, and not a deviation as under the Gaussian prior.
+So a large $\lambda$ is a strong penalty. The intercept is free.
 """
 
 from __future__ import annotations
 
-from sympy import And, Eq, Ge, Interval, Le, Max, Ne, Piecewise, S, Sum, oo, sign
+from sympy import And, Eq, Ge, Interval, Le, Max, Ne, Piecewise, S, Sum, sign
 
 from derive.algebra.binding import substitute
 from derive.algebra.givens import Givens, declare, define
-from derive.algebra.operators import ArgMin, Every, Iff, Maximum, Slope
+from derive.algebra.operators import Every, Iff, Maximum, Slope
+from derive.blackboard import optimum
 from derive.blackboard.derivation import Derivation, consider, start
 from derive.blackboard.letters import array, d, i, j, n, real, rows
 from derive.blackboard.model import J_MAP, beta, phi
@@ -82,26 +84,13 @@ def soft_threshold() -> Derivation:
         declare(u, meaning="a value for the slope"),
         declare(v, meaning="the slope after a step on the loss alone"),
         define(cost, (u - v) ** 2 / (2 * eta) + lam * abs(u), latex="f(u)"),
-        define(
-            thresholded,
-            ArgMin(cost, (u, -oo, oo)),
-            latex=r"u^{\star}",
-            meaning="the slope after the proximal step",
-        ),
     )
     definition = start(cost, givens, "Stay close to the step on the loss, and pay the penalty.")
-    above, below = (
-        definition.differentiate(u).given(declare(u, side)).simplify(reason).solve_for(u)
-        for side, reason in (
-            (Interval.open(0, oo), "To the right of the kink, the sign is positive."),
-            (Interval.open(-oo, 0), "To the left of the kink, the sign is negative."),
-        )
-    )
-    cases = Piecewise((above.value, above.value > 0), (below.value, below.value < 0), (0, True))
-    reason = "If neither root is on its own side, the cost falls towards the kink from both."
-    least = consider(thresholded, givens).after(above, below).becomes(cases, reason)
+    written = {"latex": r"u^{\star}", "meaning": "the slope after the proximal step"}
+    least = optimum.at_kink(definition, u, thresholded, written)
+    cases, above = least.value, least.value.args[0].expr
     return least.remark(
-        least.about(cases).becomes(sign(v) * Max(substitute(above.value, {v: abs(v)}), 0), "In one line.")
+        least.about(cases).becomes(sign(v) * Max(substitute(above, {v: abs(v)}), 0), "In one line.")
     )
 
 
@@ -124,10 +113,8 @@ def largest_penalty() -> Derivation:
     balanced = pull.worked_out("With every slope 0, all rows have the same probability.").in_terms_of(y_bar)
     balanced = balanced.solve_for(common)
     at_zero = Iff(Every(Le(abs(g[j]), lam), slopes), Ge(lam, lambda_max))
-    return (
-        balanced.given(define(p[i], balanced.value))
-        .states(at_zero, "Every slope stays at 0 as long as no pull exceeds the penalty.")
-        .about(lambda_max)
-        .expand(lambda_max)
-        .expand(g[j], p[i])
+    known = balanced.given(define(p[i], balanced.value))
+    largest = start(lambda_max, known.givens, "Name the strongest pull on any slope.").after(known)
+    return largest.states(at_zero, "Every slope stays at 0 as long as no pull exceeds the penalty.").expand(
+        g[j], p[i]
     )

@@ -10,22 +10,27 @@ from __future__ import annotations
 from sympy import Gt, Rational, S, Sum, exp, log, oo
 
 from derive.algebra.domains import POSITIVE
-from derive.algebra.givens import Givens, declare, define
+from derive.algebra.givens import Givens, declare, define, head
 from derive.algebra.operators import Approach, derivative, equation
 from derive.algebra.primitives import sigmoid
 from derive.algebra.rewriting.arrange import simplify
-from derive.algebra.rewriting.solving import solve_system
+from derive.algebra.rewriting.rewrites import name_indices
+from derive.blackboard import arrays
 from derive.blackboard.derivation import Derivation, consider, start
-from derive.blackboard.letters import array, d, features, j, l, real
+from derive.blackboard.letters import array, d, features, j, l, other_index, real
 from derive.blackboard.model import J, beta
 from derive.formulas.models import LOGISTIC, PROBABILITY, p, z
-from derive.formulas.registry import formula
+from derive.formulas.registry import formula, found
 
 x, mu, scale, intercept, slope, eta, Q = map(real, ("x", "mu", "s", "beta_0", "beta_1", "eta", "Q"))
 g, H, v, move, new_beta = map(array, ("g", "H", "v", "Delta", "beta_new"))
 
 ONE_ROW = Givens(PROBABILITY, declare(z, meaning="the score"))
 STEP_SIZE = declare(eta, POSITIVE, meaning="the step size")
+DIVIDE = "Divide one probability by the other: the denominators cancel."
+# The same model, for what is found from LaTeX.
+MODEL = (r"\Phi \in \mathbb{R}^{n \times d}", r"p_i := \sigma(\boldsymbol\beta^\top \boldsymbol\phi_i)")
+LIKELIHOOD = r"\prod_{i=1}^n p_i^{y_i} (1 - p_i)^{1 - y_i}"
 logit = log(p / (1 - p))
 
 
@@ -42,6 +47,15 @@ def probability() -> Derivation:
     )
 
 
+@formula("logistic.sigmoid_derivative")
+def sigmoid_derivative() -> Derivation:
+    """The slope of the sigmoid.
+
+    It is the product of the two probabilities, so it is greatest where the outcome is least sure.
+    """
+    return found(r"\frac{d}{dz} \sigma(z)", r"\sigma(z) := \frac{1}{1 + e^{-z}}")
+
+
 @formula("logistic.log_odds")
 def log_odds() -> Derivation:
     """The score is the log-odds.
@@ -49,8 +63,7 @@ def log_odds() -> Derivation:
     What is linear in the features is the logarithm of the odds, not that of the probability.
     """
     failure = consider(1 - p, ONE_ROW).using(probability()).factor()
-    reason = "Divide one probability by the other: the denominators cancel."
-    return consider(logit, ONE_ROW).using(probability(), failure, reason=reason)
+    return consider(logit, ONE_ROW).using(probability(), failure, reason=DIVIDE)
 
 
 @formula("logistic.location_scale")
@@ -68,7 +81,17 @@ def location_scale() -> Derivation:
         define(slope, derivative(logit, x), latex=r"\beta_1"),
         define(intercept, logit - slope * x, latex=r"\beta_0"),
     )
-    line = consider(logit, givens).after(start(p, givens)).expand(p).simplify("The denominators cancel.")
+    success = start(p, givens)
+    failure = (
+        consider(1 - p, givens)
+        .using(success)
+        .becomes(success.value * exp((mu - x) / scale), "Put over one denominator.")
+    )
+    line = (
+        consider(logit, givens)
+        .using(success, failure, reason=DIVIDE)
+        .simplify("The logarithm undoes the exponential.")
+    )
     rise = start(slope, givens, "The slope of the log-odds.").using(line).carry_out()
     height = start(intercept, givens, "What is left of the log-odds without the slope's term.").using(
         line, rise
@@ -218,10 +241,41 @@ def newton_step() -> Derivation:
     tilt = tilt.becomes(
         simplify(tilt.value.xreplace({H[l, j]: H[j, l]}), tilt.givens), "The Hessian is symmetric."
     )
-    best = solve_system(tilt.value, move[j], tilt.givens)
+    best = name_indices(arrays.stationary(tilt, move[j])[1], tilt.givens)
     solved = tilt.given(define(move[j], best, vector=r"\boldsymbol{\Delta}")).states(
         equation(tilt.value, S.Zero),
         "The model is convex, so it is least where this vanishes: at {}.",
         equation(move[j], best),
     )
     return _moved(solved.about(move[j], best))
+
+
+@formula("logistic.reweighted")
+def reweighted() -> Derivation:
+    """Newton's step as reweighted least squares.
+
+    Give each row the weight $r_i$ and the target $t_i$. The weighted squares then have the slope of Newton's model, so
+    both are least at the same place. The weights change with the coefficients, hence the name.
+    """
+    score = r"\boldsymbol\beta^\top \boldsymbol\phi_i"
+    given = (
+        *MODEL,
+        rf"J := -\ln {LIKELIHOOD}",
+        r"r_i := p_i (1 - p_i)",
+        rf"t_i := {score} + (y_i - p_i) / r_i",
+        r"Q := \frac12 \sum_{i=1}^n r_i (t_i - \mathbf{u}^\top \boldsymbol\phi_i)^2",
+    )
+    least, gradient = found(r"\arg\min_{\mathbf{u}} Q", *given), found(r"\nabla_{\boldsymbol\beta} J", *given)
+    slope, coefficient = least.steps[1].claim.lhs, gradient.subject.variables[0]
+    (row,), now, then = coefficient.indices, coefficient.base, slope.variables[0].base
+    givens = least.givens.plus(gradient.givens.declaration(gradient.subject.expr))
+    column = other_index(row, givens)
+    span = (column, 1, givens.domain(row).upper)
+    newton = gradient.subject + Sum(
+        derivative(gradient.subject, now[column]) * (then[column] - now[column]), span
+    )
+    weights, targets = (start(each.name, givens) for each in givens if head(each.name) in map(array, "rt"))
+    same = consider(slope, givens).becomes(
+        newton, "With these weights and targets, it is the slope of Newton's model."
+    )
+    return least.after(weights, targets).remark(weights.also(targets)).then(same).written(form="matrix")

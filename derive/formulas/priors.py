@@ -1,7 +1,8 @@
 r"""A Gaussian prior on the coefficients.
 
-Believing that the coefficients are not large adds a penalty to the loss. In this chapter $\lambda$ is the
-prior's standard deviation, so a small $\lambda$ is a strong penalty, and the prior covers the intercepts too.
+Believing that the coefficients are not large adds a penalty to the loss. Here $\lambda$ changes its meaning: it is
+the prior's standard deviation, and not a strength as in ridge. So a small $\lambda$ is a strong penalty. The prior
+covers the intercepts too.
 """
 
 from __future__ import annotations
@@ -10,9 +11,9 @@ from derive.algebra.givens import define
 from derive.blackboard.derivation import Derivation, start
 from derive.blackboard.letters import array, j, r
 from derive.blackboard.model import W
-from derive.formulas.logistic import STEP_SIZE, eta
+from derive.formulas.logistic import LIKELIHOOD, MODEL, STEP_SIZE, eta
 from derive.formulas.models import MAP
-from derive.formulas.registry import formula
+from derive.formulas.registry import formula, found
 
 new_W = array("W_new")
 
@@ -61,6 +62,22 @@ def update() -> Derivation:
     A step of descent first shrinks the coefficients by a constant factor, and then corrects them from the data.
     """
     slope = gradient()
-    descended = define(new_W[r, j], W[r, j] - eta * slope.subject, vector=r"\mathbf{w}_{#1}^{\mathrm{new}}")
+    descended = define(
+        new_W[r, j],
+        W[r, j] - eta * slope.subject,
+        vector=r"\mathbf{w}_{#1}^{\mathrm{new}}",
+        matrix=r"W^{\mathrm{new}}",
+    )
     step = start(new_W[r, j], slope.givens.plus(STEP_SIZE, descended), "Move against the gradient.")
     return step.using(slope).collect(W[r, j])
+
+
+@formula("logistic.gaussian_prior")
+def on_logistic() -> Derivation:
+    r"""The same prior on a logistic model.
+
+    The gradient is that of the logistic loss, plus a pull of each coefficient towards 0.
+    """
+    prior = r"\prod_{j=1}^d \mathcal{N}(\beta_j \mid 0, \lambda^2)"
+    loss = rf"J_{{\mathrm{{MAP}}}} := -\ln \left( {LIKELIHOOD} \right) - \ln {prior}"
+    return found(r"\nabla_{\boldsymbol\beta} J_{\mathrm{MAP}}", *MODEL, loss, r"\lambda > 0")

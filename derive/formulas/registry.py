@@ -40,6 +40,13 @@ def formula(name: str) -> Callable[[Callable[[], Derivation]], Entry]:
     return lambda derive: REGISTRY.setdefault(name, Entry(name, derive))
 
 
+def found(goal: str, *given: str, of: str | None = None) -> Derivation:
+    """What `derive.find` gives, but not yet verified, like every other derivation of the course."""
+    from derive.finding import derivation  # late: a fit needs no reader of LaTeX
+
+    return derivation(goal, given, of=[of] if of else [])
+
+
 def paragraphs(documented: object) -> list[str]:
     title, *rest = (" ".join(part.split()) for part in (inspect.getdoc(documented) or "").split("\n\n"))
     return [title.removesuffix("."), *rest]

@@ -7,7 +7,7 @@ from sympy import Basic, Expr, Symbol
 from sympy.core.function import AppliedUndef
 
 from derive.algebra.givens import NAME_TYPES, Givens, head
-from derive.algebra.operators import BINDERS, InverseEntry, Slope
+from derive.algebra.operators import BINDERS, Inverse, InverseEntry, Slope
 from derive.algebra.rewriting.arrange import size
 
 (NUMBER, NAME, BRACKET, DELTA, EXPONENTIAL, FUNCTION, DERIVATIVE, VECTOR, BINDER) = range(9)
@@ -25,7 +25,7 @@ def kind(factor: Expr, givens: Givens) -> int:
     declaration = givens.declaration(base)
     if factor.is_number and not isinstance(base, sympy.Function):
         return NUMBER
-    if isinstance(base, InverseEntry) or (
+    if isinstance(base, InverseEntry | Inverse) or (
         declaration and (declaration.notation.vector or declaration.notation.matrix)
     ):
         return VECTOR
@@ -42,6 +42,8 @@ def kind(factor: Expr, givens: Givens) -> int:
 
 def factors(parts: list[Expr], givens: Givens) -> list[Expr]:
     def key(factor: Expr) -> tuple[object, ...]:
+        if factor.is_Add and isinstance(1 - factor, sympy.Function) and 1 - factor in parts:
+            return *key(1 - factor), "its complement"
         last = isinstance(factor, sympy.log | sympy.Max | sympy.Min)
         named = isinstance(factor, AppliedUndef) or kind(factor, givens) in (NAME, VECTOR)
         place = rank(factor, givens) if named else 0

@@ -14,7 +14,7 @@ from math_core import LatexToMathML
 _SUBSCRIPTS = str.maketrans("0123456789+−=aehijklmnoprstuvxβ", "₀₁₂₃₄₅₆₇₈₉₊₋₌ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓᵦ")
 _SUPERSCRIPTS = str.maketrans("0123456789+−dinKS⊤⋆", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵈⁱⁿᴷˢᵀ*")
 _SCRIPTS = {*_SUBSCRIPTS.values(), *_SUPERSCRIPTS.values()}
-_PRODUCT, _FACTOR = r"[^+−/Σ∫]*", r"\d+|[d∂√]?.|[A-Zp]#"
+_PRODUCT, _FACTOR = r"[^+−/Σ∫]*", r"\d+|[d∂√]?.|[A-ZΓp]#"
 _ACCENTS = {"^": "\u0302", "ˆ": "\u0302", "¯": "\u0304", "‾": "\u0304", "~": "\u0303", "˜": "\u0303"}
 _SPACED = frozenset("=≠<>≤≥+−⟺⟹→∣∩∈·⋅≈∝")
 _BIG = ("Σ", "Π", "∫", "lim", "max", "arg", "∇", "∂")
@@ -105,6 +105,8 @@ def _grouped(text: str, safe: str) -> str:
 
 def _script(text: str, table: dict[int, int], mark: str) -> str:
     tight = text.replace(" ", "")
+    if set(tight) == {"′"}:
+        return tight
     if all(ord(character) in table or character == "," for character in tight):
         return tight.translate(table)
     return mark + (tight if len(tight) == 1 or (tight.isalpha() and tight.isupper()) else f"({tight})")

@@ -7,7 +7,9 @@ from sympy import Basic, Expr, Indexed, KroneckerDelta, Mul, Sum, Symbol
 
 from derive.algebra.binding import depends_on
 from derive.algebra.givens import Givens, free_names
-from derive.algebra.operators import Iff, InverseEntry, split_binder
+from derive.algebra.matrices import entry, is_symmetric
+from derive.algebra.operators import Iff, Inverse, InverseEntry, Vector, split_binder
+from derive.algebra.rewriting.rewrites import canonical
 from derive.algebra.rules.sums import split
 
 Range = tuple[Symbol, Expr, Expr]
@@ -20,10 +22,19 @@ def hidden_indices(expression: Basic, givens: Givens) -> list[Symbol]:
         for each in givens
         if isinstance(each.name, Symbol)
         and each.name in free_names(expression)
+        and not each.notation.latex  # an index that its author wrote stays
         and not any(depends_on(constraint, each.name) for constraint in givens.constraints)
         and is_vector(expression, (each.name, each.domain.lower, each.domain.upper), givens)
     ]
-    return found if len(found) <= 2 else []
+    return [each for each in in_order(expression) if each in found] if len(found) <= 2 else []
+
+
+def in_order(expression: Basic) -> list[Symbol]:
+    """The free indices, as the left side of a line has them."""
+    free, parts = free_names(expression), sympy.preorder_traversal(expression)
+    entries = (each for each in parts if isinstance(each, Indexed | KroneckerDelta | Inverse))
+    indices = (index for each in entries for index in each.args[not isinstance(each, KroneckerDelta) :])
+    return [each for each in dict.fromkeys(indices) if isinstance(each, Symbol) and each in free]
 
 
 def is_vector(expression: Basic, axis: Range, givens: Givens) -> bool:
@@ -31,6 +42,8 @@ def is_vector(expression: Basic, axis: Range, givens: Givens) -> bool:
     index = axis[0]
     if isinstance(expression, InverseEntry):
         expression = expression.args[0]
+    if isinstance(expression, Inverse):
+        return expression.args[1:].count(index) == 1 and split_binder(expression.args[0])[2:] == axis[1:]
     if isinstance(expression, Indexed):
         return _is_vector_name(expression, axis, givens)
     if isinstance(expression, KroneckerDelta):
@@ -55,19 +68,19 @@ def is_vector(expression: Basic, axis: Range, givens: Givens) -> bool:
     return False
 
 
-def _is_vector_name(entry: Indexed, axis: Range, givens: Givens) -> bool:
-    declaration = givens.declaration(entry)
-    places = [place for place, each in enumerate(entry.indices) if each.has(axis[0])]
-    if declaration is None or len(places) != 1 or entry.indices[places[0]] != axis[0]:
+def _is_vector_name(name: Indexed, axis: Range, givens: Givens) -> bool:
+    declaration = givens.declaration(name)
+    places = [place for place, each in enumerate(name.indices) if each.has(axis[0])]
+    if declaration is None or len(places) != 1 or name.indices[places[0]] != axis[0]:
         return False
-    extent = givens.shape(entry)[places[0]]
+    extent = givens.shape(name)[places[0]]
     notation = declaration.notation
-    written = places[0] == entry.rank - 1 if notation.vector else bool(notation.matrix)
+    written = places[0] == name.rank - 1 if notation.vector else bool(notation.matrix)
     return written and (extent.lower, extent.upper) == axis[1:]
 
 
 def _indexes_vectors(index: Expr, givens: Givens) -> bool:
-    ranges = [givens.shape(each.name)[-1] for each in givens if each.notation.vector]
+    ranges = [givens.shape(each.name)[-1] for each in givens if each.notation.vector or each.notation.matrix]
     return isinstance(index, Symbol) and givens.domain(index) in ranges
 
 
@@ -87,12 +100,42 @@ def contraction(total: Sum, givens: Givens) -> tuple[Expr, Expr, Expr, Symbol] |
 
 def whole_matrix(total: Sum, givens: Givens) -> str | None:
     """The matrix whose entries a double sum adds the squares of."""
-    entry, exponent = total.function.as_base_exp()
-    declaration = givens.declaration(entry)
-    if exponent != 2 or declaration is None or not isinstance(entry, Indexed):
+    own, exponent = total.function.as_base_exp()
+    declaration = givens.declaration(own)
+    if exponent != 2 or declaration is None or not isinstance(own, Indexed):
         return None
     axes = {
-        (index, axis.lower, axis.upper)
-        for index, axis in zip(entry.indices, givens.shape(entry), strict=True)
+        (index, axis.lower, axis.upper) for index, axis in zip(own.indices, givens.shape(own), strict=True)
     }
     return declaration.notation.matrix if axes == set(map(tuple, total.limits)) else None
+
+
+def is_mirrored(matrix: Vector, givens: Givens) -> bool:
+    """Whether it is plainly symmetric."""
+    indices = sympy.symbols("_a _b", integer=True)
+    return bool(
+        canonical(entry(matrix, *indices), givens) == canonical(entry(matrix, *indices[::-1]), givens)
+    )
+
+
+def in_reading_order(expression: Basic) -> Basic:
+    """A bilinear form with its sum over the rows outside, so that it reads xᵀAy and not yᵀAᵀx."""
+
+    def turned(outer: Sum) -> Expr:
+        body, index, *ends = split_binder(outer)
+        for inner in (
+            each for each in Mul.make_args(body) if isinstance(each, Sum) and len(each.limits) == 1
+        ):
+            ((other, *span),) = inner.limits
+            for matrix in Mul.make_args(inner.function):
+                is_backwards = isinstance(matrix, Indexed) and matrix.indices == (other, index)
+                if (
+                    is_backwards
+                    and span == ends
+                    and not is_symmetric(matrix)
+                    and not (left := inner.function / matrix).has(index)
+                ):
+                    return Sum(left * Sum(matrix * body / inner, (index, *ends)), (other, *span))
+        return outer
+
+    return expression.replace(lambda part: isinstance(part, Sum) and len(part.limits) == 1, turned)

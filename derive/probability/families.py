@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 import sympy
 from sympy import Abs, Basic, Expr, KroneckerDelta, Product, S, Sum, binomial, exp, factorial, gamma, pi, sqrt
 
-from derive.algebra.binding import substitute
 from derive.algebra.domains import POSITIVE, REALS, UNIT, Domain, integers
+from derive.algebra.matrices import determinant, entry, inverse_entry
 from derive.algebra.operators import Vector, split_binder
 
 CHANCE = Domain(S.Zero, S.One)
@@ -36,15 +36,30 @@ class Family:
         return self.parameters * (count // len(self.parameters))
 
 
-def entry(vector: Vector, place: Expr) -> Expr:
-    body, index, _, _ = split_binder(vector)
-    return substitute(body, {index: place})
-
-
 def _dirichlet(values: Vector, counts: Vector) -> Expr:
     count, index, *ends = split_binder(counts)
     limits = (index, *ends)
     return gamma(Sum(count, limits)) * Product(entry(values, index) ** (count - 1) / gamma(count), limits)
+
+
+def _multivariate_normal(values: Vector, means: Vector, covariance: Vector) -> Expr:
+    lower, upper = split_binder(values)[2:]
+    row, column = sympy.symbols("_first _second", integer=True)
+    size = upper - lower + 1
+    volume = sympy.Mul(
+        *(base ** (power / 2) for base, power in determinant(covariance).as_powers_dict().items())
+    )
+    left, right = (entry(values, place) - entry(means, place) for place in (row, column))
+    distance = Sum(
+        left * Sum(inverse_entry(covariance, row, column) * right, (column, lower, upper)),
+        (row, lower, upper),
+    )
+    return exp(-distance / 2) / ((2 * pi) ** (size / 2) * volume)
+
+
+def _multinomial(counts: Vector, total: Expr, chances: Vector) -> Expr:
+    count, index, *ends = split_binder(counts)
+    return factorial(total) * Product(entry(chances, index) ** count / factorial(count), (index, *ends))
 
 
 NORMAL = Family(
@@ -190,7 +205,47 @@ LISTED = Family(  # its parameters are a value, its chance, a larger value, and 
     lambda *table: (table[0], table[-2] - table[0]),
     is_discrete=True,
 )
+PARETO = Family(
+    "Pareto",
+    (POSITIVE, POSITIVE),
+    lambda shape, least: Domain(lower=least),
+    lambda x, shape, least: shape * least**shape * x ** (-shape - 1),
+    lambda shape, least: (least, least / shape),
+)
+LOMAX = Family(
+    "Lomax",
+    (POSITIVE, POSITIVE),
+    lambda shape, scale: POSITIVE,
+    lambda x, shape, scale: PARETO.density(x + scale, shape, scale),
+    lambda shape, scale: (S.Zero, scale / shape),
+)
+LOG_NORMAL = Family(
+    "LogNormal",
+    (REALS, POSITIVE),
+    lambda mean, variance: POSITIVE,
+    lambda x, mean, variance: NORMAL.density(sympy.log(x), mean, variance) / x,
+    lambda mean, variance: (exp(mean), exp(mean) * sqrt(variance)),
+)
+SCALED_STUDENT = Family(
+    "St",
+    (POSITIVE, REALS, POSITIVE),
+    lambda degrees, centre, square: REALS,
+    lambda x, degrees, centre, square: STUDENT.density((x - centre) / sqrt(square), degrees) / sqrt(square),
+    lambda degrees, centre, square: (centre, sqrt(square)),
+)
+BETA_BINOMIAL = Family(
+    "BetaBin",
+    (integers(0), POSITIVE, POSITIVE),
+    lambda n, a, b: integers(0, n),
+    lambda x, n, a, b: binomial(n, x) * sympy.beta(a + x, b + n - x) / sympy.beta(a, b),
+    lambda n, a, b: (n * a / (a + b), n),
+    is_discrete=True,
+)
 FAMILIES = {each.name: each for each in list(globals().values()) if isinstance(each, Family)}
+
+# Laws of a vector, of which no claim can ask a moment or a probability yet.
+MULTIVARIATE_NORMAL = replace(NORMAL, name="MultiNormal", density=_multivariate_normal, takes_vector=True)
+MULTINOMIAL = replace(BINOMIAL, name="Mult", density=_multinomial, takes_vector=True)
 
 
 @dataclass(frozen=True)
@@ -347,6 +402,15 @@ NAMES = (
     _plain(DISCRETE_UNIFORM, "discreteuniform du dunif discunif", "a min", "b max"),
     _plain(CHI_SQUARED, "chi chisquared chisquare chisq", _DEGREES),
     _plain(STUDENT, "t T student studentt st", _DEGREES),
+    Name(
+        "LogNormal",
+        "lognormal lognorm lognormale",
+        (_CENTRE, "v"),
+        (
+            Convention("takes a variance", "variance var sigma^2 s^2 tau^2", _of(LOG_NORMAL)),
+            Convention("takes a deviation", "sd sigma sdlog s", _of(LOG_NORMAL, lambda m, s: (m, s**2))),
+        ),
+    ),
     _plain(DIRICHLET, "D dir dirichlet", "alpha"),
 )
 

@@ -290,7 +290,7 @@ class Premises:
             return substitute(expression, own) if own else expression
 
         constraints = [
-            finish(self._quantified(each)) for each in (*self.constraints, *scope.granted.conditions)
+            finish(self.quantified(each)) for each in (*self.constraints, *scope.granted.conditions)
         ]
         constraints += self._long_enough(sympy.Tuple(*parts), finish)
         declarations = [*scope.granted.helpers, *self._declarations(everything), *self._structured()]
@@ -355,7 +355,7 @@ class Premises:
         role = self.scope.granted.roles.get(letter)
         return role != "index" and domain.upper is oo and (letter.name != "p" or role is not None)
 
-    def _quantified(self, constraint: Basic) -> Basic:
+    def quantified(self, constraint: Basic) -> Basic:
         """A given about xᵢ is about every i, unless it also speaks of i itself."""
         names = free_names(constraint)
         entries = [

@@ -10,9 +10,20 @@ from functools import lru_cache
 import sympy
 from sympy.logic.boolalg import Boolean
 
+from derive.algebra.definitions import value_of
 from derive.algebra.domains import exact
-from derive.algebra.givens import Givens
-from derive.algebra.operators import Inverse, Least, Near, Repeated, Root
+from derive.algebra.givens import Givens, head
+from derive.algebra.operators import (
+    Inverse,
+    Least,
+    Minimiser,
+    MultipleIntegral,
+    Near,
+    Proportional,
+    Repeated,
+    Root,
+    equation,
+)
 from derive.probability.questions import Question
 from derive.verdict import Verdict
 from derive.verify import ladder
@@ -41,7 +52,14 @@ def verify(claim: Boolean, givens: Givens | None = None) -> Verdict:
             f"a claim must be a SymPy relation, such as Eq(left, right, evaluate=False), not {claim!r}"
         )
     claim = exact(claim)
-    return _verify(claim, (givens or Givens()).with_sizes(claim))
+    givens = (givens or Givens()).with_sizes(claim)
+    if isinstance(claim, Proportional):
+        if givens.dependencies(claim.args[2]) & set(map(head, claim.args[3])):
+            return Verdict("unchecked", "the factor between its sides is not constant")
+        claim = claim.equation
+    elif isinstance(claim, sympy.Eq) and claim.rhs.is_Matrix:
+        claim = sympy.And(*map(equation, value_of(claim.lhs, givens), claim.rhs))
+    return _verify(claim, givens)
 
 
 @lru_cache(maxsize=4096)
@@ -86,7 +104,9 @@ def _points_to_test(claim: Boolean, givens: Givens) -> int:
 def _is_costly(claim: Boolean, givens: Givens) -> bool:
     """An integral or a series costs a thousand evaluations, and an inverse dozens."""
     has_series = any(each.has(sympy.oo) for each in claim.atoms(sympy.Sum))
-    is_iterative = any(givens.reaches(claim, kind) for kind in (sympy.Integral, Root, Question))
+    is_iterative = any(
+        givens.reaches(claim, kind) for kind in (sympy.Integral, MultipleIntegral, Minimiser, Root, Question)
+    )
     return has_series or is_iterative or claim.has(Inverse, Least, Repeated)
 
 

@@ -25,8 +25,9 @@ from derive.verify.evaluation.irregularities import Feature, features, is_iterat
 from derive.verify.evaluation.numerics import landmarks
 from derive.verify.evaluation.operations import Evaluation
 from derive.verify.evaluation.points import Key, NoValue, Number, Pins, Point, key_name, label
+from derive.verify.optima import as_minimum
 from derive.verify.settling import admit, fits
-from derive.verify.trials import Trials, as_minimum, failure, premises
+from derive.verify.trials import Trials, failure, premises
 
 DIGITS, COSTLY_DIGITS = 30, 12
 # Operations, of about ten microseconds each.

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from itertools import islice, product
 
 import sympy
@@ -11,8 +13,9 @@ from sympy import Add, Basic, Expr, Indexed, KroneckerDelta, Mul, Product, S, Su
 from derive.algebra import signs
 from derive.algebra.binding import depends_on, substitute
 from derive.algebra.calculus import differentiate
-from derive.algebra.definitions import enter, unfold
+from derive.algebra.definitions import enter, expose, is_built, unfold
 from derive.algebra.givens import Givens, free_names, head
+from derive.algebra.matrices import is_symmetric
 from derive.algebra.normal import normal_form
 from derive.algebra.operators import (
     BINDERS,
@@ -20,18 +23,20 @@ from derive.algebra.operators import (
     Every,
     Iff,
     InverseEntry,
+    Minimiser,
     Near,
     Unsupported,
     split_binder,
 )
-from derive.algebra.polynomials import without_content
-from derive.algebra.primitives import without_primitives
-from derive.algebra.rewriting import solving
-from derive.algebra.rewriting.rewrites import peel, within
+from derive.algebra.polynomials import cancels, without_content
+from derive.algebra.primitives import Normalised, without_primitives
+from derive.algebra.rewriting import solving, systems
+from derive.algebra.rewriting.rewrites import contract, logarithm, peel, within
+from derive.algebra.rules.integrals import without_densities
 from derive.algebra.rules.sums import length
 from derive.probability.exact_answers import answered, closed
 from derive.probability.questions import Question
-from derive.verify.trials import as_minimum
+from derive.verify.optima import as_minimum
 
 DEPTH = 5  # how many tactics may be stacked
 MOST_ELIMINATIONS = 30
@@ -42,7 +47,8 @@ def prove(claim: Basic, givens: Givens, depth: int = DEPTH) -> bool:
     try:
         if any(each.has(Question) for each in givens.constraints):
             givens = givens.unconstrained().assuming(*_answerable(givens))
-        return _prove(answered(claim), givens, depth)
+        asked = unfold(claim, givens, lambda name: givens.reaches(name, Question))
+        return _prove(answered(asked), givens, depth)
     except (Unsupported, RecursionError):
         return False
 
@@ -64,13 +70,38 @@ def _prove(claim: Basic, givens: Givens, depth: int) -> bool:
     if isinstance(claim, Near):
         return prove(claim.bound, givens, depth)
     if minimum := as_minimum(claim, givens):
-        return _is_minimum(*minimum, givens, depth)
+        place, candidate = minimum
+        if isinstance(place, Minimiser):
+            return _is_least(place, candidate, givens, depth)
+        return _is_minimum(place, candidate, givens, depth)
     if isinstance(claim, Every):
         inside = enter(claim, givens)
         return prove(inside.body, inside.givens, depth) or signs.decide(claim, givens) is True
+    if isinstance(claim, sympy.Eq) and givens.reaches(claim, Normalised) and _by_logarithms(claim, givens):
+        return True
     if claim.is_Relational:
-        return _has_sign(claim.lhs - claim.rhs, signs.ALLOWED[claim.rel_op], givens, depth)
+        return _has_sign(claim.lhs - claim.rhs, signs.ALLOWED[claim.rel_op], givens, depth) or (
+            isinstance(claim, sympy.Eq) and givens.reaches(claim, sympy.exp) and _by_logarithms(claim, givens)
+        )
     return signs.decide(claim, givens) is True
+
+
+def _by_logarithms(claim: sympy.Eq, givens: Givens) -> bool:
+    """Two products are equal if their logarithms are. Fractions in exponents then meet, and cancel."""
+
+    def is_large(name: Expr) -> bool:
+        return any(givens.reaches(name, kind) for kind in (Normalised, sympy.exp, Product, sympy.Integral))
+
+    with suppress(Unsupported):
+        sides = [
+            without_primitives(without_densities(unfold(each, givens, is_large), givens))
+            for each in claim.args
+        ]
+        are_products = all(isinstance(each, Mul | sympy.Pow | sympy.exp | Product) for each in sides)
+        if are_products and all(signs.is_not_negative(each, givens) for each in sides):
+            left, right = (logarithm(each, givens) for each in sides)
+            return any(map(cancels, _forms(left - right, givens)))
+    return False
 
 
 def _implies(hypothesis: Basic, conclusion: Basic, givens: Givens, depth: int) -> bool:
@@ -88,6 +119,8 @@ def _implies(hypothesis: Basic, conclusion: Basic, givens: Givens, depth: int) -
 def _has_sign(expression: Expr, allowed: signs.Signs, givens: Givens, depth: int) -> bool:
     if allowed != signs.ZERO and signs.signs(expression, givens) <= allowed:
         return True
+    if allowed != signs.ZERO and (plain := _without_inverses(expression, givens)) != expression:
+        return _has_sign(plain, allowed, givens, depth)
     polynomial = S.Zero
     for polynomial in _forms(expression, givens):
         if without_content(polynomial)[1] == 0:
@@ -102,11 +135,32 @@ def _has_sign(expression: Expr, allowed: signs.Signs, givens: Givens, depth: int
     )
 
 
+def _without_inverses(expression: Expr, givens: Givens) -> Expr:
+    """What holds of every definite matrix holds of its inverse, which is one of them."""
+    for entry in expression.atoms(InverseEntry):
+        base = entry.args[0].base
+        own = {each: each.args[0] for each in expression.atoms(InverseEntry) if each.args[0].base == base}
+        rest = sympy.Tuple(expression.xreplace(dict.fromkeys(own, sympy.Dummy())), *givens.constraints)
+        if (
+            is_built(entry.args[0], givens)
+            and is_symmetric(entry.args[0])
+            and base not in givens.dependencies(rest)
+        ):
+            return expression.xreplace(own)
+    return expression
+
+
 def _forms(expression: Expr, givens: Givens) -> Iterator[Expr]:
     """The normal form with names as they are, which is cheap, and then with their definitions."""
     yield (polynomial := normal_form(expression, givens))
     inverted = {head(entry.args[0]) for entry in unfold(polynomial, givens).atoms(InverseEntry)}
     unfolded = unfold(polynomial, givens, lambda name: head(name) not in inverted)
+    if (
+        inverted
+        and (apart := unfold(polynomial, givens, lambda name: not givens.reaches(name, InverseEntry)))
+        != unfolded
+    ):
+        yield normal_form(apart, givens)
     if unfolded != polynomial:
         yield normal_form(unfolded, givens)
 
@@ -275,6 +329,55 @@ def _is_minimum(minimum: ArgMin, candidate: Expr, givens: Givens, depth: int) ->
         _has_sign(side * slope, signs.POSITIVE, inside.givens.assuming(beyond), depth)
         for side in (1, -1)
         for beyond in [sympy.Gt(side * (inside.variable - candidate), 0, evaluate=False)]
+    )
+
+
+def _is_least(minimum: Minimiser, candidate: Expr, givens: Givens, depth: int) -> bool:
+    """A convex function is least where its gradient vanishes, or is square to the plane of a linear condition."""
+    function, unknown, condition = minimum.args
+    if not isinstance(unknown, Indexed):
+        return _is_least_at_end(minimum, candidate, givens, depth)
+    function = expose(function, unknown.base, givens)
+    if unknown.rank > 1 or givens.reaches(function, sympy.Abs):
+        return False
+    (index,), domain = unknown.indices, givens.domain(unknown)
+    other = systems.across(unknown, givens, sympy.Tuple(function, candidate))
+
+    def there(expression: Expr) -> Expr:
+        return substitute(expression, {unknown.base: lambda place: substitute(candidate, {index: place})})
+
+    gradient = contract(differentiate(function, unknown, givens), givens)
+    direction = sympy.IndexedBase("_direction", real=True)
+    is_convex = _has_sign(
+        systems.curvature(gradient, unknown, direction, givens), signs.NOT_NEGATIVE, givens, depth
+    )
+    slope = there(systems.with_inverted(gradient, unknown, candidate, givens))
+    gaps = [gap for gap in (candidate - domain.lower, domain.upper - candidate) if not gap.has(S.Infinity)]
+    vanishing = [slope]
+    if condition is not S.true:
+        normal = normal_form(differentiate(condition.lhs - condition.rhs, unknown, givens), givens)
+        if not isinstance(condition, sympy.Eq) or unknown.base in givens.dependencies(normal):
+            return False
+        twin = partial(substitute, replacements={index: other.variable})
+        vanishing = [there(condition.lhs - condition.rhs), slope * twin(normal) - twin(slope) * normal]
+        # Entries that are positive and add up to 1 are below it.
+        is_simplex = normal == 1 and domain.lower == 0 and condition.rhs == domain.upper
+        gaps = gaps[:1] if is_simplex and isinstance(condition.lhs, Sum) else gaps
+    return (
+        is_convex
+        and all(_has_sign(each, signs.POSITIVE, givens, depth) for each in gaps)
+        and all(_has_sign(each, signs.ZERO, other.givens, depth) for each in vanishing)
+    )
+
+
+def _is_least_at_end(minimum: Minimiser, candidate: Expr, givens: Givens, depth: int) -> bool:
+    """A function that rises away from a closed end is least there."""
+    function, unknown, _ = minimum.args
+    domain, function = givens.domain(unknown), without_primitives(unfold(function, givens))
+    sides = [side for side, end in ((1, domain.lower), (-1, domain.upper)) if end == candidate]
+    return _is_continuous(function, unknown, givens) and any(
+        _has_sign(side * differentiate(function, unknown, givens), signs.POSITIVE, givens, depth)
+        for side in sides
     )
 
 

@@ -12,17 +12,17 @@ from itertools import count, islice
 from random import Random
 
 import sympy
-from sympy import Basic, Expr
+from sympy import Basic
 
-from derive.algebra.definitions import value_of
 from derive.algebra.givens import Givens
-from derive.algebra.operators import ArgMin, Every, Iff, Inverse, InverseEntry, Near, equation, split_binder
+from derive.algebra.operators import Every, Iff, Inverse, InverseEntry, Near, equation
 from derive.verdict import Counterexample
-from derive.verify.evaluation.arithmetic import Arithmetic, Imprecise, Inconclusive, NotReal, Tie
+from derive.verify.evaluation.arithmetic import Imprecise, Inconclusive, NotReal, Tie
 from derive.verify.evaluation.irregularities import is_iterative, unfolded
 from derive.verify.evaluation.numerics.quadrature import Divergent
 from derive.verify.evaluation.operations import Evaluation
-from derive.verify.evaluation.points import EmptyRange, NoValue, Number, Point, Style, key_name, label
+from derive.verify.evaluation.points import EmptyRange, NoValue, Point, Style, key_name, label
+from derive.verify.optima import as_minimum, better_than
 from derive.verify.settling import admit, fits
 from derive.verify.showing import shown, sides_apart
 
@@ -36,7 +36,6 @@ _ROUND: tuple[Style, ...] = ("plain", "generic", "edge", "wide", "generic")
 ATTEMPTS_PER_POINT = 25
 MOST_FAILED_SOLUTIONS = 60  # solving for a point costs far more than drawing one
 KEPT_POINTS = 3
-STEPS_ACROSS = 10
 DIGITS_OF_A_RETRY = 400
 HUNTS, STEPS_OF_A_HUNT, HUNTING_DIGITS = 4, 50, 20
 
@@ -183,7 +182,7 @@ def failure(claim: Basic, evaluation: Evaluation) -> Counterexample | None:
     if isinstance(claim, sympy.And):
         return next(filter(None, (failure(part, evaluation) for part in claim.args)), None)
     if minimum := as_minimum(claim, evaluation.givens):
-        sides = _better_than(*minimum, evaluation)
+        sides = better_than(*minimum, evaluation)
     elif evaluation.holds(claim):
         sides = None
     elif evaluation.guessed_tie and not isinstance(claim, sympy.Eq | Near):
@@ -199,57 +198,3 @@ def failure(claim: Basic, evaluation: Evaluation) -> Counterexample | None:
     keys = sorted(values, key=lambda key: (bool(key[1]), str(key[0]), key[1]))
     point = tuple((label(key), shown(values[key], evaluation.numbers)) for key in keys)
     return Counterexample(point, *sides)
-
-
-def as_minimum(claim: Basic, givens: Givens) -> tuple[ArgMin, Expr] | None:
-    """The two sides of a claim that says where a function is least."""
-    if isinstance(claim, sympy.Eq):
-        for side, other in (claim.args, claim.args[::-1]):
-            while givens.is_defined(side):
-                side = value_of(side, givens)
-            if isinstance(side, ArgMin):
-                return side, other
-    return None
-
-
-def _better_than(minimum: ArgMin, candidate: Expr, evaluation: Evaluation) -> list[str] | None:
-    """Look near and far for a place where the function is lower than at the candidate."""
-    body, variable, lower, upper = split_binder(minimum)
-    numbers = evaluation.numbers
-    claimed, start, end = (numbers.rounded(evaluation.value(each)) for each in (candidate, lower, upper))
-    if claimed in (start, end):
-        raise Inconclusive("the minimum is claimed at an end of the interval")
-    if not start < claimed < end:
-        return ["inside the interval", shown(evaluation.value(candidate), numbers)]
-    function = evaluation.function_of(body, variable)
-    shifts = [
-        Fraction(size) for size in ("1/4", "1", "3", "20", "1/100", "1/100000", f"1/{10**numbers.digits}")
-    ]
-    far = [Fraction(10**power) for power in (2, 4, 8)]
-    with numbers.finer(2 * numbers.digits):
-        centre = evaluation.value(candidate)
-        least = numbers.rounded(function(centre))
-        noise = (1 + abs(least)) / 10 ** (numbers.digits - 10)
-        rises = []
-        around = [numbers.add(centre, side * shift) for shift in shifts + far for side in (1, -1)]
-        for place in around + _across(start, claimed, end, numbers):
-            is_needed = place in around and abs(numbers.rounded(place) - claimed) <= 50
-            with suppress(NoValue, *[Inconclusive] * (not is_needed)):
-                if start < numbers.rounded(place) < end:
-                    rises.append(numbers.rounded(function(place)) - least)
-            if rises and rises[-1] < -noise:
-                better, claimed = sides_apart(place, centre, numbers)
-                return [f"not that: {better} is better", claimed]
-    if not any(rise > noise for rise in rises):
-        raise NoValue("the function is flat")
-    return None
-
-
-def _across(start: Number, claimed: Number, end: Number, numbers: Arithmetic) -> list[Number]:
-    """Places on both sides of a candidate, right up to the ends, where a local optimum is often beaten."""
-    shares = [*(Fraction(step, STEPS_ACROSS) for step in range(1, STEPS_ACROSS)), 1 - Fraction(1, 10**6)]
-    reaches = [
-        side * 4 * (1 + abs(claimed)) if numbers.is_infinite(edge) else edge - claimed
-        for side, edge in ((1, end), (-1, start))
-    ]
-    return [claimed + numbers.rounded(share) * reach for share in shares for reach in reaches]

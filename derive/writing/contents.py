@@ -47,9 +47,8 @@ def chapters(language: str) -> list[Chapter]:
 
 def reason(step: Step, language: str, cite: Callable[[str], str] = str) -> str:
     """Why a step follows, with maths between dollar signs. `cite` writes the name of a formula."""
-    pieces = (f"${notation.latex(each, step.givens, language)}$" for each in step.phrase.subjects)
     source = step.phrase.source and cite(step.phrase.source)
-    return translate(step.phrase.template, language).format(*pieces, source=source)
+    return translate(step.phrase.template, language).format(*step.subjects(language), source=source)
 
 
 def abbreviations(stated: Formula, language: str) -> list[str]:

@@ -2,27 +2,33 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from derive import notation
+from derive.algebra.operators import BadQuestion, Unsupported
 from derive.blackboard.formula import Formula
 from derive.files import notebooks
 from derive.files.documents import Document, refuse_link
 from derive.files.outputs import AsRead, EditedError, write
-from derive.files.pages import LANGUAGES
-from derive.formulas import UnknownFormula, formula
-from derive.writing import markdown, tex
+from derive.finding import find
+from derive.formulas import formula
+from derive.writing import markdown, markers, tex
+from derive.writing.markers import Request
 
 _OTHER_COMMENTS = ("given", "skip")
+_MARKERS = "`derive: formula NAME` or `derive: find GOAL`"
 _RETRIES = 2
+Goals = dict[tuple[int | None, int], tuple[str, list[str]]]  # by cell and line
 
 
 class Unverified(Exception):
-    """A formula that did not pass its own verification, and so is not written."""
+    """A formula that could not be derived or verified, and so is not written."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,7 @@ class _Place:
     opening: re.Match[str]
     closing: re.Match[str]
     formula: Formula
-    options: frozenset[str]
+    request: Request
 
 
 def sync(path: Path, language: str = "en", encoding: str | None = None, only_check: bool = False) -> Synced:
@@ -50,7 +56,8 @@ def sync(path: Path, language: str = "en", encoding: str | None = None, only_che
 def _sync_once(path: Path, language: str, encoding: str | None, only_check: bool) -> Synced:
     refuse_link(path)
     document, changed, stale = Document.read(path, encoding), {}, []
-    places = [(part, list(_places(part))) for part in notebooks.parts(document)]
+    goals = cache(lambda: _goals(path, encoding))
+    places = [(part, list(_places(part, goals))) for part in notebooks.parts(document)]
     for part, own in places:
         pieces, done = [], 0
         for place in own:
@@ -70,51 +77,90 @@ def _sync_once(path: Path, language: str, encoding: str | None, only_check: bool
     return Synced(sum(len(own) for _, own in places), stale)
 
 
-def _places(document: Document) -> Iterator[_Place]:
-    opened: tuple[re.Match[str], Formula, frozenset[str]] | None = None
-    for comment in document.comments():
-        word, *rest = comment["words"].lower().split() or [""]
-        if word == "formula" and opened is None:
-            opened = (comment, *_request(rest, comment, document))
-        elif word == "end" and opened is not None and not rest:
-            yield _Place(opened[0], comment, *opened[1:])
-            opened = None
-        elif opened is not None:
-            line = document.line(opened[0].start())
-            raise document.error(comment.start(), f"expected `derive: end`, for the marker on line {line}")
-        elif word == "end":
-            raise document.error(comment.start(), "`derive: end` follows no `derive: formula NAME`")
-        elif word not in _OTHER_COMMENTS:
-            raise document.error(
-                comment.start(), f"expected `derive: formula NAME`, not {comment['words']!r}"
+def _goals(path: Path, encoding: str | None) -> Goals:
+    """Each marker's words, and the givens of its section. A section with none takes the last that had some."""
+    from derive.proofreading import source
+
+    found: Goals = {}
+    level, holding, last = -1, list[tuple[int, str]](), list[str]()
+    for passage in source.Reader(encoding, [path]).read(path):
+        if isinstance(passage, source.Heading) and passage.kind in ("section", "example"):
+            level = passage.level
+            holding = [each for each in holding if each[0] < level]
+        elif isinstance(passage, source.Given):
+            holding.append((level, passage.text))
+            last = [text for _, text in holding]
+        elif isinstance(passage, source.Goal) and passage.place.document.path.resolve() == path.resolve():
+            found[passage.place.document.cell, passage.place.line] = (
+                passage.text,
+                [text for _, text in holding] or last,
             )
-    if opened is not None:
-        raise document.error(opened[0].start(), "this marker has no `derive: end`")
+    return found
 
 
-def _request(words: list[str], comment: re.Match[str], document: Document) -> tuple[Formula, frozenset[str]]:
-    if not words:
-        raise document.error(comment.start(), "`derive: formula` needs a name: `derive list` gives them")
-    options = frozenset(word.removeprefix("--") for word in words[1:])
-    if unknown := sorted(options - {"steps", *LANGUAGES}):
-        raise document.error(comment.start(), f"{unknown[0]!r} is not an option: use steps, en or fr")
+def _places(document: Document, goals: Callable[[], Goals]) -> Iterator[_Place]:
+    comments = document.comments()
+    for comment in comments:
+        word, *rest = comment["words"].split(maxsplit=1) or [""]
+        if (word := word.lower()) in _OTHER_COMMENTS:
+            continue
+        if word == "end":
+            raise document.error(comment.start(), f"`derive: end` follows no {_MARKERS}")
+        if word not in ("formula", "find"):
+            raise document.error(comment.start(), f"expected {_MARKERS}, not {comment['words']!r}")
+        words, givens = "".join(rest), list[str]()
+        if word == "find":
+            words, givens = goals().get((document.cell, document.line(comment.start())), (words, []))
+        try:
+            request = markers.read(words)
+            stated = (_found(request, givens) if word == "find" else _named(request)).written(
+                request.notation, request.form
+            )
+        except ValueError as error:
+            placed = document.error(comment.start(), str(error))
+            is_underived = isinstance(error, Unsupported) and not isinstance(error, BadQuestion)
+            raise (Unverified(str(placed)) if is_underived else placed) from None
+        if (closing := next(comments, None)) is None:
+            raise document.error(comment.start(), "this marker has no `derive: end`")
+        if closing["words"].lower().split() != ["end"]:
+            line = document.line(comment.start())
+            raise document.error(closing.start(), f"expected `derive: end`, for the marker on line {line}")
+        yield _Place(comment, closing, stated, request)
+
+
+def _named(request: Request) -> Formula:
+    if not request.subject:
+        raise ValueError("`derive: formula` needs a name: `derive list` gives them")
+    name, *others = [*request.subject.lower().split(), *["of"] * bool(request.of)]
+    if others:
+        raise ValueError(markers.unknown_option(others[0]))
+    return formula(name)
+
+
+def _found(request: Request, givens: list[str]) -> Formula:
+    if not request.subject:
+        raise ValueError("`derive: find` needs a goal, such as `posterior of \\theta`")
     try:
-        return formula(words[0]), options
-    except UnknownFormula as error:
-        raise document.error(comment.start(), str(error)) from None
+        return find(request.subject, givens, of=request.of)
+    except BadQuestion as error:
+        raise BadQuestion(
+            f"{error}. In notes, write each given before the marker, as `derive: given …`"
+            if not givens
+            else error
+        ) from None
 
 
 def _filling(place: _Place, document: Document, language: str) -> str:
     """What goes between two markers, with the indentation and the line ends that the first one has."""
-    language = next((each for each in LANGUAGES if each in place.options), language)
+    language = place.request.language or language
     latex = notation.display(place.formula.results, language)
     ending = re.compile(r"\r\n|\r|\n").search(document.text, place.opening.end(), place.closing.start())
     if ending is None:
-        if "steps" in place.options:
+        if place.request.has_steps:
             raise document.error(place.closing.start(), "for steps, put `derive: end` on a line of its own")
-        return markdown.inline(f"${latex}$")
+        return markdown.inline(f"${notation.display(place.formula.results, language, math.inf)}$")
     writer = tex if document.is_tex else markdown
-    body = writer.steps(place.formula, language) if "steps" in place.options else writer.block(latex)
+    body = writer.steps(place.formula, language) if place.request.has_steps else writer.block(latex)
     # Markdown needs empty lines around a displayed formula, and TeX would start a paragraph at them.
     lines = body.splitlines() if document.is_tex else ["", *body.splitlines(), ""]
     before = document.text[document.start_of_line(place.opening.start()) : place.opening.start()]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
 
 from derive import notation
@@ -14,10 +15,12 @@ WIDTH = 100
 
 def show(stated: Formula, language: str) -> str:
     parts = [
-        f"{stated.name}: {translate(stated.title, language)}",
+        f"{stated.name}: {translate(stated.title, language)}" if stated.title else "",
         _prose(translate(stated.summary, language)),
     ]
-    parts.append(textwrap.indent(notation.as_text(notation.display(stated.results, language)), "    "))
+    parts.append(
+        textwrap.indent(notation.as_text(notation.display(stated.results, language, math.inf)), "    ")
+    )
     if where := contents.abbreviations(stated, language):
         parts.append(_prose(f"{translate('where', language)} {', '.join(f'${each}$' for each in where)}."))
     lines = zip(stated.steps, notation.rows(stated.steps, language), strict=True)

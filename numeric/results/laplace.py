@@ -46,7 +46,7 @@ class LaplacePosterior:
 
     @cached_property
     def log_evidence(self) -> float:
-        """ln ∫ likelihood · prior: the height of the peak, over that of the normal density with its width."""
+        """ln ∫ likelihood · prior, by the course's `laplace.evidence`."""
         fit, penalty, curvature = self.fit, self.fit.state.penalty, curvature_of(self.fit)
         if penalty.is_absent or (fit.state.has_intercept and not penalty.covers_intercept):
             raise ValueError(
@@ -58,11 +58,11 @@ class LaplacePosterior:
         else:
             log_constant = -Posterior(lambda value: -penalty.value(np.array(value)))._whole.log_value
         size = curvature.layout.size
-        log_normal_peak = size * float(course.gaussian_log_density(0, 1)) + curvature.log_determinant / 2
         held_at_zero = (
             0 if fit.state.reference is None else penalty.value(np.zeros(curvature.layout.free.shape[1]))
         )
-        return size * log_constant - (fit.loss - held_at_zero) - log_normal_peak
+        least = fit.loss - held_at_zero - size * log_constant
+        return float(course.laplace_log_evidence(least, curvature.log_determinant, size))
 
     def sample(self, count: int, seed: int = 0) -> Array:
         """Draws of the coefficients: (count, *mean.shape)."""

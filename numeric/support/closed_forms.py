@@ -12,9 +12,9 @@ from sympy import beta as euler_beta
 
 from derive.algebra import substitute
 from derive.algebra.givens import Givens
-from derive.algebra.operators import split_binder
+from derive.algebra.operators import Determinant, split_binder
 from derive.blackboard.letters import CLASSES, K, array, j, r
-from derive.formulas import lasso, logistic, models, priors, softmax
+from derive.formulas import laplace, lasso, logistic, models, priors, softmax
 from derive.kernels import ArrayFunction, stabilise
 from derive.kernels.precise import in_mpmath
 from numeric.support import LateModule
@@ -163,6 +163,17 @@ def log_posterior() -> Function:
 def gaussian_log_density() -> Function:
     """(distance from the mean, standard deviation) → ln of the density."""
     return _on_arrays(stabilise(log(models.GAUSSIAN), Givens(models.DEVIATION)), models.w, models.lam)
+
+
+@_lambdified
+def laplace_log_evidence() -> Function:
+    """(−ln of likelihood times prior at the optimum, ln det of its Hessian, its size) → ln of the evidence."""
+    evidence = laplace.evidence()
+    (volume,), logarithm = evidence.value.atoms(Determinant), Symbol("log_determinant", real=True)
+    in_logs = evidence.value.xreplace({volume: exp(logarithm)})
+    return _exactly(
+        expand_log(log(in_logs), force=True), Symbol("J_0", real=True), logarithm, Symbol("d", integer=True)
+    )
 
 
 # A coin with a Beta prior. The arguments are (successes, throws, a, b), unless others are given.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, permutations
 
 import sympy
 from sympy import Add, Basic, Expr, Mul, Product, S, Sum, exp, gamma, log
@@ -117,6 +117,48 @@ def factored(polynomial: Expr, givens: Givens) -> Expr:
         if not all(term.could_extract_minus_sign() for term in (-factor).args):
             brackets[free[0]], coefficient = (-factor, exponent), -coefficient
     return _with_powers(coefficient * plain, brackets, givens)
+
+
+def with_numbers_outside(expression: Expr) -> Expr:
+    def drawn_out(total: Sum) -> Expr:
+        number, factors = total.function.as_coeff_mul()
+        contents, parts = zip(*(each.primitive() for each in factors or [S.One]), strict=True)
+        is_even = all(
+            len({abs(term.as_coeff_Mul()[0]) for term in Add.make_args(each)}) == 1 for each in factors
+        )
+        number, rest = (number * Mul(*contents), Mul(*parts)) if is_even else (number, Mul(*factors))
+        return number * Sum(rest, *total.limits) if rest != 1 else total
+
+    return expression.replace(lambda part: isinstance(part, Sum), drawn_out)
+
+
+def is_stacked(expression: Expr) -> bool:
+    """Whether a denominator has a fraction in it."""
+    below = (each.base for each in expression.atoms(sympy.Pow) if each.exp.is_negative)
+    return any(inner.exp.is_negative for each in below for inner in each.atoms(sympy.Pow))
+
+
+def with_merged_powers(expression: Basic) -> Basic:
+    """q qᵃ as qᵃ⁺¹."""
+
+    def merged(product: Mul) -> Expr:
+        for first, second in permutations(product.args, 2):
+            (base, count), (other, exponent) = first.as_base_exp(), second.as_base_exp()
+            if base == other and count.is_Integer:
+                return Mul(
+                    *(each for each in product.args if each not in (first, second)),
+                    base ** (count + exponent),
+                )
+        return product
+
+    return expression.replace(lambda part: part.is_Mul, merged)
+
+
+def with_factored_logarithms(expression: Basic, givens: Givens) -> Basic:
+    """With one product or fraction under each logarithm that has a fraction under it."""
+    if isinstance(expression, log) and any(each.exp.is_negative for each in expression.atoms(sympy.Pow)):
+        return log(factored(normal_form(expression.args[0], givens), givens))
+    return within(expression, givens, with_factored_logarithms) if expression.has(log) else expression
 
 
 def _reads_better(bracket: Add) -> bool:

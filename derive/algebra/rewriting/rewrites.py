@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 
 import sympy
 from sympy import Add, Basic, Expr, KroneckerDelta, Mul, Product, Sum, Symbol, exp, log
 
 from derive.algebra import signs
 from derive.algebra.binding import JOIN, depends_on, substitute
-from derive.algebra.definitions import Inside, enter
+from derive.algebra.definitions import Inside, enter, expose
 from derive.algebra.givens import NAME_TYPES, Givens, free_names
 from derive.algebra.operators import BINDERS, CONTINUOUS_BINDERS, InverseEntry, Slope, rebuild, split_binder
 from derive.algebra.rules import sums
@@ -72,7 +73,9 @@ def logarithm(expression: Expr, givens: Givens) -> Expr:
         if inside.is_finite and signs.is_positive(inside.body, inside.givens):
             return Sum(logarithm(inside.body, inside.givens), inside.limits)
     if expression.is_Pow and signs.is_positive(expression.base, givens):
-        return expression.exp * logarithm(expression.base, givens)
+        inner = logarithm(expression.base, givens)
+        side = -1 if all(term.could_extract_minus_sign() for term in Add.make_args(inner)) else 1
+        return Mul(side, expression.exp, side * inner)
     if expression.is_Mul:
         positive, others = sympy.sift(
             expression.args, lambda each: signs.is_positive(each, givens), binary=True
@@ -137,7 +140,7 @@ def name_indices(expression: Basic, givens: Givens, like: Basic = sympy.S.Zero) 
         fitting = [name for name, *ends in kin if ends == [lower, upper]]
         fitting += [name for name, _, end in kin if (end - upper).is_Integer]
         if variable.is_integer:
-            fitting.sort(key=lambda name: name in free)
+            fitting = [name for name in fitting if name not in free]
         used = {str(name) for name in (*taken, *free, *(each.name for each in givens))}
         spare = (name for name in "ijklmrstuvabcefgh"[0 if variable.is_integer else 7 :] if name not in used)
         return fitting[0] if fitting else Symbol(next(spare, variable.name), **variable.assumptions0)
@@ -149,10 +152,27 @@ def name_indices(expression: Basic, givens: Givens, like: Basic = sympy.S.Zero) 
     def rename(part: Basic, around: frozenset[Symbol]) -> Basic:
         if isinstance(part, BINDERS):
             body, variable, *ends = split_binder(part)
+            if isinstance(part, sympy.Integral) and variable in around:
+                primed = Symbol(f"{variable}'", **variable.assumptions0)
+                body, variable = substitute(expose(body, variable, givens), {variable: primed}), primed
             name = letter(part, around) if variable.name.startswith("_") or hides(part, around) else variable
-            return part.func(rename(substitute(body, {variable: name}), around | {name}), (name, *ends))
+            return part.func(
+                rename(substitute(body, {variable: name}), around | {name}),
+                (name, *(rename(end, around) for end in ends)),
+            )
         if not part.has(*BINDERS):
             return part
         return rebuild(part, [rename(each, around) for each in part.args])
 
     return rename(expression, frozenset())
+
+
+@lru_cache(maxsize=20_000)
+def canonical(expression: Basic, givens: Givens) -> Basic:
+    """With bound variables named by their depth, so that sums which differ only in those names are equal."""
+    if not expression.has(*BINDERS):
+        return expression
+    if not isinstance(expression, BINDERS):
+        return within(expression, givens, canonical)
+    inside = enter(expression, givens)
+    return sums.close(expression.func, canonical(inside.body, inside.givens), inside.limits)

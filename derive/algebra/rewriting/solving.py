@@ -11,11 +11,10 @@ from sympy import Add, Basic, Expr, Indexed, S, Sum, Symbol, exp, log
 
 from derive.algebra import signs
 from derive.algebra.binding import substitute
-from derive.algebra.calculus import differentiate
-from derive.algebra.definitions import enter, expose, value_of
+from derive.algebra.definitions import expose, value_of
 from derive.algebra.givens import NAME_TYPES, Givens, arguments, free_names, head
 from derive.algebra.normal import normal_form
-from derive.algebra.operators import InverseEntry, Unsupported, rebuild, split_binder
+from derive.algebra.operators import Unsupported, rebuild, split_binder
 from derive.algebra.polynomials import factorise, monomial, powers, without_content
 from derive.algebra.rewriting.arrange import arrange, simplify, size
 from derive.algebra.rewriting.rewrites import name_indices
@@ -44,20 +43,6 @@ def solve(expression: Expr, unknown: Symbol | Indexed, givens: Givens) -> Expr:
     if isolated is not None and isinstance(atom, exp | log):
         return solve(atom.args[0] - (log if isinstance(atom, exp) else exp)(isolated), unknown, givens)
     raise Unsupported(f"cannot isolate {unknown} in {expression} = 0")
-
-
-def solve_system(expression: Expr, unknown: Indexed, givens: Givens) -> Expr:
-    """The vector u for which cⱼ + Σₗ Aⱼₗuₗ vanishes at every j, through the inverse of the named matrix A."""
-    (index,) = unknown.indices
-    (axis,) = givens.shape(unknown)
-    inside = enter(Sum(expression, (Symbol("_", integer=True), axis.lower, axis.upper)), givens)
-    column = inside.variable
-    matrix = normal_form(differentiate(expression, unknown.base[column], inside.givens), inside.givens)
-    if not (isinstance(matrix, Indexed) and matrix.indices == (index, column)) or _mentions(matrix, unknown):
-        raise Unsupported(f"{expression} is not a named matrix times {unknown.base}, plus a constant")
-    constant = normal_form(substitute(expression, {unknown.base: lambda _: S.Zero}), givens)
-    solution = -Sum(InverseEntry(matrix) * substitute(constant, {index: column}), inside.limits)
-    return name_indices(solution, givens, like=unknown)
 
 
 def _mentions(expression: Expr, unknown: Expr) -> bool:

@@ -8,7 +8,16 @@ from sympy import Add, Indexed, KroneckerDelta, Mul, exp, gamma, log
 from sympy.core.function import AppliedUndef
 
 from derive.algebra.normal import RULES
-from derive.algebra.operators import Approach, At, Determinant, Inverse, Maximum, Slope, Vector
+from derive.algebra.operators import (
+    Approach,
+    At,
+    Determinant,
+    Inverse,
+    Maximum,
+    MultipleIntegral,
+    Slope,
+    Vector,
+)
 from derive.algebra.primitives import Primitive, normal_cdf
 from derive.algebra.rules import elementary, integrals, limits, sums
 
@@ -24,6 +33,7 @@ RULES += (
     (Maximum, sums.normal_maximum),
     (Vector, sums.normal_vector),
     (sympy.Integral, integrals.normal_integral),
+    (MultipleIntegral, integrals.normal_multiple_integral),
     (Approach, limits.normal_limit),
     ((sympy.Derivative, Slope, At), elementary.normal_derivative),
     ((sympy.Abs, sympy.sign), elementary.normal_magnitude),

@@ -14,6 +14,7 @@ from derive.algebra import normal, signs
 from derive.algebra.binding import JOIN, depends_on, substitute
 from derive.algebra.definitions import Inside, enter
 from derive.algebra.givens import Givens
+from derive.algebra.matrices import is_symmetric
 from derive.algebra.operators import InertIntegral, InertSum, InverseEntry, Maximum, Unsupported, Vector
 from derive.algebra.polynomials import multiply, raised
 from derive.algebra.rules import elementary, series
@@ -67,7 +68,7 @@ def normal_sum(binder: Sum, givens: Givens) -> Expr:
     inside = _open(binder, givens)
     if (written := _written_out(binder, inside, givens)) is not None:
         return written
-    terms = Add.make_args(normal.normal_form(inside.body, inside.givens))
+    terms = Add.make_args(normal.normal_form(_with_deltas_apart(inside), inside.givens))
     parts = [split(term, inside.variable) for term in terms if term != 0]
     if (known := _known_series(inside, parts, givens)) is not None:
         return known
@@ -76,8 +77,27 @@ def normal_sum(binder: Sum, givens: Givens) -> Expr:
     return Add(*(_normal_term(flatten(term, (inside.limits,), inside.givens), givens) for term in terms))
 
 
+def _with_deltas_apart(inside: Inside) -> Expr:
+    """Γ(α + δ) is Γ(α) in every term but one."""
+    for call in inside.body.atoms(sympy.gamma):
+        for delta in call.atoms(KroneckerDelta):
+            if inside.variable in delta.args and signs.is_positive(
+                call.xreplace({delta: S.Zero}), inside.givens
+            ):
+                apart, same = (inside.body.xreplace({delta: value}) for value in (S.Zero, S.One))
+                if signs.is_positive(call.xreplace({delta: S.One}), inside.givens) and not apart.has(
+                    S.NaN, sympy.zoo
+                ):
+                    return apart + delta * (same - apart)
+    return inside.body
+
+
 def _known_series(inside: Inside, parts: list[tuple[Expr, Expr]], givens: Givens) -> Expr | None:
     index, lower, upper = inside.limits
+    if inside.is_finite and length(lower, upper, givens) is not None:
+        values = [series.up_to(moving, index, lower, upper, givens) for _, moving in parts]
+        if None not in values and any(moving != 1 for _, moving in parts):
+            return _total(parts, values, givens)
     if lower.is_infinite or (inside.is_finite and not any(moving.has(sympy.gamma) for _, moving in parts)):
         return None
     if lower != 0:
@@ -85,8 +105,10 @@ def _known_series(inside: Inside, parts: list[tuple[Expr, Expr]], givens: Givens
         found = None if inside.is_finite else normal_sum(shifted, givens)
         return None if found is None or found.has(S.Infinity) else found
     values = [series.look_up(moving, index, upper, givens) for _, moving in parts]
-    if any(each is None for each in values):
-        return None
+    return None if None in values else _total(parts, values, givens)
+
+
+def _total(parts: list[tuple[Expr, Expr]], values: list[Expr | None], givens: Givens) -> Expr:
     return normal.normal_form(
         Add(*(fixed * each for (fixed, _), each in zip(parts, values, strict=True))), givens
     )
@@ -161,8 +183,12 @@ def _contract_inverse(flat: Flat, limits: Limits) -> Expr | None:
         if not (isinstance(inverse, InverseEntry) and isinstance(entry, Indexed) and entry.rank == 2):
             continue
         whole = all([axis.lower, axis.upper] == ends for axis in flat.givens.shape(entry))
+        if whole and is_symmetric(entry) and entry.base == inverse.args[0].base:
+            outer = [each for part in (entry, inverse.args[0]) for each in part.indices if each != index]
+            if len(outer) == 2 and not sympy.Tuple(*outer).has(index):
+                return fixed * KroneckerDelta(*outer)
         for left, right in permutations([entry, inverse.args[0]]):
-            outer = (left.indices[0], right.indices[1])
+            outer = [left.indices[0], right.indices[1]]
             meets = left.base == right.base and left.indices[1] == right.indices[0] == index
             if whole and meets and not sympy.Tuple(*outer).has(index):
                 return fixed * KroneckerDelta(*outer)

@@ -9,7 +9,7 @@ from derive.algebra.givens import Givens
 from derive.algebra.operators import Unsupported
 from derive.blackboard.formula import Formula
 from derive.checking import sympy_claims
-from derive.checking.claims import Given, _parsed, defined_words
+from derive.checking.claims import Given, defined_words, parsed
 from derive.checking.marking.code_matching import Function, with_function
 from derive.checking.marking.matching import with_latex
 from derive.checking.marking.references import Reference, of_formula, sides_of
@@ -37,12 +37,12 @@ def mark(
     facts = sympy_claims.written(Givens(*(each for each in given if not isinstance(each, str))))
     words = defined_words(texts)
     words |= {name for name in names if name.isalpha() and name.isupper()}
-    parse = partial(_parsed, words=words, place="")
+    parse = partial(parsed, words=words, place="")
     try:
         for number, text in enumerate(texts, 1):
-            _parsed(text, words, f"given {number}, ")
+            parsed(text, words, f"given {number}, ")
         if isinstance(stated, str):
-            _parsed(stated, words, "the reference, ")
+            parsed(stated, words, "the reference, ")
             references = [Reference(sides_of(Written(stated, parse)))]
         elif not (references := of_formula(stated)):
             return Verdict("unchecked", "the formula states no result")

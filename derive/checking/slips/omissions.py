@@ -37,8 +37,8 @@ from derive.verdict import Slip
 from derive.verify.evaluation.arithmetic import Inconclusive
 from derive.verify.evaluation.operations import Evaluation
 from derive.verify.evaluation.points import NoValue, Point
+from derive.verify.optima import as_minimum
 from derive.verify.settling import admit
-from derive.verify.trials import as_minimum
 
 HOLE, _UNKNOWN = r"\mathrm{hole}", sympy.Symbol("hole", real=True)
 POINTS, DIGITS = 3, 15

@@ -92,7 +92,7 @@ class Statements:
                 self._given(passage)
             elif isinstance(passage, Missing):
                 self.missing.append(passage)
-            else:
+            elif isinstance(passage, Maths):
                 self._maths(passage)
         return self
 

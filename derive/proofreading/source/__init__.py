@@ -5,7 +5,7 @@ write a `transcript`. Both hand formulas to `expansion`, which runs TeX's `macro
 Others use the names below.
 """
 
-from derive.proofreading.source.passages import Expanded, Given, Heading, Maths, Missing, Passage, Place
+from derive.proofreading.source.passages import Expanded, Given, Goal, Heading, Maths, Missing, Passage, Place
 from derive.proofreading.source.project import SUFFIXES
 from derive.proofreading.source.reader import Reader, files_in
 
@@ -13,6 +13,7 @@ __all__ = [
     "SUFFIXES",
     "Expanded",
     "Given",
+    "Goal",
     "Heading",
     "Maths",
     "Missing",

@@ -52,10 +52,18 @@ class Given:
 
 
 @dataclass(frozen=True)
+class Goal:
+    """The words of a marker for `derive sync`, with their macros written out."""
+
+    place: Place
+    text: str
+
+
+@dataclass(frozen=True)
 class Missing:
     place: Place
     command: str  # as it is written
     is_outside: bool  # of the project
 
 
-Passage = Maths | Heading | Given | Missing
+Passage = Maths | Heading | Given | Goal | Missing

@@ -7,12 +7,14 @@ import re
 from derive.proofreading.source import formulas, headings
 from derive.proofreading.source.expansion import Expander
 from derive.proofreading.source.macros import Macros
-from derive.proofreading.source.passages import Given, Heading, Maths, Passage, Place
+from derive.proofreading.source.passages import Given, Goal, Heading, Maths, Passage, Place
 from derive.proofreading.source.scanner import MATHJAX
 from derive.reading.errors import BadSyntax
 
 BEFORE, AFTER = 600, 200
-_DIRECTION = re.compile(r"\s*(?:(?P<skip>skip)|given)\b(?P<text>.*)", re.IGNORECASE | re.DOTALL)
+_DIRECTION = re.compile(
+    r"\s*(?:(?P<skip>skip)|(?P<find>find)|given)\b(?P<text>.*)", re.IGNORECASE | re.DOTALL
+)
 
 
 class Transcript:
@@ -72,7 +74,12 @@ class Transcript:
         if self.is_silent or not (said := _DIRECTION.fullmatch(words)):
             return
         last, document = self._last, place.document
-        if not said["skip"]:
+        if said["find"]:
+            source = formulas.whole(
+                Expander(said["text"].replace("$", " "), self.macros, offset=place.offset, pattern=MATHJAX)
+            )
+            self.add(Goal(place, said["text"] if isinstance(source, BadSyntax) else source.text))
+        elif not said["skip"]:
             self.given(place, said["text"])
         elif (
             last

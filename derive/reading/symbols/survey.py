@@ -261,7 +261,11 @@ class Survey:
         for each in self.facts.constraints:
             if any(mark.text in ("<", "<=", ">", ">=") for mark in each.parts[1::2]):
                 bounded += each.parts[::2] if not name.is_capital or is_condition(each) else []
-        return not any(stem(each) in kin and (reference.indices or not each.script("_")) for each in bounded)
+        return not any(
+            stem(each) in kin
+            and (reference.indices or not each.script("_") or self.reference(each) == reference)
+            for each in bounded
+        )
 
     def _doubtful_capitals(self) -> Iterator[Slot]:
         """Those that are inverted, act on a vector, may have a determinant, or are combined with a matrix."""

@@ -17,7 +17,7 @@ import sympy
 from sympy import Basic, Expr, Indexed, S, Symbol
 from sympy.core.function import AppliedUndef
 
-from derive.algebra.domains import Domain
+from derive.algebra.matrices import whole
 from derive.algebra.operators import (
     Approach,
     At,
@@ -26,13 +26,14 @@ from derive.algebra.operators import (
     InverseEntry,
     Least,
     Maximum,
+    MultipleIntegral,
     Repeated,
     Root,
     Slope,
     Vector,
 )
 from derive.algebra.primitives import Primitive, normal_cdf
-from derive.verify.evaluation import densities, irregularities, joint, matrices
+from derive.verify.evaluation import densities, irregularities, joint, matrices, volumes
 from derive.verify.evaluation.arithmetic import Imprecise, Inconclusive
 from derive.verify.evaluation.numerics import analysis, approach, landmarks, quadrature, series
 from derive.verify.evaluation.points import NoValue, Number
@@ -40,13 +41,8 @@ from derive.verify.evaluation.valuation import Rule, Valuation, split
 
 LARGEST_MATRIX = 30
 _definition = sympy.cacheit(lambda primitive: primitive.definition())
+_whole = lru_cache(maxsize=1000)(whole)
 _fraction = lru_cache(maxsize=1000)(Fraction)
-
-
-@sympy.cacheit
-def _whole(array: sympy.IndexedBase, axis: Domain) -> Vector:
-    row, column = sympy.symbols("_row _column", integer=True)
-    return Vector(Vector(array[row, column], (column, axis.lower, axis.upper)), (row, axis.lower, axis.upper))
 
 
 class Evaluation(Valuation):
@@ -102,13 +98,13 @@ class Evaluation(Valuation):
         values = [self.value(part) for part in expression.args]
         if isinstance(expression, sympy.Max | sympy.Min):
             return self._extreme(values, max if isinstance(expression, sympy.Max) else min)
-        whole = math.floor if isinstance(expression, sympy.floor) else math.ceil
+        rounding = math.floor if isinstance(expression, sympy.floor) else math.ceil
         if isinstance(values[0], Fraction):
-            return Fraction(whole(values[0]))
+            return Fraction(rounding(values[0]))
         doubt = max(1, abs(values[0])) / 10**self.numbers.digits
         if not abs(values[0] - self.numbers.context.nint(values[0])) > doubt:
             raise Imprecise("a rounded number cannot be rounded to an integer reliably")
-        return Fraction(whole(landmarks.exactly(values[0])))
+        return Fraction(rounding(landmarks.exactly(values[0])))
 
     def _extreme(self, values: list[Number], choose: Callable[..., Number]) -> Number:
         """An exact value that only just beats a rounded one is no longer exact."""
@@ -215,7 +211,7 @@ class Evaluation(Valuation):
     def _inverse(self, expression: Inverse | InverseEntry) -> Number:
         matrix, *indices = expression.args
         if isinstance(expression, InverseEntry):
-            matrix, indices = _whole(matrix.base, self.givens.shape(matrix)[0]), matrix.indices
+            matrix, indices = _whole(matrix, self.givens), matrix.indices
         if (inverse := self._reduced(matrix)[1]) is None:
             raise NoValue("a matrix has no inverse")
         row, column = (self.value(index - split(matrix)[2]) for index in indices)
@@ -250,6 +246,7 @@ _RULES: tuple[tuple[Any, Rule], ...] = (
     ((sympy.Sum, sympy.Product, Maximum), Evaluation._over_range),
     ((sympy.Integral, Approach, Least, Root), Evaluation._over_interval),
     ((sympy.Derivative, Slope), Evaluation._derivative),
+    (MultipleIntegral, volumes.integral),
     (Repeated, Evaluation._repeated),
     (At, Evaluation._at),
     (joint.KINDS, joint.value),
@@ -262,6 +259,7 @@ _COSTLY = (
     Evaluation._over_interval,
     Evaluation._derivative,
     Evaluation._repeated,
+    volumes.integral,
     joint.value,
 )
 

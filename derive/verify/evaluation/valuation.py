@@ -144,6 +144,15 @@ class Valuation:
 
         return at
 
+    def entries(self, vector: Basic) -> list[Key]:
+        """The keys of a `Vector` of names."""
+        name, index, lower, upper = split(vector)
+        found = []
+        for place in self._range(lower, upper):
+            with self.binding({self.key(index): place}):
+                found.append(self.key(name))
+        return found
+
     # Relations
 
     def compare(self, left: Expr, right: Expr, is_order: bool = True) -> int:

@@ -99,7 +99,11 @@ def test_a_known_series_agrees_with_its_terms(known):
 
 @pytest.mark.parametrize(
     "primitive",
-    [each for each in table.Primitive.__subclasses__() if each is not table.VectorPrimitive],
+    [
+        each
+        for each in table.Primitive.__subclasses__()
+        if each not in (table.VectorPrimitive, table.Normalised)
+    ],
 )
 def test_a_primitive_s_slope_is_that_of_its_definition(primitive):
     found = table.without_primitives(differentiate(primitive(z), z))

@@ -61,7 +61,7 @@ def test_an_estimate_is_derived_and_proved(density, parameter, options, expected
 
 
 def test_an_estimate_with_no_closed_form_says_so():
-    with pytest.raises(Unsupported, match="cannot isolate"):
+    with pytest.raises(Unsupported, match="no single solution in closed form"):
         derive.estimate(1 / (1 + (x - Symbol("m", real=True)) ** 2), Symbol("m", real=True))
 
 

@@ -13,7 +13,13 @@ NAMES = {
     "mle": "objective flat_prior",
     "bernoulli": "likelihood loss gradient mle hessian fisher asymptotic",
     "logistic": "probability location_scale log_odds limits decision cross_entropy loss log_derivatives "
-    "gradient hessian convex descent_step newton_step",
+    "gradient hessian convex descent_step newton_step sigmoid_derivative reweighted gaussian_prior",
+    "poisson": "posterior evidence predictive",
+    "exponential": "posterior",
+    "normal": "mean_posterior variance_posterior",
+    "dirichlet": "posterior",
+    "linear": "least_squares ridge posterior",
+    "laplace": "posterior evidence",
     "softmax": "probability normalised shift reference binary loss one_hot_loss jacobian gradient hessian boundary",
     "prior": "gaussian gaussian_gradient laplace",
     "lasso": "objective optimality soft_threshold lambda_max",
@@ -37,11 +43,11 @@ STATEMENTS = {
 }
 
 
-def test_the_course_has_its_57_names():
+def test_the_course_has_its_72_names():
     assert sorted(derive.names()) == sorted(
         f"{topic}.{each}" for topic in NAMES for each in NAMES[topic].split()
     )
-    assert len(derive.names()) == 57
+    assert len(derive.names()) == 72
 
 
 @pytest.mark.xdist_group("course")
@@ -49,7 +55,7 @@ def test_the_course_has_its_57_names():
 def test_a_formula_is_proved_in_a_teacher_s_number_of_steps(name):
     formula = derive.formula(name)
     assert formula.verify().status == "proved"
-    assert 2 <= len(formula.steps) <= 12
+    assert 2 <= len(formula.steps) <= 13
     assert all(step.reason.endswith(".") and "{}" not in step.reason for step in formula.steps)
     assert isinstance(formula.expr, sympy.Basic)
     assert formula is derive.formula(name)

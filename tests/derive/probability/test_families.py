@@ -25,6 +25,8 @@ LAWS = {
     r"\mathrm{InvGamma}(6, \text{rate} = 2)": stats.invgamma(6, scale=0.5),
     r"\mathrm{Exp}(4)": stats.expon(scale=0.25),
     r"\mathrm{Exp}(\text{scale} = 4)": stats.expon(scale=4),
+    r"\mathrm{LogNormal}(0.5, 0.25)": stats.lognorm(0.5, scale=np.exp(0.5)),
+    r"\mathrm{LogNormal}(0.5, \text{sd} = 0.25)": stats.lognorm(0.25, scale=np.exp(0.5)),
     r"\chi^2(5)": stats.chi2(5),
     r"\mathrm{Bernoulli}(0.3)": stats.bernoulli(0.3),
     r"\mathrm{Bin}(7, 0.3)": stats.binom(7, 0.3),
@@ -83,6 +85,21 @@ def test_dirichlet():
     values = {place[1]: 0.2, place[2]: 0.3, place[3]: 0.5, counts[1]: 2, counts[2]: 3, counts[3]: 4.5}
     density = families.DIRICHLET.density(*vectors).doit().subs(values)
     assert float(density) == pytest.approx(law.pdf([0.2, 0.3, 0.5]))
+
+
+@pytest.mark.parametrize(
+    ("family", "parameters", "law"),
+    [
+        (families.PARETO, (3, 2), stats.pareto(3, scale=2)),
+        (families.LOMAX, (3, 2), stats.lomax(3, scale=2)),
+        (families.SCALED_STUDENT, (5, 1, 9), stats.t(5, 1, 3)),
+        (families.BETA_BINOMIAL, (7, 2, 3), stats.betabinom(7, 2, 3)),
+    ],
+)
+def test_a_family_that_is_only_recognised(family, parameters, law):
+    own = families.Distribution(family, tuple(map(sympy.S, parameters)))
+    assert float(own.formula(sympy.S(4))) == pytest.approx((law.pmf if family.is_discrete else law.pdf)(4))
+    assert (float(own.support.lower), float(own.support.upper)) == law.support()
 
 
 def test_every_convention_is_held():

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import sympy
-from sympy import Expr, Indexed, S, Symbol, exp, pi, sqrt
+from sympy import Expr, Indexed, S, Symbol
 
 from derive.algebra import signs
 from derive.algebra.domains import POSITIVE, REALS, Domain
@@ -109,7 +109,7 @@ def _read(found: Written, scope: Scope) -> Distribution:
     else:
         values = [scope.scalar(node) for node in nodes]
     way = _convention(name, nodes[-1], scope) if declared is None else declared
-    if name.title == "Normal" and way == 1:
+    if name.title in ("Normal", "LogNormal") and way == 1:
         _assume_within(values[-1], POSITIVE, scope)
     return _valid(name.conventions[way].law(*values), scope)
 
@@ -179,7 +179,7 @@ def _way(name: families.Name, label: str, is_count: bool) -> int | None:
 
 def _convention(name: families.Name, last: Node, scope: Scope) -> int:
     """The default is what labels among the givens declare, if they agree."""
-    is_variance = name.title == "Normal" and any(each.spelling == "^2" for each in last.walk())
+    is_variance = name.title in ("Normal", "LogNormal") and any(each.spelling == "^2" for each in last.walk())
     if len(name.conventions) == 1 or is_variance:
         return 0
     stated = filter(None, (written(right) for _, right in scope.survey.facts.distributions))
@@ -299,13 +299,24 @@ def divergence(head_node: Node, bracket: Node, scope: Scope) -> Tensor | None:
     return Tensor(sympy.Sum(own * sympy.log(own / other), axis.limits))
 
 
-def _multivariate_normal(value: Tensor, mean: Tensor, covariance: Tensor, scope: Scope) -> Tensor:
+def of_vector(value: Tensor, mean: Tensor, covariance: Tensor, scope: Scope) -> Distribution:
+    """The normal law of a vector. One number may stand for every entry of its mean."""
     shapes = scope.shapes
-    gap = shapes.elementwise(lambda a, b: a - b, [value, mean])
-    distance = shapes.multiply(shapes.multiply(gap.transposed, elementary.inverse(covariance, scope)), gap)
-    volume = elementary.determinant(covariance, scope).entry
-    first, last = value.axes[0].span
-    return Tensor(exp(-distance.entry / 2) / sqrt((2 * pi) ** (last - first + 1) * volume))
+    mean = shapes.fresh(shapes.elementwise(lambda _, each: each, [value, mean]))
+    rows, columns = shapes.square(covariance := shapes.fresh(covariance), "inverse")
+    shapes.multiply(covariance, Tensor(mean.entry, mean.axes[0]))
+    named = covariance.entry.atoms(Indexed)
+    scope.granted.whole_arrays |= {
+        each.base for each in named if each.indices == (rows.symbol, columns.symbol)
+    }
+    matrix = Vector(Vector(covariance.entry, columns.limits), rows.limits)
+    return Distribution(families.MULTIVARIATE_NORMAL, (Vector(mean.entry, mean.axes[0].limits), matrix))
+
+
+def multinomial(total: Expr, chances: Node, scope: Scope) -> Distribution:
+    own = _valid(Distribution(families.CATEGORICAL, (_vector([chances], scope),)), scope)
+    scope.granted.needs_whole(total, "size")
+    return Distribution(families.MULTINOMIAL, (total, *own.parameters))
 
 
 def density(head_node: Node, bracket: Node, scope: Scope) -> Tensor | None:
@@ -321,6 +332,7 @@ def density(head_node: Node, bracket: Node, scope: Scope) -> Tensor | None:
     value = scope.value(first.items("relation")[-1])
     if value.axes and names == _called("Normal"):
         mean, covariance = map(scope.value, parameters)
-        return _multivariate_normal(value, mean, covariance, scope)
+        normal = of_vector(value, mean, covariance, scope)
+        return Tensor(normal.formula(Vector(value.entry, value.axes[0].limits)))
     found = Written(_likelier_first(names, parameters), parameters, head_node.script("_"))
     return Tensor(at(_read(found, scope), value, scope))
