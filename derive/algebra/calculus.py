@@ -37,6 +37,11 @@ def differentiate(expression: Expr, variable: Symbol | Indexed, givens: Givens, 
     return _Differentiation(variable, side).of(expression, givens)
 
 
+def by_pieces(expression: Expr, variable: Symbol | Indexed, givens: Givens) -> Expr:
+    """Also through cases, maxima and minima. It may be wrong where two pieces meet, so no proof rests on it."""
+    return _Differentiation(variable, 0, is_piecewise=True).of(expression, givens)
+
+
 def carry_out(expression: Basic, givens: Givens) -> Basic:
     """Carry out every derivative that is written in an expression."""
     if not expression.has(sympy.Derivative, Slope, At):
@@ -61,11 +66,11 @@ def _with_content(slope: Expr) -> tuple[Expr, ...]:
 
 
 class _Differentiation:
-    def __init__(self, variable: Symbol | Indexed, side: int) -> None:
+    def __init__(self, variable: Symbol | Indexed, side: int, is_piecewise: bool = False) -> None:
         if not isinstance(variable, Symbol | Indexed):
             raise Unsupported(f"cannot differentiate with respect to {variable}")
         self.variable = variable
-        self.side = side
+        self.side, self.is_piecewise = side, is_piecewise
 
     def moves(self, expression: Basic, givens: Givens) -> bool:
         return head(self.variable) in givens.dependencies(expression)
@@ -167,9 +172,17 @@ class _Differentiation:
         return sign(inner) * slope + self.side * at_kink * abs(slope)
 
     def cases(self, expression: sympy.Piecewise, givens: Givens) -> Expr:
-        if any(self.moves(condition, givens) for _, condition in expression.args):
+        if not self.is_piecewise and any(self.moves(condition, givens) for _, condition in expression.args):
             raise Unsupported(f"the cases of {expression} depend on {self.variable}")
         return sympy.Piecewise(*((self.of(value, givens), condition) for value, condition in expression.args))
+
+    def extreme(self, expression: sympy.Max | sympy.Min, givens: Givens) -> Expr:
+        if not self.is_piecewise or len(expression.args) > 2:
+            raise Unsupported(f"cannot differentiate {expression} with respect to {self.variable}")
+        other, own = sorted(expression.args, key=lambda each: self.moves(each, givens))
+        wins = sympy.Rel(own, other, ">" if isinstance(expression, sympy.Max) else "<", evaluate=False)
+        chosen = sympy.Piecewise((1, wins), (0, True))
+        return chosen * self.of(own, givens) + (1 - chosen) * self.of(other, givens)
 
     def written_derivative(self, expression: Expr, givens: Givens) -> Expr:
         result = carry_out(expression, givens)
@@ -215,6 +228,7 @@ _RULES = (
     (Determinant, _Differentiation.determinant),
     (sympy.Abs, _Differentiation.absolute_value),
     (sympy.Piecewise, _Differentiation.cases),
+    ((sympy.Max, sympy.Min), _Differentiation.extreme),
     ((sympy.Derivative, Slope, At), _Differentiation.written_derivative),
     (AppliedUndef, _Differentiation.unknown_function),
     (VectorPrimitive, _Differentiation.vector_primitive),

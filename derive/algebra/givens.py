@@ -175,7 +175,13 @@ class Givens:
 
     def domain(self, name: Expr) -> Domain:
         declaration = self.declaration(name)
-        return declaration.domain if declaration else assumed_domain(name)
+        if declaration is None:
+            return assumed_domain(name)
+        domain = declaration.domain
+        if isinstance(name, Indexed) and (domain.lower.has(Indexed) or domain.upper.has(Indexed)):
+            places = dict(zip(arguments(declaration.name), name.indices, strict=True))  # as in kᵢ ≤ mᵢ
+            return replace(domain, lower=domain.lower.xreplace(places), upper=domain.upper.xreplace(places))
+        return domain
 
     def shape(self, entry: Indexed) -> tuple[Domain, ...]:
         """The range of each of an array's indices."""

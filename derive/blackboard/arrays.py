@@ -11,12 +11,14 @@ from sympy import Basic, Expr, Indexed, IndexedBase, S, Sum
 
 from derive.algebra import signs
 from derive.algebra.binding import substitute
-from derive.algebra.definitions import enter, expose, unabbreviated
+from derive.algebra.calculus import differentiate
+from derive.algebra.definitions import enter, expose, is_built, unabbreviated
 from derive.algebra.domains import POSITIVE, REALS
 from derive.algebra.givens import Givens, declare, define, free_names, head
 from derive.algebra.matrices import Symmetric, inverse_entry
 from derive.algebra.normal import normal_form
 from derive.algebra.operators import (
+    Determinant,
     Every,
     Iff,
     InverseEntry,
@@ -38,7 +40,7 @@ MOST_ASSUMED = 3
 def least(
     loss: Derivation, unknown: Indexed, name: Expr, written: Mapping[str, str | None], condition: Basic
 ) -> Derivation:
-    lines = loss
+    lines = loss = _with_scatter(loss, unknown) if is_built(unknown, loss.givens) else loss
     if condition is not S.true:
         multiplier, total = real(unused(loss.givens, "lambda", "nu", "kappa")), real("lagrangian#")
         with_gap = loss.subject + multiplier * (condition.lhs - condition.rhs)
@@ -49,8 +51,12 @@ def least(
     lines, root = stationary(slope, unknown)
     if condition is not S.true:
         lines, root = _meeting(lines, unknown, root, condition, multiplier)
-    lines = _convex(lines.assuming(*_inside(root, unknown, lines.givens)), loss.subject, unknown, slope.value)
+    lines = _convex(
+        lines.assuming(*_inside(root, unknown, lines.givens, condition)), loss.subject, unknown, slope.value
+    )
     best = lines.given(define(name, Minimiser(loss.subject, unknown, condition), **written)).about(name)
+    if is_built(unknown, lines.givens):
+        return best.becomes(root, "Set to zero, and solve for {}.", unknown)
     return best.becomes(root, "The loss is convex, so it is least where its gradient vanishes.")
 
 
@@ -63,7 +69,7 @@ def stationary(slope: Derivation, unknown: Indexed) -> tuple[Derivation, Expr]:
         claim = Iff(equation(slope.subject, S.Zero), equation(unknown, root))
         return slope.states(claim, "Set to zero, and solve for {}.", unknown), root
     if unknown.rank > 1:
-        raise Unsupported("a linear system is solved for a vector, not for a matrix")
+        return (_of_covariance if is_built(unknown, givens) else _by_columns)(slope, unknown)
     matrix, constant, columns = systems.linear(slope.value, unknown, givens)
     (row,), column = unknown.indices, other_index(unknown.indices[0], givens)
     matrix, span = substitute(matrix, {columns.variable: column}), (column, *columns.limits[1:])
@@ -78,8 +84,66 @@ def stationary(slope: Derivation, unknown: Indexed) -> tuple[Derivation, Expr]:
     return lines, solution(inverse, right, row, span, givens)
 
 
+def _by_columns(slope: Derivation, unknown: Indexed) -> tuple[Derivation, Expr]:
+    """A matrix whose columns, or whose rows, each solve a system of their own."""
+    value = expose(slope.value, unknown.base, slope.givens)
+    entries = [each for each in value.atoms(Indexed) if each.base == unknown.base]
+    for place in (
+        place for place in (0, 1) if {each.indices[place] for each in entries} == {unknown.indices[place]}
+    ):
+        part = array("_part")[unknown.indices[1 - place]]
+        alone = value.xreplace({each: part.base[each.indices[1 - place]] for each in entries})
+        lines, root = stationary(consider(alone, slope.givens.plus(declare(part))), part)
+        hidden = (lines.givens.hidden_dependencies(each.args[0]) for each in root.atoms(InverseEntry))
+        if not any(unknown.indices[place] in each for each in hidden):
+            back = {part.base: lambda index, own=part.indices[0]: unknown.xreplace({own: index})}
+            known = replace(slope, givens=lines.givens.without(part))
+            return known.becomes(substitute(lines.value, back), "Gather the terms in {}.", unknown), root
+    raise Unsupported("a matrix is solved for only if its rows or its columns share one linear system")
+
+
+def _with_scatter(loss: Derivation, unknown: Indexed) -> Derivation:
+    """Name the matrix that a covariance's inverse is multiplied by."""
+    (row, column), givens = unknown.indices, loss.givens
+    inverse = array("_inverse")[row, column]
+    own = (each for each in loss.value.atoms(InverseEntry) if each.args[0].base == unknown.base)
+    value = loss.value.xreplace({each: inverse.base[each.args[0].indices] for each in own})
+    factor = tidying.tidy(differentiate(value, inverse, givens), givens)
+    if factor == 0 or {inverse.base, unknown.base} & givens.dependencies(factor):
+        raise Unsupported("a covariance is solved for only where the loss is linear in its inverse")
+    scale, label = systems.scale_of(factor, (row, column)), unused(givens, "S", "C")
+    scatter, givens = named_matrix(divided(factor, scale), (row, column), givens, label, matrix=letter(label))
+    lines = replace(loss, givens=givens).introduce(
+        scatter, divided(factor, scale), "Name the scatter matrix.", matrix=letter(label)
+    )
+    span = givens.domain(row).lower, givens.domain(row).upper
+    trace = scale * Sum(InverseEntry(unknown) * scatter, (column, *span), (row, *span))
+    rest = systems.at_zero(value, inverse)
+    positive = {each: sympy.Dummy(positive=True) for each in rest.atoms(Determinant)}
+    rest = sympy.expand(rest.xreplace(positive)).xreplace({own: each for each, own in positive.items()})
+    return lines.becomes(rest + trace, "Gather the terms in {}.", InverseEntry(unknown)).adopted()
+
+
+def _of_covariance(slope: Derivation, unknown: Indexed) -> tuple[Derivation, Expr]:
+    """Multiplying by the matrix on both sides undoes its inverses."""
+    (row, column), givens, matrix = unknown.indices, slope.givens, unknown.base
+    left, right = sympy.symbols("_left _right", integer=True)
+    span = givens.domain(row).lower, givens.domain(row).upper
+
+    def between(middle: Expr) -> Expr:
+        inner = substitute(middle, {row: left, column: right})
+        return Sum(matrix[left, row] * Sum(inner * matrix[column, right], (right, *span)), (left, *span))
+
+    plain = arrange.simplify(between(slope.value), givens)
+    if matrix in givens.dependencies(plain.xreplace({unknown: real("_entry")})):
+        raise Unsupported("the equation has no single solution in closed form")
+    lines = slope.about(between(slope.subject)).becomes(plain, "Multiply by {} on both sides.", unknown)
+    entry = real("_entry")
+    return lines, roots.zero(plain.xreplace({unknown: entry}), entry, givens)
+
+
 def divided(total: Expr, scale: Expr) -> Expr:
-    return sympy.Add(*(term / scale for term in sympy.Add.make_args(total)))
+    return sympy.Add(*(tidying.with_sign_inside(term / scale) for term in sympy.Add.make_args(total)))
 
 
 def solution(inverse: Expr, right: Expr, row: Expr, span: tuple[Expr, Expr, Expr], givens: Givens) -> Expr:
@@ -131,13 +195,21 @@ def counted(expression: Expr, givens: Givens) -> Expr:
     return shortest(expression, givens)
 
 
-def _inside(root: Expr, unknown: Indexed, givens: Givens) -> list[Basic]:
-    """That no entry falls below its domain. On a simplex, none is then above it."""
+def _inside(root: Expr, unknown: Indexed, givens: Givens, condition: Basic) -> list[Basic]:
+    """That no entry leaves its domain. Positive entries stay below what they add up to."""
     domain = givens.domain(unknown)
-    if domain.lower.is_infinite:
-        return []
-    above = sympy.fraction(root - domain.lower)[0]
-    return [_everywhere(each, unknown, givens) for each in roots.needed([above], givens)]
+    is_simplex = (
+        domain.lower == 0
+        and isinstance(condition, sympy.Eq)
+        and condition.lhs.has(Sum)
+        and (domain.upper - condition.rhs).is_extended_nonnegative
+    )
+    gaps = [root - domain.lower] * bool(domain.lower.is_finite)
+    gaps += [domain.upper - root] * bool(domain.upper.is_finite and not is_simplex)
+    needed = list(roots.needed([sympy.fraction(each)[0] if is_simplex else each for each in gaps], givens))
+    if needed and root.has(InverseEntry):
+        raise Unsupported("a linear system's solution may leave the bounds that the unknown is given")
+    return [_everywhere(each, unknown, givens) for each in needed]
 
 
 def _everywhere(condition: Basic, name: Expr, givens: Givens) -> Basic:

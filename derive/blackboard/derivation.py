@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from functools import partial
 
 import sympy
 from sympy import Add, Basic, Expr, KroneckerDelta, S, log
@@ -15,7 +16,7 @@ from derive.algebra import calculus, signs
 from derive.algebra.definitions import unfold, value_of
 from derive.algebra.givens import Fact, Givens, define, free_names, head
 from derive.algebra.normal import normal_form
-from derive.algebra.operators import ArgMin, Iff, Slope, Unsupported, derivative, equation
+from derive.algebra.operators import ArgMin, Iff, InverseEntry, Slope, Unsupported, derivative, equation
 from derive.algebra.primitives import sigmoid, without_primitives
 from derive.algebra.rewriting import arrange, folding, rewrites, solving, tidying
 from derive.blackboard.formula import Formula, Phrase, Step
@@ -175,7 +176,7 @@ class Derivation(Formula):
         """Simplify, keeping sums and brackets whole, and using the constraints."""
         value = tidying.tidy(self.value, self.givens)
         value = tidying.tidy(folding.by_equations(value, self.givens), self.givens)
-        is_shorter = arrange.size(value) < arrange.size(self.value)
+        is_shorter = arrange.size(value) < arrange.size(self.value) + self.value.has(InverseEntry)
         return self.becomes(value, reason, *subjects) if is_shorter else self
 
     def folded(self, *names: Expr) -> Derivation:
@@ -259,12 +260,11 @@ class Derivation(Formula):
         value = arrange.with_fewer_signs(-rewrites.logarithm(self.value, known.givens))
         return known.about(subject).becomes(value, "Take the negative logarithm: products become sums.")
 
-    def differentiate(self, variable: Expr, side: int = 0) -> Derivation:
+    def differentiate(self, variable: Expr, side: int = 0, by_pieces: bool = False) -> Derivation:
         """Differentiate both sides; from the right or from the left only, if `side` is 1 or −1."""
         subject = Slope(self.subject, variable, S(side)) if side else derivative(self.subject, variable)
-        slope = rewrites.contract(
-            calculus.differentiate(self.value, variable, self.givens, side), self.givens
-        )
+        rule = calculus.by_pieces if by_pieces else partial(calculus.differentiate, side=side)
+        slope = rewrites.contract(rule(self.value, variable, self.givens), self.givens)
         if side:
             reason = "Differentiate from the right." if side > 0 else "Differentiate from the left."
             return self.about(subject).becomes(arrange.simplify(slope, self.givens), reason)

@@ -8,12 +8,14 @@ from dataclasses import replace
 import sympy
 from sympy import Expr, Integral, S, Sum
 
+from derive.algebra import signs
 from derive.algebra.binding import write_out
 from derive.algebra.definitions import unabbreviated
 from derive.algebra.domains import Domain
 from derive.algebra.givens import declare
 from derive.algebra.normal import normal_form
 from derive.algebra.operators import Approach, Unsupported, split_binder
+from derive.algebra.primitives import Primitive
 from derive.algebra.rewriting import arrange, tidying
 from derive.blackboard.derivation import Derivation
 from derive.probability import densities, families
@@ -41,6 +43,8 @@ def worked_out(derivation: Derivation) -> Derivation:
     closed = arrange.arrange(normal_form(whole.value, whole.givens), whole.givens)
     if is_open(closed):
         closed = arrange.simplify(unabbreviated(value, derivation.givens), derivation.givens)
+    if is_open(closed) and (found := _by_antiderivative(derivation)):
+        return _finished(found)
     if is_open(closed):
         raise Unsupported(
             "it is none of the known integrals and series, or it needs a condition in order to converge"
@@ -74,7 +78,7 @@ def _by_kernel(derivation: Derivation) -> Derivation | None:
         return None
     named = densities.pdf(law, variable)
     known = derivation.assuming(*densities.conditions(law, givens))
-    value = constant / densities.factorised(named, variable, givens.assuming(*known.givens.constraints))[0]
+    value = constant * densities.total(terms, named, givens.assuming(*known.givens.constraints))
     if law.family is families.NORMAL:
         reason = (
             "Complete the square in {}: what depends on it is then a normal density, whose integral is 1."
@@ -84,4 +88,25 @@ def _by_kernel(derivation: Derivation) -> Derivation | None:
         return known.becomes(value, "Up to a constant, this is the total of {}, which is 1.", named)
     kernel = binder.func(densities.kernel(terms), (variable, lower, upper))
     apart = known.becomes(constant * kernel, "Take out the constants, and add the exponents.")
-    return apart.becomes(value, "This is the kernel of {}, whose integral is 1.", named)
+    return apart.adopted().becomes(value, "This is the kernel of {}, whose integral is 1.", named)
+
+
+def _by_antiderivative(derivation: Derivation) -> Derivation | None:
+    """SymPy's own. It is sometimes wrong, but this line is verified like any other."""
+    value, givens = derivation.value, derivation.givens
+    if value.count(Integral) != 1 or value.has(sympy.Indexed, Sum, Primitive):
+        return None
+    (integral,) = value.atoms(Integral)
+    letters = {
+        each: sympy.Dummy(real=True, positive=signs.is_positive(each, givens) or None)
+        for each in integral.free_symbols
+    }
+    found = sympy.integrate(
+        integral.function.xreplace(letters), integral.limits[0].xreplace(letters), meijerg=False
+    )
+    if found.has(
+        Integral, sympy.Piecewise, sympy.I, S.NaN, S.Infinity, -S.Infinity, sympy.zoo, sympy.AccumBounds
+    ):
+        return None
+    found = found.xreplace({new: old for old, new in letters.items()})
+    return derivation.becomes(value.xreplace({integral: found}), "Take an antiderivative between the ends.")

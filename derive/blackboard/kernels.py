@@ -98,7 +98,7 @@ def _of_number(joint: Derivation, unknown: Symbol) -> Split:
     named = densities.pdf(law, unknown)
     if law.family is families.NORMAL:
         return _at_peak(lines, joint.value, named, unknown, {unknown: law.parameters[0]})
-    constant /= densities.factorised(named, unknown, lines.givens)[0]
+    constant *= densities.total(terms, named, lines.givens)
     return Split(_proportional(lines, named, constant, unknown, READ), constant, named)
 
 

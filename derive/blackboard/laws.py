@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import sympy
@@ -28,6 +28,7 @@ class Law:
     ranges: tuple[Limits, ...] = ()  # the indices along which it has independent copies
     is_normalised: bool = True
     is_written: bool = False  # by its author, and not by a family's name
+    value: Expr | None = None  # if a number was observed
 
     @property
     def name(self) -> Basic:
@@ -47,11 +48,12 @@ def over(body: Expr, variable: Symbol, domain: Domain) -> Expr:
     return (InertSum if domain.integer else InertIntegral)(body, (variable, domain.lower, domain.upper))
 
 
-def jointly(laws: Iterable[Law]) -> Expr:
+def jointly(laws: Sequence[Law]) -> Expr:
     """The density of them all."""
     groups: dict[tuple[Limits, ...], Expr] = defaultdict(lambda: S.One)
+    observed = {law.subject: law.value for law in laws if law.value is not None}
     for law in laws:
-        groups[law.ranges] *= law.density
+        groups[law.ranges] *= substitute(law.density, observed)
     return Mul(*(Product(each, *ranges[::-1]) if ranges else each for ranges, each in groups.items()))
 
 
@@ -83,14 +85,19 @@ class Inference:
             for side, end in ((1, law.support.upper), (-1, law.support.lower)):
                 if not moving & self.givens.dependencies(end):
                     continue
-                if not isinstance(end, Symbol) or end not in moving or law.support.integer:
+                parameter, *others = moving & self.givens.dependencies(end)
+                shift, scaled = end.as_independent(parameter, as_Add=True)
+                if others or law.support.integer or not (scale := scaled / parameter).is_number:
                     raise Unsupported(
-                        "an end of the support may be a continuous parameter, but not a function of one"
+                        "an end of the support may move only in line with one continuous parameter"
                     )
-                extreme = side * law.subject
+                direction = side * sympy.sign(scale)
+                extreme = direction * (law.subject - shift) / scale
                 for limits in law.ranges:
                     extreme = Maximum(extreme, limits)
-                found.append(sympy.Rel(end, side * extreme, ">=" if side > 0 else "<=", evaluate=False))
+                found.append(
+                    sympy.Rel(parameter, direction * extreme, ">=" if direction > 0 else "<=", evaluate=False)
+                )
         return found
 
     def bounded(self) -> Givens:
@@ -108,6 +115,46 @@ class Inference:
                 replace(own, domain=replace(own.domain, **{end: place, f"{end}_open": False}))
             )
         return givens
+
+    def for_one_unit(self) -> Inference:
+        """Where each row has a parameter of its own, the model of any one row."""
+        laws, ranges = (*self.data, *self.priors), self.data[0].ranges if self.data else ()
+        if len(ranges) != 1 or any(each.ranges != ranges for each in laws):
+            return self
+        parts = sympy.Tuple(
+            *(
+                sympy.Tuple(each.subject, each.density, each.support.lower, each.support.upper)
+                for each in laws
+            )
+        )
+        entries, givens = sorted(parts.atoms(Indexed), key=str), self.givens
+        if any(each.indices != ranges[0][:1] for each in entries):
+            return self
+        names = {
+            each: Symbol(f"{each.base}#one", **{"integer" if givens.domain(each).integer else "real": True})
+            for each in entries
+        }
+
+        def own(domain: Domain) -> Domain:
+            return replace(domain, lower=domain.lower.xreplace(names), upper=domain.upper.xreplace(names))
+
+        def single(law: Law) -> Law:
+            return replace(
+                law,
+                subject=names[law.subject],
+                density=law.density.xreplace(names),
+                support=own(law.support),
+                ranges=(),
+            )
+
+        givens = givens.plus(
+            *(
+                declare(new, own(givens.domain(old)), latex=notation.latex(old, givens))
+                for old, new in names.items()
+            )
+        )
+        unknowns = tuple(names[each.base[ranges[0][0]]] for each in self.unknowns)
+        return Inference(givens, unknowns, tuple(map(single, self.data)), tuple(map(single, self.priors)))
 
     def one(self, givens: Givens, is_new: bool) -> tuple[Law, Givens]:
         """The law of one observation, with a letter of its own for each thing that differs from row to row."""

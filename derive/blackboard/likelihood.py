@@ -9,7 +9,7 @@ from itertools import combinations_with_replacement
 import sympy
 from sympy import Expr, Indexed, KroneckerDelta, Product, S, Sum, log, sqrt
 
-from derive.algebra.definitions import enter, unabbreviated
+from derive.algebra.definitions import Inside, enter, unabbreviated
 from derive.algebra.givens import Givens, arguments, declare, define, head
 from derive.algebra.operators import Proportional, Unsupported, equation
 from derive.algebra.rewriting import arrange, rewrites, tidying
@@ -35,6 +35,11 @@ def _counted(joint: Derivation, factor: Product) -> Derivation:
     """Where an observation only picks an entry, as in πₖ for k = xᵢ, each entry comes as often as it is picked."""
     inside = enter(factor, joint.givens)
     for part in sympy.Mul.make_args(inside.body):
+        seen = {
+            each for delta in part.atoms(KroneckerDelta) for each in delta.args if isinstance(each, Indexed)
+        }
+        if part.is_Add and len(seen) == 1 and not part.xreplace(dict.fromkeys(seen, 1)).has(inside.variable):
+            return _by_values(joint, factor, inside, part, seen.pop())
         chosen = part.indices[0] if isinstance(part, Indexed) and part.rank == 1 else None
         if isinstance(chosen, Indexed) and (declaration := joint.givens.declaration(part)):
             (index,), (axis,) = declaration.name.indices, joint.givens.shape(part)
@@ -49,6 +54,21 @@ def _counted(joint: Derivation, factor: Product) -> Derivation:
                 joint.value.xreplace({factor: powers * others}), "Group the factors by class."
             )
     return joint
+
+
+def _by_values(joint: Derivation, factor: Product, inside: Inside, part: Expr, seen: Indexed) -> Derivation:
+    """The same, where the chances of a few values are listed."""
+    domain, powers = joint.givens.domain(seen), S.One
+    if not (domain.upper - domain.lower).is_Integer:
+        return joint
+    for value in domain.values or range(domain.lower, domain.upper + 1):
+        count = real(unused(joint.givens, f"m_{value}", f"c_{value}"))
+        number = Sum(KroneckerDelta(seen, value), inside.limits)
+        joint = joint.introduce(count, number, "Count the observations of each class.")
+        factors = (each.as_base_exp() for each in sympy.Mul.make_args(part.xreplace({seen: S(value)})))
+        powers *= sympy.Mul(*(base ** (exponent * count) for base, exponent in factors))
+    others = Product(inside.body / part, inside.limits) if part != inside.body else S.One
+    return joint.becomes(joint.value.xreplace({factor: powers * others}), "Group the factors by class.")
 
 
 def _of_data(model: Inference, givens: Givens, with_priors: bool = False) -> Derivation:
@@ -193,7 +213,7 @@ def jeffreys(model: Inference) -> Derivation:
         law = None if value.is_Matrix else densities.recognise(terms, unknown, found.givens)
         if law and not densities.conditions(law, found.givens):
             named = densities.pdf(law, unknown)
-            factor = constant / densities.factorised(named, unknown, found.givens)[0]
+            factor = constant * densities.total(terms, named, found.givens)
             claim = Proportional(prior, named, factor, sympy.Tuple(unknown))
             return found.remark(found.states(claim, "Read the parameters from the exponents."))
     return found

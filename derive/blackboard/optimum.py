@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, permutations
@@ -14,12 +14,14 @@ from derive import notation
 from derive.algebra import signs
 from derive.algebra.binding import substitute
 from derive.algebra.definitions import expose
-from derive.algebra.domains import Domain
+from derive.algebra.domains import REALS, Domain
 from derive.algebra.givens import Givens, declare, define, free_names, head
-from derive.algebra.operators import ArgMin, At, Iff, Minimiser, Unsupported, equation
+from derive.algebra.normal import normal_form
+from derive.algebra.operators import ArgMin, At, Iff, Minimiser, Unsupported, equation, split_binder
 from derive.algebra.rewriting import arrange, roots, solving, tidying
 from derive.blackboard import arrays
 from derive.blackboard.derivation import Derivation, consider
+from derive.blackboard.formula import Step
 from derive.blackboard.laws import opened
 from derive.blackboard.letters import real, unused
 
@@ -45,15 +47,24 @@ def minimise(loss: Derivation, unknowns: Mapping[Expr, Domain], condition: Basic
         except Unsupported as failure:
             failures.append(failure)
         else:
-            return replace(lines, results=tuple(found[each].results[-1] for each in unknowns))
+            return replace(
+                lines, results=tuple(_stated(found[each].results[-1], unknowns) for each in unknowns)
+            )
     raise failures[0]
+
+
+def _stated(line: Step, unknowns: Iterable[Expr]) -> Step:
+    """Without the conditions on the unknowns themselves, which are gone from it."""
+    heads, givens = set(map(head, unknowns)), line.givens
+    kept = (each for each in givens.constraints if not heads & set(map(head, free_names(each))))
+    return replace(line, givens=givens.unconstrained().assuming(*kept))
 
 
 def _ease(loss: Derivation, unknown: Expr) -> tuple[object, ...]:
     """An intercept comes before a slope, and both before a variance."""
     with suppress(Unsupported):
         if isinstance(unknown, Indexed):
-            return (1,)
+            return (unknown.rank,)
         terms = tidying.collected(loss.value, unknown, loss.givens)
         if terms.keys() <= {S.One, unknown, unknown**2} and unknown**2 in terms:
             return 0, arrange.size(terms[unknown**2])
@@ -73,8 +84,19 @@ def _in_turn(
         best = _least(loss, first, domains[first], name, written)
     if not later:
         return best, {first: best}
+    assumed = [each for each in best.givens.constraints if each not in loss.givens.constraints]
+    ends = sympy.Tuple(
+        *assumed, *(end for each in order for end in (domains[each].lower, domains[each].upper))
+    )
+    is_clipped = best.value.has(sympy.Max, sympy.Min, sympy.Piecewise)
+    if {head(each) for each in later} & best.givens.dependencies(
+        sympy.Tuple(ends, best.value if is_clipped else 0)
+    ):
+        raise Unsupported(
+            "where the best value of one unknown lies depends on the others, so they cannot be taken in turn"
+        )
     moving = [each for each in later if head(each) in best.givens.dependencies(best.value)]
-    lines = _with_means(best.adopted()) if moving else best.adopted().forgetting(name)
+    lines = _with_means(best.adopted(), moving) if moving else best.adopted().forgetting(name)
     value = _put(expose(loss.value, head(first), lines.givens), {first: lines.value if moving else name})
     profile = real(unused(lines.givens, f"{loss.subject}_p"))
     stem = notation.latex(loss.subject, loss.givens).partition("(")[0]
@@ -82,6 +104,8 @@ def _in_turn(
         f"{notation.marked(stem, 'tilde')}({', '.join(notation.whole(each, lines.givens) for each in later)})"
     )
     reason = "Put in the best {}, and go on with the other unknowns."
+    kept = (_put(each, {first: lines.value if moving else name}) for each in lines.givens.constraints)
+    lines = replace(lines, givens=lines.givens.unconstrained().assuming(*kept))
     known = lines.given(define(profile, value, latex=latex)).about(profile).becomes(value, reason, first)
     lines, found = _in_turn(known, later, domains, condition)
     if moving:
@@ -107,16 +131,20 @@ def estimator(unknown: Expr, givens: Givens) -> tuple[Expr, dict[str, str | None
         return real(label), {"latex": notation.marked(notation.latex(unknown, givens), "hat")}
     own = (givens.declaration(unknown) or declare(unknown)).notation
     written = {"latex": own.latex, "vector": own.vector, "matrix": own.matrix}
-    name = sympy.IndexedBase(label, real=True)[unknown.indices]
+    name = type(unknown.base)(label, real=True)[unknown.indices]
     return name, {kind: each and notation.marked(each, "hat") for kind, each in written.items()}
 
 
-def _with_means(best: Derivation) -> Derivation:
+def _with_means(best: Derivation, moving: Sequence[Expr]) -> Derivation:
     """Name the mean of each array that is summed, so that what follows is about deviations from it."""
-    value, known = best.value, best
+    value, known = normal_form(best.value, best.givens), best
     for total in sorted(value.atoms(Sum), key=sympy.default_sort_key):
-        entry, ((index, lower, upper), *others) = total.function, total.limits
-        if others or not isinstance(entry, Indexed) or entry.indices[0] != index or not total.free_symbols:
+        body, index, lower, upper = split_binder(total)
+        entries = [each for each in body.atoms(Indexed) if each.has(index)]
+        if len(entries) != 1 or entries[0].indices[0] != index or not value.has(total):
+            continue
+        entry, scaled = entries[0], body.xreplace({entries[0]: 2 * entries[0]})
+        if normal_form(scaled - 2 * body, known.givens) != 0 or head(entry) in map(head, moving):
             continue
         own = known.givens.declaration(entry)
         if own is None or entry.rank > 2:
@@ -130,9 +158,10 @@ def _with_means(best: Derivation) -> Derivation:
         known = known.introduce(
             mean, average, "Name the mean.", latex=stem + "_{#1}" * len(rest), vector=vector
         )
-        value = value.xreplace(
-            {total: (upper - lower + 1) * (mean.base[entry.indices[1:]] if rest else mean)}
-        )
+        at_mean = body.xreplace({entry: mean.base[entry.indices[1:]] if rest else mean})
+        value = value.xreplace({total: (upper - lower + 1) * at_mean})
+    if known is best:
+        return best
     return known.becomes(tidying.tidy(value, known.givens), "Use the means.").adopted()
 
 
@@ -182,7 +211,7 @@ def _least(
     for end, is_open, side in ((domain.lower, domain.lower_open, 1), (domain.upper, domain.upper_open, -1)):
         if not (is_open or end.is_infinite or signs.is_not_negative(side * (root.value - end), loss.givens)):
             clipped = (sympy.Max if side > 0 else sympy.Min)(end, clipped, evaluate=False)
-    if clipped == root.value:
+    if clipped == root.value or not root.is_only:
         return inside
     closed = _closed(loss.givens, loss.subject, unknown, domain, name, written).after(inside)
     return closed.becomes(clipped, "Where that root lies beyond an end, the loss is least at the end.")
@@ -249,6 +278,8 @@ def at_kink(loss: Derivation, unknown: Symbol, name: Expr, written: Mapping[str,
     inner, *others = _kinks(loss, unknown)
     if others or not free_names(inner) <= free_names(expose(loss.value, unknown, loss.givens)):
         raise Unsupported("the loss has several kinks, and its optimum is worked out only around one")
+    if opened(loss.givens.domain(unknown)) != opened(REALS):
+        raise Unsupported("an optimum beside a kink is worked out only for an unknown that has no bounds")
     kink, domain = solving.solve(inner, unknown, loss.givens), loss.givens.domain(unknown)
     sides = []
     for relation, reason in (
@@ -258,7 +289,9 @@ def at_kink(loss: Derivation, unknown: Symbol, name: Expr, written: Mapping[str,
         slope = loss.differentiate(unknown).assuming(relation(unknown, kink, evaluate=False))
         signless = {each: S(min(signs.signs(each, slope.givens))) for each in slope.value.atoms(sympy.sign)}
         slope = slope.becomes(tidying.tidy(slope.value.xreplace(signless), slope.givens), reason)
-        root = roots.crossing(slope.value, unknown, loss.givens).value
+        root, _, is_only = roots.crossing(slope.value, unknown, loss.givens)
+        if not is_only:
+            raise Unsupported("an optimum beside a kink is worked out only where the loss is convex")
         claim = Iff(equation(slope.subject, S.Zero), equation(unknown, root))
         sides.append(
             (slope.states(claim, "Set to zero, and solve for {}.", unknown), root, relation(root, kink))

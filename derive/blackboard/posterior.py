@@ -17,7 +17,7 @@ from derive.algebra.domains import POSITIVE, as_domain
 from derive.algebra.givens import Givens, declare, define, head
 from derive.algebra.matrices import entry
 from derive.algebra.operators import Unsupported, Vector
-from derive.algebra.rewriting import rewrites
+from derive.algebra.rewriting import arrange, rewrites
 from derive.blackboard import arrays, integration, kernels
 from derive.blackboard.derivation import Derivation, consider, start
 from derive.blackboard.kernels import Split
@@ -81,6 +81,7 @@ def _in_turn(
 
 
 def posterior(model: Inference) -> Derivation:
+    model = model.for_one_unit()
     lines, parts = _in_turn(model, model.unknowns, to_the_end=False)
     if len(parts) == 1:
         return lines
@@ -94,7 +95,9 @@ def posterior(model: Inference) -> Derivation:
 def evidence(model: Inference) -> Derivation:
     if not all(each.is_normalised for each in (*model.data, *model.priors)):
         raise Unsupported("the evidence needs densities with their constants: write := in place of ∝")
-    return _in_turn(model, [each.subject for each in model.priors], to_the_end=True)[0].tidy()
+    found = _in_turn(model, [each.subject for each in model.priors], to_the_end=True)[0]
+    forms = [found.tidy(), *([] if found.value.has(Sum, sympy.Product) else [found.simplify()])]
+    return min(forms, key=lambda each: arrange.size(each.value))
 
 
 def posterior_law(model: Inference) -> tuple[Derivation, Law]:
@@ -107,7 +110,7 @@ def posterior_law(model: Inference) -> tuple[Derivation, Law]:
 def predictive(model: Inference) -> Derivation:
     """The density of the next observation."""
     if len(model.priors) > 1:
-        raise Unsupported("a prediction is worked out for one parameter with a prior, which may be a vector")
+        return _over_several(model)
     lines, belief = posterior_law(replace(model, unknowns=(model.priors[0].subject,)))
     new, givens = model.one(lines.givens, is_new=True)
     name = real("predictive#")
@@ -120,6 +123,33 @@ def predictive(model: Inference) -> Derivation:
     if (new.support.lower, new.support.upper, new.support.integer) == (0, 1, True):
         return _of_two_outcomes(lines, new)
     return _named(integration.worked_out(lines), new)
+
+
+def _over_several(model: Inference) -> Derivation:
+    """Average over one parameter after another, each under its law given those that are left."""
+    unknowns = [each.subject for each in model.priors]
+    if not all(isinstance(each, Symbol) for each in unknowns):
+        raise Unsupported("a prediction is worked out over one vector, or over numbers")
+    lines, parts = _in_turn(model, unknowns, to_the_end=False)
+    if not all(isinstance(each.value, Pdf) for each in parts):
+        raise Unsupported("the posterior is of no known family")
+    lines = kernels.abbreviated(lines)
+    new, givens = model.one(lines.givens, is_new=True)
+    lines, density = replace(lines, givens=givens), new.density
+    beliefs = [*(each.value for each in parts[:-1]), lines.value]
+    for place, belief in enumerate(beliefs, 1):
+        known = ", ".join([*(model.written([each.value]) for each in beliefs[place:]), model.observed])
+        name, average = (
+            real(f"predictive {place}#"),
+            _total(density * belief, belief.value, model, lines.givens),
+        )
+        givens = lines.givens.plus(
+            define(name, average, latex=rf"p({notation.whole(new.subject, givens)} \mid {known})")
+        )
+        reason = "Average the density of a new observation over the posterior."
+        lines = integration.worked_out(start(name, givens, reason).after(lines))
+        density = lines.value
+    return _named(lines, new)
 
 
 def _of_two_outcomes(lines: Derivation, new: Law) -> Derivation:

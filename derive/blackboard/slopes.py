@@ -39,7 +39,7 @@ def differentiated(
     if is_sigmoid:  # its own slope is not taken from the table
         lines = lines.expand_functions()
     for variable in variables:
-        lines = lines.differentiate(variable)
+        lines = lines.differentiate(variable, by_pieces=True)
         if is_sigmoid:
             value = tidying.with_complements(tidying.as_sigmoids(lines.value))
             lines = lines.becomes(value, "Recognise the sigmoid, and 1 less the sigmoid.")

@@ -115,6 +115,8 @@ class Writer:
         return self.identifiers[name]
 
     def number(self, number: Expr) -> str:
+        if number.is_Float:
+            return repr(float(number))
         return _CONSTANTS.get(number) or (f"{number.p}" if number.q == 1 else f"{number.p} / {number.q}")
 
     def entry(self, entry: Indexed) -> str:

@@ -6,7 +6,7 @@ import ast
 import re
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import sympy
 from sympy import Basic, Expr, Indexed, Symbol
@@ -15,6 +15,7 @@ from sympy.core.function import AppliedUndef
 from derive import notation
 from derive.algebra.givens import arguments, free_names, head
 from derive.algebra.operators import BINDERS, with_minima
+from derive.algebra.rewriting.rewrites import name_indices
 from derive.coding.arrays import Writer
 from derive.coding.plan import Plan
 from derive.coding.stability import stable
@@ -141,25 +142,41 @@ def _reading(plan: Plan, writer: Writer) -> Iterator[str]:
         test = " or ".join(f"{names[each.base]}.shape != {_shape(each, plan)}" for each in shaped)
         wanted = ", ".join(f"{names[each.base]} {_shape(each, plan)}" for each in shaped)
         yield from (f"if {test}:", f'    raise ValueError("the shapes must be: {wanted}")')
-    for each in (
-        each for each in plan.inputs if _is_class(each, plan) and plan.givens.domain(each).upper in names
-    ):
-        label, last = names[head(each)], names[plan.givens.domain(each).upper]
-        yield from (
-            f"if np.any(({label} < 1) | ({label} > {last})):",
-            f'    raise ValueError("{label} counts from 1 to {last}")',
+    bounds = {
+        _text(each, plan): ast.unparse(ast.parse(_along(writer, plan, arguments(each.lhs))(each)))
+        for each in plan.bounds
+    }
+    if bounds:
+        tests = [f"np.all({each})" for each in bounds.values()]
+        listed = f"({' and '.join(tests)})" if len(tests) > 1 else tests[0]
+        lines = (
+            [f"if not {listed}:"]
+            if len(listed) < WIDTH - 12
+            else ["if not (", f"    {tests[0]}", *(f"    and {each}" for each in tests[1:]), "):"]
         )
+        yield from (*lines, f"    raise ValueError({'this formula needs ' + ', '.join(bounds)!r})")
+
+
+def _text(condition: Basic, plan: Plan) -> str:
+    return re.sub(
+        r"\s+", " ", notation.as_text(notation.latex(name_indices(condition, plan.givens), plan.givens))
+    )
+
+
+def _along(writer: Writer, plan: Plan, axes: Sequence[Expr]) -> Writer:
+    return writer.along(
+        {each: (plan.givens.domain(each).lower, plan.givens.domain(each).upper) for each in axes}
+    )
 
 
 def _computing(plan: Plan, writer: Writer) -> Iterator[str]:
     def written(value: Basic, axes: tuple[Expr, ...] = ()) -> str:
-        spans = {each: (plan.givens.domain(each).lower, plan.givens.domain(each).upper) for each in axes}
-        return writer.along(spans).full(with_minima(stable(value, plan.givens)))
+        return _along(writer, plan, axes).full(with_minima(stable(value, plan.givens)))
 
     for name, value in (each for each in plan.named.items() if not each[1].is_Integer):
         yield f"{plan.identifiers[head(name)]} = {written(value, arguments(name))}"
     for condition in plan.conditions:
-        text = re.sub(r"\s+", " ", notation.as_text(notation.latex(condition, plan.givens)))
+        text = _text(condition, plan)
         yield f"if not np.all({written(condition)}): raise ValueError({'this formula needs ' + text!r})"
     results = []
     for output in plan.outputs:

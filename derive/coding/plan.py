@@ -176,6 +176,24 @@ class Plan:
         return sorted(own, key=lambda each: -3 if isinstance(each, AppliedUndef) else -len(arguments(each)))
 
     @cached_property
+    def bounds(self) -> list[Basic]:
+        """The ends of the inputs' domains. A density needs none for its own variable, since it is 0 beyond them."""
+        known, found = {head(each) for each in (*self.inputs, *self.sizes)}, []
+        guards = (
+            each.args[0].cond for output in self.outputs for each in output.value.atoms(sympy.Piecewise)
+        )
+        guarded = {side for each in guards for relation in each.atoms(sympy.Rel) for side in relation.args}
+        for name in (
+            each for each in self.inputs if not isinstance(each, AppliedUndef) and each not in guarded
+        ):
+            domain = self.givens.domain(name)
+            for relation, end in ((sympy.Ge, domain.lower), (sympy.Le, domain.upper)):
+                is_plain = end.is_Atom and (end.is_number or head(end) in known) and not end.is_infinite
+                if is_plain and all(_is_axis(index, self.givens) for index in arguments(name)):
+                    found.append(relation(name, end, evaluate=False))
+        return found
+
+    @cached_property
     def shown_indices(self) -> list[Symbol]:
         """Those that the author wrote in the goal. A caller may ask for one entry."""
         (first, *others), declaration = self.outputs, self.givens.declaration

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import sympy
-from sympy import Add, Basic, Expr, Mul, Product, S, Sum, exp, gamma, log, loggamma
+from sympy import Add, Basic, Expr, Integral, Mul, Product, S, Sum, exp, gamma, log, loggamma
 
 from derive.algebra import signs
 from derive.algebra.definitions import enter
@@ -22,6 +22,7 @@ from derive.algebra.primitives import (
 from derive.algebra.rewriting.rewrites import within
 from derive.algebra.rewriting.tidying import as_sigmoids, linear_sum
 
+HIGH_POWER = 20
 _LARGE = (exp, gamma, sympy.factorial, sympy.binomial, sympy.beta, Product, Determinant)
 
 
@@ -30,7 +31,26 @@ class LogDeterminant(Expr):
 
 
 def stable(expression: Basic, givens: Givens) -> Basic:
-    return _rewritten(as_sigmoids(expression), givens)
+    return _rewritten(
+        as_sigmoids(as_sigmoids(expression).replace(lambda part: part.is_Mul, _without_infinities)), givens
+    )
+
+
+def _without_infinities(product: Mul) -> Expr:
+    """Let each exponential meet the sigmoid that bounds it, and sinh meet cosh."""
+    for factor in product.args:
+        if (
+            isinstance(factor, sympy.sinh)
+            and product.as_powers_dict().get(below := sympy.cosh(factor.args[0]), 0) < 0
+        ):
+            return product / factor * below * sympy.tanh(factor.args[0])
+        if (
+            factor.is_Add
+            and factor.has(exp)
+            and any(isinstance(each.as_base_exp()[0], sigmoid) for each in product.args)
+        ):
+            return Add(*(product / factor * term for term in factor.args))
+    return product
 
 
 def _rewritten(expression: Basic, givens: Givens) -> Basic:
@@ -46,6 +66,14 @@ def _rewritten(expression: Basic, givens: Givens) -> Basic:
         )
         if len(large) > 1 or any(isinstance(each, Product) for each in large):
             return _rewritten(Mul(*others), givens) * exp(_logarithm(Mul(*large), givens), evaluate=False)
+    if isinstance(expression, Integral):  # an inner integral that is constant is computed once
+        factors = Mul.make_args(expression.function)
+        constant = Mul(
+            *(each for each in factors if each.has(Integral) and not each.has_free(*expression.variables))
+        )
+        if constant != 1:
+            rest = Integral(expression.function / constant, *expression.limits)
+            return _rewritten(constant, givens) * _rewritten(rest, givens)
     if isinstance(expression, exp):
         return exp(_rewritten(expression.exp, givens), evaluate=False)
     return within(expression, givens, _rewritten)
@@ -54,14 +82,21 @@ def _rewritten(expression: Basic, givens: Givens) -> Basic:
 def _is_large(factor: Expr, givens: Givens) -> bool:
     """Whether it can leave the range of floats, and has a logarithm."""
     base, power = factor.as_base_exp()
+    if _is_huge(factor):
+        return bool(factor > 0)
     if isinstance(factor, exp) or (isinstance(base, Determinant) and not power.is_integer):
         return True
     is_wide = (
         isinstance(base, _LARGE)
         or not power.is_number
+        or abs(power) > HIGH_POWER
         or (isinstance(base, Sum | Add) and base.has(exp, Product))
     )
     return is_wide and signs.is_not_negative(base, givens)
+
+
+def _is_huge(number: Expr) -> bool:
+    return bool(number.is_Rational and max(abs(number.p), number.q) > 2**53)
 
 
 def _logarithm(argument: Expr, givens: Givens) -> Expr:
@@ -74,13 +109,16 @@ def _logarithm(argument: Expr, givens: Givens) -> Expr:
     base, power = argument.as_base_exp()
     if isinstance(argument, exp):
         return plain(power)
+    if _is_huge(argument):
+        return log(argument).evalf(17)
     if argument.is_Mul:
         signed, others = sympy.sift(
             argument.args, lambda each: signs.is_not_negative(each, givens), binary=True
         )
         numbers, signed = sympy.sift(signed, lambda each: each.is_number, binary=True)
         if signed:
-            return Add(log(Mul(*numbers)), *map(of, signed), of(Mul(*others)) if others else 0)
+            huge, numbers = sympy.sift(numbers, _is_huge, binary=True)
+            return Add(log(Mul(*numbers)), *map(of, huge + signed), of(Mul(*others)) if others else 0)
     elif power != 1 and (not power.is_integer or signs.is_not_negative(base, givens)):
         return Add(*(Mul(plain(power), each) for each in Add.make_args(of(base))))
     elif isinstance(argument, Product | Sum) and signs.is_not_negative(
@@ -116,5 +154,6 @@ _LOGARITHMS: dict[object, Callable[..., Expr]] = {
     sympy.beta: lambda first, second: _log_gamma(first) + _log_gamma(second) - _log_gamma(first + second),
     sigmoid: lambda score: -softplus(-score),
     normal_cdf: log_normal_cdf,
+    sympy.cosh: lambda place: abs(place) + softplus(-2 * abs(place)) - log(2),
     Determinant: LogDeterminant,
 }

@@ -44,7 +44,13 @@ def find(
         found = derivation(goal, givens, of=unknowns)
         for step in found.steps:
             reached.append(step)
-            if not (verdict := step.verify()):
+            verdict = step.verify()
+            if verdict.status == "refuted" and getattr(step.claim, "rel_op", "") in (">", ">="):
+                raise Unsupported(
+                    rf"the second-order condition fails at {verdict.counterexample.place}: "  # type: ignore[union-attr]
+                    r"say what is positive, or definite as in A \succ 0"
+                )
+            if not verdict:
                 raise Unsupported(f"a step could not be verified, so there is no result. It is {verdict}")
         return Formula(steps=found.steps, results=found.results, remarks=found.remarks, name=found.name)
 

@@ -13,19 +13,23 @@ from sympy import Expr, Indexed, IndexedBase, Symbol
 
 from derive import notation
 from derive.algebra import calculus
-from derive.algebra.definitions import unabbreviated, value_of
+from derive.algebra.definitions import unabbreviated, value_of, written_out
 from derive.algebra.givens import Givens, define, head
 from derive.algebra.operators import Approach, At, BadQuestion, Unsupported
-from derive.algebra.rewriting import folding, rewrites
+from derive.algebra.rewriting import arrange, folding, rewrites
 from derive.blackboard import integration, kernels, likelihood, optimum, posterior, slopes
 from derive.blackboard.derivation import Derivation, consider, start
+from derive.blackboard.formula import Step
 from derive.blackboard.laws import Inference
 from derive.blackboard.letters import real, unused
 from derive.finding import models, moments, stated
 from derive.finding.question import Question, Reading, reading
 from derive.notation.names import letter
+from derive.probability.exact_answers import closed
+from derive.probability.questions import Question as Asked
 from derive.reading.symbols.facts import EXPECTATIONS, PROBABILITIES, Facts, calls
 from derive.reading.symbols.names import stem
+from derive.reading.symbols.operators import as_derivative
 from derive.reading.syntax import Node, joined
 
 # For each name: its moves, whether it takes the priors, and whether its densities must add up to 1.
@@ -76,9 +80,12 @@ def _named(word: str, question: Question) -> Derivation:
         raise BadQuestion(f"{word} needs `of`: the parameter that it is about")
     nodes = [each for text in question.of for each in question.parse(text, "of").bare.operands("list")]
     facts, laws = stated.separated(question.givens(*nodes))
-    read = Reading(nodes, facts)
-    model = models.read(read, nodes, laws, len(nodes))
-    unknowns = list(dict.fromkeys(models.as_variable(each, model.givens) for each in model.quantities))
+    summaries = stated.summaries(facts, laws)
+    read = Reading(nodes, facts, stated.indices(laws))
+    model = models.read(read, [*nodes, *summaries], laws, len(nodes))
+    unknowns = list(
+        dict.fromkeys(models.as_variable(each, model.givens) for each in model.quantities[: len(nodes)])
+    )
     inference = models.inference(model, unknowns, with_priors)
     if word == "map" and len(inference.priors) > len(inference.unknowns):
         raise BadQuestion(
@@ -86,12 +93,44 @@ def _named(word: str, question: Question) -> Derivation:
         )
     if not inference.data and word not in ("posterior", "map"):
         raise BadQuestion(f"{word} needs the law of the observations")
+    drawn = [
+        each for each in model.laws if each.ranges and each.name not in {own.name for own in inference.data}
+    ]
+    for law in drawn if word in ("fisher", "jeffreys") else ():
+        if law.name not in map(head, unknowns) and any(each.density.has(law.name) for each in inference.data):
+            name = notation.plain(law.subject, model.givens)
+            raise Unsupported(
+                f"the information is not averaged over {name}: leave its law out, for the information given it"
+            )
     for law in inference.data:
         if needs_totals or not (law.is_written or law.is_normalised):
             models.check_total(law, model.givens)
     for law in inference.priors if word == "evidence" else ():
         models.check_total(law, model.givens)
-    return moves(inference)
+    numbers = model.quantities[len(nodes) :]
+    return _at_values(moves(inference), dict(zip(numbers[::2], numbers[1::2], strict=True)))
+
+
+def _at_values(found: Derivation, values: dict[Expr, Expr]) -> Derivation:
+    """A result that holds for any data, with the size and the sums that were observed."""
+    lines, results = found.with_definitions(), list[Step]()
+    for line in (
+        each for each in lines.results if each not in lines.remarks and each.claim.is_Equality and values
+    ):
+        general = value = written_out(line.claim.rhs, line.givens)
+        for old, new in sorted(values.items(), key=lambda pair: pair[0].is_Symbol):
+            value = (
+                value.xreplace({old: new})
+                if old.is_Symbol
+                else folding.replaced(value, old, new, (), line.givens)
+            )
+        if value == general or value.has(sympy.Sum, sympy.Product):
+            return found
+        own = line.givens.declaration(line.claim.lhs)
+        known = line.givens.unconstrained().plus(replace(own, value=value))  # type: ignore[type-var]
+        lines = consider(line.claim.lhs, known).after(lines).becomes(value, "Put in what was observed.")
+        results += lines.results
+    return replace(lines, results=tuple(results)) if results else found
 
 
 def _written(question: Question) -> Derivation:
@@ -116,7 +155,7 @@ def _written(question: Question) -> Derivation:
         )
     asked = [own for node in (goal, *facts.bodies_under(goal)) for own, _ in calls(node)]
     defined = {left.items("term")[0].word for left, _ in facts.definitions} - {"P", "Pr"}
-    if any(
+    if not any(map(as_derivative, goal.walk())) and any(
         (each.word in (*EXPECTATIONS, *PROBABILITIES) and each.word not in defined) or "KL" in each.spelling
         for each in asked
     ):
@@ -127,7 +166,12 @@ def _written(question: Question) -> Derivation:
     entry, indices = read.lettering.entry(value.entry, [each.symbol for each in value.axes])
     entry = read.clean(entry)
     known, names, functions = read.abbreviations(read.givens)
-    if isinstance(entry, sympy.Derivative) and not _has_operator(entry.expr) and _is_plain(entry, indices):
+    if (
+        isinstance(entry, sympy.Derivative)
+        and not entry.has(Asked)
+        and not _has_operator(entry.expr)
+        and _is_plain(entry, indices)
+    ):
         function = _as_name(entry.expr, names, functions, known)
         variables = (
             entry.variables
@@ -145,10 +189,12 @@ def _written(question: Question) -> Derivation:
     name = IndexedBase("goal#", real=True)[indices] if indices else real("goal#")
     whole = {"vector" if len(indices) == 1 else "matrix": question.goal} if indices else {}
     latex = rf"\left[ {question.goal} \right]_{{{'#1#2'[: 2 * len(indices)]}}}" if indices else question.goal
-    lines = consider(name, known.plus(define(name, entry, latex=latex, **whole))).about(name, entry)
+    lines = consider(name, known.plus(define(name, entry, latex=latex, **whole))).about(
+        name, _answered(entry, known)
+    )
     if entry.has(sympy.Derivative, At):
         lines = lines.becomes(
-            rewrites.contract(calculus.carry_out(entry, known), known), "Carry out the derivatives."
+            rewrites.contract(calculus.carry_out(lines.value, known), known), "Carry out the derivatives."
         )
         lines = (
             integration.worked_out(lines)
@@ -160,6 +206,14 @@ def _written(question: Question) -> Derivation:
     if not lines.steps:
         raise Unsupported("it has no shorter form")
     return replace(lines, name="derivative" if entry.has(sympy.Derivative) else "total")
+
+
+def _answered(expression: Expr, givens: Givens) -> Expr:
+    """With a formula in place of each density or moment of a named law."""
+    found = {each: arrange.arrange(closed(each, givens), givens) for each in expression.atoms(Asked)}
+    if any(each.has(Asked) for each in found.values()):
+        raise Unsupported("a moment or a probability in it has no closed form")
+    return rewrites.name_indices(expression.xreplace(found), givens)
 
 
 def _has_operator(expression: Expr) -> bool:
@@ -233,7 +287,7 @@ def _optimum(search: Node, givens: list[Node]) -> Derivation:
         raise BadQuestion(f"write the variable under {sign.word}, and the function after it")
     function = joined("sum", [*([joined("term", body)] if body else []), *others])
     variables, conditions = _searched(below)
-    read = Reading([function, *variables], Facts.of([*givens, *conditions]))
+    read = Reading([function, *variables], Facts.of([*givens, *conditions]), reads_laws=True)
     model = models.read(read, [*variables, function], [], len(variables))
     unknowns = [models.as_variable(each, model.givens) for each in model.quantities[:-1]]
     known, condition = models.with_ranges(unknowns, model.givens, model.stated)
@@ -249,10 +303,10 @@ def _optimum(search: Node, givens: list[Node]) -> Derivation:
     loss = real(label)
     lines = consider(loss, known.plus(define(loss, value if is_least else -value, latex=latex)))
     lines = lines.becomes(
-        value_of(loss, lines.givens),
+        _answered(value_of(loss, lines.givens), known),
         "The function to minimise." if is_least else "Change the sign, and minimise.",
     )
-    found = optimum.minimise(lines, {each: known.domain(each) for each in unknowns}, condition)
+    found = optimum.minimise(lines.adopted(), {each: known.domain(each) for each in unknowns}, condition)
     return replace(found, name=sign.word)
 
 

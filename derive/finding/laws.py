@@ -6,24 +6,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import sympy
-from sympy import Basic, Expr, Indexed, KroneckerDelta, Mul, S, Symbol
+from sympy import Basic, Expr, Indexed, IndexedBase, KroneckerDelta, Mul, S, Symbol
 
 from derive import notation
 from derive.algebra.domains import POSITIVE, REALS, Domain
 from derive.algebra.givens import Givens, declare, free_names, head
 from derive.algebra.matrices import entry
-from derive.algebra.operators import BadQuestion, Vector, split_binder
+from derive.algebra.operators import BadQuestion, InverseEntry, Vector, split_binder
 from derive.blackboard.laws import Law
 from derive.finding import stated
 from derive.finding.lettering import without_bars
 from derive.finding.question import Reading
 from derive.finding.ranges import narrowed, with_bounds
 from derive.probability import families
-from derive.probability.densities import pdf
+from derive.probability.densities import Pdf, pdf
 from derive.probability.families import Distribution
 from derive.reading.expressions.chance import distributions
 from derive.reading.expressions.chance.scope import ModelScope
 from derive.reading.symbols.facts import ends
+from derive.reading.symbols.names import stem
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,27 @@ class Read:
     positive: tuple[Expr, ...] = ()
     is_normalised: bool = True
     classes: tuple[Expr, ...] = ()
+    trials: Expr = S.Zero  # of a multinomial law
+
+    @property
+    def definite(self) -> set[IndexedBase]:
+        """The named matrix that is a covariance, or the inverse of one."""
+        if (
+            not isinstance(self.density, Pdf)
+            or self.density.distribution.family is not families.MULTIVARIATE_NORMAL
+        ):
+            return set()
+        own = sympy.symbols("_row _column", integer=True)
+        factors = Mul.make_args(entry(self.density.args[-1], *own))
+        names = (each.args[0] if isinstance(each, InverseEntry) else each for each in factors)
+        return {each.base for each in names if isinstance(each, Indexed) and each.indices == own}
 
     @property
     def parts(self) -> sympy.Tuple:
         support = self.support or REALS
-        return sympy.Tuple(self.subject, self.density, support.lower, support.upper, *self.positive)
+        return sympy.Tuple(
+            self.subject, self.density, support.lower, support.upper, self.trials, *self.positive
+        )
 
 
 def read(law: stated.Stated, scope: ModelScope) -> Read:
@@ -60,6 +77,12 @@ def read(law: stated.Stated, scope: ModelScope) -> Read:
         if run := ends(law.subject, scope.survey.facts):
             span = scope.whole(run[0], "size"), scope.whole(run[1], "size")
             scope.shapes.unify(scope.arrays[found.subject.base][0], span)
+        written = scope.reference(law.subject).indices if stem(law.subject) else ()
+        for index, axis in zip(written, scope.arrays[found.subject.base], strict=False):
+            if (
+                own := Symbol(index.spelling, real=True)
+            ) in scope.granted.domains and own in scope.shapes.spans:
+                scope.shapes.unify(axis, scope.shapes.spans[own])
     return found
 
 
@@ -85,6 +108,10 @@ def _named(law: stated.Stated, places: Sequence[Expr], scope: ModelScope) -> Rea
         scope.stated.declared[reference.name, len(reference.indices)] = [shaped.axes[0].span]
     subject = scope.value(law.subject)
     axes = tuple(each.symbol for each in subject.axes)
+    matrix = scope.survey.reference(nodes[-1]) if is_normal and axes and not values[1].axes else None
+    if matrix and matrix.name.is_capital:  # the covariance of a vector
+        scope.stated.declared[matrix.name, len(matrix.indices)] = [subject.axes[0].span] * 2
+        values[1] = scope.value(nodes[-1])
     if title:
         own = distributions.multinomial(values[0].entry, nodes[1], scope)
     elif is_normal and axes:
@@ -128,7 +155,16 @@ def _named(law: stated.Stated, places: Sequence[Expr], scope: ModelScope) -> Rea
         if own.family in (families.MULTIVARIATE_NORMAL, families.DIRICHLET)
         else own.formula(value)
     )
-    return Read(subject.entry, tuple(places), axes, density, own.support, positive, classes=classes)
+    return Read(
+        subject.entry,
+        tuple(places),
+        axes,
+        density,
+        own.support,
+        positive,
+        classes=classes,
+        trials=values[0].entry if title else S.Zero,
+    )
 
 
 def completed(read: Sequence[Read], reading: Reading) -> tuple[list[Law], Givens]:
@@ -145,10 +181,14 @@ def completed(read: Sequence[Read], reading: Reading) -> tuple[list[Law], Givens
         for name in free_names(parts[0])
         if not name.is_integer or name == parts[0]
     }
-    for law, (subject, density, _, _, *positive), _ in cleaned:
+    for law, (subject, density, _, _, _, *positive), _ in cleaned:
         for each in positive if law.support else [density, *_bases(density)]:
             givens = _with_positive(each, givens, subjects | ({head(subject)} if each == density else set()))
-    for law, (subject, density, lower, upper, *_), copies in cleaned:
+    for law, (subject, density, lower, upper, trials, *_), copies in cleaned:
+        if isinstance(trials, Symbol) and not copies:
+            (index,), (axis,), upper = subject.indices, givens.shape(subject), S.Infinity
+            total = sympy.Sum(subject, (index, axis.lower, axis.upper))
+            givens = givens.plus(replace(givens.declaration(trials) or declare(trials), value=total))
         ranges = tuple((index, givens.domain(index).lower, givens.domain(index).upper) for index in copies)
         support = replace(law.support, lower=lower, upper=upper) if law.support else None
         density = without_bars(density, givens)

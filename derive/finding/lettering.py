@@ -120,7 +120,7 @@ class Lettering:
             each.name for each in symbols if each not in invented
         }
         taken |= self._scope.survey.index_letters & self._written.keys()
-        for symbol in symbols:
+        for symbol in sorted(symbols, key=lambda each: [*self._roles, each].index(each)):
             kind = "integer" if self._read.domain(symbol).integer else "real"
             label = symbol.name
             if symbol in invented:
@@ -131,12 +131,9 @@ class Lettering:
 
     def _name_arrays(self) -> None:
         taken = {str(each) for each in self._names.values()}
-        moved = {
-            each.base
-            for slope in self._whole.atoms(sympy.Derivative)
-            for each in slope.variables
-            if isinstance(each, Indexed)
-        }
+        # A matrix whose entries move one at a time does not stay symmetric.
+        variables = (each for slope in self._whole.atoms(sympy.Derivative) for each in slope.variables)
+        moved = set(map(head, variables))
         for base, spans in self._axes.items():
             label = as_written(base)
             label = label[0].upper() + label[1:] if len(spans) == 2 else label
@@ -239,7 +236,11 @@ class Lettering:
         has_rows = not is_coupled and self._roles.get(spans[0][1]) == "rows"
         if entire and name is entire and has_rows:
             name = name.other_case
-        row = row or (replace(name, bold=entire.bold) if entire and has_rows else None)
+        row = row or (
+            replace(name, bold=any(each.bold for each in self._scope.survey.names))
+            if entire and has_rows
+            else None
+        )
         matrix = _template(entire, 0, entire.bold) if entire else None
         return {
             "latex": _template(name, 2),

@@ -10,10 +10,11 @@ from sympy import Basic, Expr, Indexed, S, Symbol
 
 from derive import notation
 from derive.algebra.binding import substitute
-from derive.algebra.domains import POSITIVE, SIZES, integers
-from derive.algebra.givens import Givens, declare, head
+from derive.algebra.domains import POSITIVE, REALS, SIZES, integers
+from derive.algebra.givens import Givens, declare, head, is_general
 from derive.algebra.operators import BadQuestion, Unsupported, equation
 from derive.algebra.rewriting.rewrites import canonical
+from derive.alphabet import GREEK
 from derive.blackboard.laws import Inference, Law, opened, over
 from derive.finding import laws as law_reading
 from derive.finding import stated
@@ -39,10 +40,13 @@ def read(reading: Reading, asked: Sequence[Node], laws: Sequence[stated.Stated],
     values = list(map(reading.scope.value, asked))  # after the laws, which may make a letter a vector
     if any(each.axes for each in values[variables:]):
         raise Unsupported("this is worked out for a number: ask for one entry")
+    for matrix in (each for law in own for each in law.definite):
+        reading.make_definite(matrix)
     arrays = reading.scope.arrays
     rows = [arrays[each.subject.base][0][1] for each in own if each.copies and not _is_parent(each, own)]
     classes = [size for each in own for size in each.classes]
-    reading.close(*(each.entry for each in values), *(each.parts for each in own), rows=rows, classes=classes)
+    entries = [each.entry for each in values]
+    reading.close(*entries, *(each.parts for each in own), rows=rows, classes=classes)
     found, givens = law_reading.completed(own, reading)
     quantities = [
         reading.clean(reading.lettering.entry(each.entry, [axis.symbol for axis in each.axes])[0])
@@ -81,28 +85,37 @@ def _with_square(model: Read, deviation: Symbol) -> Read:
 
 
 def as_variable(quantity: Expr, givens: Givens) -> Expr:
-    """A symbol, or the general entry of an array, whichever of its entries was named."""
-    if isinstance(quantity, Indexed) and all(isinstance(each, Symbol) for each in quantity.indices):
-        return givens.declaration(quantity).name  # type: ignore[union-attr]
-    if not isinstance(quantity, Symbol):
-        raise BadQuestion(
-            f"{notation.as_text(notation.latex(quantity, givens))} is not a variable: name a free letter"
-        )
-    return quantity
+    """A symbol, or the general entry of an array."""
+    if is_general(quantity):
+        return quantity
+    written = notation.as_text(notation.latex(quantity, givens))
+    raise BadQuestion(f"{written} is not a variable: name a free letter")
 
 
-def with_ranges(unknowns: Sequence[Expr], givens: Givens, said: set[Basic]) -> tuple[Givens, Basic]:
-    """The givens without the constraints on the unknowns, and the one equation among those."""
+def with_ranges(
+    unknowns: Sequence[Expr], givens: Givens, said: set[Basic], implied: Sequence[Basic] = ()
+) -> tuple[Givens, Basic]:
+    """The givens without the constraints on the unknowns, and the one equation among those.
+
+    The `implied` ones follow from the data, as a < b does for a uniform law between them.
+    """
     givens = without_known(givens)
-    for unknown in unknowns:
+    moving, equations = set(map(head, unknowns)), {}
+    ties = [
+        each
+        for each in givens.constraints
+        if len(moving & givens.dependencies(each)) > 1 and not isinstance(each, sympy.Eq)
+    ]
+    kept = [each for each in ties if each in implied]
+    givens = givens.unconstrained().assuming(*(each for each in givens.constraints if each not in kept))
+    for unknown in unknowns if len(kept) == len(ties) else ():
         givens = with_bounds(unknown, givens)
-    moving, kept, equations = set(map(head, unknowns)), [], {}
     for constraint in givens.constraints:
         if not moving & givens.dependencies(constraint):
             kept.append(constraint)
         elif isinstance(constraint, sympy.Eq):
             equations[canonical(constraint.lhs - constraint.rhs, givens)] = constraint
-        elif constraint in said:
+        elif constraint in said or constraint in ties:
             written = notation.as_text(notation.latex(constraint, givens))
             raise Unsupported(
                 f"the unknowns may have bounds and one equation, but not the constraint {written}"
@@ -117,6 +130,7 @@ def with_ranges(unknowns: Sequence[Expr], givens: Givens, said: set[Basic]) -> t
 
 def inference(model: Read, unknowns: Sequence[Expr], with_priors: bool) -> Inference:
     """The laws that bear on the unknowns. Without priors, any other parameter is taken as known."""
+    model = _with_observed(model)
     givens = model.givens
 
     def parents(law: Law) -> frozenset[Basic]:
@@ -147,6 +161,19 @@ def inference(model: Read, unknowns: Sequence[Expr], with_priors: bool) -> Infer
             )
         unknowns = [each.subject for each in hidden]
     wanted = set(map(head, unknowns))
+    for law in model.laws:
+        is_hidden = str(law.name).partition("_")[0] in (*GREEK, "z", "u") and law.name not in wanted
+        if is_hidden and not is_parameter(law) and any(law.name in parents(each) for each in model.laws):
+            name = notation.as_text(notation.latex(law.subject, givens))
+            raise Unsupported(
+                f"each row has a hidden {name}, and those are not summed out. If it is observed, call it y or c"
+            )
+        if any(
+            each.base == law.name and each.indices[0] != law.subject.indices[0]
+            for each in law.density.atoms(Indexed)
+            if law.ranges
+        ):
+            raise Unsupported("observations with an index are independent, and here each depends on another")
     priors = [each for each in model.laws if each.name in wanted or is_parameter(each)]
     moving = wanted | ({each.name for each in priors} if with_priors else set())
     data = [each for each in model.laws if each not in priors and moving & parents(each)]
@@ -167,8 +194,36 @@ def inference(model: Read, unknowns: Sequence[Expr], with_priors: bool) -> Infer
     used = givens.dependencies(sympy.Tuple(*(each.density for each in (*data, *priors))))
     others = (each for each in givens if head(each.name) in used and head(each.name) not in wanted)
     givens = givens.plus(*(replace(each, domain=opened(each.domain)) for each in others))
-    givens, condition = with_ranges(variables, givens, model.stated)
+    ends = [(each.support.lower, each.support.upper) for each in data]
+    implied = [
+        each
+        for each in givens.constraints
+        if getattr(each, "rel_op", "") in ("<", ">") and (each.lts, each.gts) in ends
+    ]
+    givens, condition = with_ranges(variables, givens, model.stated, implied)
     return Inference(givens, tuple(unknowns), tuple(data), tuple(priors), condition)
+
+
+def _with_observed(model: Read) -> Read:
+    """After k = 7, the law of k is taken at 7."""
+    equations = (
+        each for each in model.givens.constraints if isinstance(each, sympy.Eq) and each.rhs.is_number
+    )
+    seen = {
+        each: law
+        for each in equations
+        for law in model.laws
+        if law.subject == each.lhs and not (law.support.upper - law.support.lower).free_symbols
+    }
+    for equality in seen:
+        domain = model.givens.domain(equality.lhs)
+        if (equality.rhs - domain.lower).is_negative or (domain.upper - equality.rhs).is_negative:
+            raise BadQuestion(f"{equality.lhs} cannot be {equality.rhs} under its law")
+    laws = [
+        replace(each, value=next((own.rhs for own in seen if seen[own] is each), None)) for each in model.laws
+    ]
+    kept = (each for each in model.givens.constraints if each not in seen)
+    return replace(model, laws=laws, givens=model.givens.unconstrained().assuming(*kept))
 
 
 def _with_fixed_ends(data: Sequence[Law], moving: set[Basic], givens: Givens) -> Givens:
@@ -177,8 +232,12 @@ def _with_fixed_ends(data: Sequence[Law], moving: set[Basic], givens: Givens) ->
         own = givens.declaration(law.subject) or declare(law.subject)
         for end in ("lower", "upper"):
             place = getattr(own.domain, end)
-            if isinstance(place, Symbol) and place in moving:
-                own = replace(own, domain=replace(own.domain, **{end: getattr(givens.domain(place), end)}))
+            if moving & givens.dependencies(place):
+                furthest = getattr(givens.domain(place) if isinstance(place, Symbol) else REALS, end)
+                is_fixed = not moving & givens.dependencies(furthest)
+                own = replace(
+                    own, domain=replace(own.domain, **{end: furthest if is_fixed else getattr(REALS, end)})
+                )
         givens = givens.plus(own)
     return givens
 

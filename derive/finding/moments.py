@@ -22,7 +22,7 @@ from derive.finding.question import Question, Reading
 from derive.probability import families
 from derive.probability.densities import Pdf
 from derive.probability.exact_answers import answered
-from derive.reading.symbols.facts import MOMENTS, Facts, arguments, call_parts, pieces
+from derive.reading.symbols.facts import MOMENTS, WITH_DENSITY, Facts, arguments, call_parts, calls, pieces
 from derive.reading.symbols.names import letters, stem
 from derive.reading.syntax import Node
 
@@ -72,7 +72,17 @@ def derivation(question: Question, goal: Node, latex: str) -> Derivation:
 def _of_one_law(question: Question, moment: _Moment, latex: str) -> Derivation:
     facts, laws = stated.separated(question.givens(moment.quantity, *moment.known))
     quantity = _in_subjects(moment.quantity, laws)
-    reading = Reading([quantity], facts)
+    called = {own.word for own, _ in calls(quantity)}
+    if called & {*WITH_DENSITY, *MOMENTS} and not any(each.is_written for each in laws):
+        raise _NotOfOneLaw
+    # An entropy names the density itself.
+    stated_ones = Facts.of(question.givens(moment.quantity)).definitions
+    facts.definitions += [
+        each
+        for each in stated_ones
+        if each not in facts.definitions and each[0].items("term")[0].word in called
+    ]
+    reading = Reading([quantity], facts, stated.indices(laws))
     model = models.read(reading, [quantity], laws, variables=0)
     (quantity,), givens = model.quantities, model.givens
     own = [each for each in model.laws if each.name in givens.dependencies(quantity)]
@@ -166,7 +176,7 @@ def _worked_out(
     def mean(power: int, known: Givens, written: str | None = None) -> Derivation:
         name = real(f"moment {power}#")
         written = (
-            written or rf"\mathbb{{E}}\left[ {notation.latex(quantity**power, known)}{condition} \right]"
+            written or rf"\mathrm{{E}}\left[ {notation.latex(quantity**power, known)}{condition} \right]"
         )
         known = known.plus(define(name, law.mean_of(quantity**power), latex=written))
         return integration.worked_out(start(name, known, "Weigh each value by its density."))

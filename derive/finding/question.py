@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
 import sympy
-from sympy import Basic, Expr
+from sympy import Basic, Expr, IndexedBase
 from sympy.core.function import AppliedUndef
 
 from derive.algebra.givens import Givens, as_written, define
@@ -79,6 +79,10 @@ class _Premises(Premises):
     def _tolerating(self, step: Callable[..., Any], *given: object) -> Any:
         return step(*given)
 
+    def _usual_sizes(self, index: str) -> str:
+        """No other reading is tried, so a letter is taken for a size only beside its own index."""
+        return {"i": "nNm", "j": "dD", "k": "K", "c": "C", "n": "N"}.get(index, "")
+
     def _law(self, left: Node, right: Node) -> None:
         if self._reads_laws:
             super()._law(left, right)
@@ -92,21 +96,36 @@ class _Premises(Premises):
 class Reading:
     """First `scope` reads the parts that are wanted. Then `close` settles the sizes, and `clean` gives the parts."""
 
-    def __init__(self, asked: Sequence[Node], facts: Facts, reads_laws: bool = False) -> None:
+    def __init__(
+        self, asked: Sequence[Node], facts: Facts, indices: Iterable[str] = (), reads_laws: bool = False
+    ) -> None:
         for remark in (each for each in facts.remarks if not set(each.split()) <= _KNOWN_WORDS):
             raise BadQuestion(f"the given “{remark}” cannot be read")
-        self.scope = ModelScope(Survey(Node("list", "", tuple(asked)), facts), Choices(), CONSTRUCTS)
+        self.scope = ModelScope(Survey(Node("list", "", tuple(asked)), facts, indices), Choices(), CONSTRUCTS)
         self._premises = _Premises(self.scope, reads_laws)
         self._defined: list[tuple[Node, Tensor, list[Expr]]] = []
 
-    def close(self, *parts: Basic, rows: Sequence[Expr] = (), classes: Sequence[Expr] = ()) -> None:
-        """`rows` and `classes` are the last values of indices that are known to count those."""
-        scope, has_sigmoid = self.scope, self._has_sigmoid()
-        self._defined = list(self._definitions())
+    def make_definite(self, matrix: IndexedBase) -> None:
+        self._premises.structures[matrix] = "succ"
+
+    def close(
+        self,
+        *parts: Basic,
+        rows: Sequence[Expr] = (),
+        classes: Sequence[Expr] = (),
+    ) -> None:
+        """`rows` and `classes` are the sizes that are known to count those."""
+        scope, self._defined = self.scope, list(self._definitions())
+        self._has_own_sigmoid = self._has_sigmoid()
+        lawful = (
+            name
+            for name in scope.laws.givens
+            if name in scope.arrays and not scope.laws.givens[name][0].is_dirichlet
+        )
+        rows = [*rows, *(scope.arrays[each][0][1] for each in lawful)]
         everything = [*parts, *(value.entry for _, value, _ in self._defined)]
         finish, givens = self._premises.completed(everything)
         self.lettering = Lettering(scope, finish, givens, parts, everything, rows, classes)
-        self._has_own_sigmoid = has_sigmoid
         stated = {finish(self._premises.quantified(each)) for each in self._premises.constraints}
         self.stated = set(map(self.clean, stated))  # as opposed to what a law takes for granted
         self.givens = without_known(self.lettering.givens.assuming(*map(self.clean, givens.constraints)))
@@ -127,7 +146,12 @@ class Reading:
         return tidying.as_sigmoids(found) if self._has_own_sigmoid else found
 
     def _has_sigmoid(self) -> bool:
-        """Whether the author defines σ as the sigmoid."""
+        """Whether the author defines σ, or another name, as a sigmoid."""
+        bodies = (value.entry for _, value, _ in self._defined)
+        if Name("sigma") not in self.scope.survey.names and any(
+            isinstance(tidying.as_sigmoids(each), sigmoid) for each in bodies
+        ):
+            return True
         for definition in self.scope.stated.functions.get(Name("sigma"), ()):
             with suppress(Unreadable, Unsupported):
                 assert definition.bracket is not None

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from derive.algebra.operators import BadQuestion
 from derive.reading.expressions.chance import distributions
 from derive.reading.symbols.facts import WITH_DENSITY, Facts, arguments, call_parts, calls
-from derive.reading.symbols.names import stem
+from derive.reading.symbols.names import letters, stem
 from derive.reading.syntax import Node, joined
 
 _DENSITIES = (*WITH_DENSITY, "f", "g", "pi", "q")
+_INDICES = frozenset("ijklmnt")
 _MULTINOMIAL = ("mult", "multi", "multinomial", "multinom", "multinomiale")
 
 
@@ -22,6 +24,31 @@ class Stated:
     is_written: bool = False
     is_normalised: bool = True
     alias: Node | None = None  # the X of P(X = k)
+
+
+def indices(laws: Sequence[Stated]) -> set[str]:
+    """A usual letter under a variable that has a law counts its copies, as the n of xₙ does."""
+    below = (each.subject.script("_") for each in laws)
+    return {letter for each in below if each for letter in letters(each) if letter in _INDICES}
+
+
+def summaries(facts: Facts, laws: Sequence[Stated]) -> list[Node]:
+    """Take out what was observed of a sample, such as n = 10 or Σxᵢ = 7: each side in turn."""
+    used = {letter for each in laws for letter in letters(each.body)}
+    sizes = [
+        pair
+        for pair in facts.definitions
+        if pair[0].text in ("n", "N") and pair[0].text not in used and pair[1].kind == "number"
+    ]
+    sums = [
+        each
+        for each in facts.constraints
+        if each.kind == "relation" and each.parts[1].text == "=" and each.parts[2].kind == "number"
+        if each.parts[0].items("term")[0].word == r"\sum" and not letters(each.parts[0]) & used - _INDICES
+    ]
+    facts.definitions = [each for each in facts.definitions if each not in sizes]
+    facts.constraints = [each for each in facts.constraints if each not in sums]
+    return [side for pair in (*sizes, *(each.parts[::2] for each in sums)) for side in pair]
 
 
 def multinomial(family: Node) -> list[Node]:
@@ -36,8 +63,9 @@ def separated(givens: Sequence[Node]) -> tuple[Facts, list[Stated]]:
     facts = Facts.of(_with_observed_values(givens))
     laws = [_named(left, right) for left, right in facts.distributions]
     for left, right in list(facts.definitions):
-        is_helper = any(
-            own.word == left.items("term")[0].word for _, body in facts.definitions for own, _ in calls(body)
+        others = (body for _, body in facts.definitions if body is not right)
+        is_helper = left.items("term")[0].word != "p" and any(
+            own.word == left.items("term")[0].word for body in others for own, _ in calls(body)
         )
         is_called = any(own == left.items("term")[0] for each in laws for own, _ in calls(each.body))
         if (
@@ -47,14 +75,16 @@ def separated(givens: Sequence[Node]) -> tuple[Facts, list[Stated]]:
         ):
             facts.definitions.remove((left, right))
             laws.append(law)
-    for each in list(facts.constraints):
-        if (
-            each.kind == "relation"
-            and each.parts[1].text == "propto"
-            and (law := _written(each.parts[0], each.parts[2], False))
-        ):
+    for each in [
+        each for each in facts.constraints if each.kind == "relation" and each.parts[1].text == "propto"
+    ]:
+        if (variables := _arguments(each.parts[0])) and all(map(stem, variables)):
             facts.constraints.remove(each)
-            laws.append(law)
+            # Only the product of the priors is used, so one variable may carry the whole of it.
+            laws += [
+                Stated(own, each.parts[2] if own is variables[-1] else Node("number", "1"), True, False)
+                for own in variables
+            ]
     laws = [_with_noise(each, facts) for each in laws]
     subjects = [(stem(each.subject), each.subject.script("_")) for each in laws]
     if twice := next((law for law, own in zip(laws, subjects, strict=True) if subjects.count(own) > 1), None):
@@ -78,37 +108,44 @@ def _with(node: Node, old: Node, new: Node) -> Node:
     return node.with_parts({id(each): new for each in node.walk() if each == old})
 
 
-def _first_argument(left: Node) -> Node | None:
+def _arguments(left: Node) -> list[Node]:
+    """Those of a density, up to any bar."""
     name, bracket = call_parts(left) or (left, None)
     found = arguments(bracket) if bracket and name.word in _DENSITIES else []
-    if (
-        len(found) > 1
-        and found[1][0] == ","
-        and (name.word in WITH_DENSITY or any(mark == "|" for mark, _ in found))
-    ):
+    return [each for _, each in takewhile(lambda pair: pair[0] != "|", found)]
+
+
+def _first_argument(left: Node) -> Node | None:
+    """In f(x, θ), the others are parameters."""
+    found = _arguments(left)
+    if len(found) > 1 and left.items("term")[0].word in WITH_DENSITY:
         raise BadQuestion(
             f"{left.spelling} is the density of several variables: give each its own, as in p(a | b) and p(b)"
         )
-    return found[0][1] if found else None
+    return found[0] if found else None
 
 
-def _written(left: Node, right: Node, is_normalised: bool = True) -> Stated | None:
+def _written(left: Node, right: Node) -> Stated | None:
     if (subject := _first_argument(left)) is None:
         return None
     if subject.kind != "relation":
-        return Stated(subject, right, True, is_normalised) if stem(subject) else None
+        return Stated(subject, right, is_written=True) if stem(subject) else None
     variable, _, value = subject.parts[:3]
     if value == Node("number", "1"):
         return Stated(
             variable, Node("term", "", (Node("name", "Bernoulli"), Node("brackets", "((", (right,))))
         )
-    return Stated(value, right, True, is_normalised, variable) if stem(value) else None
+    return Stated(value, right, is_written=True, alias=variable) if stem(value) else None
 
 
 def _with_observed_values(givens: Sequence[Node]) -> list[Node]:
     """After P(Xᵢ = k) := …, the letter k is Xᵢ."""
     for given in givens:
-        subject = _first_argument(given.items("relation")[0]) if given.kind == "relation" else None
+        subject = (
+            _first_argument(given.items("relation")[0])
+            if given.kind == "relation" and given.parts[1].text != "propto"
+            else None
+        )
         if (
             subject
             and subject.kind == "relation"

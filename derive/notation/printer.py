@@ -143,6 +143,10 @@ class Printer:
         return Piece(sympy.latex(number), SUM if number.is_extended_negative else ATOM)
 
     def delta(self, delta: KroneckerDelta) -> Piece:
+        if shown := [self(each) for each in delta.args if each not in self.axes] * (
+            len(self.axes_of(delta)) == 1
+        ):
+            return Piece(with_indices(r"\mathbf{e}", shown), ATOM)
         if self.axes_of(delta):
             return Piece("I", ATOM)
         first, second = sorted(delta.args, key=lambda index: (index.is_number, isinstance(index, Symbol)))
@@ -382,6 +386,10 @@ class Printer:
         if not (found := vectors.contraction(total, self.givens)):
             return self.binder(total)
         scalars, *pair, index = found
+        if any(len(self.axes_of(each)) > 1 for each in pair):
+            return self.binder(total)
+        if self.axes_of(scalars):  # an outer product, whose order matters
+            return self.product(scalars * Sum(Mul(*pair), total.limits[-1]))
         if pair[0] == pair[1] and not self.axes_of(pair[0]):
             joined = Piece(rf"\lVert {self.along(index, ROW)(pair[0])} \rVert^2", POWER)
         else:

@@ -15,6 +15,7 @@ FORMS = ("index", "matrix")
 _BOLD = r"\\(?:mathbf|boldsymbol|bm|vec)\s*(?:\{\s*(\\[A-Za-z]+|[A-Za-z])\s*\}|(\\[A-Za-z]+|[A-Za-z]))"
 # Words, and the p of p(x), are not letters to be changed.
 _KEPT = r"\\(?:mathrm|text|mathbb|mathcal)\{[^{}]*\}|[pP](?=\()|\\[A-Za-z]+"
+_NO_NAME = r"[#$%&]|^[^{(]*[-+/=]|\\frac"
 _TOKEN = re.compile(r"\\[A-Za-z]+|[^\s{}]")
 
 
@@ -32,7 +33,7 @@ class Style:
         if form not in (None, *FORMS):
             raise ValueError(f"the form is 'index' or 'matrix', not {form!r}")
         for text in (each for pair in (notation or {}).items() for each in pair):
-            if not isinstance(text, str) or not text.strip() or re.search("[#$%&]", text) or _is_open(text):
+            if not isinstance(text, str) or not text.strip() or re.search(_NO_NAME, text) or _is_open(text):
                 raise ValueError(
                     f"a notation maps the LaTeX of one name to that of another, and {text!r} is none"
                 )

@@ -26,6 +26,17 @@ def hidden_indices(expression: Basic, givens: Givens) -> list[Symbol]:
         and not any(depends_on(constraint, each.name) for constraint in givens.constraints)
         and is_vector(expression, (each.name, each.domain.lower, each.domain.upper), givens)
     ]
+    # Part of a matrix that has no notation for its rows would be harder to read than its entry.
+    for name in expression.args[0].atoms(Indexed) if isinstance(expression, sympy.Eq) else ():
+        own, free = givens.declaration(name), set(name.indices) <= free_names(expression)
+        if (
+            name.rank == 2
+            and free
+            and own
+            and not own.notation.vector
+            and not set(name.indices) <= set(found)
+        ):
+            found = [each for each in found if each not in name.indices]
     return [each for each in in_order(expression) if each in found] if len(found) <= 2 else []
 
 
@@ -128,11 +139,12 @@ def in_reading_order(expression: Basic) -> Basic:
         ):
             ((other, *span),) = inner.limits
             for matrix in Mul.make_args(inner.function):
-                is_backwards = isinstance(matrix, Indexed) and matrix.indices == (other, index)
+                named = matrix.args[0] if isinstance(matrix, InverseEntry) else matrix
+                is_backwards = isinstance(named, Indexed) and named.indices == (other, index)
                 if (
                     is_backwards
                     and span == ends
-                    and not is_symmetric(matrix)
+                    and not is_symmetric(named)
                     and not (left := inner.function / matrix).has(index)
                 ):
                     return Sum(left * Sum(matrix * body / inner, (index, *ends)), (other, *span))

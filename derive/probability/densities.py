@@ -13,6 +13,7 @@ from sympy import Add, Basic, Expr, Mul, S, Symbol, exp, log
 from sympy.core.symbol import Str
 
 from derive.algebra import signs
+from derive.algebra.binding import substitute
 from derive.algebra.definitions import expose
 from derive.algebra.domains import Domain
 from derive.algebra.givens import Givens, declare, head
@@ -89,6 +90,15 @@ def kernel(terms: Terms) -> Expr:
         for side in [-1 if all(term.could_extract_minus_sign() for term in Add.make_args(factor)) else 1]
     )
     return Mul(*powers, exp(Add(*linear)))
+
+
+def total(terms: Terms, density: Pdf, givens: Givens) -> Expr:
+    """That of a kernel which is proportional to a density."""
+    if density.distribution.family not in (families.SCALED_STUDENT, families.LOMAX):
+        return 1 / factorised(density, density.value, givens)[0]
+    # Their kernels are known only up to a scale, so compare the two at one place.
+    place = density.distribution.family.bulk(*density.distribution.parameters)[0]
+    return substitute(kernel(terms) / density.definition(), {density.value: place})
 
 
 def recognise(terms: Terms, variable: Symbol, givens: Givens) -> Distribution | None:

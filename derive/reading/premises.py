@@ -334,7 +334,7 @@ class Premises:
             indices = [scope.table[index].label for index, own in spans if scope.shapes.root(own) == span]
             letter = next((each for each in indices if each in _USUAL_SIZES and each != "t"), "")
             is_summed = any(scope.shapes.root(each) == span for each in summed)
-            usual = (present[each] for each in _USUAL_SIZES[letter] if each in present)
+            usual = (present[each] for each in self._usual_sizes(letter) if each in present)
             options = [each for each in usual if is_summed and self._may_be_size(each)]
             options += [
                 each + 1 for each in options if f"{each}+1" in {node.spelling for node in scope.survey.nodes}
@@ -349,6 +349,9 @@ class Premises:
             return found
 
         return size
+
+    def _usual_sizes(self, index: str) -> str:
+        return _USUAL_SIZES[index]
 
     def _may_be_size(self, letter: Symbol) -> bool:
         domain = self.scope.granted.domains.get(letter, REALS)

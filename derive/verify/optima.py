@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
@@ -9,9 +10,10 @@ from fractions import Fraction
 import sympy
 from sympy import Basic, Expr, Indexed
 
-from derive.algebra.definitions import value_of
+from derive.algebra.definitions import is_built, value_of
 from derive.algebra.givens import Givens
 from derive.algebra.operators import ArgMin, Every, Minimiser, equation, split_binder
+from derive.verify.evaluation import matrices
 from derive.verify.evaluation.arithmetic import Arithmetic, Inconclusive
 from derive.verify.evaluation.operations import Evaluation
 from derive.verify.evaluation.points import Key, NoValue, Number
@@ -82,6 +84,7 @@ def _across(start: Number, claimed: Number, end: Number, numbers: Arithmetic) ->
 def _better_point(minimum: Minimiser, candidate: Expr, evaluation: Evaluation) -> list[str] | None:
     function, unknown, condition = minimum.args
     numbers, keys = evaluation.numbers, [evaluation.key(unknown)]
+    is_definite = is_built(unknown, evaluation.givens)
     with numbers.finer(numbers.digits):
         centre = {keys[0]: evaluation.value(candidate)}
         if isinstance(unknown, Indexed):
@@ -96,12 +99,17 @@ def _better_point(minimum: Minimiser, candidate: Expr, evaluation: Evaluation) -
         def height(point: dict[Key, Number]) -> Number | None:
             with evaluation.binding(point):
                 is_allowed = fits(point, evaluation) and evaluation.holds(condition)
+                is_allowed &= not is_definite or _is_definite(point, numbers)
                 return numbers.rounded(evaluation.value(function)) if is_allowed else None
 
         if (least := height(centre)) is None:
+            if is_definite:
+                raise NoValue("the matrix is singular")
             return ["a point that is allowed", shown(centre[keys[0]], numbers)]
         noise, rises = (1 + abs(least)) / 10 ** (numbers.digits // 2), []
         for direction in _directions(centre, condition, evaluation):
+            if is_definite:
+                direction = {key: direction[key[0], tuple(sorted(key[1]))] for key in keys}
             for step in (side * size for size in STEPS_AWAY for side in (1, -1)):
                 moved = {
                     key: numbers.add(centre[key], numbers.multiply(step, direction[key])) for key in keys
@@ -135,3 +143,13 @@ def _directions(
             rate = numbers.power(gap({first: Fraction(1)}), Fraction(-1))
             direction[first] = numbers.subtract(direction[first], numbers.multiply(gap(direction), rate))
         yield direction
+
+
+def _is_definite(entries: dict[Key, Number], numbers: Arithmetic) -> bool:
+    """By its leading minors."""
+    size = math.isqrt(len(entries))
+    values = [entries[key] for key in sorted(entries, key=lambda key: key[1])]
+    corners = (
+        [values[row * size : row * size + count] for row in range(count)] for count in range(1, size + 1)
+    )
+    return all(matrices.inverted(each, numbers)[0] > 0 for each in corners)

@@ -13,8 +13,9 @@ from sympy import Add, Basic, Expr, Indexed, KroneckerDelta, Mul, Product, S, Su
 from derive.algebra import signs
 from derive.algebra.binding import depends_on, substitute
 from derive.algebra.calculus import differentiate
-from derive.algebra.definitions import enter, expose, is_built, unfold
-from derive.algebra.givens import Givens, free_names, head
+from derive.algebra.definitions import enter, expose, is_built, unfold, value_of
+from derive.algebra.domains import POSITIVE
+from derive.algebra.givens import Givens, declare, free_names, head
 from derive.algebra.matrices import is_symmetric
 from derive.algebra.normal import normal_form
 from derive.algebra.operators import (
@@ -26,12 +27,13 @@ from derive.algebra.operators import (
     Minimiser,
     Near,
     Unsupported,
+    equation,
     split_binder,
 )
 from derive.algebra.polynomials import cancels, without_content
 from derive.algebra.primitives import Normalised, without_primitives
 from derive.algebra.rewriting import solving, systems
-from derive.algebra.rewriting.rewrites import contract, logarithm, peel, within
+from derive.algebra.rewriting.rewrites import canonical, contract, logarithm, peel, within
 from derive.algebra.rules.integrals import without_densities
 from derive.algebra.rules.sums import length
 from derive.probability.exact_answers import answered, closed
@@ -77,13 +79,41 @@ def _prove(claim: Basic, givens: Givens, depth: int) -> bool:
     if isinstance(claim, Every):
         inside = enter(claim, givens)
         return prove(inside.body, inside.givens, depth) or signs.decide(claim, givens) is True
-    if isinstance(claim, sympy.Eq) and givens.reaches(claim, Normalised) and _by_logarithms(claim, givens):
-        return True
+    if isinstance(claim, sympy.Eq):
+        return _are_equal(claim, givens, depth)
     if claim.is_Relational:
-        return _has_sign(claim.lhs - claim.rhs, signs.ALLOWED[claim.rel_op], givens, depth) or (
-            isinstance(claim, sympy.Eq) and givens.reaches(claim, sympy.exp) and _by_logarithms(claim, givens)
-        )
+        return _has_sign(claim.lhs - claim.rhs, signs.ALLOWED[claim.rel_op], givens, depth)
     return signs.decide(claim, givens) is True
+
+
+def _are_equal(claim: sympy.Eq, givens: Givens, depth: int) -> bool:
+    left, right = claim.args
+    if givens.is_defined(left):
+        if canonical(meant := value_of(left, givens), givens) == canonical(right, givens):
+            return True
+        if meant.has(sympy.Integral) and _with_brackets_held(meant, right, givens, depth):
+            return True
+    if givens.reaches(claim, Normalised) and _by_logarithms(claim, givens):
+        return True
+    if _has_sign(left - right, signs.ZERO, givens, depth):
+        return True
+    if givens.is_defined(left) and givens.reaches(left, sympy.Integral):
+        claim = equation(normal_form(value_of(left, givens), givens), right)
+    return givens.reaches(claim, sympy.exp) and _by_logarithms(claim, givens)
+
+
+def _with_brackets_held(left: Expr, right: Expr, givens: Givens, depth: int) -> bool:
+    """Multiplied out, b + (x − μ)² would not be seen to be positive. So show it of any positive number."""
+    bases = {each.base for each in right.atoms(sympy.Pow) if each.base.is_Add and each.base.has(sympy.Pow)}
+    bound = {limits[0] for each in (left - right).atoms(*BINDERS) for limits in each.limits}
+    own = [
+        each
+        for each in bases
+        if left.has(each) and not givens.dependencies(each) & bound and signs.is_positive(each, givens)
+    ]
+    letters = {each: Symbol(f"_bracket{place}", real=True) for place, each in enumerate(sorted(own, key=str))}
+    known = givens.plus(*(declare(each, POSITIVE) for each in letters.values()))
+    return bool(own) and _has_sign(left.xreplace(letters) - right.xreplace(letters), signs.ZERO, known, depth)
 
 
 def _by_logarithms(claim: sympy.Eq, givens: Givens) -> bool:

@@ -117,7 +117,7 @@ def _places(document: Document, goals: Callable[[], Goals]) -> Iterator[_Place]:
                 request.notation, request.form
             )
         except ValueError as error:
-            placed = document.error(comment.start(), str(error))
+            placed = document.error(comment.start(), " ".join(str(error).replace("\n", ". ", 1).split()))
             is_underived = isinstance(error, Unsupported) and not isinstance(error, BadQuestion)
             raise (Unverified(str(placed)) if is_underived else placed) from None
         if (closing := next(comments, None)) is None:

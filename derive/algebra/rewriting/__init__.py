@@ -1,1 +1,4 @@
-"""Results as a person would write them. Others use `arrange.simplify`, `solving.solve` and the moves in `rewrites`."""
+"""Results as a person would write them.
+
+Others use `arrange.simplify`, the moves in `rewrites`, `tidying` and `folding`, and `solving`, `roots` and `systems`.
+"""

@@ -19,6 +19,7 @@ from derive.algebra.rewriting.tidying import Held, collected, held, tidy
 class Crossing(NamedTuple):
     value: Expr
     conditions: list[Basic]
+    is_only: bool  # whether the slope is negative all the way below it, and positive above, wherever it lies
 
 
 def _held(expression: Expr, unknown: Symbol, givens: Givens) -> Held:
@@ -31,7 +32,7 @@ def zero(expression: Expr, unknown: Symbol, givens: Givens) -> Expr:
     """As `solving.solve`, but the sums that the unknown is not in stay as they are written."""
     whole = _held(expression, unknown, givens)
     try:
-        return whole.released(solving.solve(whole.value, unknown, whole.givens))
+        return tidy(whole.released(solving.solve(whole.value, unknown, whole.givens)), givens)
     except Unsupported:
         raise Unsupported("the equation has no single solution in closed form") from None
 
@@ -50,7 +51,8 @@ def crossing(slope: Expr, unknown: Symbol, givens: Givens) -> Crossing:
         value = whole.released((sqrt(spread) - first) / (2 * second))
     ends = ((domain.lower, -1), (domain.upper, 1))
     if polynomial is None:
-        positive = [side * (end - value) for end, side in ends if not end.is_infinite]
+        positive = [each.args[0] for each in value.atoms(sympy.log) if each.args[0].free_symbols]
+        positive += [side * (end - value) for end, side in ends if not end.is_infinite]
     else:
         positive = [
             whole.released(
@@ -60,7 +62,9 @@ def crossing(slope: Expr, unknown: Symbol, givens: Givens) -> Crossing:
             )
             for end, side in ends
         ]
-    return Crossing(value, list(needed(positive, givens)))
+    is_line = polynomial is not None and polynomial.degree() == 1
+    is_only = is_line and signs.is_positive(whole.released(polynomial.LC()), givens)  # type: ignore[union-attr]
+    return Crossing(value, list(needed(positive, givens)), is_only)
 
 
 def needed(positive: list[Expr], givens: Givens) -> Iterator[Basic]:
@@ -70,7 +74,9 @@ def needed(positive: list[Expr], givens: Givens) -> Iterator[Basic]:
         core = signs.sign_core(normal_form(whole.value, whole.givens), whole.givens)
         condition = sympy.Gt(whole.released(arrange.simplify(core, whole.givens)), 0, evaluate=False)
         if (holds := signs.decide(condition, givens)) is False:
-            raise Unsupported("there is no such optimum: the slope does not cross 0 in the right direction")
+            raise Unsupported(
+                "the slope has no root of the right kind, so any optimum is at an end of the domain"
+            )
         if holds is None:
             givens = givens.assuming(condition)
             yield condition

@@ -42,7 +42,7 @@ def linear(expression: Expr, unknown: Indexed, givens: Givens) -> System:
 
 
 def at_zero(expression: Expr, unknown: Indexed) -> Expr:
-    return without_zeros(substitute(expression, {unknown.base: lambda _: S.Zero}))
+    return without_zeros(substitute(expression, {unknown.base: lambda *_: S.Zero}))
 
 
 def without_zeros(expression: Expr) -> Expr:

@@ -15,7 +15,7 @@ from derive.algebra import signs
 from derive.algebra.binding import substitute
 from derive.algebra.definitions import enter, expose
 from derive.algebra.domains import POSITIVE, REALS, UNIT, Domain
-from derive.algebra.givens import NAME_TYPES, Givens, declare, head
+from derive.algebra.givens import NAME_TYPES, Givens, declare, free_names, head
 from derive.algebra.matrices import SymmetricEntry
 from derive.algebra.normal import normal_form
 from derive.algebra.operators import BINDERS, Determinant, Inverse, InverseEntry, Unsupported, rebuild
@@ -89,10 +89,16 @@ def tidy(expression: Expr, givens: Givens) -> Expr:
         expression.has(SymmetricEntry) and expression.count(Sum) > 1
     ):  # two sums may differ only by a transpose
         forms.append(simplify(expression, givens))
-    return Add(*map(_signed, Add.make_args(min(forms, key=size))))
+    return Add(*map(with_sign_inside, Add.make_args(min(forms, key=size))))
 
 
-def _signed(expression: Expr) -> Expr:
+def _begins_with_data(factor: Expr) -> bool:
+    """Such a bracket, as xᵢ − x̄, is the last to be turned."""
+    counts = {term.could_extract_minus_sign(): len(free_names(term)) for term in Add.make_args(factor)}
+    return counts.get(False, 0) > counts.get(True, 0)
+
+
+def with_sign_inside(expression: Expr) -> Expr:
     """A minus sign goes into a difference, as in Σ(p − y)x, and (1/x)ᵃ is x⁻ᵃ."""
     expression = expression.replace(
         lambda part: part.is_Pow and part.exp.is_Rational and part.base.is_Pow and part.base.exp == -1,
@@ -100,8 +106,11 @@ def _signed(expression: Expr) -> Expr:
     )
     if not (expression.is_Mul and expression.could_extract_minus_sign()):
         return expression
-    for factor in expression.args:
-        if isinstance(factor, Sum) and not (turned := _signed(-factor.function)).could_extract_minus_sign():
+    for factor in sorted(expression.args, key=_begins_with_data):
+        if (
+            isinstance(factor, Sum)
+            and not (turned := with_sign_inside(-factor.function)).could_extract_minus_sign()
+        ):
             return -expression / factor * Sum(turned, *factor.limits)
         is_difference = factor.is_Add and sorted(term.could_extract_minus_sign() for term in factor.args) == [
             False,

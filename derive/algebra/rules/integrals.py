@@ -51,7 +51,7 @@ KNOWN_INTEGRALS = (BETA, GAMMA, GAUSSIAN)
 HIGHEST_MOMENT = 8
 
 
-MOST_CHANGES = 2  # of variable, one after the other
+MOST_CHANGES = 3  # of variable, one after the other
 
 
 def normal_integral(binder: Integral, givens: Givens) -> Expr:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import sympy
@@ -54,12 +55,15 @@ def _brackets(integrand: Expr) -> list[Expr]:
 
 
 def _shifts(integrand: Expr, variable: Expr) -> Iterator[Expr]:
-    """Each c for which a multiple of t + c stands under a logarithm, a power or a bar."""
+    """Each c for which what stands under a logarithm, a power or a bar is linear in t + c, or in its square."""
     for bracket in _brackets(integrand):
-        parts = [split(term, variable) for term in Add.make_args(bracket)]
-        if {moving for _, moving in parts} == {S.One, variable}:
-            constant, slope = (Add(*(fixed for fixed, own in parts if own == each)) for each in (1, variable))
-            yield constant / slope
+        terms: dict[Expr, Expr] = defaultdict(lambda: S.Zero)
+        for fixed, moving in (split(term, variable) for term in Add.make_args(bracket)):
+            terms[moving] += fixed
+        if terms.keys() == {S.One, variable}:
+            yield terms[S.One] / terms[variable]
+        elif terms.keys() == {S.One, variable, variable**2}:
+            yield terms[variable] / (2 * terms[variable**2])
 
 
 def _powers(integrand: Expr, inside: Inside) -> Iterator[Expr]:

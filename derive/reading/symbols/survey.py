@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -65,7 +65,8 @@ def is_only_subscripted(parameter: Node, body: Node) -> bool:
 
 
 class Survey:
-    def __init__(self, claim: Node, facts: Facts) -> None:
+    def __init__(self, claim: Node, facts: Facts, indices: Iterable[str] = ()) -> None:
+        """`indices` are letters that the caller knows to be indices."""
         self.facts, self.claim = facts, claim
         self.roots = [claim, *facts.nodes]
         self.nodes = [node for root in self.roots for node in root.walk()]
@@ -90,7 +91,7 @@ class Survey:
         ] = {}  # of the letters that are declared as vectors or matrices, or written bold
         self.guessed: dict[Slot, int] = {}
         self.implied: dict[Slot, int] = {}  # the arrays that a given such as A ≻ 0 makes
-        self.index_letters = {"i", "j", "k", "#"}
+        self.index_letters = {"i", "j", "k", "#", *indices}
         self.size_letters: set[str] = set()
         self.from_zero: set[str] = set()  # the letters that count from 0, and the arrays that they index
         self._find_indices()

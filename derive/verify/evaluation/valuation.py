@@ -260,7 +260,8 @@ class Valuation:
             if isinstance(name, AppliedUndef):
                 return self._arbitrary_function(key, self.givens.domain(name))
             self._check_shape(name, places)
-            value = self.point.values[key] = self._draw(key, self.givens.domain(name))
+            own = self.givens.declaration(name)  # its ends are in the indices that have just been bound
+            value = self.point.values[key] = self._draw(key, own.domain if own else self.givens.domain(name))
         finally:
             self._bound = outer
         self.read[key] = None

@@ -153,4 +153,5 @@ def test_the_tex_compiles_alone_and_inside_notes(book):
         command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", f"{name}.tex"]
         result = subprocess.run(command, cwd=book, capture_output=True, text=True, errors="replace")
         assert result.returncode == (name == "misspelt"), result.stdout[-1500:]
+        assert "too wide) detected" not in result.stdout  # what TeX says of a display
     assert "no formula called log_odds" in result.stdout
