@@ -110,7 +110,7 @@ def asymptotic() -> Derivation:
     variance behaves like $1/(n I(\hat{q}))$. This is the variance in the Bernstein–von Mises theorem.
     """
     mean = predictive()
-    second = define(moment, Integral(q**2 * posterior, unit), latex=r"\mathrm{E}[q^2 \mid \mathbf{x}]")
+    second = define(moment, Integral(q**2 * posterior, unit), latex="m_2")
     square = start(moment, BETA.plus(second), "The variance needs the second moment of the posterior.").using(
         conjugate()
     )
