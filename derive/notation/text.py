@@ -14,7 +14,8 @@ from math_core import LatexToMathML
 _SUBSCRIPTS = str.maketrans("0123456789+−=aehijklmnoprstuvxβ", "₀₁₂₃₄₅₆₇₈₉₊₋₌ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓᵦ")
 _SUPERSCRIPTS = str.maketrans("0123456789+−dinKS⊤⋆", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵈⁱⁿᴷˢᵀ*")
 _SCRIPTS = {*_SUBSCRIPTS.values(), *_SUPERSCRIPTS.values()}
-_PRODUCT, _FACTOR = r"[^+−/Σ∫]*", r"\d+|[d∂√]?.|[A-ZΓp]#"
+_PRODUCT, _FACTOR = r"[^+−/Σ∫]*", r"\d+|[d∂√]?.|Γ#"
+_CALL = r"|[A-Zp]#"  # such as p(x). With a sign inside, as in p(1 − p), it may be a product
 _ACCENTS = {"^": "\u0302", "ˆ": "\u0302", "¯": "\u0304", "‾": "\u0304", "~": "\u0303", "˜": "\u0303"}
 _SPACED = frozenset("=≠<>≤≥+−⟺⟹→∣∩∈·⋅≈∝")
 _BIG = ("Σ", "Π", "∫", "lim", "max", "arg", "∇", "∂")
@@ -51,7 +52,8 @@ def _text(node: Element) -> str:
     if node.tag == "mfrac":
         if node.get("linethickness") == "0":
             return " choose ".join(parts)
-        fraction = f"{_grouped(parts[0], _PRODUCT)}/{_grouped(parts[1], _FACTOR)}"
+        below = _FACTOR if re.search("[+−]", parts[1]) else _FACTOR + _CALL
+        fraction = f"{_grouped(parts[0], _PRODUCT)}/{_grouped(parts[1], below)}"
         return f" {fraction} "
     if node.tag == "msqrt":
         return "√" + _grouped(_row(node), r"\d+|.")

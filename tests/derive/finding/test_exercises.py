@@ -1,6 +1,7 @@
 """Exercises of a first course. The derived code is run against an answer that comes by another route."""
 
 import inspect
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -162,6 +163,24 @@ def test_exercise(name):
     formula = derive.find(goal, given, of=of, budget=120)
     assert formula.verify()
     np.testing.assert_allclose(answer(formula, **values), expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("integral", "integrand", "ends"),
+    [
+        (r"\int_{-\infty}^\infty x^2 e^{-|x - a|}", lambda x: x**2 * np.exp(-abs(x - 3)), (-60, 3, 60)),
+        (r"\int_{-\infty}^a x e^x", lambda x: x * np.exp(x), (-np.inf, 3)),
+        (r"\int_a^\infty x^{-3} \log x", lambda x: np.log(x) / x**3, (3, np.inf)),
+        (r"\int_0^\infty x e^{-x^a}", lambda x: x * np.exp(-(x**3)), (0, np.inf)),
+        (r"\int_0^\infty e^{-a (\log x)^2}", lambda x: np.exp(-3 * np.log(x) ** 2), (0, np.inf)),
+        (r"\int_0^\infty \frac{x}{(a + x)^4}", lambda x: x / (3 + x) ** 4, (0, np.inf)),
+        (r"\int_0^a x \sqrt{a - x}", lambda x: x * np.sqrt(3 - x), (0, 3)),
+        (r"\int_0^a x e^{-x}", lambda x: x * np.exp(-x), (0, 3)),
+    ],
+)
+def test_each_change_of_variable(integral, integrand, ends):
+    expected = sum(total(integrand, *each) for each in pairwise(ends))
+    assert answer(derive.find(f"{integral} dx", "a > 0"), a=3) == pytest.approx(expected)
 
 
 def test_jeffreys_prior_is_known_up_to_a_constant():

@@ -59,6 +59,8 @@ def test_show_is_readable_in_a_terminal():
         (r"\frac{a}{\sqrt{2 \pi} b}", "a/(√(2π)b)"),
         (r"\frac{a+b}{2c}", "(a + b)/(2c)"),
         (r"\frac{a}{b^2}", "a/b²"),
+        (r"\frac{1}{p (1 - p)}", "1/(p(1 − p))"),
+        (r"\frac{1}{p(x)}", "1/p(x)"),
     ],
 )
 def test_a_fraction_on_one_line_keeps_its_meaning(latex, text):
