@@ -10,7 +10,7 @@ import sympy
 from sympy import Basic, Expr, Indexed, IndexedBase, KroneckerDelta, Symbol
 
 from derive.algebra.domains import exact
-from derive.algebra.givens import free_names
+from derive.algebra.givens import free_names, head
 from derive.algebra.operators import BINDERS, InertSum, Maximum, Slope, Unsupported, rebuild, split_binder
 
 Replacement: TypeAlias = Expr | int | Callable[..., Expr]
@@ -38,6 +38,16 @@ def substitute(expression: Basic, replacements: Mapping[Basic, Replacement]) -> 
         if old is not new and not (isinstance(new, Basic) and old == new)
     }
     return _substitute(expression, rules)
+
+
+def put_in(expression: Basic, values: Mapping[Expr, Expr]) -> Basic:
+    """As `substitute`, but the value of a general entry such as w[j] is that of every entry."""
+
+    def entries(name: Indexed, value: Expr) -> Replacement:
+        return lambda *places: substitute(value, dict(zip(name.indices, places, strict=True)))
+
+    rules = {head(old): entries(old, new) if isinstance(old, Indexed) else new for old, new in values.items()}
+    return substitute(expression, rules)
 
 
 def _as_lambda(function: Replacement, array: IndexedBase, expression: Basic) -> sympy.Lambda:

@@ -16,6 +16,7 @@ from derive.algebra.matrices import whole
 from derive.algebra.operators import (
     BINDERS,
     CONTINUOUS_BINDERS,
+    Every,
     Inverse,
     InverseEntry,
     Slope,
@@ -73,6 +74,14 @@ def spelled(expression: Basic, givens: Givens, wanted: Callable[[Expr], bool] = 
             if givens.is_defined(name) and wanted(name)
         }
     )
+
+
+def everywhere(condition: Basic, name: Expr, givens: Givens) -> Basic:
+    """A condition on a general entry, said of every entry."""
+    if isinstance(name, Indexed):
+        for index, axis in zip(name.indices, givens.shape(name), strict=True):
+            condition = Every(condition, (index, axis.lower, axis.upper))
+    return condition
 
 
 def is_built(name: Expr, givens: Givens) -> bool:

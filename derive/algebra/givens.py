@@ -118,7 +118,7 @@ class Givens:
         name, bound = relation.args
         if not (is_general(name) and bound.is_number) or self.is_defined(name):
             return None
-        declaration = self.declaration(name) or declare(name)
+        declaration = self.declared(name)
         domain = declaration.domain.narrowed(relation.rel_op, bound)
         return replace(declaration, domain=domain) if domain else None
 
@@ -168,6 +168,10 @@ class Givens:
 
     def declaration(self, name: Basic) -> Declaration | None:
         return self._declarations.get(head(name)) if isinstance(name, NAME_TYPES) else None
+
+    def declared(self, name: Expr) -> Declaration:
+        """Its declaration, or else the one that its symbol's assumptions give."""
+        return self.declaration(name) or declare(name)
 
     def is_defined(self, name: Basic) -> bool:
         declaration = self.declaration(name)

@@ -10,16 +10,15 @@ import sympy
 from sympy import Basic, Expr, Indexed, IndexedBase, S, Sum
 
 from derive.algebra import signs
-from derive.algebra.binding import substitute
+from derive.algebra.binding import put_in, substitute
 from derive.algebra.calculus import differentiate
-from derive.algebra.definitions import enter, expose, is_built, unabbreviated
+from derive.algebra.definitions import enter, everywhere, expose, is_built, unabbreviated
 from derive.algebra.domains import POSITIVE, REALS
 from derive.algebra.givens import Givens, declare, define, free_names, head
 from derive.algebra.matrices import Symmetric, inverse_entry
 from derive.algebra.normal import normal_form
 from derive.algebra.operators import (
     Determinant,
-    Every,
     Iff,
     InverseEntry,
     Minimiser,
@@ -112,9 +111,10 @@ def _with_scatter(loss: Derivation, unknown: Indexed) -> Derivation:
     if factor == 0 or {inverse.base, unknown.base} & givens.dependencies(factor):
         raise Unsupported("a covariance is solved for only where the loss is linear in its inverse")
     scale, label = systems.scale_of(factor, (row, column)), unused(givens, "S", "C")
-    scatter, givens = named_matrix(divided(factor, scale), (row, column), givens, label, matrix=letter(label))
+    entry = divided(factor, scale)
+    scatter, givens = named_matrix(entry, (row, column), givens, label, matrix=letter(label))
     lines = replace(loss, givens=givens).introduce(
-        scatter, divided(factor, scale), "Name the scatter matrix.", matrix=letter(label)
+        scatter, entry, "Name the scatter matrix.", matrix=letter(label)
     )
     span = givens.domain(row).lower, givens.domain(row).upper
     trace = scale * Sum(InverseEntry(unknown) * scatter, (column, *span), (row, *span))
@@ -135,11 +135,11 @@ def _of_covariance(slope: Derivation, unknown: Indexed) -> tuple[Derivation, Exp
         return Sum(matrix[left, row] * Sum(inner * matrix[column, right], (right, *span)), (left, *span))
 
     plain = arrange.simplify(between(slope.value), givens)
-    if matrix in givens.dependencies(plain.xreplace({unknown: real("_entry")})):
+    alone = plain.xreplace({unknown: (entry := real("_entry"))})
+    if matrix in givens.dependencies(alone):
         raise Unsupported("the equation has no single solution in closed form")
     lines = slope.about(between(slope.subject)).becomes(plain, "Multiply by {} on both sides.", unknown)
-    entry = real("_entry")
-    return lines, roots.zero(plain.xreplace({unknown: entry}), entry, givens)
+    return lines, roots.zero(alone, entry, givens)
 
 
 def divided(total: Expr, scale: Expr) -> Expr:
@@ -172,8 +172,7 @@ def _meeting(
     lines: Derivation, unknown: Indexed, root: Expr, condition: Basic, multiplier: Expr
 ) -> tuple[Derivation, Expr]:
     """The multiplier is what makes the root meet the constraint."""
-    rules = {unknown.base: lambda *places: substitute(root, dict(zip(unknown.indices, places, strict=True)))}
-    met = substitute(condition, rules)
+    met = put_in(condition, {unknown: root})
     value = counted(roots.zero(met.lhs - met.rhs, multiplier, lines.givens), lines.givens)
     lines = lines.states(Iff(met, equation(multiplier, value)), "The constraint fixes {}.", multiplier)
     return lines, tidying.tidy(substitute(root, {multiplier: value}), lines.givens)
@@ -209,15 +208,7 @@ def _inside(root: Expr, unknown: Indexed, givens: Givens, condition: Basic) -> l
     needed = list(roots.needed([sympy.fraction(each)[0] if is_simplex else each for each in gaps], givens))
     if needed and root.has(InverseEntry):
         raise Unsupported("a linear system's solution may leave the bounds that the unknown is given")
-    return [_everywhere(each, unknown, givens) for each in needed]
-
-
-def _everywhere(condition: Basic, name: Expr, givens: Givens) -> Basic:
-    for index, axis in (
-        zip(name.indices, givens.shape(name), strict=True) if isinstance(name, Indexed) else ()
-    ):
-        condition = Every(condition, (index, axis.lower, axis.upper))
-    return condition
+    return [everywhere(each, unknown, givens) for each in needed]
 
 
 def _convex(lines: Derivation, loss: Expr, unknown: Indexed, gradient: Expr) -> Derivation:
@@ -249,6 +240,6 @@ def _with_signs(form: Expr, givens: Givens) -> Givens:
     for chosen in chain.from_iterable(combinations(free, count) for count in range(MOST_ASSUMED + 1)):
         known = givens.plus(*(replace(each, domain=POSITIVE) for each in chosen))
         if signs.signs(form, known, 0) <= signs.NOT_NEGATIVE:
-            said = (_everywhere(sympy.Gt(each.name, 0, evaluate=False), each.name, known) for each in chosen)
+            said = (everywhere(sympy.Gt(each.name, 0, evaluate=False), each.name, known) for each in chosen)
             return known.assuming(*said)
     return givens

@@ -44,7 +44,7 @@ def estimate(
     givens = Givens(
         ROWS,
         givens.without(one),
-        givens.declaration(parameter) or declare(parameter),
+        givens.declared(parameter),
         declare(sample, domain := givens.domain(one) if support is None else as_domain(support)),
     )
     data = Law(sample, substitute(density, {one: sample}), domain, (rows,))

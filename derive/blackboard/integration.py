@@ -12,7 +12,6 @@ from derive.algebra import signs
 from derive.algebra.binding import write_out
 from derive.algebra.definitions import unabbreviated
 from derive.algebra.domains import Domain
-from derive.algebra.givens import declare
 from derive.algebra.normal import normal_form
 from derive.algebra.operators import Approach, Unsupported, split_binder
 from derive.algebra.primitives import Primitive
@@ -70,7 +69,7 @@ def _finished(derivation: Derivation) -> Derivation:
 
 def _by_kernel(derivation: Derivation) -> Derivation | None:
     body, variable, lower, upper = split_binder(binder := derivation.value)
-    own = derivation.givens.declaration(variable) or declare(variable)
+    own = derivation.givens.declared(variable)
     is_sum = isinstance(binder, Sum)
     givens = derivation.givens.plus(replace(own, domain=Domain(lower, upper, not is_sum, not is_sum, is_sum)))
     constant, terms = densities.factorised(body, variable, givens)

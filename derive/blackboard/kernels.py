@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sympy
 from sympy import Basic, Expr, Indexed, Product, S, Sum, Symbol, exp
 
-from derive.algebra.binding import substitute
+from derive.algebra.binding import put_in, substitute
 from derive.algebra.calculus import differentiate
 from derive.algebra.definitions import expose
 from derive.algebra.domains import POSITIVE, REALS, SIZES
@@ -97,20 +97,20 @@ def _of_number(joint: Derivation, unknown: Symbol) -> Split:
         lines, law = _with_names(lines, law)
     named = densities.pdf(law, unknown)
     if law.family is families.NORMAL:
-        return _at_peak(lines, joint.value, named, unknown, {unknown: law.parameters[0]})
+        return _at_peak(lines, joint.value, named, unknown, law.parameters[0])
     constant *= densities.total(terms, named, lines.givens)
     return Split(_proportional(lines, named, constant, unknown, READ), constant, named)
 
 
-def _at_peak(lines: Derivation, joint: Expr, normal: Pdf, unknown: Expr, mean: dict[Basic, Any]) -> Split:
+def _at_peak(lines: Derivation, joint: Expr, normal: Pdf, unknown: Expr, mean: Expr) -> Split:
     constant = _peak_ratio(joint, normal, unknown, mean, lines.givens)
     return Split(_proportional(lines, normal, constant, unknown, "Complete the square."), constant, normal)
 
 
-def _peak_ratio(joint: Expr, normal: Pdf, unknown: Expr, mean: dict[Basic, Any], givens: Givens) -> Expr:
+def _peak_ratio(joint: Expr, normal: Pdf, unknown: Expr, mean: Expr, givens: Givens) -> Expr:
     """The constant, as the ratio of the two heights at the mean. No large terms cancel in that form."""
     joint = densities.written_out(expose(joint, head(unknown), givens))
-    heights = (systems.without_zeros(substitute(each, mean)) for each in (joint, normal.definition()))
+    heights = (systems.without_zeros(put_in(each, {unknown: mean})) for each in (joint, normal.definition()))
     return tidying.gathered(next(heights), givens) / next(heights)
 
 
@@ -140,7 +140,7 @@ def _with_square(
     variance, mean = (real(_label(lines.givens, each)) for each in ("v", "m"))
     parts = [sympy.expand_mul(each) for each in (-2 * terms[unknown**2], terms.get(unknown, S.Zero))]
     precision, weighted = (
-        sympy.Add(*(tidying.tidy(term, lines.givens) for term in _terms(each))) for each in parts
+        sympy.Add(*(tidying.tidy(term, lines.givens) for term in sympy.Add.make_args(each))) for each in parts
     )
     lines = lines.introduce(variance, 1 / precision, "The coefficient of {} gives the variance.", unknown**2)
     ratio, written = tidying.tidy(weighted / precision, lines.givens), variance * weighted
@@ -149,10 +149,6 @@ def _with_square(
         mean, ratio if cancels else written, "The coefficient of {} gives the mean.", unknown
     )
     return lines, Distribution(families.NORMAL, (mean, variance))
-
-
-def _terms(total: Expr) -> tuple[Expr, ...]:
-    return sympy.Add.make_args(total)
 
 
 def _label(givens: Givens, stem: str) -> str:
@@ -204,7 +200,7 @@ def _logarithm(joint: Derivation, unknown: Indexed) -> tuple[Expr, Expr]:
 def _dirichlet(joint: Derivation, unknown: Indexed) -> Split:
     constant, logarithm = _logarithm(joint, unknown)
     slope = rewrites.contract(differentiate(logarithm, unknown, joint.givens), joint.givens)
-    exponent = tidying.tidy(sympy.Add(*(unknown * term for term in _terms(slope))), joint.givens)
+    exponent = tidying.tidy(sympy.Add(*(unknown * term for term in sympy.Add.make_args(slope))), joint.givens)
     if unknown.base in joint.givens.dependencies(exponent):
         raise Unsupported("the kernel is that of no known family")
     vector, domain = as_vector(unknown, joint.givens), joint.givens.domain(unknown)
@@ -253,11 +249,10 @@ def _gaussian(joint: Derivation, unknown: Indexed) -> Split:
         vector=letter(label).replace("m", r"\mathbf{m}", 1),
     )
     named = _normal(unknown, mean, precision, span, givens)
-    top = {unknown.base: lambda place: mean.base[place]}
     found = _at_peak(
-        lines.about(joint.subject, constant * kernel).adopted(), constant * kernel, named, unknown, top
+        lines.about(joint.subject, constant * kernel).adopted(), constant * kernel, named, unknown, mean
     )
-    return found._replace(steadier=_peak_ratio(joint.value, named, unknown, top, found.lines.givens))
+    return found._replace(steadier=_peak_ratio(joint.value, named, unknown, mean, found.lines.givens))
 
 
 def _normal(unknown: Indexed, mean: Expr, precision: Indexed, span: Limits, givens: Givens) -> Pdf:
@@ -273,7 +268,6 @@ def _already_square(
     (row,) = unknown.indices
     mean = arrays.solution(InverseEntry(precision), weighted, row, span, joint.givens)
     normal = _normal(unknown, mean, precision, span, joint.givens)
-    top = {unknown.base: lambda place: substitute(mean, {row: place})}
-    constant = _peak_ratio(joint.value, normal, unknown, top, joint.givens)
+    constant = _peak_ratio(joint.value, normal, unknown, mean, joint.givens)
     reason = "The exponent is quadratic in {}, so this is a normal kernel."
     return Split(_proportional(joint, normal, constant, unknown, reason), constant, normal)

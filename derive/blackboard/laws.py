@@ -17,7 +17,7 @@ from derive.algebra.domains import Domain
 from derive.algebra.givens import Declaration, Givens, declare, free_names, head
 from derive.algebra.operators import InertIntegral, InertSum, Maximum, Unsupported
 from derive.algebra.rules.sums import Limits
-from derive.blackboard.letters import unused
+from derive.blackboard.letters import symbol_in, unused
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,10 @@ def opened(domain: Domain) -> Domain:
     return domain if domain.integer or domain.values else replace(domain, lower_open=True, upper_open=True)
 
 
+def with_open_ends(names: Iterable[Expr], givens: Givens) -> Givens:
+    return givens.plus(*(replace(each, domain=opened(each.domain)) for each in map(givens.declared, names)))
+
+
 @dataclass(frozen=True)
 class Inference:
     givens: Givens
@@ -104,7 +108,7 @@ class Inference:
         """The givens, with each parameter kept to where the likelihood is not 0."""
         givens = self.givens
         for bound in self.bounds():
-            own = givens.declaration(bound.lhs) or declare(bound.lhs)
+            own = givens.declared(bound.lhs)
             end, extreme = ("lower", sympy.Max) if bound.rel_op == ">=" else ("upper", sympy.Min)
             former = getattr(own.domain, end)
             is_tighter = former.is_infinite or signs.decide(
@@ -130,10 +134,7 @@ class Inference:
         entries, givens = sorted(parts.atoms(Indexed), key=str), self.givens
         if any(each.indices != ranges[0][:1] for each in entries):
             return self
-        names = {
-            each: Symbol(f"{each.base}#one", **{"integer" if givens.domain(each).integer else "real": True})
-            for each in entries
-        }
+        names = {each: symbol_in(f"{each.base}#one", givens.domain(each)) for each in entries}
 
         def own(domain: Domain) -> Domain:
             return replace(domain, lower=domain.lower.xreplace(names), upper=domain.upper.xreplace(names))
@@ -181,7 +182,7 @@ class Inference:
         if row in free_names(density):
             raise Unsupported("the law of an observation depends on its number")
         support = replace(law.support, lower=lower, upper=upper)
-        givens = givens.plus(replace(givens.declaration(subject) or declare(subject), domain=opened(support)))
+        givens = givens.plus(replace(givens.declared(subject), domain=opened(support)))
         for limits in law.ranges[1:]:
             density = Product(density, limits)
         return replace(law, subject=subject, density=density, support=support, ranges=()), givens
@@ -200,8 +201,6 @@ def _for_one(array: Declaration | None, drops_row: bool, is_new: bool, givens: G
     stem = notation.stem(array.name, givens, is_vector=bool(indices))
     stem = notation.marked(stem, "tilde") if is_new else stem
     if not indices:
-        return declare(
-            Symbol(label, **{"integer" if array.domain.integer else "real": True}), array.domain, latex=stem
-        )
+        return declare(symbol_in(label, array.domain), array.domain, latex=stem)
     entry = notation.marked(notation.stem(array.name, givens), "tilde" if is_new else "")
     return declare(IndexedBase(label, real=True)[indices], array.domain, latex=entry + "_{#1}", vector=stem)

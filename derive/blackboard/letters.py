@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Sequence
 from itertools import count
 
 import sympy
 from sympy import IndexedBase, Symbol
 
-from derive.algebra.domains import SIZES, integers
+from derive.algebra.domains import SIZES, Domain, integers
 from derive.algebra.givens import Givens, declare, head
 
 
@@ -38,8 +39,15 @@ CLASSES = Givens(
 
 def unused(givens: Givens, *options: str) -> str:
     """The first of some names that the givens leave free, with primes if none is."""
-    taken = {str(head(each.name)) for each in givens}
+    return first_free(options, {str(head(each.name)) for each in givens})
+
+
+def first_free(options: Sequence[str], taken: Container[str]) -> str:
     return next(name for primes in count() for each in options if (name := each + "'" * primes) not in taken)
+
+
+def symbol_in(label: str, domain: Domain) -> Symbol:
+    return Symbol(label, integer=True) if domain.integer else real(label)
 
 
 def other_index(index: Symbol, givens: Givens, *taken: Symbol) -> Symbol:

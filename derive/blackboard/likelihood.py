@@ -10,12 +10,12 @@ import sympy
 from sympy import Expr, Indexed, KroneckerDelta, Product, S, Sum, log, sqrt
 
 from derive.algebra.definitions import Inside, enter, unabbreviated
-from derive.algebra.givens import Givens, arguments, declare, define, head
+from derive.algebra.givens import Givens, arguments, define, head
 from derive.algebra.operators import Proportional, Unsupported, equation
 from derive.algebra.rewriting import arrange, rewrites, tidying
 from derive.blackboard import integration, optimum
 from derive.blackboard.derivation import Derivation, consider, start
-from derive.blackboard.laws import Inference, Law, jointly, opened
+from derive.blackboard.laws import Inference, Law, jointly, with_open_ends
 from derive.blackboard.letters import array, other_index, real, unused
 from derive.notation.names import bold, letter
 from derive.probability import densities
@@ -87,18 +87,13 @@ def _of_data(model: Inference, givens: Givens, with_priors: bool = False) -> Der
     )
 
 
-def _open(model: Inference, givens: Givens) -> Givens:
-    own = (givens.declaration(each) or declare(each) for each in model.unknowns)
-    return givens.plus(*(replace(each, domain=opened(each.domain)) for each in own))
-
-
 def likelihood(model: Inference) -> Derivation:
-    found = _of_data(model, _open(model, model.givens))
+    found = _of_data(model, with_open_ends(model.unknowns, model.givens))
     if not (bounds := model.bounds()):
         return found
     declaration = found.givens.declaration(found.subject)
     assert declaration is not None
-    inside = found.given(_open(model, model.givens)).assuming(*bounds)
+    inside = found.given(with_open_ends(model.unknowns, model.givens)).assuming(*bounds)
     inside = replace(inside, steps=tuple(replace(each, givens=inside.givens) for each in found.steps))
     cases = [
         sympy.Piecewise((each, sympy.And(*bounds)), (0, True)) for each in (declaration.value, found.value)
@@ -110,7 +105,7 @@ def likelihood(model: Inference) -> Derivation:
 def likeliest(model: Inference, with_priors: bool = False) -> Derivation:
     """The maximum-likelihood estimates, or the mode of the posterior."""
     bounded = model.bounded()
-    joint = _of_data(model, _open(model, bounded), with_priors)
+    joint = _of_data(model, with_open_ends(model.unknowns, bounded), with_priors)
     if bounds := model.bounds():
         first, *others = joint.steps
         phrase = replace(
@@ -133,7 +128,7 @@ def fisher(model: Inference) -> Derivation:
     """Of one observation: a number, or a matrix for a vector or for several parameters."""
     if model.condition is not S.true:
         raise Unsupported("the information is not worked out for parameters that a constraint ties")
-    law, givens = model.one(_open(model, model.givens), is_new=False)
+    law, givens = model.one(with_open_ends(model.unknowns, model.givens), is_new=False)
     unknowns, name, symbol = (
         model.written(model.unknowns),
         unused(givens, "ell", "J"),

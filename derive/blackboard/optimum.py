@@ -12,10 +12,10 @@ from sympy import Basic, Expr, Indexed, S, Sum, Symbol
 
 from derive import notation
 from derive.algebra import signs
-from derive.algebra.binding import substitute
+from derive.algebra.binding import put_in, substitute
 from derive.algebra.definitions import expose
 from derive.algebra.domains import REALS, Domain
-from derive.algebra.givens import Givens, declare, define, free_names, head
+from derive.algebra.givens import Givens, define, free_names, head
 from derive.algebra.normal import normal_form
 from derive.algebra.operators import ArgMin, At, Iff, Minimiser, Unsupported, equation, split_binder
 from derive.algebra.rewriting import arrange, roots, solving, tidying
@@ -30,7 +30,7 @@ MOST_ORDERS = 6
 
 def minimise(loss: Derivation, unknowns: Mapping[Expr, Domain], condition: Basic = S.true) -> Derivation:
     """State each unknown's best value in its domain. The subject of `loss` is a defined name."""
-    own = ((loss.givens.declaration(each) or declare(each), domain) for each, domain in unknowns.items())
+    own = ((loss.givens.declared(each), domain) for each, domain in unknowns.items())
     loss = loss.given(*(replace(each, domain=opened(domain)) for each, domain in own))
     for each in unknowns:
         if unknowns[each].integer or unknowns[each].values:
@@ -97,31 +97,23 @@ def _in_turn(
         )
     moving = [each for each in later if head(each) in best.givens.dependencies(best.value)]
     lines = _with_means(best.adopted(), moving) if moving else best.adopted().forgetting(name)
-    value = _put(expose(loss.value, head(first), lines.givens), {first: lines.value if moving else name})
+    value = put_in(expose(loss.value, head(first), lines.givens), {first: lines.value if moving else name})
     profile = real(unused(lines.givens, f"{loss.subject}_p"))
     stem = notation.latex(loss.subject, loss.givens).partition("(")[0]
     latex = (
         f"{notation.marked(stem, 'tilde')}({', '.join(notation.whole(each, lines.givens) for each in later)})"
     )
     reason = "Put in the best {}, and go on with the other unknowns."
-    kept = (_put(each, {first: lines.value if moving else name}) for each in lines.givens.constraints)
+    kept = (put_in(each, {first: lines.value if moving else name}) for each in lines.givens.constraints)
     lines = replace(lines, givens=lines.givens.unconstrained().assuming(*kept))
     known = lines.given(define(profile, value, latex=latex)).about(profile).becomes(value, reason, first)
     lines, found = _in_turn(known, later, domains, condition)
     if moving:
         best_values = {each: found[each].subject for each in moving}
-        final = _put(known.givens.declaration(name).value, best_values)  # type: ignore[union-attr]
+        final = put_in(known.givens.declaration(name).value, best_values)  # type: ignore[union-attr]
         best = lines = lines.adopted().given(define(name, final, **written)).about(name)
         best = lines = lines.becomes(final, "Put that back into {}.", name)
     return lines, found | {first: best}
-
-
-def _put(expression: Expr, values: Mapping[Expr, Expr]) -> Expr:
-    def entries(name: Indexed, value: Expr) -> object:
-        return lambda *places: substitute(value, dict(zip(name.indices, places, strict=True)))
-
-    rules = {head(old): entries(old, new) if isinstance(old, Indexed) else new for old, new in values.items()}
-    return substitute(expression, rules)
 
 
 def estimator(unknown: Expr, givens: Givens) -> tuple[Expr, dict[str, str | None]]:
@@ -129,7 +121,7 @@ def estimator(unknown: Expr, givens: Givens) -> tuple[Expr, dict[str, str | None
     label = unused(givens, f"{head(unknown)}_hat")
     if isinstance(unknown, Symbol):
         return real(label), {"latex": notation.marked(notation.latex(unknown, givens), "hat")}
-    own = (givens.declaration(unknown) or declare(unknown)).notation
+    own = givens.declared(unknown).notation
     written = {"latex": own.latex, "vector": own.vector, "matrix": own.matrix}
     name = type(unknown.base)(label, real=True)[unknown.indices]
     return name, {kind: each and notation.marked(each, "hat") for kind, each in written.items()}
@@ -179,10 +171,8 @@ def _eliminating(
     lines = minimise(lines.expand(last, reason="The constraint gives {}: put that in."), others)
     found = {each: line.claim for each, line in zip(others, lines.results, strict=True)}
     name, written = estimator(last, lines.givens)
-    best = tidying.tidy(_put(value, {each: claim.rhs for each, claim in found.items()}), lines.givens)
-    known = lines.givens.plus(
-        define(name, _put(value, {each: claim.rhs for each, claim in found.items()}), **written)
-    )
+    value = put_in(value, {each: claim.rhs for each, claim in found.items()})
+    best, known = tidying.tidy(value, lines.givens), lines.givens.plus(define(name, value, **written))
     final = consider(name, known).after(lines).becomes(best, "Put that back into {}.", name)
     results = dict(zip([*others, last], [*lines.results, *final.results], strict=True))
     return replace(final, results=tuple(results[each] for each in unknowns))
@@ -242,7 +232,7 @@ def _second_order(slopes: Sequence[Derivation], unknown: Symbol, root: Expr) -> 
 def _closed(
     givens: Givens, loss: Expr, unknown: Symbol, domain: Domain, name: Expr, written: Mapping[str, str | None]
 ) -> Derivation:
-    own = replace(givens.declaration(unknown) or declare(unknown), domain=domain)
+    own = replace(givens.declared(unknown), domain=domain)
     return consider(name, givens.plus(own, define(name, Minimiser(loss, unknown, S.true), **written)))
 
 

@@ -21,7 +21,7 @@ from derive.algebra.rewriting import arrange, rewrites
 from derive.blackboard import arrays, integration, kernels
 from derive.blackboard.derivation import Derivation, consider, start
 from derive.blackboard.kernels import Split
-from derive.blackboard.laws import Inference, Law, opened, over
+from derive.blackboard.laws import Inference, Law, over, with_open_ends
 from derive.blackboard.letters import real, unused
 from derive.blackboard.likelihood import product
 from derive.probability import densities, families
@@ -30,9 +30,7 @@ from derive.probability.families import Distribution
 
 
 def _joint(model: Inference) -> Derivation:
-    givens = model.bounded()
-    own = (givens.declaration(each.subject) or declare(each.subject) for each in model.priors)
-    givens = givens.plus(*(replace(each, domain=opened(each.domain)) for each in own))
+    givens = with_open_ends((each.subject for each in model.priors), model.bounded())
     latex = f"p({model.observed}, {model.written(each.subject for each in model.priors)})"
     reason = "The joint density is likelihood times prior." if model.data else "It is known up to a constant."
     return product(real("joint#"), (*model.data, *model.priors), givens, reason, latex)
@@ -158,7 +156,7 @@ def _of_two_outcomes(lines: Derivation, new: Law) -> Derivation:
     chance = define(name, substitute(lines.value, {new.subject: 1}), latex=latex)
     success = integration.worked_out(start(name, givens.plus(chance), "Take the chance of a success."))
     law = densities.pdf(Distribution(families.BERNOULLI, (success.value,)), new.subject)
-    own = replace(givens.declaration(new.subject) or declare(new.subject), domain=as_domain({0, 1}))
+    own = replace(givens.declared(new.subject), domain=as_domain({0, 1}))
     return lines.given(own).then(success).becomes(law, "There are only two outcomes.")
 
 

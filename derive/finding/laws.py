@@ -10,7 +10,7 @@ from sympy import Basic, Expr, Indexed, IndexedBase, KroneckerDelta, Mul, S, Sym
 
 from derive import notation
 from derive.algebra.domains import POSITIVE, REALS, Domain
-from derive.algebra.givens import Givens, declare, free_names, head
+from derive.algebra.givens import Givens, free_names, head
 from derive.algebra.matrices import entry
 from derive.algebra.operators import BadQuestion, InverseEntry, Vector, split_binder
 from derive.blackboard.laws import Law
@@ -188,7 +188,7 @@ def completed(read: Sequence[Read], reading: Reading) -> tuple[list[Law], Givens
         if isinstance(trials, Symbol) and not copies:
             (index,), (axis,), upper = subject.indices, givens.shape(subject), S.Infinity
             total = sympy.Sum(subject, (index, axis.lower, axis.upper))
-            givens = givens.plus(replace(givens.declaration(trials) or declare(trials), value=total))
+            givens = givens.plus(replace(givens.declared(trials), value=total))
         ranges = tuple((index, givens.domain(index).lower, givens.domain(index).upper) for index in copies)
         support = replace(law.support, lower=lower, upper=upper) if law.support else None
         density = without_bars(density, givens)
@@ -245,9 +245,7 @@ def _with_supports(laws: Sequence[Law], givens: Givens) -> tuple[list[Law], Give
                 if said.values and law.is_normalised and not law.support.upper.free_symbols
                 else narrowed(law.support, said, givens)
             )
-            givens = givens.plus(
-                replace(givens.declaration(law.subject) or declare(law.subject), domain=domain)
-            )
+            givens = givens.plus(replace(givens.declared(law.subject), domain=domain))
         found.append(law)
     return found, givens
 

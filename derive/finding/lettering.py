@@ -19,6 +19,7 @@ from derive.algebra.matrices import Symmetric
 from derive.algebra.operators import BINDERS, Unsupported, rebuild, split_binder
 from derive.algebra.rewriting.arrange import with_numbers_outside
 from derive.algebra.rewriting.rewrites import name_indices
+from derive.blackboard.letters import first_free, symbol_in
 from derive.notation.names import bold, letter, marked
 from derive.reading.expressions.chance.scope import ModelScope
 from derive.reading.symbols.facts import arguments, call_parts
@@ -121,13 +122,12 @@ class Lettering:
         }
         taken |= self._scope.survey.index_letters & self._written.keys()
         for symbol in sorted(symbols, key=lambda each: [*self._roles, each].index(each)):
-            kind = "integer" if self._read.domain(symbol).integer else "real"
             label = symbol.name
             if symbol in invented:
                 options = _SIZES[self._roles.get(symbol, "features")]
-                label = next(each for each in _with_primes(options) if each not in taken)
+                label = first_free(options, taken)
                 taken.add(label)
-            self._names[symbol] = Symbol(label, **{kind: True})
+            self._names[symbol] = symbol_in(label, self._read.domain(symbol))
 
     def _name_arrays(self) -> None:
         taken = {str(each) for each in self._names.values()}
@@ -137,7 +137,7 @@ class Lettering:
         for base, spans in self._axes.items():
             label = as_written(base)
             label = label[0].upper() + label[1:] if len(spans) == 2 else label
-            label = next(each for each in _with_primes([label]) if each not in taken)
+            label = first_free([label], taken)
             taken.add(label)
             is_built = self._read.is_defined(base[tuple(sympy.Dummy() for _ in spans)])
             self._names[base] = (Symmetric if is_built and base not in moved else IndexedBase)(
@@ -171,7 +171,7 @@ class Lettering:
         for place in range(_LETTERS_OF_A_RANGE):
             for span, role in sorted(wanted.items(), key=lambda pair: list(_SIZES).index(pair[1])):
                 if len(self.indices[span]) <= place:
-                    label = next(each for each in _with_primes(_INDICES[role]) if each not in taken)
+                    label = first_free(_INDICES[role], taken)
                     taken.add(label)
                     self.indices[span].append(Symbol(label, integer=True))
         declared = (declare(index, integers(*span)) for span, each in self.indices.items() for index in each)
@@ -325,7 +325,3 @@ def without_bars(expression: Basic, givens: Givens) -> Basic:
 
 def _ends(domain: Domain) -> Span:
     return domain.lower, domain.upper
-
-
-def _with_primes(options: Sequence[str]) -> Iterator[str]:
-    return (each + "'" * primes for primes in count() for each in options)

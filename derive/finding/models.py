@@ -16,6 +16,7 @@ from derive.algebra.operators import BadQuestion, Unsupported, equation
 from derive.algebra.rewriting.rewrites import canonical
 from derive.alphabet import GREEK
 from derive.blackboard.laws import Inference, Law, opened, over
+from derive.blackboard.letters import symbol_in
 from derive.finding import laws as law_reading
 from derive.finding import stated
 from derive.finding.question import Reading
@@ -229,7 +230,7 @@ def _with_observed(model: Read) -> Read:
 def _with_fixed_ends(data: Sequence[Law], moving: set[Basic], givens: Givens) -> Givens:
     """While a parameter moves, the data stay. So they lie where any of its values would allow."""
     for law in data:
-        own = givens.declaration(law.subject) or declare(law.subject)
+        own = givens.declared(law.subject)
         for end in ("lower", "upper"):
             place = getattr(own.domain, end)
             if moving & givens.dependencies(place):
@@ -253,7 +254,7 @@ def check_total(law: Law, givens: Givens) -> None:
         raise Unsupported(
             f"the density of the vector {name} cannot be shown to add up to 1: give it by its family"
         )
-    value = Symbol("_value", **{"integer" if law.support.integer else "real": True})
+    value = symbol_in("_value", law.support)
     total = over(law.density.xreplace({law.subject: value}), value, law.support)
     trials = cross_check(equation(total, S.One), givens)
     if trials.counterexample or not trials.passed:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import sympy
-from sympy import Expr, Indexed, Sum, Symbol
+from sympy import Expr, Indexed, Sum
 
 from derive import notation
 from derive.algebra.domains import POSITIVE
@@ -16,7 +16,7 @@ from derive.algebra.rewriting import arrange, rewrites
 from derive.blackboard import arrays, integration, posterior
 from derive.blackboard.derivation import Derivation, consider, start
 from derive.blackboard.laws import Law, opened
-from derive.blackboard.letters import real, unused
+from derive.blackboard.letters import real, symbol_in, unused
 from derive.finding import models, stated
 from derive.finding.question import Question, Reading
 from derive.probability import families
@@ -145,7 +145,7 @@ def _of_entry(
 ) -> tuple[Law, Expr, Givens, list[Declaration]]:
     """One member of a family, or one entry of a Dirichlet vector, as a number of its own, with the names that takes."""
     parts = []
-    value = Symbol("entry#", **{"integer" if law.support.integer else "real": True})
+    value = symbol_in("entry#", law.support)
     givens = givens.plus(declare(value, opened(law.support), latex=notation.latex(own, givens)))
     if law.ranges:
         places = dict(zip(law.subject.indices, own.indices, strict=True))

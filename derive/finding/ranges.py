@@ -11,7 +11,7 @@ from derive.algebra import signs
 from derive.algebra.binding import substitute
 from derive.algebra.definitions import enter
 from derive.algebra.domains import REALS, Domain
-from derive.algebra.givens import Givens, arguments, declare, head
+from derive.algebra.givens import Givens, arguments, head
 from derive.algebra.operators import Every
 
 
@@ -23,7 +23,7 @@ def unquantified(constraint: Basic) -> Basic:
 
 def with_bounds(variable: Expr, givens: Givens) -> Givens:
     """A constraint that becomes an end is a constraint no longer."""
-    own, kept = givens.declaration(variable) or declare(variable), []
+    own, kept = givens.declared(variable), []
     domain = own.domain
     for constraint in givens.constraints:
         bound = _bound(unquantified(constraint), own.name, givens)

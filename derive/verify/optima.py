@@ -10,9 +10,9 @@ from fractions import Fraction
 import sympy
 from sympy import Basic, Expr, Indexed
 
-from derive.algebra.definitions import is_built, value_of
+from derive.algebra.definitions import everywhere, is_built, value_of
 from derive.algebra.givens import Givens
-from derive.algebra.operators import ArgMin, Every, Minimiser, equation, split_binder
+from derive.algebra.operators import ArgMin, Minimiser, equation, split_binder
 from derive.verify.evaluation import matrices
 from derive.verify.evaluation.arithmetic import Arithmetic, Inconclusive
 from derive.verify.evaluation.operations import Evaluation
@@ -88,9 +88,7 @@ def _better_point(minimum: Minimiser, candidate: Expr, evaluation: Evaluation) -
     with numbers.finer(numbers.digits):
         centre = {keys[0]: evaluation.value(candidate)}
         if isinstance(unknown, Indexed):
-            centre, every = {}, equation(unknown, candidate)
-            for index, axis in zip(unknown.indices, evaluation.givens.shape(unknown), strict=True):
-                every = Every(every, (index, axis.lower, axis.upper))
+            centre, every = {}, everywhere(equation(unknown, candidate), unknown, evaluation.givens)
             for place, _ in evaluation.instances(every):
                 with evaluation.binding(place):
                     centre[evaluation.key(unknown)] = evaluation.value(candidate)

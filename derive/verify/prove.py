@@ -11,7 +11,7 @@ import sympy
 from sympy import Add, Basic, Expr, Indexed, KroneckerDelta, Mul, Product, S, Sum, Symbol
 
 from derive.algebra import signs
-from derive.algebra.binding import depends_on, substitute
+from derive.algebra.binding import depends_on, put_in, substitute
 from derive.algebra.calculus import differentiate
 from derive.algebra.definitions import enter, expose, is_built, unfold, value_of
 from derive.algebra.domains import POSITIVE
@@ -374,7 +374,7 @@ def _is_least(minimum: Minimiser, candidate: Expr, givens: Givens, depth: int) -
     other = systems.across(unknown, givens, sympy.Tuple(function, candidate))
 
     def there(expression: Expr) -> Expr:
-        return substitute(expression, {unknown.base: lambda place: substitute(candidate, {index: place})})
+        return put_in(expression, {unknown: candidate})
 
     gradient = contract(differentiate(function, unknown, givens), givens)
     direction = sympy.IndexedBase("_direction", real=True)
