@@ -13,6 +13,7 @@ random = np.random.default_rng(0)
 X, y, w, r = random.normal(size=(7, 3)), random.normal(size=7), random.normal(size=3), random.random(7)
 k, times, labels = np.array([3, 0, 2, 5, 1]), random.random(6) + 0.5, np.array([1, 3, 3, 2, 3, 1])
 coins, alpha, simplex = np.array([1, 0, 0, 1, 1, 1, 0]), np.array([1.0, 2, 3]), np.array([0.2, 0.3, 0.5])
+square = np.array([[2, 0.5, 0], [-0.3, 1, 0.2], [0.4, 0, 1.5]])
 
 ROWS = r"X \in \mathbb{R}^{n \times d}"
 COUNTS = [r"k_i \sim \mathrm{Poisson}(\lambda)", r"\lambda \sim \mathrm{Gamma}(a, b)"]
@@ -52,6 +53,11 @@ def regression_posterior():
 
 def logistic_gradient(at):
     return optimize.approx_fprime(at, lambda each: np.logaddexp(0, -y * (X @ each)).sum())
+
+
+def gaussian_loss(entries):
+    matrix = entries.reshape(3, 3)
+    return np.log(np.linalg.det(matrix)) + w @ np.linalg.solve(matrix, w)
 
 
 EXERCISES = {
@@ -139,6 +145,7 @@ EXERCISES = {
         {"b": 2},
         1 / 4,
     ),
+    "a slope that jumps": ("fisher", "m", r"x_i \sim \mathrm{Laplace}(m, b)", {"b": 2}, 1 / 4),
     "variance": (
         r"\mathrm{Var}(X)",
         (),
@@ -152,6 +159,34 @@ EXERCISES = {
         [],
         {"a": 0.7},
         total(lambda x: x * np.exp(-(x**2) / 2), 0.7),
+    ),
+    "geometric sum": (
+        r"\sum_{k=0}^n k q^k",
+        (),
+        "0 < q < 1",
+        {"n": 6, "q": 0.3},
+        sum(k * 0.3**k for k in range(7)),
+    ),
+    "an entry of a Dirichlet vector": (
+        r"\mathrm{Var}(\pi_2)",
+        (),
+        r"\boldsymbol\pi \sim \mathrm{Dir}(\boldsymbol\alpha)",
+        {"alpha": alpha},
+        stats.dirichlet.var(alpha)[1],
+    ),
+    "one unknown put into another": (
+        "mle",
+        ["a", "b"],
+        r"y_i \sim N(a + b x_i, 1)",
+        {"x": r, "y": y},
+        np.polyfit(r, y, 1)[::-1],
+    ),
+    "inverse and determinant": (
+        r"\nabla_A (\log \det A + \mathbf{w}^\top A^{-1} \mathbf{w})",
+        (),
+        r"A \in \mathbb{R}^{d \times d}",
+        {"A": square, "w": w},
+        optimize.approx_fprime(square.ravel(), gaussian_loss).reshape(3, 3),
     ),
     "finite sum": (r"\sum_{k=1}^n k^2", (), [], {"n": 6}, 91),
 }
