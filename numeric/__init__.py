@@ -14,6 +14,7 @@ from numeric.fitting.selection import PenaltyChoice, choose_penalty
 from numeric.objective.standardizing import standardize
 from numeric.pickles import _unpickle as _unpickle
 from numeric.results.certificate import Certificate
+from numeric.results.comparison import Comparison, compare
 from numeric.results.fit import Fit, load_fit
 from numeric.results.laplace import LaplacePosterior
 from numeric.solvers.descent import Descent
@@ -24,6 +25,7 @@ __all__ = [
     "BetaPosterior",
     "Certificate",
     "CollinearityError",
+    "Comparison",
     "ContingencyTable",
     "ConvergenceError",
     "Descent",
@@ -36,6 +38,7 @@ __all__ = [
     "SeparationError",
     "bayes_rule",
     "choose_penalty",
+    "compare",
     "fit_logistic",
     "fit_model",
     "fit_softmax",

@@ -11,11 +11,15 @@ class Remedy(Enum):
 
     NONE = ""
     WEAK_PRIOR = "a prior, such as prior_sd=10 or l2=0.01"
+    WEAK_PRIOR_OR_FIRTH = (
+        'a prior, such as prior_sd=10 or l2=0.01, or take Firth\'s estimate: prior="jeffreys"'
+    )
     PRIOR = "a prior, such as l2=1 or l1=1"
     STRONGER_PRIOR = "A stronger prior (a larger l2) cures that"
     LARGER_L2 = "use a larger l2"
     PENALTY = "use l2 or l1, with solver='auto'"
     NEWTON = ": pass solver='newton'"
+    TRIALS = "pass the numbers of successes as y, and the numbers of trials as trials="
 
 
 class AdvisedError(Exception):
@@ -37,6 +41,10 @@ class CollinearityError(AdvisedError, ValueError):
 
 class NoHessianError(AdvisedError, ValueError):
     """What was asked for needs a Hessian, which is too large, or says nothing of this fit."""
+
+
+class ProportionsError(AdvisedError, ValueError):
+    """The outcomes are shares of groups, which do not say how large the groups are."""
 
 
 class ConvergenceError(AdvisedError, RuntimeError):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -33,6 +33,8 @@ __all__ = ["LogisticClassifier", "SoftmaxClassifier"]
 
 
 class _Classifier(ClassifierMixin, BaseEstimator):
+    class_weight: str | Mapping[Any, float] | None = None  # for those that were pickled without one
+
     def __init__(
         self,
         l2: float = 1.0,
@@ -41,12 +43,14 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         intercept: bool = True,
         penalize_intercept: bool = False,
         solver: str | Descent = "auto",
+        class_weight: str | Mapping[Any, float] | None = None,
     ) -> None:
         self.l2 = l2
         self.l1 = l1
         self.intercept = intercept
         self.penalize_intercept = penalize_intercept
         self.solver = solver
+        self.class_weight = class_weight
 
     def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
         if named_columns(X) is None:
@@ -66,8 +70,13 @@ class _Classifier(ClassifierMixin, BaseEstimator):
             if not (features.coding or hasattr(self, "feature_names_in_")):
                 features = replace(features, given_names=None)
         check_classification_targets(y)
-        fitter = self._fitter(len(np.unique(y[read_weights(sample_weight, len(y)) > 0])))
+        classes = np.unique(y[read_weights(sample_weight, len(y)) > 0]).tolist()
+        fitter = self._fitter(len(classes))
         settings = {name: getattr(self, name) for name in _Classifier._get_param_names()}
+        if isinstance(self.class_weight, Mapping) and all(each in self.class_weight for each in classes):
+            settings["class_weight"] = {
+                each: self.class_weight[each] for each in classes
+            }  # a fold may lack some
         self.result_ = fitter(features, y, weights=sample_weight, **settings)
         self.classes_ = np.array(self.result_.classes)
         self.coef_ = np.array(self.result_.coef, ndmin=2)

@@ -23,7 +23,9 @@ from numeric.objective.likelihood import Likelihood
 from numeric.objective.penalty import Penalty
 from numeric.objective.units import Units
 from numeric.results.certificate import Certificate
+from numeric.results.comparison import Comparison, digests_of
 from numeric.results.curvature import Curvature
+from numeric.results.deviance import saturated_of
 from numeric.results.fit import Fit
 from numeric.results.laplace import LaplacePosterior
 from numeric.results.state import FitState, curvature_of
@@ -34,15 +36,16 @@ from numeric.support import models
 Fields = dict[str, Any]
 _VERSION = 1
 _PARTS = (FitState, Likelihood, Penalty, Coding, Variable, Curvature, Layout, Units)
-_PUBLIC = (Fit, LassoPath, PenaltyChoice, Certificate, LaplacePosterior, Descent)
+_PUBLIC = (Fit, LassoPath, PenaltyChoice, Certificate, Comparison, LaplacePosterior, Descent)
 # The names are stored: a class that is renamed must keep its old one here.
 _KINDS: dict[str, Any] = {each.__name__: each for each in (*_PARTS, *_PUBLIC)}
 
 
 def _reduced(record: Any) -> tuple[Any, ...]:
     if isinstance(record, Fit):  # it loses its data, so it takes what would have been computed from them
-        with suppress(ValueError, ConvergenceError):
-            curvature_of(record)
+        for compute in (curvature_of, saturated_of, digests_of):
+            with suppress(ValueError, ConvergenceError):
+                compute(record)
     kept = (each.name for each in fields(record) if each.name not in ("problem", "find_curvature"))
     stored = {name: getattr(record, name) for name in kept}
     if stored.get("model"):

@@ -24,6 +24,7 @@ TOPICS = (
     "priors",
     "laplace",
     "lasso",
+    "firth",
 )
 
 

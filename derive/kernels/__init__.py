@@ -89,7 +89,10 @@ class Kernels:
         return list(dict.fromkeys(cases)) or [hessian]
 
     def jointly(self, *names: str) -> JointFunction:
-        """Any of "loss", "gradient", "hessian" and its "diagonal", as one function that shares their work."""
+        """Any of "loss", "gradient", "hessian", its "diagonal" and its "weights", sharing their work.
+
+        There are weights if several scores have a `curvature_rate`.
+        """
         if names not in self._joint:
             self._joint[names] = JointFunction(list(map(self._part, names)), self.arguments, self._size)
         return self._joint[names]
@@ -117,6 +120,8 @@ class Kernels:
         if name == "diagonal":
             same = dict(zip(self.indices[1:], self.indices, strict=False))
             return substitute(self.hessian.expression, same), self.indices[:1]
+        if name == "weights" and self.curvature_rate:
+            return sympy.exp(stabilise(sympy.log(self.curvature_rate.weight), self.givens)), self.indices[:1]
         return getattr(self, name).expression, self.indices[: ("loss", "gradient", "hessian").index(name)]
 
     @property

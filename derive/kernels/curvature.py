@@ -24,6 +24,7 @@ from derive.algebra.primitives import without_primitives
 class CurvatureRate(NamedTuple):
     value: Expr  # it depends only on the model's constants
     claims: list[sympy.Rel]  # what it rests on
+    weight: Expr | None = None  # for several scores: the wᵣ of `of_scores`
 
 
 def of_score(curvatures: list[Expr], score: Symbol, outcome: Symbol, givens: Givens) -> CurvatureRate | None:
@@ -64,5 +65,5 @@ def of_scores(
     claims = [equation(hessian, weight * apart), equation(change, rate * apart)]
     is_constant = not rate.has(scores, outcome, r, s) and signs.is_positive(abs(rate), givens)
     if is_constant and all(cancels(normal_form(each.lhs - each.rhs, givens)) for each in claims):
-        return CurvatureRate(abs(rate), [*claims, sympy.Gt(weight, 0, evaluate=False)])
+        return CurvatureRate(abs(rate), [*claims, sympy.Gt(weight, 0, evaluate=False)], weight)
     return None

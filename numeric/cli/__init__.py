@@ -6,14 +6,15 @@ import click
 
 from derive.files.commands import Command, language_option, show, writing
 from derive.files.printing import printable
+from numeric.cli.comparing import compare
 from numeric.cli.fitting import fit
 from numeric.cli.predicting import predict
 
 
-@click.group(cls=Command, commands=[fit, predict])
+@click.group(cls=Command, commands=[fit, predict, compare])
 @click.version_option(package_name="bayes-derive")
 def main() -> None:
-    """Fit classifiers to tables, predict with them, and compute the course's worked examples."""
+    """Fit classifiers to tables, compare them, predict with them, and compute the course's worked examples."""
 
 
 @main.command()

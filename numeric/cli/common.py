@@ -15,19 +15,25 @@ from numeric.errors import AdvisedError, ConvergenceError, Remedy
 from numeric.inputs.cells import (
     MARK_NAMES,
 )
+from numeric.results.fit import Fit, load_fit
+from numeric.support.arguments import read_level
 from numeric.support.wording import shown
 from numeric.tables.athletes import ATHLETES
 
 _MARKS = {name: mark for mark, name in MARK_NAMES.items()}
+INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
 DECIMAL_ADVICE = ". Pass --decimal point for the first, or --decimal comma for the second"
 REMEDIES = {
     Remedy.WEAK_PRIOR: "a prior, such as --l2 0.01",
+    Remedy.WEAK_PRIOR_OR_FIRTH: "a prior, such as --l2 0.01, or take Firth's estimate: --prior jeffreys",
     Remedy.PRIOR: "a prior, such as --l2 1",
     Remedy.STRONGER_PRIOR: "A stronger prior (a larger --l2) cures that",
     Remedy.LARGER_L2: "use a larger --l2",
     Remedy.PENALTY: "pass --l2 or --l1",
     Remedy.NEWTON: "",
+    Remedy.TRIALS: "make the numbers of successes the target, and name the column of trials in --trials. "
+    "If they are classes, name the target in --categorical",
 }
 
 
@@ -89,6 +95,32 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def level_option(command: Callable[..., None]) -> Callable[..., None]:
+    def checked(context: click.Context, option: click.Parameter, level: float) -> float:
+        try:
+            return read_level(level, "it")
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return click.option(
+        "--level",
+        default=0.95,
+        callback=checked,
+        metavar="X",
+        show_default=True,
+        help="That of the intervals.",
+    )(command)
+
+
+def loaded(path: Path) -> Fit:
+    try:
+        return load_fit(path)
+    except OSError as error:
+        raise Unusable(f"{path}: {error.strerror}") from None
+    except ValueError as error:
+        raise Unusable(str(error)) from None
 
 
 def note(text: str) -> None:

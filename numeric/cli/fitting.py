@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import warnings
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +19,13 @@ from numeric.cli.common import (
     OUTPUT,
     REMEDIES,
     failing_clearly,
+    level_option,
     names,
     note,
     reading_options,
     table_path,
 )
+from numeric.cli.modelling import Modelling, modelling_options
 from numeric.fitting.building import fit_problem
 from numeric.fitting.selection import PenaltyChoice, choose_l1_widely
 from numeric.inputs.cells import (
@@ -31,16 +34,15 @@ from numeric.inputs.cells import (
     MissingCellError,
     WordAmongNumbersError,
 )
-from numeric.objective.penalty import Penalty
-from numeric.objective.problem import pose_classifier
 from numeric.results.fit import Fit
 from numeric.results.saving import SAVED_FIT
 from numeric.results.state import (
     variables_of,
     why_no_errors,
 )
-from numeric.results.summary import summarise
+from numeric.results.summary import Summary, summarise
 from numeric.support.arguments import read_amount
+from numeric.support.arrays import Array
 from numeric.support.wording import shown
 from numeric.tables.formats import read_table
 from numeric.tables.rows import Request
@@ -56,6 +58,12 @@ _FIT_ADVICE: dict[type, str] = {
     MarkOrLevelError: ". Pass --drop-missing to leave out such rows; or, to keep it as a name, --categorical",
     MissingCellError: ". Fill it in, or pass --drop-missing to leave out such rows",
     WordAmongNumbersError: ". If the column holds categories, name it in --categorical",
+}
+_CLASHES = {
+    "prior": ("l1", "l2", "prior_sd", "prior_mean"),
+    "prior_sd": ("l2", "standardize"),
+    "prior_mean": ("standardize",),
+    "trials": ("positive",),
 }
 
 
@@ -85,8 +93,8 @@ def _picture(context: click.Context, option: click.Parameter, path: Path | None)
 @click.option(
     "--features",
     callback=names,
-    metavar="A,B",
-    help="The columns to predict from. Default: all that hold numbers.",
+    metavar="A,B,A:B",
+    help="The columns to predict from, and their products. Default: all that hold numbers.",
 )
 @click.option("--all-features", is_flag=True, help="Use the columns of text as well as those of numbers.")
 @click.option(
@@ -95,7 +103,10 @@ def _picture(context: click.Context, option: click.Parameter, path: Path | None)
 @click.option(
     "--drop-missing", is_flag=True, help="Drop the rows that have a missing cell in a column in use."
 )
+@click.option("--trials", metavar="COLUMN", help="The numbers of trials. The target then counts successes.")
+@click.option("--offset", callback=names, metavar="COLUMN", help="Add it to the score, with no coefficient.")
 @reading_options
+@modelling_options
 @click.option(
     "--l1",
     default="0",
@@ -111,6 +122,15 @@ def _picture(context: click.Context, option: click.Parameter, path: Path | None)
 @click.option(
     "--seed", default=0, type=click.IntRange(0), metavar="N", show_default=True, help="For --l1 cv."
 )
+@click.option(
+    "--intervals",
+    "method",
+    default="wald",
+    type=click.Choice(["wald", "profile"], case_sensitive=False),
+    show_default=True,
+    help="Their method.",
+)
+@level_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 @click.option("--save", type=OUTPUT, metavar="FILE", help="Save the model, for numeric predict.")
 @click.option("--plot", type=OUTPUT, callback=_picture, metavar="FILE", help="Draw the fit: PNG, SVG or PDF.")
@@ -121,33 +141,36 @@ def fit(
     all_features: bool,
     categorical: list[str] | None,
     drop_missing: bool,
+    trials: str | None,
+    offset: list[str] | None,
     l1: float | None,
     l2: float,
     standardize: bool,
     folds: int,
     seed: int,
+    method: str,
+    level: float,
     as_json: bool,
     save: Path | None,
     plot: Path | None,
-    **reading: Any,
+    **others: Any,
 ) -> None:
     """Fit a CSV, TSV or xlsx file: logistic regression for two classes, softmax regression for more."""
     _check_fit_options(click.get_current_context())
     picture = _PICTURES[plot.suffix.lower() if plot else ".png"]
     check_option("--save", save, SAVED_FIT, {path: "the table"})
     check_option("--plot", plot, picture, {path: "the table", save: "the file of --save"})
-    request = Request([target], 2, **reading)
-    wanted = Choice(target, features, categorical or (), all_features, drop_missing)
+    modelling = Modelling(**{each.name: others.pop(each.name) for each in fields(Modelling)})
+    request = Request([target], 2, **others)
+    wanted = Choice(target, features, categorical or (), all_features, drop_missing, offset or (), trials)
     with failing_clearly(path, _FIT_ADVICE):
         sample = read_sample(read_table(path, request, note), wanted, note)
-        if l1 is None:
-            choice = _cross_validate(sample, standardize, folds, seed)
-            result = choice.fit
-        else:
-            choice, problem = None, pose_classifier(sample.features, sample.labels)
-            result = fit_problem(problem.standardized() if standardize else problem, Penalty(l2=l2, l1=l1))
-        values = _as_json(result, sample, choice) if as_json else None
-        report = json.dumps(values, indent=2) if values else summarise(result, 0.95, REMEDIES)
+        problem = modelling.problem(sample)
+        choice = _cross_validate(sample, problem.weights, standardize, folds, seed) if l1 is None else None
+        penalty = modelling.penalty(problem, l2, choice.best if choice else l1 or 0.0)
+        result = fit_problem(problem.standardized() if standardize else problem, penalty)
+        summary = summarise(result, level, REMEDIES, method)
+        report = json.dumps(_as_json(result, summary, sample, choice), indent=2) if as_json else summary
     if save:
         with failing_clearly(save, {}), writing(save):
             result.save(save)
@@ -163,6 +186,18 @@ def _check_fit_options(context: click.Context) -> None:
         raise click.UsageError("give --features or --all-features, not both")
     if options["l1"] is None and options["l2"]:
         raise click.UsageError("--l1 cv chooses a lasso penalty alone, so it cannot go with --l2")
+    given = {
+        name
+        for name, value in options.items()
+        if value not in (None, False) or (name == "l1" and value is None)
+    }
+    for first, others in _CLASHES.items():
+        if first in given and (clashes := given.intersection(others)):
+            raise click.UsageError(f"--{first} cannot go with --{min(clashes)}".replace("_", "-"))
+    if options["l1"] is None and (clashes := given & {"offset", "trials", "prior_sd", "prior_mean"}):
+        raise click.UsageError(
+            f"--l1 cv cannot go with --{min(clashes).replace('_', '-')}: give --l1 a number"
+        )
     for name in ("folds", "seed"):
         if options["l1"] is not None and context.get_parameter_source(name) is not ParameterSource.DEFAULT:
             raise click.UsageError(f"--{name} is for --l1 cv")
@@ -170,8 +205,12 @@ def _check_fit_options(context: click.Context) -> None:
         note("--standardize changes nothing without --l1 or --l2")
 
 
-def _cross_validate(sample: Sample, standardize: bool, folds: int, seed: int) -> PenaltyChoice:
-    choice = choose_l1_widely(sample.features, sample.labels, folds=folds, seed=seed, standardize=standardize)
+def _cross_validate(
+    sample: Sample, weights: Array, standardize: bool, folds: int, seed: int
+) -> PenaltyChoice:
+    choice = choose_l1_widely(
+        sample.features, sample.labels, weights=weights, folds=folds, seed=seed, standardize=standardize
+    )
     note(
         f"{folds}-fold cross-validation chose --l1 {choice.best:.6g}, "
         f"with a held-out loss of {choice.errors.min():.4g} a row"
@@ -188,20 +227,32 @@ def _draw(result: Fit, sample: Sample, choice: PenaltyChoice | None, form: str) 
 
     with warnings.catch_warnings(record=True) as caught:  # such as a letter that the font lacks
         warnings.simplefilter("always", UserWarning)
-        picture = draw_overview(result, sample.features.matrix, sample.labels, choice, form)
+        picture = draw_overview(
+            result, sample.features.matrix, sample.labels, sample.offset, sample.trials, choice, form
+        )
     if caught:
         note(f"the plot may be flawed: {str(caught[0].message).rstrip('.')}")
     return picture
 
 
-def _as_json(result: Fit, sample: Sample, choice: PenaltyChoice | None) -> dict[str, Any]:
+def _as_json(result: Fit, summary: Summary, sample: Sample, choice: PenaltyChoice | None) -> dict[str, Any]:
+    ends = [summary.columns[end] for end in ("lower", "upper") if end in summary.columns]
+    is_likeliest = result.state.penalty.is_absent
     values = {
         "classes": result.classes,
+        "positive": None
+        if result.coef.ndim > 1
+        else np.asarray(result.classes)[result.state.likelihood.positive].item(),
         "features": result.features,
         "intercept": result.intercept,
         "coef": result.coef,
         "std_errors": None if why_no_errors(result) else result.std_errors,
+        "intervals": np.stack(ends, axis=-1) if ends else None,
         "loss": result.loss,
+        "log_likelihood": result.log_likelihood,
+        "deviance": result.deviance,
+        "aic": result.aic if is_likeliest else None,
+        "bic": result.bic if is_likeliest else None,
         "l1": result.l1,
         "l2": result.l2,
         "levels": {each.name: each.levels for each in variables_of(result) if each.levels},

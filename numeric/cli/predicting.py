@@ -7,14 +7,19 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
+from click.core import ParameterSource
 
 from derive.files.commands import Unusable, check_option, show, writing
 from derive.files.outputs import write
 from derive.files.printing import printable
 from numeric.cli.common import (
     DECIMAL_ADVICE,
+    INPUT,
     OUTPUT,
     failing_clearly,
+    level_option,
+    loaded,
     names,
     note,
     reading_options,
@@ -24,7 +29,6 @@ from numeric.inputs.cells import (
     AmbiguousNumberError,
     MissingCellError,
 )
-from numeric.results.fit import load_fit
 from numeric.results.state import (
     variables_of,
 )
@@ -39,31 +43,57 @@ _PREDICT_ADVICE: dict[type, str] = {
 
 
 @click.command()
-@click.argument("model", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("model", type=INPUT)
 @click.argument("path", metavar="TABLE", callback=table_path)
 @click.option("--keep", callback=names, metavar="A,B", help="Columns to copy to the output, such as a name.")
 @click.option("--allow-missing", is_flag=True, help="Leave the prediction empty where a cell is missing.")
+@click.option(
+    "--offset", callback=names, metavar="COLUMN", help="Default: the one that the fit was made with."
+)
+@click.option("--intervals", is_flag=True, help="Add an interval for the probability of the modelled class.")
+@level_option
 @reading_options
 @click.option("--out", type=OUTPUT, metavar="FILE", help="Write to this file instead of standard output.")
 def predict(
-    model: Path, path: Path, keep: list[str] | None, allow_missing: bool, out: Path | None, **reading: Any
+    model: Path,
+    path: Path,
+    keep: list[str] | None,
+    allow_missing: bool,
+    offset: list[str] | None,
+    intervals: bool,
+    level: float,
+    out: Path | None,
+    **reading: Any,
 ) -> None:
     """Write as CSV each row's likeliest class and probabilities, by a model from numeric fit --save."""
     check_option("--out", out, PREDICTIONS, {model: "the model", path: "the table"})
     if out and out.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise click.UsageError("--out writes CSV, which a spreadsheet opens if its name ends in .csv")
-    try:
-        saved = load_fit(model)
-    except OSError as error:
-        raise Unusable(f"{model}: {error.strerror}") from None
-    except ValueError as error:
-        raise Unusable(str(error)) from None
+    if (
+        not intervals
+        and click.get_current_context().get_parameter_source("level") is not ParameterSource.DEFAULT
+    ):
+        raise click.UsageError("--level is for --intervals")
+    saved = loaded(model)
+    if saved.state.offset_names == () and not offset:
+        raise Unusable(f"{model}: the fit was made with an offset: name its column in --offset")
+    if intervals:
+        with failing_clearly(model, {}):
+            saved.predict_interval(np.zeros((1, len(saved.features))), offset=0)
     if not saved.features:
         raise Unusable(f"{model}: the fit has no features, so it predicts the same for every row")
     request = Request([each.name for each in variables_of(saved)], **reading)
     with failing_clearly(path, _PREDICT_ADVICE):
         table = read_table(path, request, note)
-        content = predictions_as_csv(saved, table, keep or (), allow_missing, note)
+        content = predictions_as_csv(
+            saved,
+            table,
+            keep or (),
+            allow_missing,
+            note,
+            offset or saved.state.offset_names or (),
+            level if intervals else None,
+        )
     if out:
         with writing(out):
             write(out, content, PREDICTIONS)

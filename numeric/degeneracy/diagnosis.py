@@ -1,8 +1,9 @@
-"""Why an unpenalised fit has no optimum. This runs only once a solver is in trouble."""
+"""Why a fit has no optimum in its unpenalised columns. This runs only once a solver is in trouble."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -12,7 +13,9 @@ from numeric.errors import CollinearityError, Remedy, SeparationError
 from numeric.objective.dependence import relations
 from numeric.objective.design import Design
 from numeric.objective.objective import Objective
+from numeric.objective.penalty import Penalty
 from numeric.objective.units import some_rows
+from numeric.support import models
 from numeric.support.arrays import SINGULAR, Array, Matrix, balance, dense
 from numeric.support.wording import listed
 
@@ -26,13 +29,50 @@ _ROWS_ADDED = 500
 def diagnose(objective: Objective, names: Sequence[str], point: Array, thoroughly: bool = True) -> None:
     """Raise CollinearityError or SeparationError, if either is the cause. A solver has stopped at `point`.
 
-    A linear programme in all the columns of a large table is slow, so the point first suggests a few.
+    Only the columns that have no prior can be to blame.
     """
+    if objective.penalty.is_absent or objective.penalty.is_jeffreys:
+        _diagnose(objective, names, point, thoroughly)
+    elif len(slopes := objective.prior.unpenalised_slopes):
+        design, layout = objective.design, objective.layout
+        free = objective.penalty.unpenalised(design.width, design.units.intercept)
+        intercept = len(free) > len(slopes)
+        part = replace(
+            objective,
+            design=Design.conditioned(design.X[:, slopes], intercept, intercept, row_cost=design.row_cost),
+            layout=replace(layout, free=layout.free[:, free]),
+            penalty=Penalty(),
+        )
+        _diagnose(
+            part,
+            [names[each] for each in slopes],
+            part.point_of(objective.coefficients(point)[:, free]),
+            True,
+            False,
+        )
+
+
+def _diagnose(
+    objective: Objective, names: Sequence[str], point: Array, thoroughly: bool, is_whole: bool = True
+) -> None:
     design = objective.design
     columns = [*[None] * design.units.intercept, *names]
     typical = _typical_sizes(design.units.rows(some_rows(design.X)))
     gram = sum(dense((even := _evened(rows, typical)).T @ even) for _, rows in design.blocks(tall=True))
     _check_independent(np.asarray(gram), columns, _DEPENDENT if thoroughly else SINGULAR)
+    if objective.penalty.is_jeffreys:
+        return
+    try:
+        _check_separation(objective, names, point, thoroughly)
+    except SeparationError as error:
+        if is_whole and objective.likelihood.model is models.LOGISTIC:
+            raise SeparationError(error.cause, error.columns, Remedy.WEAK_PRIOR_OR_FIRTH) from None
+        raise
+
+
+def _check_separation(objective: Objective, names: Sequence[str], point: Array, thoroughly: bool) -> None:
+    """A linear programme in all the columns of a large table is slow, so the point first suggests a few."""
+    design = objective.design
     if design.entries * objective.likelihood.count > _SMALL_PROGRAMME:
         is_complete = _predicts_all(objective, point)
         sizes = np.ptp(np.vstack([objective.layout.expand(point), np.zeros(design.width)]), axis=0)
@@ -45,7 +85,7 @@ def diagnose(objective: Objective, names: Sequence[str], point: Array, thoroughl
             raise _separation(tuple(names[each] for each in suspects), is_complete)
         if not thoroughly:
             return
-    _check_overlap(objective, design, columns)
+    _check_overlap(objective, design, [*[None] * design.units.intercept, *names])
 
 
 def _typical_sizes(rows: Matrix) -> Array:

@@ -37,7 +37,7 @@ _MOST_FACES = 30  # beyond those that end at a kink
 
 def is_tied(objective: Objective, point: Array, accuracy: float = ACCURACY) -> bool:
     """Whether columns that matter at this optimum are dependent, and the prior's hold on them is weak."""
-    if not objective.penalty.smooth_priors:
+    if not objective.penalty.is_curved:
         return False
     loose = _loose(objective, point, accuracy)
     if objective.penalty.l1 and len(loose):
@@ -94,13 +94,10 @@ class Untangled:
     @classmethod
     def of(cls, objective: Objective, point: Array, outside: Array | None = None) -> Untangled:
         """Entries that are `outside` are explained by the rest as far as they can be, and explain none."""
-        prior = replace(
-            objective,
-            design=replace(objective.design, X=objective.design.X[:0]),
-            penalty=replace(objective.penalty, l1=0.0),
-            outcomes=np.empty(0),
-            weights=np.empty(0),
+        no_rows = objective.on_rows(
+            replace(objective.design, X=objective.design.X[:0]), slice(0), np.empty(0)
         )
+        prior = no_rows.under(replace(objective.penalty, l1=0.0))
         knot, data = _knot(objective, point), replace(objective, penalty=Penalty(), spreads=None)
         is_outside = np.zeros(len(knot), dtype=bool) if outside is None else outside[knot]
         # Those that the prior holds least explain the others, each of which then has its own prior to settle it.
@@ -247,9 +244,6 @@ class _Face:
         value = smooth.value + (pulls + self._damping * moved / 2) @ moved
         return Local(point, value, smooth.gradient[self.is_free] + pulls + self._damping * moved)
 
-    def value(self, point: Array) -> float:
-        return self.at(point).value
-
     def hessian(self, point: Array, among: Array | None = None) -> Array:
         return self.whole.hessian(self._filled(point))[np.ix_(self.is_free, self.is_free)] + np.diag(
             self._damping
@@ -277,7 +271,7 @@ class _Face:
     @cached_property
     def _damping(self) -> Array:
         """Any of a plain lasso's tied optima will do, so it keeps to the nearest."""
-        return (not self.objective.penalty.smooth_priors) * _DAMPING * self.objective.l1_rates[self.is_free]
+        return (not self.objective.penalty.is_curved) * _DAMPING * self.objective.l1_rates[self.is_free]
 
     def _pulls(self, signs: Array) -> Array:
         """The l1 penalty's slopes. Its strength comes in last, since products with it would be rounded."""

@@ -15,18 +15,24 @@ from numeric.objective.objective import Objective
 from numeric.objective.penalty import Penalty
 from numeric.objective.problem import Problem
 from numeric.results.curvature import Curvature
+from numeric.results.deviance import log_orders
 from numeric.results.fit import Fit
 from numeric.results.state import FitState, Record, coefficients_of
 from numeric.solvers.descent import Descent, descend
 from numeric.solvers.iteration import Solution
-from numeric.solvers.newton import is_accurate, newton_step
+from numeric.solvers.newton import is_accurate
 from numeric.solvers.starts import starting_point
 from numeric.support import progress
+from numeric.support.arrays import balance, is_definite
 
 
 def fit_problem(problem: Problem, penalty: Penalty, solver: str | Descent = "auto") -> Fit:
     with progress.Task("Fitting"):
         if isinstance(solver, Descent):
+            if penalty.is_jeffreys:
+                raise ValueError(
+                    "Jeffreys' prior depends on all the rows at once, so it cannot go with a Descent"
+                )
             return _descended(replace(problem, features=problem.features.owned()), penalty, solver)
         ((objective, solution),) = solve_each(problem, [penalty], solver)
     return as_fit(replace(problem, features=problem.features.owned()), objective, solution)
@@ -47,7 +53,11 @@ def as_fit(problem: Problem, objective: Objective, solution: Solution) -> Fit:
         has_intercept=problem.intercept,
         has_names=problem.features.given_names is not None,
         reference=problem.reference,
-        total_weight=float(problem.weights.sum()),
+        total_weight=float((problem.weights if problem.groups is None else problem.groups[2]).sum()),
+        trials=None if problem.groups is None else float(problem.groups[:2].sum(axis=0) @ problem.groups[2]),
+        log_orders=log_orders(problem),
+        offset_names=None if problem.offsets is None else problem.offset_names,
+        class_weights=problem.class_weights,
         coding=problem.features.coding,
         spreads=problem.spreads,
         curvature=Curvature.of(objective, solution, problem.is_floating),
@@ -60,7 +70,7 @@ def as_fit(problem: Problem, objective: Objective, solution: Solution) -> Fit:
         features=problem.features.names,
         classes=problem.classes,
         loss=solution.history[-1],
-        log_likelihood=objective.penalty_value(solution.point) - solution.history[-1],
+        log_likelihood=objective.penalty_value(solution.point) - solution.history[-1] + state.log_orders,
         history=np.array(solution.history),
         converged=solution.converged,
         state=state,
@@ -74,7 +84,8 @@ def _curvature_at(problem: Problem, fit: Record) -> Curvature | None:
         here = objective.at(objective.point_of(np.atleast_2d(coefficients_of(fit))), with_hessian=True)
         if not abs(here.value - fit.loss) <= 1e-7 * abs(fit.loss):  # it sees what single precision hides
             raise ValueError(CHANGED)
-        solution = Solution(here.point, [here.value], True, newton_step(objective, here).hessian)
+        is_sound = here.hessian is not None and is_definite(balance(here.hessian)[0])
+        solution = Solution(here.point, [here.value], True, here.hessian if is_sound else None)
         if solution.hessian is None or not is_accurate(objective, solution):
             solution = solve_exactly(objective, problem.features.names, "newton", here.point)
     return Curvature.of(objective, solution, problem.is_floating)

@@ -50,8 +50,13 @@ def _goal(problem: Problem, penalty: Penalty) -> Goal | None:
     rows, width = problem.features.matrix.shape
     size = (width + problem.intercept) * max(problem.likelihood.count - 1, 1)
     is_cheap = rows * (size + 30) ** 2 + size**3 <= _CHEAP_NEWTON_STEP
-    has_no_bound = penalty.is_absent and size > LARGEST_HESSIAN
-    if is_cheap or has_no_bound or penalty.model or not (rate := problem.likelihood.curvature_rate):
+    has_no_bound = size > LARGEST_HESSIAN and (
+        len(penalty.unpenalised(width + problem.intercept, problem.intercept)) * size // width
+        > LARGEST_HESSIAN
+    )
+    # A working set takes the slope of the prior to be 0 outside it.
+    is_usual = not (penalty.model or penalty.is_jeffreys or (penalty.l1 and penalty.means is not None))
+    if is_cheap or has_no_bound or not is_usual or not (rate := problem.likelihood.curvature_rate):
         return None
     return (
         COARSE if problem.is_large and rate <= 1 else FINE
@@ -76,7 +81,7 @@ def _solve_large(
             continue
         exact = problem.objective(penalty)
         reached = exact.point_of(objective.coefficients(solution.point))
-        if penalty.is_absent:
+        if len(exact.prior.unpenalised_slopes) or penalty.is_absent:
             from numeric.degeneracy.diagnosis import diagnose  # late, since it needs scipy
 
             diagnose(exact, problem.features.names, reached, thoroughly=False)

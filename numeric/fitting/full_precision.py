@@ -11,13 +11,16 @@ from numeric.degeneracy.shifts import best_shifted
 from numeric.degeneracy.ties import is_tied, settle
 from numeric.errors import CollinearityError, ConvergenceError, NoHessianError, Remedy
 from numeric.inputs.coding import Features
+from numeric.objective.jeffreys import JeffreysObjective
 from numeric.objective.objective import Objective
 from numeric.objective.penalty import Penalty
+from numeric.solvers.firth import lowest_minimum
 from numeric.solvers.iteration import Method, Solution, minimise
 from numeric.solvers.newton import (
     COSTLY_HESSIAN,
     conjugate_gradient_step,
     convex_step,
+    corrected_step,
     is_accurate,
     newton_step,
 )
@@ -36,9 +39,11 @@ _MOST_STEPS = 800
 
 def check_determined(features: Features, intercept: bool, penalty: Penalty) -> None:
     rows, columns = features.matrix.shape
-    if penalty.is_absent and columns + intercept > rows:
-        cause = f"the columns are collinear, since {rows} rows cannot determine {columns + intercept} coefficients"
-        raise CollinearityError(f"{cause}. Drop some, or add ", features.names, Remedy.PRIOR)
+    free = penalty.unpenalised(columns + intercept, intercept)
+    if len(free) > rows:
+        cause = f"the columns are collinear, since {rows} rows cannot determine {len(free)} coefficients"
+        names = tuple(features.names[each - intercept] for each in free if each >= intercept)
+        raise CollinearityError(f"{cause}. Drop some, or add ", names, Remedy.PRIOR)
 
 
 def solve_exactly(
@@ -48,14 +53,18 @@ def solve_exactly(
     method = _method(objective, solver)
     if start is None:
         start = starting_point(objective) if objective.penalty.is_smooth else without_slopes(objective)
-        start = start if objective.is_convex else best_start(objective, method, start)
+        if not (objective.is_convex or objective.penalty.is_jeffreys):
+            start = best_start(objective, method, start)
     is_newton = method in (newton_step, convex_step)
     # By name, Newton's method is the course's, with no longer steps.
     stretches = is_newton and objective.is_like_logistic and solver == "auto"
-    solution = minimise(objective, method, start, _USUAL_STEPS, is_newton, stretches)
+    if isinstance(objective, JeffreysObjective):
+        solution = lowest_minimum(objective)
+    else:
+        solution = minimise(objective, method, start, _USUAL_STEPS, is_newton, stretches)
     if found := _vouched(objective, solution):
         return found
-    if objective.penalty.is_absent:
+    if objective.penalty.is_absent or len(objective.prior.unpenalised_slopes):
         from numeric.degeneracy.diagnosis import diagnose  # late, since it needs scipy
 
         diagnose(objective, names, solution.point)
@@ -77,7 +86,7 @@ def without_slopes(objective: Objective) -> Array:
     """The best point at which every coefficient under the l1 penalty is 0."""
     null, places = objective.restricted(np.arange(0), always=True)
     point = np.zeros(objective.size)
-    if objective.covered.start:
+    if objective.prior.covered.start:
         null = replace(null, penalty=Penalty())
         point[places] = minimise(
             null, newton_step, starting_point(null), _USUAL_STEPS, with_hessian=True
@@ -95,22 +104,27 @@ def _method(objective: Objective, solver: str) -> Method:
         raise ValueError("the solver 'newton-cg' needs l2 or prior_sd, and no other penalty")
     if not penalty.is_smooth:
         return proximal_step
-    if solver == "newton-cg" or (
-        solver == "auto" and penalty.is_gaussian and objective.size > COSTLY_HESSIAN
-    ):
+    is_held = penalty.is_gaussian and len(objective.prior.unpenalised_slopes) <= COSTLY_HESSIAN
+    if solver == "newton-cg" or (solver == "auto" and is_held and objective.size > COSTLY_HESSIAN):
         return conjugate_gradient_step
     if objective.size > LARGEST_HESSIAN:
         raise NoHessianError(
             f"{objective.size} coefficients are too many for a full Hessian (the limit is {LARGEST_HESSIAN}): ",
             remedy=Remedy.PENALTY,
         )
+    if penalty.is_jeffreys:
+        return corrected_step
     return convex_step if objective.size <= _FEW and objective.is_like_logistic else newton_step
 
 
 def _vouched(objective: Objective, solution: Solution) -> Solution | None:
     """The solution, or a better one that shares dependent columns rightly. None if neither has six digits."""
     is_sound = solution.converged and is_accurate(objective, solution)
-    if objective.penalty.is_absent or (is_sound and solution.is_well_conditioned):
+    if (
+        objective.penalty.is_absent
+        or objective.penalty.is_jeffreys
+        or (is_sound and solution.is_well_conditioned)
+    ):
         return solution if is_sound else None
     if is_tied(objective, solution.point) or not (is_sound or objective.penalty.is_smooth):
         # Only a Hessian can show that the solution was good enough as it stood.

@@ -19,16 +19,16 @@ from numeric.support.wording import listed, shown
 _ROWS_AT_ONCE = 1 << 14
 
 
-def read_matrix(X: Data, names: tuple[str, ...] | None = None) -> Features:
+def read_matrix(X: Data, names: tuple[str, ...] | None = None, name: str = "X") -> Features:
     """Finite numbers, from an array, nested lists or a sparse matrix. A vector is one column."""
-    matrix = _read_sparse(X) if is_sparse(X) else _as_numbers(X, "X", names)
+    matrix = _read_sparse(X) if is_sparse(X) else _as_numbers(X, name, names)
     matrix = matrix[:, None] if matrix.ndim == 1 else matrix
     if matrix.ndim != 2:
         raise ValueError(f"X must be a table of rows and columns, but its shape is {matrix.shape}")
     # One pass serves both ends: a fingerprint is finite only if every entry is.
     found = fingerprint(matrix) if matrix.size > COPIED_ENTRIES else None
     if found is None or not np.isfinite(found).all():
-        _check_finite(matrix, "X", names)
+        _check_finite(matrix, name, names)
     return Features(matrix, names, fingerprint=found)
 
 
@@ -36,7 +36,8 @@ def check_same_order(X: Data, **others: Data) -> None:
     """Rows are paired by position. pandas would pair the same index labels in another order differently."""
     is_by_column = isinstance(X, Mapping) and not is_sparse(X)  # a DOK matrix is a mapping of its entries
     columns = {f"column {shown(name)}": each for name, each in X.items()} if is_by_column else {"X": X}
-    every = ((name, getattr(each, "index", None)) for name, each in (columns | others).items())
+    columns |= {name: each for name, each in others.items() if each is not None}
+    every = ((name, getattr(each, "index", None)) for name, each in columns.items())
     indexes: list[tuple[str, Any]] = [(name, index) for name, index in every if hasattr(index, "equals")]
     for (first_name, first), (name, index) in pairwise(indexes):
         if not index.equals(first) and len(index) == len(first) and set(index) == set(first):

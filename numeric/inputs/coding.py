@@ -1,20 +1,28 @@
-"""Dummy coding: how columns of numbers and of categories become the features of a fit."""
+"""Dummy coding: how columns of numbers and of categories, and their products, become the features of a fit."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
+from itertools import combinations, product
 
 import numpy as np
 
 from numeric.inputs.fingerprints import CHANGED, COPIED_ENTRIES, has_changed
-from numeric.support.arrays import Array, Matrix
+from numeric.support.arrays import Array, Matrix, is_sparse
 from numeric.support.spelling import label_key, tidy
 from numeric.support.wording import shown, suggestion
 
+INTERCEPT = "(intercept)"
 _LARGEST_MATRIX = 1 << 28  # entries
+_MOST_FACTORS = 8
+_MOST_PRODUCTS = 100_000
+
+Term = tuple[str, ...]  # the names of the variables that are multiplied
+Product = tuple[tuple[int, int | None], ...]  # for each factor, its variable's place and its level's
 
 
 @dataclass(frozen=True)
@@ -24,9 +32,8 @@ class Variable:
     name: str
     levels: tuple[str, ...] | None = None
 
-    @property
-    def features(self) -> list[str]:
-        return [self.name] if self.levels is None else [f"{self.name}={level}" for level in self.levels[1:]]
+    def feature(self, level: int | None) -> str:
+        return self.name if level is None or self.levels is None else f"{self.name}={self.levels[level]}"
 
     def place(self, value: object) -> int:
         """The value's place among the levels, in any letter case unless that tells two apart; −1 if it is none."""
@@ -49,38 +56,142 @@ class Variable:
 @dataclass(frozen=True)
 class Coding:
     variables: tuple[Variable, ...]
+    terms: tuple[Term, ...] | None = (
+        None  # unless they are just the variables; none has more factors than the next
+    )
 
     def __post_init__(self) -> None:
-        for names in ([each.name for each in self.variables], self.features):
-            if repeated := [name for name, count in Counter(names).items() if count > 1]:
-                raise ValueError(f"two features would be called {shown(repeated[0])}")
+        _refuse_repeats([each.name for each in self.variables])
+        self._check_terms()
+        _refuse_repeats(self.features)
 
-    @property
+    @classmethod
+    def of(cls, variables: Iterable[Variable], terms: Iterable[Term]) -> Coding:
+        """With the terms in R's order."""
+        variables, terms = tuple(variables), tuple(sorted(terms, key=len))
+        return cls(variables, None if terms == tuple((each.name,) for each in variables) else terms)
+
+    @cached_property
     def features(self) -> tuple[str, ...]:
-        return tuple(name for variable in self.variables for name in variable.features)
+        return tuple(
+            ":".join(self.variables[place].feature(level) for place, level in factors)
+            for factors in self.products
+        )
+
+    @cached_property
+    def products(self) -> list[Product]:
+        """What each feature is. The first factor's level changes fastest."""
+        return [each[::-1] for block in self._blocks for each in product(*reversed(block))]
 
     @property
-    def categorical(self) -> list[Variable]:
-        return [each for each in self.variables if each.levels]
+    def is_plain(self) -> bool:
+        """Whether the features are the columns as they come."""
+        return self.terms is None and not any(each.levels for each in self.variables)
 
     def features_of(self, columns: Iterable[Array], count: int) -> Features:
         """From each variable's numbers, or from the places of its levels, in `count` rows."""
         width = len(self.features)
-        if self.categorical and count * width > _LARGEST_MATRIX:
+        if not self.is_plain and count * width > _LARGEST_MATRIX:
             raise ValueError(
                 f"{count:,} rows of {width:,} features are more than the limit of {_LARGEST_MATRIX:,} numbers"
             )
-        matrix, start = np.empty((count, width)), 0
-        for variable, values in zip(self.variables, columns, strict=True):
-            size, column = len(variable.features), values[:, None]
-            matrix[:, start : start + size] = column == np.arange(1, size + 1) if variable.levels else column
-            start += size
-        return Features(matrix, self.features, self if self.categorical else None)
+        matrix, uses = np.ones((count, width)), defaultdict(list)
+        for column, factors in zip(matrix.T, self.products, strict=True):
+            for place, level in factors:
+                uses[place].append((column, level))
+        with np.errstate(all="ignore"):
+            for place, values in enumerate(columns):  # one at a time, since they may still have to be read
+                for column, level in uses[place]:
+                    column *= values if level is None else values == level
+        return Features(self._checked(matrix), self.features, None if self.is_plain else self)
+
+    def matrix_of(self, X: Matrix) -> Matrix:
+        """From a matrix that has a column for each variable, all of which are numbers."""
+        if not is_sparse(X):
+            return self.features_of(X.T, len(X)).matrix
+        from scipy import sparse
+
+        X, plain = X.tocsc(), [each[0][0] for each in self.products if len(each) == 1]
+        others = (
+            reduce(lambda a, b: a * b, (X[:, [at]] for at, _ in each)) for each in self.products[len(plain) :]
+        )
+        return self._checked(sparse.hstack([X[:, plain], *others], "csr"))
+
+    def _checked(self, matrix: Matrix) -> Matrix:
+        if self.terms and matrix.size and not np.isfinite([matrix.min(), matrix.max()]).all():
+            raise ValueError("a product of columns is too large for floating point: rescale them")
+        return matrix
+
+    def _check_terms(self) -> None:
+        kinds, seen = {each.name: each.levels for each in self.variables}, set()
+        for term in self.terms or ():
+            name = shown(":".join(term))
+            if unknown := [each for each in term if each not in kinds]:
+                raise ValueError(
+                    f"there is no column {shown(unknown[0])}, for {name}: {suggestion(unknown[0], kinds)}"
+                )
+            if len(term) > _MOST_FACTORS:
+                raise ValueError(f"{name} has {len(term)} factors, and the limit is {_MOST_FACTORS}")
+            if twice := [each for each in term if kinds[each] and term.count(each) > 1]:
+                raise ValueError(f"{name} multiplies the categories of {shown(twice[0])} by themselves")
+            if (key := tuple(sorted(term))) in seen:
+                raise ValueError(f"the term {name} is given twice")
+            seen.add(key)
+        sizes = (math.prod(len(kinds[name] or "1") for name in term) for term in self.terms or () if term[1:])
+        if sum(sizes) > _MOST_PRODUCTS:
+            raise ValueError(
+                f"the interactions have more combinations of levels than the limit of {_MOST_PRODUCTS:,}"
+            )
+
+    @property
+    def _blocks(self) -> Iterable[list[list[tuple[int, int | None]]]]:
+        """The choices for each factor of some products. A term adds just what the earlier ones leave unspanned.
+
+        So a factor drops its reference level where the term without that factor is in the model, as in R.
+        """
+        places = {each.name: place for place, each in enumerate(self.variables)}
+        levels = [each.levels or () for each in self.variables]
+        spanned: set[tuple[int, ...]] = {()}
+        for term in self.terms or [(name,) for name in places]:
+            factors = [places[name] for name in term]
+            numbers, categories = (
+                [at for at in factors if bool(levels[at]) is kind] for kind in (False, True)
+            )
+            blocks: list[dict[int, int]] = []  # the first level that each factor keeps
+            for subset in (
+                each for size in range(len(categories) + 1) for each in combinations(categories, size)
+            ):
+                if (key := tuple(sorted([*numbers, *subset]))) not in spanned:
+                    spanned.add(key)
+                    blocks.append(dict.fromkeys(subset, 1))
+            for block in _merged(blocks, categories):
+                yield [
+                    [(at, level) for level in range(block[at], len(levels[at]))]
+                    if levels[at]
+                    else [(at, None)]
+                    for at in factors
+                    if at in block or not levels[at]
+                ]
+
+
+def _merged(blocks: list[dict[int, int]], categories: Sequence[int]) -> list[dict[int, int]]:
+    """A block, and the same times all but the first of a factor's levels, are that block times all of them."""
+    for factor in reversed(categories):
+        for block in list(blocks):
+            if factor not in block and (larger := block | {factor: 1}) in blocks:
+                blocks[blocks.index(larger)][factor] = 0
+                blocks.remove(block)
+    return blocks
+
+
+def _refuse_repeats(names: Sequence[str]) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"two features would be called {shown(repeated[0])}")
 
 
 @dataclass(frozen=True)
 class Features:
-    """A finite matrix, the names of its columns if it came with any, and its coding if some stand for levels."""
+    """A finite matrix, the names of its columns if it came with any, and its coding unless that is plain."""
 
     matrix: Matrix
     given_names: tuple[str, ...] | None = None
@@ -89,7 +200,7 @@ class Features:
 
     @property
     def names(self) -> tuple[str, ...]:
-        return self.given_names or _numbered(self.matrix.shape[1])
+        return self.coding.features if self.coding else self.given_names or _numbered(self.matrix.shape[1])
 
     def owned(self) -> Features:
         """A fit looks at X again when it is asked for more. A small one is copied, so that it cannot change."""

@@ -82,6 +82,9 @@ class Table:
     def unit(self) -> str:
         return self.columns[0].unit
 
+    def has(self, name: str) -> bool:
+        return folded(name) in self._by_name
+
     def find(self, name: str) -> Column:
         """The column with this name, or failing that with this name in another letter case."""
         alike = self._by_name.get(folded(name), [])

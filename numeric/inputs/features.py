@@ -3,25 +3,71 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
 from numeric.inputs.arrays import read_cells, read_matrix, read_vector
 from numeric.inputs.categories import as_categories, doubt, level_places
 from numeric.inputs.cells import holds_numbers, read_numbers
-from numeric.inputs.coding import Coding, Features, Variable
+from numeric.inputs.coding import Coding, Features, Term, Variable
 from numeric.inputs.columns import BOUNDARY, Column, Table, TableError, joined
 from numeric.inputs.frames import Columns, declared_levels, named_columns
 from numeric.inputs.totals import is_label, totals
 from numeric.support.arrays import Array, Data, Matrix
 from numeric.support.wording import listed, shown
 
+_MOST_COLONS = 50
 
-def read_features(X: Data) -> Features:
+
+def read_features(X: Data, interactions: Iterable[str | Sequence[str]] | None = None) -> Features:
     """An array, nested lists, a sparse matrix, a frame or a dict of columns. A vector is one column."""
-    if isinstance(X, Features):
-        return X
+    features = X if isinstance(X, Features) else _main_effects(X)
+    if interactions is None or not (
+        given := [interactions] if isinstance(interactions, str) else list(interactions)
+    ):
+        return features
+    variables = features.coding.variables if features.coding else tuple(map(Variable, features.names))
+    names = [each.name for each in variables]
+    coding = Coding.of(variables, [*zip(names), *(_read_term(each, names) for each in given)])
+    if features.coding:
+        return coding.features_of(_uncoded(features.matrix, variables), len(features.matrix))
+    return Features(coding.matrix_of(features.matrix), features.given_names and coding.features, coding)
+
+
+def factors_of(text: str, is_name: Callable[[str], bool]) -> Term:
+    """The names between the colons. A name may have a colon of its own."""
+    pieces, factors = text.split(":", _MOST_COLONS), []
+    while pieces:
+        size = next(
+            (size for size in range(len(pieces), 1, -1) if is_name(":".join(pieces[:size]).strip())), 1
+        )
+        name, pieces = ":".join(pieces[:size]), pieces[size:]
+        factors.append(name if is_name(name) else name.strip())
+    if starred := [each for each in factors if "*" in each and not is_name(each)]:
+        raise ValueError(
+            f"write a product of columns with a colon, as in {shown(starred[0].replace('*', ':'))}"
+        )
+    return tuple(factors)
+
+
+def _read_term(term: str | Sequence[str], names: Sequence[str]) -> Term:
+    is_list = isinstance(term, tuple | list)
+    factors = tuple(map(str, term)) if is_list else factors_of(str(term), names.__contains__)
+    if len(factors) < 2:
+        raise ValueError(f"an interaction is two or more names with colons between them, not {shown(term)}")
+    return factors
+
+
+def _uncoded(matrix: Array, variables: Sequence[Variable]) -> Iterator[Array]:
+    """Each variable's numbers, or the places of its levels."""
+    start = 0
+    for variable in variables:
+        places = np.arange(1, len(variable.levels or "01"))
+        yield matrix[:, start : (start := start + len(places))] @ places
+
+
+def _main_effects(X: Data) -> Features:
     if (columns := named_columns(X)) is None:
         return read_matrix(X)
     if (floats := columns.as_floats()) is not None:
@@ -39,14 +85,17 @@ def read_matching(X: Data, names: tuple[str, ...], by_name: bool, coding: Coding
 
     With a `coding`, X may hold the raw columns or the coded ones.
     """
+    raw = coding.variables if coding else ()
     if (columns := named_columns(X)) is None:
         matrix = read_matrix(X).matrix
-    elif coding and (
-        all(each.name in columns for each in coding.variables) or not set(names) <= set(columns)
-    ):
+    elif coding and by_name and (all(each.name in columns for each in raw) or not set(names) <= set(columns)):
         matrix = _by_name(columns, coding)
     else:
         matrix = _by_name(columns, Coding(tuple(map(Variable, names if by_name else columns))))
+    if coding and matrix.shape[1] != len(names) and not any(each.levels for each in raw):
+        if matrix.shape[1] == len(raw):
+            return coding.matrix_of(matrix)
+        names = tuple(each.name for each in raw)
     if matrix.shape[1] != len(names):
         raise ValueError(
             f"the fit was made on {len(names)} columns, but X has {matrix.shape[1]} "
@@ -58,7 +107,7 @@ def read_matching(X: Data, names: tuple[str, ...], by_name: bool, coding: Coding
 def _by_name(columns: Columns, coding: Coding) -> Matrix:
     if missing := [each.name for each in coding.variables if each.name not in columns]:
         raise ValueError(f"X lacks {listed(missing)}, which the fit was made on")
-    if tuple(columns) == coding.features and (floats := columns.as_floats()) is not None:
+    if coding.is_plain and tuple(columns) == coding.features and (floats := columns.as_floats()) is not None:
         return read_matrix(floats, coding.features).matrix
     if not coding.variables:
         return np.empty((len(next(iter(columns.values()), ())), 0))

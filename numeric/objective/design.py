@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -170,22 +169,21 @@ class Design:
 
     @cached_property
     def _places(self) -> list[slice]:
-        count = self.height
+        height, scores = self.height, self.row_cost
         if self._is_sparse:
             # Each block gives a sum for every column, so it must have many more entries than that.
             by_entries = self.X.nnz // max(_SPARSE_BLOCK_ENTRIES, 8 * self.width)
-            pieces = max(by_entries + by_entries % 2, count * self.row_cost // (8 * _BLOCK_ENTRIES), 1)
-            return _slices(count, -(-count // pieces))
+            pieces = max(by_entries + by_entries % 2, height * scores // (2 * _BLOCK_ENTRIES), 1)
+            return _slices(height, -(-height // pieces))
         entries = _BLOCK_ENTRIES * 8 // np.dtype(self.precision).itemsize
-        scores = isqrt(self.row_cost)
         return _slices(
-            count,
+            height,
             max(min(entries // (self.width + 4 * scores), _SMALL_PRODUCT // (scores * self.width + 1)), 64),
         )
 
     @cached_property
     def _tall_places(self) -> list[slice]:
-        height = max(_PRODUCT_ROWS, _BLOCK_ENTRIES // max(self.width, 1))
+        height = max(_PRODUCT_ROWS, _BLOCK_ENTRIES // max(self.width * self.row_cost, 1))
         return _slices(self.height, min(height, 8 * _BLOCK_ENTRIES // self.row_cost))
 
     @cached_property

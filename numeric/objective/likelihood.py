@@ -9,16 +9,39 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from numeric.objective.hessians import Pairs, Shares
 from numeric.support.arrays import Array, read_only
 
 if TYPE_CHECKING:
     from derive import Model
+
+_LADDER = np.r_[-np.geomspace(1e15, 1e-6, 64), np.geomspace(1e-6, 1e15, 64)]
 
 
 @lru_cache(maxsize=32)
 def support_values(model: Model) -> Array:
     """The outcomes, if they are finitely many."""
     return read_only(np.array(model.support.values, dtype=float))
+
+
+def likeliest_scores(loss: Callable[[Array], Array], guesses: Array) -> tuple[Array, Array]:
+    """The score at which each of several losses is least, or ±∞ if it falls for ever; and that loss.
+
+    It is the best of a guess and a wide ladder, and then of ever closer neighbours.
+    """
+
+    def losses(scores: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return np.nan_to_num([loss(each[None]) for each in scores], nan=np.inf)
+
+    places, scores = np.arange(len(guesses)), np.vstack([guesses, _LADDER[:, None] + 0 * guesses])
+    first = losses(scores)
+    best = scores[first.argmin(axis=0), places]
+    for round_ in range(40):
+        scores = best * (1 + np.array([0, -1, -0.5, 0.5, 1])[:, None] / 2**round_)
+        best = scores[losses(scores).argmin(axis=0), places]
+    low, high = (first[end] <= first.min(axis=0) + 1e-9 for end in (1, -1))
+    return np.select([low & high, low, high], [0, -np.inf, np.inf], best), losses(best[None])[0]
 
 
 @dataclass(frozen=True)
@@ -32,6 +55,7 @@ class Likelihood:
     model: Model
     count: int = 1
     constants: Mapping[str, float] = field(default_factory=dict)
+    is_reversed: bool = False  # whether it is the first of two sorted classes that is modelled
 
     def loss(self, scores: Array, outcomes: Array | float) -> Array:
         return self.model.kernels.loss(self._laid_out(scores), outcomes, **self.constants)
@@ -41,8 +65,24 @@ class Likelihood:
         return slopes.T.reshape(scores.shape)
 
     def jointly(self, *names: str) -> Callable[[Array, Array], list[Array]]:
-        """Any of "loss", "gradient", "hessian" and "diagonal" at once. A scalar score's keep the scores' shape."""
+        """See `Kernels.jointly`. A scalar score's results keep the scores' shape."""
         return partial(self.model.kernels.jointly(*names), **self.constants)
+
+    def curvatures(self, scores: Array, outcomes: Array, weights: Array) -> Pairs | Shares:
+        """Of the weighted losses."""
+        if self.has_shares:
+            return Shares(*(each * weights for each in self.jointly("diagonal", "weights")(scores, outcomes)))
+        (values,) = self.jointly("hessian")(scores, outcomes)
+        return Pairs(values.reshape(self.count, self.count, -1) * weights)
+
+    @property
+    def has_shares(self) -> bool:
+        return self.count > 1 and self.curvature_rate is not None
+
+    @property
+    def row_cost(self) -> int:
+        """How many numbers those take for each row."""
+        return self.count if self.has_shares else self.count**2
 
     def class_losses(self, scores: Array) -> Array:
         """−ln P of each class in each row, for an outcome with finitely many values."""
@@ -72,7 +112,12 @@ class Likelihood:
         """The number that stands for each class in the density; none if the outcome is not a class."""
         if self.model.scores == "classes":
             return np.arange(1.0, self.count + 1)
-        return support_values(self.model)
+        return support_values(self.model)[:: -1 if self.is_reversed else 1]
+
+    @property
+    def positive(self) -> int:
+        """The place of the modelled class, among two."""
+        return int(not self.is_reversed)
 
     def _laid_out(self, scores: Array) -> Array:
         return scores[0] if self.model.scores is None else scores.T

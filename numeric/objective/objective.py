@@ -1,6 +1,6 @@
 """Lifts the loss of one row, in its scores, to the loss of a table, in the coefficients.
 
-With scores z = Wφ, the chain rule gives the gradient Σᵢ ℓ′(zᵢ) φᵢ and the Hessian Σᵢ ℓ″(zᵢ) φᵢφᵢᵀ.
+With scores z = Wφ + offset, the chain rule gives the gradient Σᵢ ℓ′(zᵢ) φᵢ and the Hessian Σᵢ ℓ″(zᵢ) φᵢφᵢᵀ.
 """
 
 from __future__ import annotations
@@ -14,10 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from numeric.objective.design import Design
-from numeric.objective.hessians import add_products, of_prior, weighted_square
+from numeric.objective.hessians import Pairs, Shares, lifted, weighted_square
 from numeric.objective.layout import Layout
 from numeric.objective.likelihood import Likelihood
 from numeric.objective.penalty import Penalty
+from numeric.objective.prior import Prior
 from numeric.support.arrays import EPSILON, Array, Matrix
 
 
@@ -41,18 +42,26 @@ class Objective:
     penalty: Penalty
     layout: Layout
     spreads: Array | None = None  # if given, the penalty acts on each slope times its column's spread
+    offsets: Array | None = None  # laid out like the scores
 
     @property
     def size(self) -> int:
         return self.layout.size
 
     @cached_property
-    def penalty_scales(self) -> Array:
-        """For each covered column, how many of the solver's units make one of the penalty's."""
-        scales = self.design.units.scales.copy()
-        if self.spreads is not None:
-            scales[int(self.design.units.intercept) :] /= self.spreads
-        return scales[self.covered]
+    def prior(self) -> Prior:
+        return Prior(self.penalty, self.design, self.layout, self.spreads)
+
+    @property
+    def origin(self) -> Array:
+        """Where the slopes are 0, and a free intercept makes up for the usual offset."""
+        if self.offsets is None or not self.prior.covered.start:
+            return np.zeros(self.size)
+        matrix = np.zeros((self.likelihood.count, self.design.width))
+        matrix[:, 0] = -self.offsets.mean(axis=1)
+        if self.likelihood.model.is_shift_invariant:  # a class whose intercept is held at 0 sets the level
+            matrix -= matrix[np.argmin(self.layout.free[:, 0])]
+        return self.layout.reduce(matrix)
 
     def coefficients(self, point: Array) -> Array:
         """The coefficients in the user's units, with a row for each score."""
@@ -63,13 +72,14 @@ class Objective:
 
     @property
     def is_like_logistic(self) -> bool:
-        return self.likelihood.is_like_logistic and not self.penalty.model
+        return self.likelihood.is_like_logistic and not (self.penalty.model or self.penalty.is_jeffreys)
 
     @property
     def is_convex(self) -> bool:
         """False where that is not known."""
-        priors = self.penalty.smooth_priors if self.penalty.model else []
-        return self.likelihood.model.kernels.is_convex and all(kernels.is_convex for kernels, _ in priors)
+        own = self.penalty.own_kernels
+        is_prior_convex = own.is_convex if own else not self.penalty.is_jeffreys
+        return self.likelihood.model.kernels.is_convex and is_prior_convex
 
     @property
     def row_count(self) -> int:
@@ -78,18 +88,22 @@ class Objective:
     def under(self, penalty: Penalty) -> Objective:
         return self if penalty is self.penalty else replace(self, penalty=penalty)
 
+    def on_rows(self, design: Design, rows: Array | slice, weights: Array) -> Objective:
+        """With a design that has only these rows."""
+        precision = design.precision
+        outcomes, weights = self.outcomes[rows].astype(precision), weights.astype(precision, copy=False)
+        offsets = None if self.offsets is None else self.offsets[:, rows].astype(precision)
+        return replace(self, design=design, outcomes=outcomes, weights=weights, offsets=offsets)
+
     def estimated_from(self, rows: Array) -> Objective:
         """The objective in which these rows, with larger weights, stand for all of them."""
         design = replace(self.design, X=self.design.X[rows])
-        weights = self.weights[rows] * (self.row_count / len(rows))
-        return replace(self, design=design, outcomes=self.outcomes[rows], weights=weights)
+        return self.on_rows(design, rows, self.weights[rows] * (self.row_count / len(rows)))
 
     def sketched(self, rows: Array | None = None) -> Objective:
         """A quick estimate: in single precision, and from only these rows if any are given."""
         design, chosen = self.design.sketched(rows), slice(None) if rows is None else rows
-        weights = self.weights[chosen] * (self.row_count / design.height)
-        outcomes, weights = (each.astype(design.precision) for each in (self.outcomes[chosen], weights))
-        return replace(self, design=design, outcomes=outcomes, weights=weights)
+        return self.on_rows(design, chosen, self.weights[chosen] * (self.row_count / design.height))
 
     def restricted(self, entries: Array, always: bool = False) -> tuple[Objective, Array]:
         """The objective in the columns of these entries and of the intercept; and where its point lies in ours.
@@ -102,41 +116,39 @@ class Objective:
         used = np.union1d(np.nonzero(free)[1][entries], np.arange(first))
         if not always and self.design.is_direct and not self.design.is_worth_narrowing(len(used)):
             return self, np.arange(self.size)
-        columns = used[first:] - first
-        part = replace(
-            self,
-            design=self.design.among(columns),
-            layout=replace(self.layout, free=free[:, used]),
-            spreads=None if self.spreads is None else self.spreads[columns],
-        )
+        design = self.design.among(used[first:] - first)
+        part = replace(self, design=design, layout=replace(self.layout, free=free[:, used]))
         return part, places[:, used][free[:, used]]
 
-    def apart_from_decay(self) -> tuple[Objective, Array]:
-        """The objective without its Gaussian prior, and that prior's deviation for each entry of a point."""
-        deviations = np.full(self.layout.free.shape, np.inf)
-        if self.penalty.l2:
-            deviations[:, self.covered] = self.penalty.deviation * self.penalty_scales
-        return replace(self, penalty=replace(self.penalty, l2=0.0)), deviations[self.layout.free]
+    def apart_from_decay(self) -> tuple[Objective, Array, Array]:
+        """The objective without its Gaussian prior, and that prior's mean and deviation for each entry of a point."""
+        columns, rest = self.layout.entries()[1], replace(self.penalty, l2=0.0, deviations=None, means=None)
+        return self.under(rest), self.prior.means[columns], self.prior.deviations[columns]
 
     def at(self, point: Array, with_hessian: bool = False) -> Local:
-        """The value and the gradient, and perhaps the Hessian, from one pass through the rows."""
+        """The value and the gradient, and perhaps the Hessian. For one score, one pass gives all three."""
         coefficients = self.layout.expand(point)
-        if not with_hessian:
+        if not (with_hessian and self.layout.is_vector):
             loss, sums = self.design.sweep(coefficients, self._losses_and_slopes)
-            return self.with_penalty(Local(point, loss, self._reduced(sums)))
-        value, gradient, prior = self._of_penalty(coefficients)
-        hessian = of_prior(self.layout, prior)
+            here = self.with_penalty(Local(point, loss, self._reduced(sums)))
+            return here._replace(hessian=self.hessian(point)) if with_hessian else here
+        value, (gradient,), (prior,) = self.prior.expansion(coefficients)
+        hessian = np.diag(prior)
         for place, rows in self.design.blocks(tall=True):
-            weights = self.weights[place]
-            losses, slopes, curvatures = self._second_order(coefficients @ rows.T, self.outcomes[place])
+            weights, scores = self.weights[place], self.with_offsets(coefficients @ rows.T, place)
+            losses, slopes, curvatures = self._second_order(scores, self.outcomes[place])
             value += float(np.vdot(losses, weights))
-            gradient += (slopes * weights) @ rows
-            add_products(self.layout, hessian, rows, curvatures * weights)
-        return Local(point, value, self.layout.reduce(gradient), hessian)
+            gradient += (slopes[0] * weights) @ rows
+            hessian += weighted_square(rows, curvatures.ravel() * weights)
+        return Local(point, value, gradient, hessian)
+
+    def with_offsets(self, products: Array, place: slice) -> Array:
+        """The scores of these rows, from Wφ."""
+        return products if self.offsets is None else products + self.offsets[:, place]
 
     def with_penalty(self, data: Local) -> Local:
         """From the value and the gradient of the data's loss alone."""
-        value, slopes, _ = self._of_penalty(self.layout.expand(data.point))
+        value, slopes, _ = self.prior.expansion(self.layout.expand(data.point))
         return Local(data.point, data.value + value, data.gradient + self.layout.reduce(slopes))
 
     def value(self, point: Array) -> float:
@@ -144,7 +156,7 @@ class Objective:
         return float(total) + self.penalty_value(point)
 
     def penalty_value(self, point: Array) -> float:
-        return self._of_penalty(self.layout.expand(point))[0]
+        return self.prior.expansion(self.layout.expand(point))[0]
 
     def gradient(self, point: Array) -> Array:
         with np.errstate(all="ignore"):
@@ -155,7 +167,8 @@ class Objective:
         count, many = self.likelihood.count, len(points)
 
         def visit(place: slice, scores: Array) -> tuple[Array, Array]:
-            in_turn = scores.reshape(many, count, -1).swapaxes(0, 1).reshape(count, -1)
+            each = self.with_offsets(scores.reshape(many, count, -1), place)
+            in_turn = each.swapaxes(0, 1).reshape(count, -1)
             losses, slopes = self._first_order(in_turn, np.concatenate([self.outcomes[place]] * many))
             slopes = slopes.reshape(count, many, -1).swapaxes(0, 1).reshape(scores.shape)
             return losses.reshape(many, -1) @ self.weights[place], slopes * self.weights[place]
@@ -166,10 +179,11 @@ class Objective:
 
     def hessian(self, point: Array, among: Array | None = None) -> Array:
         """The second derivatives in all the entries of the point, or in those listed in `among`."""
-        total = of_prior(self.layout, self.prior_curvatures(point), among)
-        for rows, curvatures in self._weighted("hessian", point):
-            add_products(self.layout, total, rows, curvatures, among)
-        return total
+        spanned = self.layout.spanned(among)
+        total = np.diag(self.prior_curvatures(point)[spanned])
+        for rows, curvatures in self._curvatures(point):
+            total += lifted(rows, curvatures, *spanned)
+        return self.layout.reduce_twice(total, among)
 
     def hessian_blocks(self, point: Array) -> Array:
         """For each score, the second derivatives in its own row of W."""
@@ -188,32 +202,33 @@ class Objective:
         curvatures = np.empty((self.likelihood.count, self.row_count), self.design.precision)
 
         def visit(place: slice, scores: Array) -> tuple[float, Array]:
-            curvatures[:, place] = kernel(scores, self.outcomes[place])[0] * self.weights[place]
+            (diagonal,) = kernel(self.with_offsets(scores, place), self.outcomes[place])
+            curvatures[:, place] = diagonal * self.weights[place]
             return 0.0, curvatures[:, place]
 
         _, first_rows = self.design.sweep(self.layout.expand(point), visit)
         return first_rows, self.design.sums_of_squares(curvatures) + prior
 
     def hessian_operator(self, point: Array) -> tuple[Callable[[Array], Array], Array]:
-        """The product of the Hessian with a vector, and its diagonal, without forming the matrix."""
-        count, prior = self.likelihood.count, self.prior_curvatures(point)
-        curvatures, diagonal = [], (self.layout.basis**2).T @ prior
-        for rows, curvature in self._weighted("hessian", point):
-            curvatures.append(curvature.reshape(count, count, -1))
-            diagonal += np.einsum("aai->ai", self.layout.in_basis(curvature)) @ (rows * rows)
+        """The product of the Hessian with a vector; and its diagonal, which is rough unless the basis is square."""
+        prior = self.prior_curvatures(point)
+        curvatures, diagonal = [], prior.copy()
+        for rows, curvature in self._curvatures(point):
+            curvatures.append(curvature)
+            diagonal += curvature.diagonal @ (rows * rows)
 
         def times(vector: Array) -> Array:
             direction = self.layout.expand(vector)
             total, direction = prior * direction, direction.astype(self.design.precision, copy=False)
             for (_, rows), curvature in zip(self.design.blocks(tall=True), curvatures, strict=True):
-                total += np.einsum("rsi,si->ri", curvature, direction @ rows.T) @ rows
+                total += curvature.times(direction @ rows.T) @ rows
             return self.layout.reduce(total)
 
-        return times, diagonal[self.layout.free]
+        return times, ((self.layout.basis**2).T @ diagonal)[self.layout.free]
 
     def prior_curvatures(self, point: Array) -> Array:
         """The penalty's second derivative in each entry of W."""
-        return self._of_penalty(self.layout.expand(point))[2]
+        return self.prior.expansion(self.layout.expand(point))[2]
 
     def gradient_rounding(self, point: Array) -> Array:
         """The likely size of the rounding error in each entry of the gradient."""
@@ -227,9 +242,9 @@ class Objective:
 
     def score_change(self, point: Array, step: Array) -> float:
         """The most that a step changes any score, or any class's lag behind the leader, relative to it or to 1."""
-        most, coefficients, moves = 0.0, self.layout.expand(point), self.layout.expand(step)
-        for _, rows in self.design.blocks():
-            scores, changes = coefficients @ rows.T, moves @ rows.T
+        most, moves = 0.0, self.layout.expand(step)
+        for _, rows, scores in self.scored_blocks(point):
+            changes = moves @ rows.T
             if self.likelihood.model.is_shift_invariant:
                 leaders = scores.argmax(axis=0), np.arange(scores.shape[1])
                 scores, changes = scores - scores[leaders], changes - changes[leaders]
@@ -263,12 +278,13 @@ class Objective:
     @cached_property
     def l1_rates(self) -> Array:
         """The factor of each entry's absolute value in the objective."""
-        return self._l1_rates_by_column[self.layout.entries()[1]] if self.penalty.l1 else np.zeros(self.size)
+        return self.prior.l1_rates[self.layout.entries()[1]] if self.penalty.l1 else np.zeros(self.size)
 
-    @cached_property
-    def covered(self) -> slice:
-        """The columns that the penalty applies to. Centring leaves their coefficients as they are."""
-        return slice(int(self.design.units.intercept and not self.penalty.covers_intercept), None)
+    def scored_blocks(self, point: Array) -> Iterator[tuple[slice, Matrix, Array]]:
+        """The place of some rows, those rows of Φ, and their scores."""
+        coefficients = self.layout.expand(point).astype(self.design.precision, copy=False)
+        for place, rows in self.design.blocks(tall=True):
+            yield place, rows, self.with_offsets(coefficients @ rows.T, place)
 
     @cached_property
     def _first_order(self) -> Callable[[Array, Array], list[Array]]:
@@ -280,7 +296,7 @@ class Objective:
 
     def _losses_and_slopes(self, place: slice, scores: Array) -> tuple[float, Array]:
         weights = self.weights[place]
-        losses, slopes = self._first_order(scores, self.outcomes[place])
+        losses, slopes = self._first_order(self.with_offsets(scores, place), self.outcomes[place])
         return float(np.vdot(losses, weights)), slopes * weights
 
     def _reduced(self, sums: Array) -> Array:
@@ -294,37 +310,13 @@ class Objective:
 
     def _weighted(self, name: str, point: Array) -> Iterator[tuple[Matrix, Array]]:
         kernel = self.likelihood.jointly(name)
-        coefficients = self.layout.expand(point).astype(self.design.precision, copy=False)
-        for place, rows in self.design.blocks(tall=True):
+        for place, rows, scores in self.scored_blocks(point):
             with np.errstate(all="ignore"):
-                values = kernel(coefficients @ rows.T, self.outcomes[place])[0] * self.weights[place]
+                values = kernel(scores, self.outcomes[place])[0] * self.weights[place]
             yield rows, values
 
-    def _of_penalty(self, coefficients: Array) -> tuple[float, Array, Array]:
-        """The value, and the first two derivatives in each entry of W."""
-        if self.penalty.model:
-            return self._expand_penalty(coefficients)
-        # A Gaussian prior's parabola is settled by its curvature, so its kernel need only run once.
-        slopes = self._gaussian_curvatures * coefficients
-        value = float(np.vdot(slopes, coefficients)) / 2
-        if self.penalty.l1:
-            value += float(np.abs(coefficients).sum(axis=0) @ self._l1_rates_by_column)
-        return value, slopes, self._gaussian_curvatures
-
-    @cached_property
-    def _gaussian_curvatures(self) -> Array:
-        origin = np.zeros((self.likelihood.count, self.design.width))
-        return self._expand_penalty(origin)[2] if self.penalty.l2 else origin
-
-    @cached_property
-    def _l1_rates_by_column(self) -> Array:
-        rates = np.zeros(self.design.width)
-        rates[self.covered] = self.penalty.l1 / self.penalty_scales
-        return rates
-
-    def _expand_penalty(self, coefficients: Array) -> tuple[float, Array, Array]:
-        slopes, curvatures = np.zeros((2, *coefficients.shape))
-        covered, scales = self.covered, self.penalty_scales
-        value, first, second = self.penalty.expansion(coefficients[:, covered] / scales)
-        slopes[:, covered], curvatures[:, covered] = first / scales, second / scales / scales
-        return value, slopes, curvatures
+    def _curvatures(self, point: Array) -> Iterator[tuple[Matrix, Pairs | Shares]]:
+        for place, rows, scores in self.scored_blocks(point):
+            with np.errstate(all="ignore"):
+                curvatures = self.likelihood.curvatures(scores, self.outcomes[place], self.weights[place])
+            yield rows, curvatures

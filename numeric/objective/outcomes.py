@@ -13,6 +13,7 @@ from numeric.inputs.arrays import (
     number_classes,
     read_vector,
 )
+from numeric.inputs.rows import Rows, find_class, refuse_proportions
 from numeric.objective.likelihood import support_values
 from numeric.support.arrays import Array, Data
 from numeric.support.wording import listed, shown
@@ -24,23 +25,30 @@ if TYPE_CHECKING:
 _MOST_CLASSES = 500
 
 
-def read_outcomes(
-    model: Model, labels: Array, present: Array, any_labels: bool
-) -> tuple[Array | None, Array]:
-    """The sorted classes if there are any, and the outcome of each row that is `present`.
+def read_outcomes(model: Model, rows: Rows, any_labels: bool) -> tuple[Array | None, Array]:
+    """The sorted classes and each row's place among them; or None and the outcomes, if they are not classes.
 
     With `any_labels`, even labels that are numbers stand for a finite support's values, in order.
     """
-    values, kept = support_values(model), slice(None) if present.all() else present
+    values, labels = support_values(model), rows.labels
+    if rows.groups is not None:
+        if len(values) != 2:
+            raise ValueError("trials need a model with two outcomes, failure and success")
+        return np.arange(2), labels
     if any_labels or model.scores == "classes" or _names_classes(labels, model.support):
-        return _read_classes(labels[kept], values)
+        return _read_classes(labels[rows.sources], len(values))
     outcomes = read_vector(labels, "y")
     if (outside := ~_contains(model.support, outcomes)).any():
+        if len(values) == 2:
+            refuse_proportions(outcomes, "y")
         row = int(np.argmax(outside))
         raise ValueError(
             f"y has {outcomes[row]:g} at row {row}, but outcomes must be {_described(model.support)}"
         )
-    return values.astype(int if model.support.integer else float) if len(values) else None, outcomes[kept]
+    if not len(values):
+        return None, outcomes[rows.sources]
+    places = (outcomes[rows.sources, None] == values).argmax(axis=1)
+    return values.astype(int if model.support.integer else float), places
 
 
 def read_constants(model: Model, given: Mapping[Any, float]) -> dict[str, float]:
@@ -71,28 +79,36 @@ def _names_classes(labels: Array, support: Domain) -> bool:
     return bool(support.values) and not isinstance(labels[0], numbers.Real | np.bool_)
 
 
-def _read_classes(labels: Array, values: Array) -> tuple[Array, Array]:
-    """The sorted classes, and each row's outcome: one of the support's `values`, or its class's number."""
+def _read_classes(labels: Array, count: int) -> tuple[Array, Array]:
+    """A `count` of 0 allows any number of them."""
     classes, places = number_classes(labels)
-    if len(values) and len(classes) != len(values):
-        advice = ": use fit_softmax for more" if len(classes) > len(values) else ""
+    if len(classes) > (count or _MOST_CLASSES):
+        refuse_proportions(classes, "y")
+    if count and len(classes) != count:
+        advice = ": use fit_softmax for more" * (len(classes) > count)
+        advice += ", or trials= if y counts successes" * (count == 2 and classes.dtype.kind in "iuf")
         raise ValueError(
-            f"y has {len(classes)} classes, {listed(classes, 6)}, but this model has {len(values)}{advice}"
+            f"y has {len(classes)} classes, {listed(classes, 6)}, but this model has {count}{advice}"
         )
     if len(classes) > _MOST_CLASSES:
         raise ValueError(
             f"y has {len(classes)} classes, and the limit is {_MOST_CLASSES}: is it a measurement?"
         )
-    return classes, values[places] if len(values) else places + 1.0
+    return classes, places
 
 
 def find_reference(reference: object, classes: Array | None, model: Model) -> int:
     if classes is None or model.scores != "classes":
         raise ValueError("only a model with a score for each class can have a reference class")
-    for place, label in enumerate(classes.tolist()):
-        if label == reference:
-            return place
-    raise ValueError(f"the reference {shown(reference)} is not a class: the classes are {listed(classes)}")
+    return find_class(reference, classes, "the reference")
+
+
+def find_positive(positive: object, classes: Array | None, model: Model, rows: Rows) -> int:
+    if classes is None or len(classes) != 2 or model.scores is not None:
+        raise ValueError("only a model with two classes and one score can have a positive class")
+    if rows.groups is not None:
+        raise ValueError("with trials it is the successes that are modelled, so there is no class to choose")
+    return find_class(positive, classes, "the positive class")
 
 
 def _ends(domain: Domain) -> tuple[float, float]:

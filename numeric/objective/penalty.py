@@ -1,8 +1,4 @@
-"""The negative logarithm of a prior on each coefficient: a smooth part, and a multiple of |w|.
-
-A new penalty is a model's prior, brought in by `with_prior_of`, and not a new field. Without a `model`, the solvers
-take the penalty to be convex and to consist of `l1` and `l2`.
-"""
+"""What a user asks for as a prior on the coefficients. `prior` puts it in a solver's units."""
 
 from __future__ import annotations
 
@@ -10,12 +6,11 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from numeric.support import models
-from numeric.support.arguments import read_amount, read_flag
+from numeric.support.arguments import read_amount
 from numeric.support.arrays import Array
 
 if TYPE_CHECKING:
@@ -25,23 +20,19 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Penalty:
-    """Gaussian and Laplace priors of strengths `l2` and `l1`, times the prior of a `model` if it has one."""
+    """Gaussian and Laplace priors of strengths `l2` and `l1`, times the prior of a `model` if it has one.
+
+    Or else Jeffreys' prior, which goes with no other. The arrays have an entry for each column of Φ.
+    """
 
     l2: float = 0.0
     l1: float = 0.0
     covers_intercept: bool = False
     model: Model | None = None
     constants: Mapping[str, float] = field(default_factory=dict)
-
-    @classmethod
-    def read(cls, l2: float, l1: float, prior_sd: float | None, covers_intercept: bool) -> Penalty:
-        l2 = read_amount(l2, "l2")
-        if prior_sd is not None:
-            if l2:
-                raise ValueError("give l2 or prior_sd, not both: prior_sd=s means l2=1/s**2")
-            precision = 1 / read_amount(prior_sd, "prior_sd", positive=True)
-            l2 = read_amount(precision * precision, "1/prior_sd**2")
-        return cls(l2, read_amount(l1, "l1"), read_flag(covers_intercept, "penalize_intercept"))
+    deviations: Array | None = None  # in place of `l2`, if they differ; infinite where there is no prior
+    means: Array | None = None  # of the Gaussian prior, unless all are 0
+    is_jeffreys: bool = False
 
     def with_prior_of(self, model: Model, constants: Mapping[str, float]) -> Penalty:
         """Bring in a model's own prior. Its term in |w| joins `l1`, since it has no Hessian."""
@@ -57,40 +48,39 @@ class Penalty:
 
     @property
     def is_absent(self) -> bool:
-        return not (self.l2 or self.l1 or self.model)
+        return not (self.has_gaussian or self.l1 or self.model or self.is_jeffreys)
+
+    @property
+    def has_gaussian(self) -> bool:
+        return bool(self.l2) or self.deviations is not None
 
     @property
     def is_gaussian(self) -> bool:
-        return bool(self.l2) and not (self.l1 or self.model)
+        return self.has_gaussian and not (self.l1 or self.model)
 
     @property
-    def deviation(self) -> float:
-        """The standard deviation of the Gaussian prior."""
-        return 1 / math.sqrt(self.l2)
-
-    def value(self, coefficients: Array) -> float:
-        """The whole penalty."""
-        with np.errstate(all="ignore"):
-            return self.expansion(np.atleast_1d(np.asarray(coefficients, dtype=float)))[0]
-
-    def expansion(self, coefficients: Array) -> tuple[float, Any, Any]:
-        """The whole penalty, and the first two derivatives of its smooth part in each coefficient."""
-        value = 0.0
-        slopes: Any = 0.0
-        curvatures: Any = 0.0
-        for kernels, constants in self.smooth_priors:
-            losses, first, second = kernels.jointly("loss", "gradient", "hessian")(coefficients, **constants)
-            value, slopes, curvatures = value + losses.sum(), slopes + first, curvatures + second
-        if self.l1 and models.LASSO.prior_kernels:
-            value += models.LASSO.prior_kernels.loss(coefficients, **{"lambda": self.l1}).sum()
-        return float(value), slopes, curvatures
+    def is_curved(self) -> bool:
+        """Whether it has a second derivative of its own in each coefficient."""
+        return self.has_gaussian or self.model is not None
 
     @property
-    def smooth_priors(self) -> list[tuple[Kernels, Mapping[str, float]]]:
-        """The kernels of each part but the one in |w|, with their constants."""
-        gaussian = [(models.MAP.prior_kernels, {"lambda": self.deviation})] if self.l2 else []
-        own = [(_split(self.model.prior_kernels)[0], self.constants)] if self.model else []
-        return [(kernels, constants) for kernels, constants in (*gaussian, *own) if kernels]
+    def own_kernels(self) -> Kernels | None:
+        """Of the smooth part of the model's prior."""
+        return _split(self.model.prior_kernels)[0] if self.model else None
+
+    def deviations_of(self, width: int, intercept: bool) -> Array:
+        """Of the Gaussian prior, for each column of Φ."""
+        if self.deviations is not None:
+            return self.deviations
+        deviations = np.full(width, 1 / math.sqrt(self.l2) if self.l2 else math.inf)
+        deviations[: intercept and not self.covers_intercept] = math.inf
+        return deviations
+
+    def unpenalised(self, width: int, intercept: bool) -> Array:
+        """The columns of Φ whose coefficients only the data can keep finite, and tell apart."""
+        if self.l1 or self.l2 or self.model:
+            return np.arange(intercept and not self.covers_intercept)
+        return np.flatnonzero(np.isinf(self.deviations_of(width, intercept)))
 
 
 @lru_cache(maxsize=32)

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from numeric.inputs.arrays import check_same_order, number_classes, read_labels, read_weights
 from numeric.inputs.coding import Features
 from numeric.inputs.features import read_features
+from numeric.inputs.rows import Rows, read_class_weights, read_offsets, read_rows
 from numeric.objective.design import Design
+from numeric.objective.jeffreys import JeffreysObjective
 from numeric.objective.layout import Layout
 from numeric.objective.likelihood import Likelihood
 from numeric.objective.objective import Local, Objective
-from numeric.objective.outcomes import find_reference, read_outcomes
+from numeric.objective.outcomes import find_positive, find_reference, read_outcomes
 from numeric.objective.penalty import Penalty
 from numeric.objective.standardizing import moments
 from numeric.support import models
@@ -39,6 +41,10 @@ class Problem:
     intercept: bool
     reference: int | None = None  # the place of the class whose coefficients are 0
     spreads: Array | None = None
+    offsets: Array | None = None  # laid out like the scores
+    groups: Array | None = None  # as in `Rows`
+    class_weights: Array | None = None  # they are in the weights already
+    offset_names: tuple[str, ...] = ()  # of the columns that the offsets are, if they come from a table
     # Where lasso paths begin, once a solver has found that: by whether the penalty covers the intercept.
     nulls: dict[bool, tuple[Objective, Local]] = field(default_factory=dict, init=False, repr=False)
 
@@ -47,22 +53,27 @@ class Problem:
         return replace(self, spreads=moments(self.features.matrix, self.weights)[1])
 
     def objective(self, penalty: Penalty, quickly: bool = False) -> Objective:
+        has_prior = penalty.is_curved or not penalty.is_smooth
         design = Design.conditioned(
             self.features.matrix,
             self.intercept,
-            centre=self.intercept and (penalty.is_absent or not penalty.covers_intercept),
-            least_scale=0.0 if penalty.is_absent else _LEAST_PENALISED_SCALE,
-            row_cost=self.likelihood.count**2,
+            centre=self.intercept and not (has_prior and penalty.covers_intercept),
+            least_scale=_LEAST_PENALISED_SCALE if has_prior else 0.0,
+            row_cost=self.likelihood.row_cost,
             quickly=quickly,
         )
-        layout = self._layout(penalty)
-        return Objective(self.likelihood, design, self.outcomes, self.weights, penalty, layout, self.spreads)
+        return self._objective(design, penalty, self._layout(penalty))
 
     def plain_objective(self, penalty: Penalty) -> Objective:
         """In the user's own units."""
-        design = Design.plain(self.features.matrix, self.intercept, self.likelihood.count**2)
-        layout = self._plain_layout()
-        return Objective(self.likelihood, design, self.outcomes, self.weights, penalty, layout, self.spreads)
+        design = Design.plain(self.features.matrix, self.intercept, self.likelihood.row_cost)
+        return self._objective(design, penalty, self._plain_layout())
+
+    def _objective(self, design: Design, penalty: Penalty, layout: Layout) -> Objective:
+        kind = JeffreysObjective if penalty.is_jeffreys else Objective
+        return kind(
+            self.likelihood, design, self.outcomes, self.weights, penalty, layout, self.spreads, self.offsets
+        )
 
     @property
     def is_large(self) -> bool:
@@ -102,32 +113,79 @@ def pose(
     reference: object = None,
     constants: Mapping[str, float] | None = None,
     any_labels: bool = False,
+    *,
+    interactions: Data = None,
+    positive: object = None,
+    offset: Data = None,
+    trials: Data = None,
+    class_weight: Data = None,
 ) -> Problem:
-    check_same_order(X, y=y, weights=weights)
-    features, intercept = read_features(X), read_flag(intercept, "intercept")
+    check_same_order(X, y=y, weights=weights, offset=offset, trials=trials)
+    features, intercept = read_features(X, interactions), read_flag(intercept, "intercept")
     count, width = features.matrix.shape
     if not count:
         raise ValueError("X has no rows")
     if not (width or intercept):
         raise ValueError("X has no columns and there is no intercept, so there is nothing to fit")
-    labels, row_weights = read_labels(y, count), read_weights(weights, count)
-    classes, outcomes = read_outcomes(model, labels, present := row_weights > 0, any_labels)
-    if not present.all():
-        features, row_weights = features.take(present), row_weights[present]
+    rows = read_rows(y, weights, trials, count)
+    classes, values = read_outcomes(model, rows, any_labels)
     scores = len(classes) if classes is not None and model.scores == "classes" else int(model.scores or 1)
-    likelihood = Likelihood(model, scores, constants or {})
+    is_reversed = positive is not None and find_positive(positive, classes, model, rows) == 0
+    likelihood = Likelihood(model, scores, constants or {}, is_reversed)
     place = None if reference is None else find_reference(reference, classes, model)
-    return Problem(likelihood, features, outcomes, row_weights, classes, intercept, place)
+    if class_weight is not None:
+        if classes is None:
+            raise ValueError("this model's outcome is not a class, so it can have no class_weight")
+        class_weight = read_class_weights(class_weight, classes, values, rows.weights)
+    return on_rows(likelihood, features, rows, values, classes, intercept, place, offset, class_weight)
 
 
-def pose_classifier(X: Data, y: Data, weights: Data = None, intercept: bool = True) -> Problem:
-    """Logistic regression for two classes, and softmax regression for more."""
+def on_rows(
+    likelihood: Likelihood,
+    features: Features,
+    rows: Rows,
+    values: Array,
+    classes: Array | None,
+    intercept: bool,
+    reference: int | None,
+    offset: Data,
+    class_weights: Array | None,
+) -> Problem:
+    """The features and the offset are those of every row of X. The `values` are as `read_outcomes` gives them."""
+    offsets = None if offset is None else offsets_of(likelihood, classes, offset, features.matrix.shape[0])
+    return Problem(
+        likelihood,
+        features if isinstance(rows.sources, slice) else features.take(rows.sources),
+        values if classes is None else likelihood.class_outcomes[values],
+        rows.weights if class_weights is None else rows.weights * class_weights[values],
+        classes,
+        intercept,
+        reference,
+        offsets=None if offsets is None else offsets[:, rows.sources],
+        groups=rows.groups,
+        class_weights=class_weights,
+    )
+
+
+def offsets_of(likelihood: Likelihood, classes: Array | None, offset: Data, count: int) -> Array:
+    scores = likelihood.model.scores
+    by_class = classes.tolist() if classes is not None and scores == "classes" else ()
+    return read_offsets(offset, count, None if scores is None else likelihood.count, by_class)
+
+
+def pose_classifier(
+    X: Data, y: Data, weights: Data = None, intercept: bool = True, **options: Any
+) -> Problem:
+    """Logistic regression for two classes, and softmax regression for more. The options are those of `pose`."""
     check_same_order(X, y=y, weights=weights)
     features = read_features(X)
     count, width = features.matrix.shape
     if not (count and width):
         raise ValueError(f"X has no {'columns' if count else 'rows'}")
     labels = read_labels(y, count)
-    classes, _ = number_classes(labels[read_weights(weights, count) > 0])
-    model = models.LOGISTIC if len(classes) == 2 else models.SOFTMAX
-    return pose(model, features, labels, weights, intercept, any_labels=True)
+    is_binary = (
+        options.get("trials") is not None
+        or len(number_classes(labels[read_weights(weights, count) > 0])[0]) == 2
+    )
+    model = models.LOGISTIC if is_binary else models.SOFTMAX
+    return pose(model, features, labels, weights, intercept, any_labels=True, **options)

@@ -1,5 +1,6 @@
 """The course's figures, for your own fits and posteriors. Users call `__all__`; the command, `overview`."""
 
+from numeric.plots.agreement import calibration
 from numeric.plots.bayes import beliefs, bernstein_von_mises, posterior
 from numeric.plots.classes import boundaries, fitted_curve, probability_against_score, sigmoids, sorted_scores
 from numeric.plots.fitting import loss_history, zero_contours
@@ -10,6 +11,7 @@ __all__ = [
     "beliefs",
     "bernstein_von_mises",
     "boundaries",
+    "calibration",
     "coefficients",
     "confusion",
     "fitted_curve",

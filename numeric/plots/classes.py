@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -10,14 +10,18 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from numeric.inputs.arrays import read_places, read_vector
+from numeric.objective.problem import offsets_of
 from numeric.plots.canvas import GREY, Canvas, colour, dots, expect, literal, stroke
 from numeric.results.fit import Fit
 from numeric.results.state import (
     class_losses,
     matrix_of,
+    offset_for,
+    pose_again,
+    variables_of,
 )
 from numeric.support import course
-from numeric.support.arguments import read_amount
+from numeric.support.arguments import read_amount, read_level
 from numeric.support.arrays import Array, Data, dense
 
 ClassNames = Mapping[Any, str] | None
@@ -44,22 +48,34 @@ def fitted_curve(
     X: Data,
     y: Data,
     *,
+    level: float = 0.95,
+    offset: Data = None,
+    trials: Data = None,
     class_names: ClassNames = None,
     ax: Axes | None = None,
     language: str = "en",
 ) -> Axes:
-    """The probability along a fit's one feature, and its average over the Laplace posterior if any."""
-    names = _names(fit, class_names, binary=True)
-    rows, places = _rows(fit, X, y, features=1)
-    x = _across(rows[:, 0], margin=0.12)
+    """The probability along a fit's one feature, with its interval and its posterior average if it has them."""
+    names, place = class_names_of(fit, class_names, binary=True), fit.state.likelihood.positive
+    rows, level = _rows(fit, X, features=1), read_level(level)
+    if trials is None:
+        observed = _places(fit, y, len(rows)) == place
+    else:
+        failures, successes, _ = np.asarray(pose_again(fit, X, y, None, offset, trials).groups)
+        observed = np.ma.masked_equal(failures + successes, 0) ** -1.0 * successes
+    x, usual = _across(rows[:, 0], margin=0.12), _mean_offset(fit, X, offset, len(rows))
     canvas = Canvas(ax, language)
-    canvas.line(rows[:, 0], places, canvas.say("observed"), **dots(0) | {"color": GREY})
-    canvas.line(x, fit.predict_proba(x)[:, 1], canvas.say("best fit"), **stroke(0))
-    with suppress(ValueError):  # not every fit has a posterior
-        average = fit.posterior().predict_proba(x)[:, 1]
+    canvas.line(rows[:, 0], observed, canvas.say("observed"), **dots(0) | {"color": GREY})
+    label = canvas.say("best fit" if usual is None else "best fit, at the mean offset")
+    offsets = None if usual is None else usual.repeat(len(x), axis=0)
+    canvas.line(x, fit.predict_proba(x, offsets)[:, place], label, **stroke(0))
+    with suppress(ValueError):  # not every fit has errors, or a posterior
+        ends = fit.predict_interval(x, level, offsets)
+        band = canvas.ax.fill_between(x, *ends.T, color=colour(0), alpha=0.15, linewidth=0)
+        canvas.explain(band, canvas.say("{}% interval", canvas.number(100 * level, "g")))
+        average = fit.posterior().predict_proba(x, offsets)[:, place]
         canvas.line(x, average, canvas.say("posterior average"), color=colour(1), linestyle="--")
-    y_label = canvas.say("probability of “{}”", names[1])
-    return canvas.finish(literal(fit.features[0]), y_label, loc="right")
+    return canvas.finish(literal(fit.features[0]), probability_label(canvas, fit, names), loc="right")
 
 
 def boundaries(
@@ -67,15 +83,18 @@ def boundaries(
     X: Data,
     y: Data,
     *,
+    offset: Data = None,
     class_names: ClassNames = None,
     ax: Axes | None = None,
     language: str = "en",
 ) -> Axes:
     """The rows in the plane of a fit's two features, over the region in which it predicts each class."""
-    names = _names(fit, class_names, binary=False)
-    rows, places = _rows(fit, X, y, features=2)
+    names = class_names_of(fit, class_names, binary=False)
+    rows = _rows(fit, X, features=2)
+    places, usual = _places(fit, y, len(rows)), _mean_offset(fit, X, offset, len(rows))
+    offsets = None if usual is None else usual.repeat(_POINTS**2, axis=0)
     grid = np.meshgrid(*map(_across, rows.T))
-    losses = class_losses(fit, np.reshape(grid, (2, -1)).T).reshape(_POINTS, _POINTS, -1)
+    losses = class_losses(fit, np.reshape(grid, (2, -1)).T, offsets).reshape(_POINTS, _POINTS, -1)
     canvas = Canvas(ax, language)
     for place in range(len(names)):
         lead = np.delete(losses, place, axis=2).min(axis=2) - losses[..., place]
@@ -84,7 +103,7 @@ def boundaries(
         if lead.min() < 0 < lead.max():
             canvas.ax.contour(*grid, lead, [0], colors=[GREY], linewidths=1.1)
     _scatter(canvas, rows[:, 0], rows[:, 1], places, names)
-    return canvas.finish(*map(literal, fit.features))
+    return canvas.finish(*map(literal, fit.features[:2]))
 
 
 def sorted_scores(
@@ -92,13 +111,14 @@ def sorted_scores(
     X: Data,
     y: Data,
     *,
+    offset: Data = None,
     class_names: ClassNames = None,
     ax: Axes | None = None,
     language: str = "en",
 ) -> Axes:
     """Each row's score, from the lowest to the highest, marked by its true class."""
-    names = _names(fit, class_names, binary=True)
-    scores, places = _scores(fit, X, y)
+    names = class_names_of(fit, class_names, binary=True)
+    scores, places = _scores(fit, X, y, offset)
     order = np.argsort(scores, kind="stable")
     canvas = Canvas(ax, language)
     canvas.ax.axhline(0, color=GREY, linewidth=0.6)
@@ -111,25 +131,27 @@ def probability_against_score(
     X: Data,
     y: Data,
     *,
+    offset: Data = None,
     class_names: ClassNames = None,
     ax: Axes | None = None,
     language: str = "en",
 ) -> Axes:
     """Each row on the curve that turns its score into a probability, marked by its true class."""
-    names = _names(fit, class_names, binary=True)
-    scores, places = _scores(fit, X, y)
+    names = class_names_of(fit, class_names, binary=True)
+    scores, places = _scores(fit, X, y, offset)
     across = _across(scores)
     curve, chances = (
-        np.exp(-fit.state.likelihood.class_losses(each[None]))[:, 1] for each in (across, scores)
+        np.exp(-fit.state.likelihood.class_losses(each[None]))[:, fit.state.likelihood.positive]
+        for each in (across, scores)
     )
     canvas = Canvas(ax, language)
     canvas.ax.axhline(0.5, color=GREY, linewidth=0.6)
     canvas.line(across, curve, color=GREY, linewidth=0.8)
     _scatter(canvas, scores, chances, places, names)
-    return canvas.finish(canvas.say("score"), canvas.say("probability of “{}”", names[1]))
+    return canvas.finish(canvas.say("score"), probability_label(canvas, fit, names))
 
 
-def _names(fit: Fit, class_names: ClassNames, binary: bool) -> list[object]:
+def class_names_of(fit: Fit, class_names: ClassNames, binary: bool) -> list[object]:
     classes = expect(fit, Fit, "fit").classes
     if classes is None:
         raise ValueError("this plot needs a fit whose outcome is a class")
@@ -138,15 +160,33 @@ def _names(fit: Fit, class_names: ClassNames, binary: bool) -> list[object]:
     return [(class_names or {}).get(label, label) for label in classes.tolist()]
 
 
-def _rows(fit: Fit, X: Data, y: Data, features: int) -> tuple[Array, Array]:
-    if len(fit.features) != features:
-        raise ValueError(f"this plot needs a fit on {features} of the columns, not on {len(fit.features)}")
-    rows = dense(matrix_of(fit, X)).astype(float)
-    return rows, _places(fit, y, len(rows))
+def probability_label(canvas: Canvas, fit: Fit, names: Sequence[object]) -> str:
+    if fit.state.trials is not None:
+        return canvas.say("probability of a success")
+    return canvas.say("probability of “{}”", names[fit.state.likelihood.positive])
 
 
-def _scores(fit: Fit, X: Data, y: Data) -> tuple[Array, Array]:
-    scores = fit.scores(X)
+def axes_of(fit: Fit) -> int:
+    """How many of its first features settle the others, which are their products."""
+    names = tuple(each.name for each in variables_of(fit))
+    is_numeric = not any(each.levels for each in variables_of(fit))
+    return len(names) if is_numeric and fit.features[: len(names)] == names else len(fit.features)
+
+
+def _rows(fit: Fit, X: Data, features: int) -> Array:
+    if axes_of(fit) != features:
+        raise ValueError(f"this plot needs a fit on {features} of the columns, not on {axes_of(fit)}")
+    return dense(matrix_of(fit, X)[:, :features]).astype(float)
+
+
+def _mean_offset(fit: Fit, X: Data, offset: Data, count: int) -> Array | None:
+    if (offset := offset_for(fit, X, offset)) is None:
+        return None
+    return offsets_of(fit.state.likelihood, fit.classes, offset, count).mean(axis=1)[None]
+
+
+def _scores(fit: Fit, X: Data, y: Data, offset: Data) -> tuple[Array, Array]:
+    scores = fit.scores(X, offset)
     return scores, _places(fit, y, len(scores))
 
 

@@ -23,7 +23,15 @@ _REACH = 2.2  # standard errors
 
 
 def zero_contours(
-    fit: Fit, X: Data, y: Data, *, weights: Data = None, ax: Axes | None = None, language: str = "en"
+    fit: Fit,
+    X: Data,
+    y: Data,
+    *,
+    weights: Data = None,
+    offset: Data = None,
+    trials: Data = None,
+    ax: Axes | None = None,
+    language: str = "en",
 ) -> Axes:
     """Where each of the objective's two partial derivatives is 0, over its level lines.
 
@@ -33,7 +41,10 @@ def zero_contours(
         raise ValueError("this plot needs a fit with just two coefficients: an intercept and one slope")
     if why_no_errors(fit):
         raise ValueError(f"this plot needs a smooth optimum, but {why_no_errors(fit)}")
-    objective, best = pose_again(fit, X, y, weights).plain_objective(fit.state.penalty), coefficients_of(fit)
+    objective, best = (
+        pose_again(fit, X, y, weights, offset, trials).plain_objective(fit.state.penalty),
+        coefficients_of(fit),
+    )
     grid = np.meshgrid(*(best + _REACH * fit.std_errors * np.linspace(-1, 1, _POINTS)[:, None]).T)
     with np.errstate(all="ignore"):  # a model need not be defined everywhere
         points = np.reshape(grid, (2, -1)).T

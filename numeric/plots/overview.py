@@ -11,14 +11,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from numeric.fitting.selection import PenaltyChoice
-from numeric.inputs.arrays import read_places
 from numeric.objective.standardizing import moments
+from numeric.plots.agreement import Observed, calibration
 from numeric.plots.canvas import GREY, Canvas, colour, expect, literal
-from numeric.plots.classes import boundaries, fitted_curve
+from numeric.plots.classes import axes_of, boundaries, fitted_curve, probability_label
 from numeric.plots.penalties import validation_error
 from numeric.results.fit import Fit
 from numeric.results.state import (
-    class_losses,
     matrix_of,
     why_no_errors,
 )
@@ -54,7 +53,7 @@ def coefficients(fit: Fit, X: Data, *, ax: Axes | None = None, language: str = "
                 table[end][int(fit.state.has_intercept) :] * spreads for end in ("lower", "upper")
             )
             bars = canvas.ax.hlines(heights, lower[drawn], upper[drawn], color=colour(0))
-            canvas.explain(bars, canvas.say("95% interval"))
+            canvas.explain(bars, canvas.say("{}% interval", 95))
         ax = canvas.finish(measure, "")
         ax.set_ylim(len(drawn) - 0.5, -0.5)
     else:
@@ -72,16 +71,23 @@ def coefficients(fit: Fit, X: Data, *, ax: Axes | None = None, language: str = "
     return ax
 
 
-def confusion(fit: Fit, X: Data, y: Data, *, ax: Axes | None = None, language: str = "en") -> Axes:
+def confusion(
+    fit: Fit,
+    X: Data,
+    y: Data,
+    *,
+    offset: Data = None,
+    trials: Data = None,
+    ax: Axes | None = None,
+    language: str = "en",
+) -> Axes:
     """How many rows of each class are predicted as each, for the twenty commonest classes."""
     classes = expect(fit, Fit, "fit").classes
     if classes is None:
         raise ValueError("this plot needs a fit whose outcome is a class")
-    predicted = class_losses(fit, X).argmin(axis=1)
-    if not len(predicted):
-        raise ValueError("X has no rows")
+    losses, places, weights = Observed.of(fit, X, y, None, offset, trials)
     counts = np.zeros((len(classes), len(classes)), dtype=int)
-    np.add.at(counts, (read_places(y, len(predicted), classes), predicted), 1)
+    np.add.at(counts, (places, losses.argmin(axis=1)), weights.round().astype(int))
     sizes = counts.sum(axis=1)
     drawn = np.sort(_largest(sizes))
     grid = counts[np.ix_(drawn, drawn)]
@@ -100,22 +106,39 @@ def confusion(fit: Fit, X: Data, y: Data, *, ax: Axes | None = None, language: s
     return ax
 
 
-def draw_overview(fit: Fit, X: Array, y: Array, choice: PenaltyChoice | None, form: str) -> bytes:
+def draw_overview(
+    fit: Fit,
+    X: Array,
+    y: Array,
+    offset: Array | None,
+    trials: Array | None,
+    choice: PenaltyChoice | None,
+    form: str,
+) -> bytes:
     """The file that `numeric fit --plot` writes."""
-    right = np.count_nonzero(fit.predict(X) == y)
+    observed = Observed.of(fit, X, y, None, offset, trials)
+    extras: dict[str, Data] = {"offset": offset, "trials": trials}
+    right, unit = (
+        observed.weights @ (observed.losses.argmin(axis=1) == observed.places),
+        "rows" if trials is None else "trials",
+    )
     panels: dict[str, Callable[..., Axes]] = {
         "Coefficients": partial(coefficients, fit, X),
-        f"{right:,} of {len(y):,} fitted rows are right": partial(confusion, fit, X, y),
+        f"{right:,.0f} of {observed.weights.sum():,.0f} fitted {unit} are right": partial(
+            confusion, fit, X, y, **extras
+        ),
     }
     if plot := _plot_of_rows(fit):
         rows = np.sort(np.random.default_rng(0).permutation(len(y))[:_MOST_DOTS])
         title = "The rows" if len(rows) == len(y) else f"A random sample of {len(rows):,} rows"
-        panels[title] = partial(plot, fit, X[rows], y[rows])
+        own = {name: each[rows] for name, each in extras.items() if each is not None}
+        panels[title] = partial(plot, fit, X[rows], y[rows], **own)
     elif fit.coef.ndim == 1:
-        panels["Predictions, by true class"] = partial(_histograms, fit, X, y)
+        panels["Predictions, by true class"] = partial(_histograms, fit, observed, unit)
+    panels[f"Calibration, on the fitted {unit}"] = partial(calibration, fit, X, y, **extras)
     if choice:
         panels["Cross-validation"] = partial(validation_error, choice)
-    down, across = (2, 2) if len(panels) == 4 else (1, len(panels))
+    down, across = (1, 3) if len(panels) == 3 else (2, -(-len(panels) // 2))
     figure = Figure(figsize=(across * _PANEL[0], down * _PANEL[1]), layout="constrained")
     for place, (title, draw) in enumerate(panels.items(), 1):
         draw(ax=figure.add_subplot(down, across, place)).set_title(title, size="medium")
@@ -125,18 +148,21 @@ def draw_overview(fit: Fit, X: Array, y: Array, choice: PenaltyChoice | None, fo
 
 
 def _plot_of_rows(fit: Fit) -> Callable[..., Axes] | None:
-    if len(fit.features) == 2 and len(np.asarray(fit.classes)) <= _MOST_COLOURS:
+    if axes_of(fit) == 2 and len(np.asarray(fit.classes)) <= _MOST_COLOURS and fit.state.trials is None:
         return boundaries
-    return fitted_curve if fit.coef.shape == (1,) else None
+    return fitted_curve if axes_of(fit) == fit.coef.ndim == 1 else None
 
 
-def _histograms(fit: Fit, X: Array, y: Array, *, ax: Axes) -> Axes:
+def _histograms(fit: Fit, observed: Observed, unit: str, *, ax: Axes) -> Axes:
     """For two classes. Dots would hide one another in a long table."""
-    chances, classes, canvas = fit.predict_proba(X)[:, 1], np.asarray(fit.classes), Canvas(ax, "en")
-    for place, label in enumerate(classes):
-        counts, edges = np.histogram(chances[y == label], bins=20, range=(0, 1))
+    chances, canvas = np.exp(-observed.losses[:, fit.state.likelihood.positive]), Canvas(ax, "en")
+    names = np.asarray(fit.classes).tolist() if fit.state.trials is None else ["failure", "success"]
+    for place, label in enumerate(names):
+        counts, edges = np.histogram(
+            chances, 20, (0, 1), weights=observed.weights * (observed.places == place)
+        )
         canvas.explain(ax.stairs(counts, edges, fill=True, alpha=0.5, color=colour(place)), _short(label))
-    return canvas.finish(canvas.say("probability of “{}”", classes[1]), "rows")
+    return canvas.finish(probability_label(canvas, fit, names), unit)
 
 
 def _largest(sizes: Array) -> Array:

@@ -1,4 +1,4 @@
-"""A fit and what follows from it: its summary, posterior, certificate and saved form.
+"""A fit and what follows from it: its summary, intervals, deviance, posterior, certificate and saved form.
 
-Users get `fit.Fit`. Other modules read its record through `state`.
+Users get `fit.Fit` and `comparison.compare`. Other modules read its record through `state`.
 """

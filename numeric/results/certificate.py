@@ -57,6 +57,7 @@ def certify(problem: Problem, fit: Record) -> Certificate:
     coefficients, objective = np.atleast_2d(coefficients_of(fit)), problem.objective(fit.state.penalty)
     size, units = coefficients.size, objective.design.units
     is_small = size <= LARGEST_PRECISE_HESSIAN and objective.row_count * size**2 <= _PRECISE_HESSIAN
+    is_small &= not objective.penalty.is_jeffreys  # whose own Hessian is only known in floats
     context = context_of(objective)
     with progress.Task("Certifying"), np.errstate(all="ignore"):
         try:
@@ -96,7 +97,7 @@ def _tie_damping(objective: Objective, coefficients: Array, rates: Array) -> Arr
     This curvature keeps a slope that is within a tie of its rate from calling for a step along that floor.
     """
     sizes = np.maximum(np.abs(coefficients), 1 / objective.design.units.scales)
-    return (not objective.penalty.smooth_priors) * SLACK * rates / (_COEFFICIENT_ERROR * sizes)
+    return (not objective.penalty.is_curved) * SLACK * rates / (_COEFFICIENT_ERROR * sizes)
 
 
 def _step(
@@ -136,7 +137,7 @@ def _rough_step(
 
 
 def _newton_step(face: Objective, point: Array, gradient: Array, damping: Array) -> Array:
-    untangled = Untangled.of(face, point) if face.penalty.smooth_priors else None
+    untangled = Untangled.of(face, point) if face.penalty.is_curved else None
     seen = untangled or face
     if untangled:
         if not untangled.is_fine_enough:

@@ -11,7 +11,7 @@ from numeric.objective.layout import Layout
 from numeric.objective.objective import Objective
 from numeric.objective.units import Units
 from numeric.solvers.iteration import Solution
-from numeric.support.arrays import EPSILON, Array, balance
+from numeric.support.arrays import EPSILON, Array, balance, inverse_root
 
 
 @dataclass(frozen=True)
@@ -31,20 +31,19 @@ class Curvature:
             return None
         units, deviations = objective.design.units, np.zeros(objective.design.width)
         if sums_to_zero and objective.penalty.is_gaussian:
-            deviations[objective.covered] = objective.penalty.deviation * objective.penalty_scales
+            deviations = np.nan_to_num(objective.prior.deviations, posinf=0)
         intercepts = np.r_[0, units.centres] / units.scales if units.intercept else 0.0
         return cls(solution.hessian, solution.change, objective.layout, units, deviations, intercepts)
 
     @cached_property
     def modes(self) -> Array:
         """Matrices Mₐ such that Σₐ uₐMₐ, for standard normal uₐ, is the error in the solver's units."""
-        balanced, scales = balance(self.hessian)
-        factor = np.linalg.inv(np.linalg.cholesky(balanced)) / scales
+        factor = inverse_root(self.hessian)
         factor = factor if self.change is None else factor @ self.change.T
         count = len(self.layout.basis)
         shifts = np.diag(self.shift_deviations)[self.shift_deviations > 0, None, :] / np.sqrt(count)
         shifts[:, :, :1] += (shifts * self.shift_intercepts).sum(axis=2, keepdims=True)
-        return np.concatenate([[self.layout.expand(row) for row in factor], shifts.repeat(count, axis=1)])
+        return np.concatenate([self.layout.expand(factor), shifts.repeat(count, axis=1)])
 
     @property
     def is_reliable(self) -> bool:

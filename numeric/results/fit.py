@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from numeric.results.certificate import Certificate, certify
+from numeric.results.deviance import aic_of, bic_of, deviance_of
+from numeric.results.intervals import intervals_of, predicted_intervals
 from numeric.results.laplace import LaplacePosterior
 from numeric.results.saving import load_record, save_fit
 from numeric.results.state import (
@@ -34,19 +36,41 @@ class Fit(Record):
     def l2(self) -> float:
         return self.state.penalty.l2
 
-    def scores(self, X: Data) -> Array:
-        """The linear score of each row: (rows,), or (rows, scores)."""
-        return scores_of(self, X)
+    @property
+    def deviance(self) -> float:
+        """Twice the log-likelihood that is lost against a model with a score of its own for each row."""
+        return deviance_of(self)
 
-    def predict_proba(self, X: Data) -> Array:
+    @property
+    def aic(self) -> float:
+        """Akaike's criterion. Lower is better. A fit with a penalty has none."""
+        return aic_of(self)
+
+    @property
+    def bic(self) -> float:
+        """Schwarz's criterion. Lower is better. A fit with a penalty has none."""
+        return bic_of(self)
+
+    def scores(self, X: Data, offset: Data = None) -> Array:
+        """The linear score of each row: (rows,), or (rows, scores). A fit that had an offset needs one."""
+        return scores_of(self, X, offset)
+
+    def predict_proba(self, X: Data, offset: Data = None) -> Array:
         """The probability of each class, in the order of `classes`: (rows, classes)."""
-        return np.exp(-class_losses(self, X))
+        return np.exp(-class_losses(self, X, offset))
 
-    def predict(self, X: Data) -> Array:
+    def predict(self, X: Data, offset: Data = None) -> Array:
         """The likeliest class of each row, or the mean outcome if the outcome is not a class."""
         if self.classes is None:
-            return self.state.likelihood.mean(np.atleast_2d(self.scores(X).T))
-        return self.classes[class_losses(self, X).argmin(axis=1)]
+            return self.state.likelihood.mean(np.atleast_2d(self.scores(X, offset).T))
+        return self.classes[class_losses(self, X, offset).argmin(axis=1)]
+
+    def predict_interval(self, X: Data, level: float = 0.95, offset: Data = None) -> Array:
+        """For the probability of the modelled class, or for the mean outcome: (rows, 2).
+
+        It is Wald's interval for the score, carried over to that scale.
+        """
+        return predicted_intervals(self, X, level, offset)
 
     @property
     def std_errors(self) -> Array:
@@ -56,23 +80,37 @@ class Fit(Record):
         """
         return errors_of(self)
 
-    def summary(self, level: float = 0.95) -> Summary:
+    def intervals(self, level: float = 0.95, method: str = "wald") -> Array:
+        """By "wald" or "profile". They are laid out like `std_errors`, with a last axis for the two ends."""
+        return intervals_of(self, level, method)
+
+    def summary(self, level: float = 0.95, method: str = "wald") -> Summary:
         """The table of coefficients, with whichever errors, intervals and p-values are valid for this fit."""
-        return summarise(self, level, {})
+        return summarise(self, level, {}, method)
 
     def posterior(self) -> LaplacePosterior:
         """The normal approximation to the posterior of the coefficients."""
         curvature_of(self)
         return LaplacePosterior(self)
 
-    def certify(self, X: Data = None, y: Data = None, weights: Data = None) -> Certificate:
+    def certify(
+        self,
+        X: Data = None,
+        y: Data = None,
+        weights: Data = None,
+        *,
+        offset: Data = None,
+        trials: Data = None,
+    ) -> Certificate:
         """Check the optimality conditions in mpmath, from the derived formula and independently of the solver.
 
         The result is true if they hold. A fit that was saved or pickled needs its data again.
         """
         if X is not None and y is not None:
-            return certify(pose_again(self, X, y, weights), self)
-        if self.state.problem is None or any(each is not None for each in (X, y, weights)):
+            if trials is None and self.state.trials is not None:
+                raise ValueError("the fit was made on successes out of trials: pass trials= too")
+            return certify(pose_again(self, X, y, weights, offset, trials), self)
+        if self.state.problem is None or any(each is not None for each in (X, y, weights, offset, trials)):
             raise ValueError("certify needs both X and y, unless the fit still has its data and gets neither")
         self.state.problem.features.check_unchanged()
         return certify(self.state.problem, self)

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from numeric.bayes.posterior import Posterior
+from numeric.objective.penalty import Penalty
 from numeric.results.state import (
     Record,
     class_losses,
     coefficients_of,
     curvature_of,
     matrix_of,
+    offset_for,
     scores_of,
 )
 from numeric.results.summary import summarise
@@ -48,21 +51,19 @@ class LaplacePosterior:
     def log_evidence(self) -> float:
         """ln ∫ likelihood · prior, by the course's `laplace.evidence`."""
         fit, penalty, curvature = self.fit, self.fit.state.penalty, curvature_of(self.fit)
-        if penalty.is_absent or (fit.state.has_intercept and not penalty.covers_intercept):
+        width, intercept = curvature.layout.free.shape[1], fit.state.has_intercept
+        if len(penalty.unpenalised(width, intercept)):
             raise ValueError(
                 "the evidence needs a prior on every coefficient: "
                 "fit with prior_sd and penalize_intercept=True"
             )
-        if penalty.is_gaussian:
-            log_constant = float(course.gaussian_log_density(0, penalty.deviation))
-        else:
-            log_constant = -Posterior(lambda value: -penalty.value(np.array(value)))._whole.log_value
-        size = curvature.layout.size
-        held_at_zero = (
-            0 if fit.state.reference is None else penalty.value(np.zeros(curvature.layout.free.shape[1]))
-        )
-        least = fit.loss - held_at_zero - size * log_constant
-        return float(course.laplace_log_evidence(least, curvature.log_determinant, size))
+        means = np.zeros(width) if penalty.means is None else penalty.means
+        normals = list(zip(means, penalty.deviations_of(width, intercept), strict=True))
+        constants = {each: _log_constant(penalty, *each) for each in set(normals)}
+        held_at_zero = (fit.state.reference is not None) * width * _own_loss(penalty, 0.0)
+        least = fit.loss - fit.state.log_orders - held_at_zero
+        least -= sum(constants[normals[column]] for column in curvature.layout.entries()[1])
+        return float(course.laplace_log_evidence(least, curvature.log_determinant, curvature.layout.size))
 
     def sample(self, count: int, seed: int = 0) -> Array:
         """Draws of the coefficients: (count, *mean.shape)."""
@@ -70,17 +71,18 @@ class LaplacePosterior:
         normals = np.random.default_rng(seed).standard_normal((read_count(count, "count"), len(modes)))
         return self.mean + np.tensordot(normals, modes, axes=1)
 
-    def predict_proba(self, X: Data) -> Array:
+    def predict_proba(self, X: Data, offset: Data = None) -> Array:
         """Each class's probability, averaged over the posterior: far from the data it is less sure."""
         fit, curvature = self.fit, curvature_of(self.fit)
         matrix = matrix_of(fit, X)
-        probabilities = np.exp(-class_losses(fit, matrix))
+        offset = offset_for(fit, X, offset)
+        probabilities, scores = np.exp(-class_losses(fit, matrix, offset)), scores_of(fit, matrix, offset)
         average = self._by_quadrature if fit.state.likelihood.count == 1 else self._by_draws
         modes = curvature.modes.reshape(-1, curvature.modes.shape[-1])
         for start in range(0, len(probabilities), _ROWS_AT_ONCE):
             place = slice(start, start + _ROWS_AT_ONCE)
             spreads = (curvature.units.rows(matrix[place]) @ modes.T).reshape(-1, *curvature.modes.shape[:2])
-            probabilities[place] = average(scores_of(fit, matrix[place]).reshape(len(spreads), -1), spreads)
+            probabilities[place] = average(scores[place].reshape(len(spreads), -1), spreads)
         return probabilities
 
     def _repr_html_(self) -> str:
@@ -107,3 +109,22 @@ class LaplacePosterior:
             scores = centre + normals[:, : len(widths)] * widths @ directions
             averages.append(np.exp(-self.fit.state.likelihood.class_losses(scores.T.copy())).mean(axis=0))
         return np.array(averages)
+
+
+def _log_constant(penalty: Penalty, mean: float, deviation: float) -> float:
+    """ln of the factor that makes one coefficient's prior a density."""
+    peak = float(course.gaussian_log_density(0, deviation)) if math.isfinite(deviation) else 0.0
+    if penalty.is_gaussian:
+        return peak
+
+    def log_prior(value: float) -> float:
+        normal = (
+            course.gaussian_log_density(value - mean, deviation) - peak if math.isfinite(deviation) else 0
+        )
+        return float(normal) - _own_loss(penalty, value)
+
+    return -Posterior(log_prior)._whole.log_value
+
+
+def _own_loss(penalty: Penalty, value: float) -> float:
+    return float(kernels.loss(value, **penalty.constants)) if (kernels := penalty.own_kernels) else 0.0

@@ -18,11 +18,14 @@ from numeric.errors import ConvergenceError
 from numeric.inputs.coding import Coding, Variable
 from numeric.objective.likelihood import Likelihood
 from numeric.objective.penalty import Penalty
+from numeric.results.comparison import digests_of
+from numeric.results.deviance import saturated_of
 from numeric.results.state import (
     FitState,
     Record,
     coefficients_of,
     errors_of,
+    modes_of,
     variables_of,
 )
 from numeric.support import models
@@ -30,9 +33,11 @@ from numeric.support.arrays import Array
 from numeric.support.wording import shown
 
 _FORMAT = "bayes-derive fit"
-_VERSION = 1
+_VERSION = 2
 _LARGEST_FILE = 256 << 20
 _CHEAP_ERRORS = 1e9  # multiplications, to form and invert a Hessian
+_MOST_MODES = 500
+_ADDED_IN_VERSION_2 = "terms positive offset trials class_weights prior prior_sd prior_mean".split()
 _LABELS = (str, int, float, bool)
 
 SAVED_FIT = Kind("a saved fit", rb'\s*+\{.*?"format"\s*:\s*"%b"' % _FORMAT.encode())
@@ -59,16 +64,18 @@ def load_record(path: str | os.PathLike[str]) -> Record:
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     try:
-        return _read_version_1(document)
+        return _read(document)
     except ValueError as error:
         raise ValueError(f"{path}: the saved fit is damaged: {error}") from None
 
 
 def _document(fit: Record) -> dict[str, Json]:
     model, classes = _model_name(fit), _plain_labels(np.asarray(fit.classes))
-    return {
+    additions = _additions(fit)
+    is_plain = all(value is None for value in additions.values())
+    document = {
         "format": _FORMAT,
-        "version": _VERSION,
+        "version": 1 if is_plain else 2,
         "model": model,
         "classes": classes,
         "reference": fit.state.reference,
@@ -86,6 +93,31 @@ def _document(fit: Record) -> dict[str, Json]:
         "loss": float(fit.loss),
         "log_likelihood": float(fit.log_likelihood),
         "converged": bool(fit.converged),
+    }
+    with suppress(ValueError):
+        if document["std_errors"] and fit.coef.ndim == 1 and len(document["std_errors"]) <= _MOST_MODES:
+            document["covariance_factor"] = modes_of(fit).tolist()
+    with suppress(ValueError):
+        document["digests"] = digests_of(fit)
+    return document if is_plain else document | additions
+
+
+def _additions(fit: Record) -> dict[str, Json]:
+    """What version 2 adds. A fit that has none of it is written as version 1, which older releases read."""
+    state, penalty = fit.state, fit.state.penalty
+
+    def plain(values: Array | None) -> Json:
+        return None if values is None else [each if math.isfinite(each) else None for each in values.tolist()]
+
+    return {
+        "terms": state.coding and state.coding.terms,
+        "positive": 0 if state.likelihood.is_reversed else None,
+        "offset": state.offset_names,
+        "trials": None if state.trials is None else [state.trials, state.log_orders, saturated_of(fit)],
+        "class_weights": plain(state.class_weights),
+        "prior": "jeffreys" if penalty.is_jeffreys else None,
+        "prior_sd": plain(penalty.deviations),
+        "prior_mean": plain(penalty.means),
     }
 
 
@@ -159,13 +191,20 @@ def _without_repeats(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     return entries
 
 
-def _read_version_1(document: dict[str, Json]) -> Record:
+def _read(document: dict[str, Json]) -> Record:
+    document = dict.fromkeys(("covariance_factor", "digests")) | document
+    if document["version"] == 1:
+        document |= dict.fromkeys(_ADDED_IN_VERSION_2)
+
     def entry(key: str, wanted: str, is_valid: Callable[[Json], bool]) -> Json:
         if key not in document:
             raise ValueError(f"it lacks {shown(key)}")
         if not is_valid(document[key]):
             raise ValueError(f"{shown(key)} must be {wanted}")
         return document[key]
+
+    def optional(key: str, wanted: str, is_valid: Callable[[Json], bool]) -> Json:
+        return entry(key, f"null, or {wanted}", lambda value: value is None or is_valid(value))
 
     def flag(key: str) -> bool:
         return entry(key, "true or false", lambda value: type(value) is bool)
@@ -194,13 +233,41 @@ def _read_version_1(document: dict[str, Json]) -> Record:
     columns = entry(
         "columns", "a list of names, each with null or two or more different levels", _are_columns
     )
-    coding = Coding(
-        tuple(Variable(each["name"], each["levels"] and tuple(each["levels"])) for each in columns)
-    )
+    variables = tuple(Variable(each["name"], each["levels"] and tuple(each["levels"])) for each in columns)
+    terms = optional("terms", "lists of names, the shorter first", _are_terms)
+    coding = Coding(variables, None if terms is None else tuple(map(tuple, terms)))
     entry("features", "the names that 'columns' gives", lambda value: value == list(coding.features))
     scores, width = () if is_binary else (len(labels),), len(coding.features)
     intercept = numbers("intercept", scores, optional=True)
     has_intercept, loss = intercept is not None, numbers("loss")
+    size, count = has_intercept + width, math.prod(scores)
+    positive = optional(
+        "positive", "0 in a logistic model", lambda value: type(value) is int and not value and is_binary
+    )
+    offset = optional(
+        "offset",
+        "no name or one for each score",
+        lambda value: _are_strings(value) and len(value) in (0, count),
+    )
+    trials, log_orders, saturated = (
+        (None, 0.0, None) if (each := numbers("trials", (3,), optional=True)) is None else each.tolist()
+    )
+    deviations = optional(
+        "prior_sd",
+        f"{size} entries, each null or above 0",
+        lambda value: (
+            type(value) is list and _fills([1 if each is None else each for each in value], (size,), 1e-150)
+        ),
+    )
+    penalty = Penalty(
+        numbers("l2", least=0),
+        numbers("l1", least=0),
+        flag("penalize_intercept"),
+        deviations=deviations
+        and np.array([math.inf if each is None else each for each in deviations], dtype=float),
+        means=numbers("prior_mean", (size,), optional=True),
+        is_jeffreys=bool(optional("prior", "'jeffreys'", lambda value: value == "jeffreys" and is_binary)),
+    )
     fit = Record(
         intercept=intercept if has_intercept else 0.0 if is_binary else np.zeros(scores),
         coef=numbers("coef", (*scores, width)),
@@ -211,16 +278,23 @@ def _read_version_1(document: dict[str, Json]) -> Record:
         history=np.array([loss]),
         converged=flag("converged"),
         state=FitState(
-            likelihood=Likelihood(models.CLASSIFIERS[name], math.prod(scores)),
-            penalty=Penalty(numbers("l2", least=0), numbers("l1", least=0), flag("penalize_intercept")),
+            likelihood=Likelihood(models.CLASSIFIERS[name], count, is_reversed=positive == 0),
+            penalty=penalty,
             has_intercept=has_intercept,
             has_names=flag("named"),
             reference=reference,
             total_weight=numbers("observations", least=0),
             spreads=numbers("penalty_scales", (width,), least=0, optional=True),
-            coding=coding if coding.categorical else None,
+            coding=None if coding.is_plain else coding,
+            offset_names=None if offset is None else tuple(offset),
+            class_weights=numbers("class_weights", (len(labels),), least=0, optional=True),
+            trials=trials,
+            log_orders=log_orders,
+            saturated=saturated,
+            modes=numbers("covariance_factor", (size, size), optional=True),
+            digests=optional("digests", "those that were saved", lambda value: _are_digests(value, width)),
             is_loaded=True,
-            errors=numbers("std_errors", (*scores, has_intercept + width), least=0, optional=True),
+            errors=numbers("std_errors", (*scores, size), least=0, optional=True),
         ),
     )
     if reference is not None and coefficients_of(fit)[reference].any():
@@ -248,6 +322,17 @@ def _are_columns(columns: Json) -> bool:
         type(each) is dict and type(each.get("name")) is str and _are_levels(each.get("levels", []))
         for each in columns
     )
+
+
+def _are_terms(terms: Json) -> bool:
+    are_names = type(terms) is list and all(_are_strings(each) and each for each in terms)
+    return are_names and bool(terms) and all(len(first) <= len(second) for first, second in pairwise(terms))
+
+
+def _are_digests(digests: Json, width: int) -> bool:
+    if type(digests) is not dict or not _are_strings([digests.get("rows"), digests.get("offset")]):
+        return False
+    return _are_strings(digests.get("features")) and len(digests["features"]) == width
 
 
 def _are_levels(levels: Json) -> bool:

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from numeric.errors import NoHessianError, Remedy
-from numeric.inputs.arrays import check_same_order, read_labels, read_places, read_vector, read_weights
-from numeric.inputs.coding import Coding, Features, Variable
+from numeric.inputs.arrays import check_same_order, read_places, read_vector
+from numeric.inputs.coding import INTERCEPT, Coding, Features, Variable
 from numeric.inputs.features import read_matching
+from numeric.inputs.frames import named_columns
+from numeric.inputs.rows import read_rows
 from numeric.objective.likelihood import Likelihood
+from numeric.objective.outcomes import read_outcomes
 from numeric.objective.penalty import Penalty
-from numeric.objective.problem import Problem
+from numeric.objective.problem import Problem, offsets_of, on_rows
 from numeric.results.curvature import Curvature
 from numeric.solvers.newton import COSTLY_HESSIAN
 from numeric.support.arrays import Array, Data, Frozen, Matrix, read_only
+from numeric.support.wording import shown
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -30,11 +34,18 @@ class FitState:
     has_names: bool
     reference: int | None
     total_weight: float
-    coding: Coding | None = None  # if some of the features stand for the levels of a column
+    coding: Coding | None = None  # if some of the features stand for levels, or for products
+    offset_names: tuple[str, ...] | None = None  # None without an offset; empty unless it came from a table
+    class_weights: Array | None = None
+    trials: float | None = None  # how many there are in all the rows
+    log_orders: float = 0.0  # what the orders in which the successes may come add to the log-likelihood
     spreads: Array | None = None  # the columns' deviations, if the penalty was on standardised ones
-    curvature: Curvature | None = None  # this and the errors are filled in when they are first asked for
+    curvature: Curvature | None = None  # this and the next four are filled in when they are first asked for
     errors: Array | None = None
-    is_loaded: bool = False  # from JSON, which may hold the errors but not the Hessian
+    modes: Array | None = None  # for one score: the curvature's, in the user's units
+    saturated: float | None = None  # the highest log-likelihood that any scores could give
+    digests: dict[str, Any] | None = None  # of the data, by which `compare` knows a stored fit's rows
+    is_loaded: bool = False  # from JSON, which holds no Hessian
     problem: Problem | None = None  # the data, unless the fit has been saved or pickled
     find_curvature: Callable[[Problem, Record], Curvature | None] | None = None  # it may take a solver
 
@@ -58,6 +69,11 @@ def coefficients_of(fit: Record) -> Array:
     return np.concatenate([intercepts, fit.coef], axis=-1) if fit.state.has_intercept else fit.coef
 
 
+def terms_of(fit: Record) -> tuple[str, ...]:
+    """The names of those coefficients."""
+    return (INTERCEPT,) * fit.state.has_intercept + fit.features
+
+
 def variables_of(fit: Record) -> tuple[Variable, ...]:
     """The columns that a table must have."""
     return fit.state.coding.variables if fit.state.coding else tuple(map(Variable, fit.features))
@@ -67,15 +83,28 @@ def matrix_of(fit: Record, X: Data) -> Matrix:
     return read_matching(X, fit.features, fit.state.has_names, fit.state.coding)
 
 
-def scores_of(fit: Record, X: Data) -> Array:
+def offset_for(fit: Record, X: Data, offset: Data) -> Data:
+    """The one that is given, or else the columns that the fit took it from."""
+    if offset is not None or (names := fit.state.offset_names) is None:
+        check_same_order(X, offset=offset)
+        return offset
+    if names and (columns := named_columns(X)) is not None and all(name in columns for name in names):
+        return np.column_stack([read_vector(columns[name], f"column {shown(name)}") for name in names])
+    raise ValueError("the fit was made with an offset: pass offset= for these rows too, or offset=0 for none")
+
+
+def scores_of(fit: Record, X: Data, offset: Data = None) -> Array:
     # The order of a sum depends on the layout in memory, which a saved fit does not keep.
-    return matrix_of(fit, X) @ np.ascontiguousarray(fit.coef).T + fit.intercept
+    scores = matrix_of(fit, X) @ np.ascontiguousarray(fit.coef).T + fit.intercept
+    if (offset := offset_for(fit, X, offset)) is None:
+        return scores
+    return scores + offsets_of(fit.state.likelihood, fit.classes, offset, len(scores)).T.reshape(scores.shape)
 
 
-def class_losses(fit: Record, X: Data) -> Array:
+def class_losses(fit: Record, X: Data, offset: Data = None) -> Array:
     if fit.classes is None:
         raise ValueError("this model's outcome is not a class: use predict(X) for its mean")
-    return fit.state.likelihood.class_losses(np.atleast_2d(scores_of(fit, X).T))
+    return fit.state.likelihood.class_losses(np.atleast_2d(scores_of(fit, X, offset).T))
 
 
 def why_no_errors(fit: Record) -> NoHessianError | None:
@@ -91,7 +120,7 @@ def why_no_errors(fit: Record) -> NoHessianError | None:
     if state.curvature and not state.curvature.is_reliable:
         return NoHessianError("rounding would decide them, on dependent columns in such large units")
     size = np.atleast_2d(coefficients_of(fit))[fit.coef.ndim - 1 :].size  # one class adds nothing
-    if state.curvature or (state.problem and (size <= COSTLY_HESSIAN or state.penalty.is_absent)):
+    if state.curvature or (state.problem and (size <= COSTLY_HESSIAN or not state.penalty.is_curved)):
         return None
     return NoHessianError("the solver never formed the Hessian", remedy=Remedy.NEWTON)
 
@@ -116,17 +145,41 @@ def errors_of(fit: Record) -> Array:
     return read_only(fit.state.errors)
 
 
-def pose_again(fit: Record, X: Data, y: Data, weights: Data) -> Problem:
+def modes_of(fit: Record) -> Array:
+    """For a fit with one score: rows mₐ such that Σₐ mₐmₐᵀ is the covariance of the coefficients."""
+    if fit.state.modes is None:
+        errors_of(fit)
+        if fit.state.is_loaded:
+            raise ValueError(
+                "the covariance of the coefficients was not saved with this fit: fit the data again"
+            )
+        fit.state.modes = np.ascontiguousarray(curvature_of(fit).original_modes[:, 0])
+    return fit.state.modes
+
+
+def problem_of(fit: Record, need: str) -> Problem:
+    if fit.state.problem is None:
+        raise ValueError(f"{need} needs the data, which a saved or pickled fit does not hold: fit them again")
+    fit.state.problem.features.check_unchanged()
+    return fit.state.problem
+
+
+def pose_again(
+    fit: Record, X: Data, y: Data, weights: Data, offset: Data = None, trials: Data = None
+) -> Problem:
     """The problem of an existing fit, on these rows."""
-    check_same_order(X, y=y, weights=weights)
-    matrix, state = matrix_of(fit, X), fit.state
-    count, row_weights = matrix.shape[0], read_weights(weights, matrix.shape[0])
-    present = row_weights > 0
-    if fit.classes is None:
-        outcomes = read_vector(y, "y", count)[present]
+    check_same_order(X, y=y, weights=weights, trials=trials)
+    features, state = Features(matrix_of(fit, X), fit.features), fit.state
+    if not (count := features.matrix.shape[0]):
+        raise ValueError("X has no rows")
+    rows = read_rows(y, weights, trials, count)
+    if trials is not None:
+        values = read_outcomes(state.likelihood.model, rows, True)[1]
+        values = values if state.likelihood.positive else 1 - values
+    elif fit.classes is None:
+        values = read_vector(y, "y", count)[rows.sources]
     else:
-        labels = read_labels(y, count)[present]
-        outcomes = state.likelihood.class_outcomes[read_places(labels, len(labels), fit.classes)]
-    features = Features(matrix if present.all() else matrix[present], fit.features)
-    rows = features, outcomes, row_weights[present]
-    return Problem(state.likelihood, *rows, fit.classes, state.has_intercept, state.reference, state.spreads)
+        values = read_places(labels := rows.labels[rows.sources], len(labels), fit.classes)
+    options = state.has_intercept, state.reference, offset_for(fit, X, offset), state.class_weights
+    problem = on_rows(state.likelihood, features, rows, values, fit.classes, *options)
+    return replace(problem, spreads=state.spreads)

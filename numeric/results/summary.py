@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from statistics import NormalDist
+from contextlib import suppress
 
 import numpy as np
 
 from numeric.errors import Remedy
+from numeric.results.deviance import aic_of, bic_of, deviance_of
+from numeric.results.intervals import intervals_of
 from numeric.results.state import (
     Record,
     coefficients_of,
     errors_of,
+    terms_of,
+    variables_of,
     why_no_errors,
 )
 from numeric.support import models
@@ -22,6 +26,7 @@ from numeric.support.display import Grid
 from numeric.support.wording import shown
 
 _FORMATS = {"z": ".2f", "p": ".3g"}
+_MOST_PRIORS = 12
 
 
 class Summary(str):
@@ -40,31 +45,33 @@ class Summary(str):
         return self._html
 
 
-def summarise(fit: Record, level: float, remedies: Mapping[Remedy, str]) -> Summary:
+def summarise(fit: Record, level: float, remedies: Mapping[Remedy, str], method: str = "wald") -> Summary:
     level = read_level(level)
-    columns = _columns(fit, level)
+    columns = _columns(fit, level, method)
     headings = {"lower": f"{50 - 50 * level:.4g}%", "upper": f"{50 + 50 * level:.4g}%"}
     groups = (
         [] if fit.coef.ndim == 1 else ["class" if fit.state.likelihood.model.scores == "classes" else "score"]
     )
     header = [*groups, "term", *(headings.get(name, name.replace("_", " ")) for name in columns)]
-    grid = Grid(header, _rows(fit, columns), _title(fit), _notes(fit, remedies), labels=1 + len(groups))
+    grid = Grid(
+        header, _rows(fit, columns), _title(fit), _notes(fit, remedies, method), labels=1 + len(groups)
+    )
     summary = Summary(grid.text())
     summary.columns, summary._html = {name: read_only(each) for name, each in columns.items()}, grid.html()
     return summary
 
 
-def _columns(fit: Record, level: float) -> dict[str, Array]:
+def _columns(fit: Record, level: float, method: str) -> dict[str, Array]:
     coef = coefficients_of(fit)
     columns = {"coef": coef}
     with np.errstate(over="ignore", invalid="ignore"):  # a reference class has 0/0, and is not shown
-        if not why_no_errors(fit):
+        if method != "wald" or not why_no_errors(fit):
+            ends = intervals_of(fit, level, method)
             columns["std_error"] = errors = errors_of(fit)
-            if fit.state.penalty.is_absent:
+            if fit.state.penalty.is_absent and fit.state.class_weights is None:
                 columns["z"] = coef / errors
                 columns["p"] = np.vectorize(math.erfc)(np.abs(columns["z"]) / math.sqrt(2))
-            reach = -NormalDist().inv_cdf((1 - level) / 2) * errors
-            columns["lower"], columns["upper"] = coef - reach, coef + reach
+            columns["lower"], columns["upper"] = np.moveaxis(ends, -1, 0)
         model = fit.state.likelihood.model
         if model is models.LOGISTIC or (model is models.SOFTMAX and fit.state.reference is not None):
             columns["odds_ratio"] = np.exp(coef)
@@ -72,7 +79,7 @@ def _columns(fit: Record, level: float) -> dict[str, Array]:
 
 
 def _rows(fit: Record, columns: dict[str, Array]) -> list[list[str]]:
-    terms = ["(intercept)"] * fit.state.has_intercept + list(fit.features)
+    terms = terms_of(fit)
     by_class = fit.classes is not None and fit.state.likelihood.model.scores == "classes"
     groups = np.asarray(fit.classes) if by_class else np.arange(1, fit.state.likelihood.count + 1)
     return [
@@ -91,28 +98,65 @@ def _title(fit: Record) -> str:
     title = "Regression" if name == "model" else f"{name[:1].upper()}{name[1:]} regression"
     if fit.classes is not None and fit.state.reference is not None:
         return f"{title}: each class against {shown(fit.classes[fit.state.reference])}"
+    if fit.state.trials is not None:
+        return f"{title}: successes against failures"
     if fit.classes is not None and fit.coef.ndim == 1 and len(fit.classes) == 2:
-        return f"{title}: {shown(fit.classes[1])} against {shown(fit.classes[0])}"
+        place = fit.state.likelihood.positive
+        return f"{title}: {shown(fit.classes[place])} against {shown(fit.classes[1 - place])}"
     return title
 
 
-def _notes(fit: Record, remedies: Mapping[Remedy, str]) -> list[str]:
-    penalties = {"l1": fit.state.penalty.l1, "l2": fit.state.penalty.l2}
-    strengths = [f", {name} = {value:.6g}" for name, value in penalties.items() if value]
-    notes = [f"{fit.state.total_weight:.12g} observations, loss {fit.loss:.10g}{''.join(strengths)}."]
+def _notes(fit: Record, remedies: Mapping[Remedy, str], method: str) -> list[str]:
+    state, penalty = fit.state, fit.state.penalty
+    strengths = [
+        f", {name} = {value:.6g}" for name, value in {"l1": penalty.l1, "l2": penalty.l2}.items() if value
+    ]
+    trials = "" if state.trials is None else f" of {state.trials:.12g} trials in all"
+    notes = [f"{state.total_weight:.12g} observations{trials}, loss {fit.loss:.10g}{''.join(strengths)}."]
+    with suppress(ValueError):  # not every fit has them
+        criteria = f"AIC {aic_of(fit):.6g}, BIC {bic_of(fit):.6g}"
+        notes.append(f"Deviance {deviance_of(fit):.6g}, {criteria}.")
+    if state.offset_names is not None:
+        notes.append(
+            f"The scores have an offset{': ' * bool(state.offset_names)}{', '.join(state.offset_names)}."
+        )
+    if state.class_weights is not None:
+        pairs = zip(np.asarray(fit.classes), state.class_weights, strict=True)
+        weights = ", ".join(f"{weight:.6g} for {shown(label)}" for label, weight in pairs)
+        notes.append(f"Class weights: {weights}. They count as repeated rows, which makes p-values invalid.")
+    if penalty.deviations is not None or penalty.means is not None:
+        notes.append(f"Gaussian prior, as mean ± deviation: {_gaussian(fit)}.")
     if fit.state.spreads is not None and not fit.state.penalty.is_absent:
         notes.append("The penalty acts on standardised columns. The coefficients are in the original units.")
-    if fit.state.coding:
-        references = [f"{each.name}={each.levels[0]}" for each in fit.state.coding.variables if each.levels]
+    if references := [each.feature(0) for each in variables_of(fit) if each.levels]:
         notes.append(f"Reference level{'s' * (len(references) > 1)}: {', '.join(references)}.")
     if not fit.converged:
         notes.append("Not converged: these are the coefficients where the descent stopped.")
     elif why := why_no_errors(fit):
         notes.append(f"No standard errors: {why.worded(remedies)}.")
-    elif not fit.state.penalty.is_absent:
+    elif penalty.is_jeffreys:
+        notes.append("Firth's estimate, under Jeffreys' prior. The errors are from Fisher's information.")
+    elif not penalty.is_absent:
         notes.append(
             "Errors and intervals are those of the Laplace posterior. A prior makes p-values invalid."
+        )
+    if method == "profile":
+        notes.append(
+            f"The intervals are from the profile of the {'penalised ' * penalty.is_jeffreys}likelihood."
         )
     if fit.state.reference is None and fit.state.likelihood.model.is_shift_invariant:
         notes.append("Only the differences between classes affect the probabilities.")
     return notes
+
+
+def _gaussian(fit: Record) -> str:
+    penalty, terms = fit.state.penalty, terms_of(fit)
+    deviations = penalty.deviations_of(len(terms), fit.state.has_intercept)
+    means = np.zeros(len(terms)) if penalty.means is None else penalty.means
+    held = [
+        f"{terms[at]} {means[at]:.6g} ± {deviations[at]:.6g}"
+        for at in np.flatnonzero(np.isfinite(deviations))
+    ]
+    return ", ".join(held[:_MOST_PRIORS]) + f" and {len(held) - _MOST_PRIORS} more" * (
+        len(held) > _MOST_PRIORS
+    )

@@ -59,14 +59,14 @@ def descend(objective: Objective, start: Array, settings: Descent) -> tuple[Arra
 
 def _run(objective: Objective, point: Array, settings: Descent, size: float) -> tuple[Array, list[float]]:
     slows = _is_batched(objective, settings) if settings.decay is None else settings.decay
-    undecayed, deviations = objective.apart_from_decay()
+    undecayed, means, deviations = objective.apart_from_decay()
     has_decay, rates = np.isfinite(deviations).any(), objective.l1_rates
     history = [objective.value(point)]
     for time, (batch, share) in enumerate(islice(_batches(undecayed, settings), settings.steps)):
         # A batch's own loss, with its share of the prior, is that share of the estimated objective.
         gradient, step_size = batch.gradient(point), share * size * (1 - slows * time / settings.steps)
         if has_decay:
-            point = course.weight_decay_step(point, gradient, step_size, deviations)
+            point = means + course.weight_decay_step(point - means, gradient, step_size, deviations)
         else:
             point = course.descent_step(point, gradient, step_size)
         if rates.any() and np.isfinite(point).all():

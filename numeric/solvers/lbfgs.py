@@ -33,7 +33,7 @@ from numeric.solvers.preconditioners import (
     whole,
 )
 from numeric.support import threads
-from numeric.support.arrays import Array, is_sparse
+from numeric.support.arrays import Array, balance, is_definite, is_sparse
 
 _MEMORY = 10
 _USUAL_STEPS = 4
@@ -49,7 +49,7 @@ _FAR = 0.8  # once the value is below this share of what it was, the curvature i
 
 
 def minimise_each(objective: Objective, penalties: Sequence[Penalty], goal: Goal) -> Iterator[Solution]:
-    start, is_warm = np.zeros(objective.size), False
+    start, is_warm = objective.origin, False
     for penalty in penalties:
         yield (solution := minimise_large(objective.under(penalty), start, goal, is_warm))
         if solution.converged:
@@ -67,7 +67,9 @@ def minimise_large(objective: Objective, start: Array, goal: Goal, is_warm: bool
                 rough = minimise_large(run.sample(rows), start, Goal(noise))
                 if rough.converged:
                     start = rough.point
-                elif objective.penalty.is_absent:  # the sample is separated, so all the rows are, or nearly
+                elif len(
+                    objective.prior.unpenalised_slopes
+                ):  # it is separated, so all the rows are, or nearly
                     return rough
         elif objective.design.can_be_drafted:
             draft = run.samples[objective.row_count] = objective.sketched()
@@ -187,11 +189,14 @@ class _Run:
     def _bound(self, here: Local, enough: float) -> float:
         """The gap is at most gᵀB⁻¹g / 2, for any B that the Hessian exceeds: the prior's, or a sample's."""
         objective, bounds, solved = self.objective, [math.inf], self.preconditioner.solve(here.gradient)
-        if objective.penalty.l2:
+        if objective.penalty.has_gaussian:
             prior = objective.prior_curvatures(here.point)
             gradient = objective.layout.expand(here.gradient)
-            free = max(float(here.gradient @ solved), 0.0)  # an intercept has the data's curvature alone
-            bounds.append(float(np.sum(gradient**2 / prior, where=prior > 0)) / 2 + free)
+            held = float(np.sum(gradient**2 / prior, where=prior > 0)) / 2
+            if not len(objective.prior.unpenalised_slopes):  # an intercept has the data's curvature alone
+                bounds.append(held + max(float(here.gradient @ solved), 0.0))
+            elif not self.preconditioner.is_hessian:
+                bounds.append(held + (held <= enough and _unpenalised_gap(objective, here)))
         if self.preconditioner.is_hessian and min(bounds) > enough:
             sample = self.sample(self.rungs[0].rows)
             drift, reach = sample.reach(here.point - self.preconditioner.point, solved)
@@ -227,6 +232,16 @@ class _Run:
         elif rung.make is whole and self.rungs[1:] and self.objective.design.precision is np.float64:
             del self.rungs[0]  # the sample has missed a rare column, or single precision is not enough
             self._precondition(here)
+
+
+def _unpenalised_gap(objective: Objective, here: Local) -> float:
+    """A bound on what the entries that have no prior can gain. There is none if they separate the outcomes."""
+    free = np.flatnonzero(np.isinf(objective.prior.deviations)[objective.layout.entries()[1]])
+    hessian, step = objective.hessian(here.point, free), np.zeros(objective.size)
+    if not is_definite(balance(hessian)[0], _VALLEY):
+        return math.inf
+    step[free] = np.linalg.solve(hessian, here.gradient[free])
+    return objective.gap_bound(float(here.gradient @ step) / 2, 0.0, objective.reach(step)[0])
 
 
 def _steps_to_gain(factor: float, gaps: list[float]) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 
 from numeric.objective.objective import Local
 from numeric.solvers.iteration import Objective, Proposal, Solution, relative_length
-from numeric.support.arrays import SINGULAR, Array, balance, is_definite
+from numeric.support.arrays import SINGULAR, Array, balance, inverse_root, is_definite
 
 _WELL_CONDITIONED = 1e5
 _EVEN = 1e-7
@@ -47,13 +47,33 @@ def convex_step(objective: Objective, here: Local) -> Proposal:
 
 def conjugate_gradient_step(objective: MatrixFree, here: Local, loosest: float = 0.03) -> Proposal:
     """For a strictly convex objective. The system is solved more closely as the steps get shorter."""
-    point, gradient = here.point, here.gradient
-    times, diagonal = objective.hessian_operator(point)
-    step, residual = np.zeros_like(point), -gradient
-    direction = residual / diagonal
+    times, diagonal = objective.hessian_operator(here.point)
+    return _conjugate_gradients(times, lambda residual: residual / diagonal, here, loosest)
+
+
+def corrected_step(objective: MatrixFree, here: Local) -> Proposal:
+    """Where the Hessian that comes with the gradient is only near the true one, which may not be definite."""
+    if here.hessian is None:
+        return Proposal(np.full_like(here.point, np.nan))
+    root, (times, _) = inverse_root(here.hessian), objective.hessian_operator(here.point)
+    step, is_exact, *_ = _conjugate_gradients(
+        times, lambda residual: root @ residual @ root, here, 0.03, 1e-4
+    )
+    return Proposal(step if step.any() else -(root @ here.gradient @ root), is_exact, here.hessian)
+
+
+def _conjugate_gradients(
+    times: Callable[[Array], Array],
+    solve: Callable[[Array], Array],
+    here: Local,
+    loosest: float,
+    tightest: float = 1e-8,
+) -> Proposal:
+    step, residual = np.zeros_like(here.point), -here.gradient
+    direction = solve(residual)
     energy = first_energy = residual @ direction
     for _ in range(_MOST_PRODUCTS):
-        tolerance = np.clip(relative_length(step, point), 1e-8, loosest)
+        tolerance = np.clip(relative_length(step, here.point), tightest, loosest)
         if energy <= tolerance**2 * first_energy:
             return Proposal(step)
         product = times(direction)
@@ -61,8 +81,8 @@ def conjugate_gradient_step(objective: MatrixFree, here: Local, loosest: float =
         if not 0 < distance < np.inf:
             break
         step, residual = step + distance * direction, residual - distance * product
-        previous, energy = energy, residual @ (residual / diagonal)
-        direction = residual / diagonal + energy / previous * direction
+        previous, energy = energy, residual @ (solved := solve(residual))
+        direction = solved + energy / previous * direction
     return Proposal(step, is_exact=False)
 
 

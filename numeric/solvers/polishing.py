@@ -35,11 +35,14 @@ def polish(objective: Objective, near: Solution) -> Solution | None:
     design, shape = objective.design, (objective.likelihood.count, objective.design.width)
     if shape[0] * shape[1] > LARGEST_PRECISE_HESSIAN:
         return None
-    rows, places = np.unique(np.c_[dense(design.X), objective.outcomes], axis=0, return_inverse=True)
+    offsets = () if objective.offsets is None else objective.offsets
+    keys = np.column_stack([dense(design.X), objective.outcomes, *offsets])
+    _, rows, places = np.unique(keys, axis=0, return_index=True, return_inverse=True)
     if len(rows) * (shape[0] * shape[1]) ** 2 > _POLISHED_HESSIAN:
         return None
-    weights = np.bincount(places.ravel(), objective.weights)
-    merged = replace(objective, design=replace(design, X=rows[:, :-1]), outcomes=rows[:, -1], weights=weights)
+    merged = objective.on_rows(
+        replace(design, X=design.X[rows]), rows, np.bincount(places.ravel(), objective.weights)
+    )
     point, is_free = near.point, np.abs(objective.layout.basis) @ objective.layout.free > 0
     context = context_of(objective)
     for _ in range(_MOST_STEPS):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from numeric.objective.objective import Objective
-from numeric.support.arrays import Array, balance, is_sparse
+from numeric.support.arrays import Array, balance, inverse_triangle, is_sparse
 
 LARGEST_HESSIAN = 5000
 SAMPLE_SHARE = 6  # a first sample is one row in this many
@@ -107,20 +107,9 @@ def _inverse_factor(hessian: Array, least_pivot: float) -> tuple[Array, bool]:
     for shift in (0.0, 10 * least_pivot, 1e-2):
         balanced[np.diag_indices_from(balanced)] += shift
         try:
-            factor = _inverse_triangle(np.linalg.cholesky(balanced))
+            factor = inverse_triangle(np.linalg.cholesky(balanced))
         except np.linalg.LinAlgError:
             continue
         if np.abs(factor).max() ** 2 < 1 / least_pivot:
             return factor / scales, not shift
     return np.diag(1 / scales), False
-
-
-def _inverse_triangle(lower: Array) -> Array:
-    """In place, by halves. scipy could do it, but its threads and numpy's would then compete."""
-    half = len(lower) // 2
-    if half < 24:
-        lower[:] = np.linalg.inv(lower)
-    else:
-        first, second = _inverse_triangle(lower[:half, :half]), _inverse_triangle(lower[half:, half:])
-        lower[half:, :half] = -second @ (lower[half:, :half] @ first)
-    return lower

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from numeric.errors import ConvergenceError
+from numeric.objective.likelihood import likeliest_scores
 from numeric.objective.objective import Objective
 from numeric.solvers.iteration import Method, minimise
 from numeric.support.arrays import Array, dense
@@ -16,19 +17,18 @@ _SUBSETS = 300
 _WORK = 3e8  # multiplications, for the subsets together
 _BEST, _RANDOM = 8, 6  # starts of each kind that are followed to their end
 _MOST_STEPS = 200
-_LADDER = np.geomspace(1e-6, 1e15, 64)
 _SURE = 3.0  # the score of a row that would like an infinite one
 
 
 def starting_point(objective: Objective) -> Array:
     """The origin, unless the model needs other scores, as one whose score is a positive rate does."""
     if objective.likelihood.is_like_logistic:
-        return np.zeros(objective.size)
+        return objective.origin
     matrix = np.zeros((objective.likelihood.count, objective.design.width))
     ladder = np.arange(1.0, len(matrix) + 1)
     for intercepts in (0, 1, 0.5, -1, ladder, -ladder):
         matrix[:, 0] = intercepts
-        point = objective.layout.reduce(matrix)
+        point = objective.origin + objective.layout.reduce(matrix)
         with np.errstate(all="ignore"):
             if np.isfinite(objective.value(point)):
                 return point
@@ -70,28 +70,14 @@ def _through_rows(sample: Objective, generator: np.random.Generator) -> Iterator
     height, width = sample.row_count, sample.design.width
     if sample.likelihood.count > 1 or height * width**2 > 10 * _WORK:
         return
-    rows, wanted = dense(sample.design.units.rows(sample.design.X)), _best_scores(sample)
+    rows, outcomes = dense(sample.design.units.rows(sample.design.X)), sample.outcomes
+    best, _ = likeliest_scores(lambda scores: sample.likelihood.loss(scores, outcomes), outcomes)
+    wanted = np.nan_to_num(best, posinf=_SURE, neginf=-_SURE) - (
+        0 if sample.offsets is None else sample.offsets[0]
+    )
     draws = int(min(_SUBSETS, _WORK / width**3)) * (height > width)
     for chosen in (
         np.arange(height),
         *(generator.choice(height, width, replace=False) for _ in range(draws)),
     ):
         yield np.linalg.lstsq(rows[chosen], wanted[chosen])[0]
-
-
-def _best_scores(sample: Objective) -> Array:
-    """For each row by itself: the best of a wide ladder, and then of ever closer neighbours."""
-    outcomes, places = sample.outcomes, np.arange(sample.row_count)
-
-    def losses(scores: Array) -> Array:
-        return np.nan_to_num([sample.likelihood.loss(each[None], outcomes) for each in scores], nan=np.inf)
-
-    ladder = np.r_[-_LADDER[::-1], _LADDER][:, None] + 0 * outcomes
-    scores = np.vstack([outcomes, ladder])
-    first = losses(scores)
-    best = scores[first.argmin(axis=0), places]
-    for round_ in range(25):
-        scores = best * (1 + np.array([0, -1, -0.5, 0.5, 1])[:, None] / 2**round_)
-        best = scores[losses(scores).argmin(axis=0), places]
-    low, high = (first[end] <= first.min(axis=0) + 1e-9 for end in (1, -1))
-    return np.where(low | high, _SURE * (1.0 * high - low), best)

@@ -52,3 +52,20 @@ def is_definite(balanced: Array, least_pivot: float = SINGULAR) -> bool:
         return bool(least_pivot < np.linalg.cholesky(balanced).diagonal().min(initial=1.0) ** 2)
     except np.linalg.LinAlgError:
         return False
+
+
+def inverse_triangle(lower: Array) -> Array:
+    """In place, by halves. scipy could do it, but its threads and numpy's would then compete."""
+    half = len(lower) // 2
+    if half < 24:
+        lower[:] = np.linalg.inv(lower)
+    else:
+        first, second = inverse_triangle(lower[:half, :half]), inverse_triangle(lower[half:, half:])
+        lower[half:, :half] = -second @ (lower[half:, :half] @ first)
+    return lower
+
+
+def inverse_root(hessian: Array) -> Array:
+    """The lower triangular F such that FᵀF is the inverse. It raises LinAlgError unless the matrix is definite."""
+    balanced, scales = balance(hessian)
+    return inverse_triangle(np.linalg.cholesky(balanced)) / scales

@@ -13,17 +13,20 @@ from sympy import beta as euler_beta
 from derive.algebra import substitute
 from derive.algebra.givens import Givens
 from derive.algebra.operators import Determinant, split_binder
-from derive.blackboard.letters import CLASSES, K, array, j, r
+from derive.algebra.primitives import sigmoid
+from derive.blackboard.letters import CLASSES, K, array, i, j, r
+from derive.blackboard.model import phi
 from derive.formulas import laplace, lasso, logistic, models, priors, softmax
 from derive.kernels import ArrayFunction, stabilise
 from derive.kernels.precise import in_mpmath
 from numeric.support import LateModule
 
 if TYPE_CHECKING:
-    from derive.formulas import bernoulli, beta, densities, events
+    from derive.formulas import bernoulli, beta, densities, events, firth
 else:  # a fit needs none of these chapters
     bernoulli, beta = LateModule("derive.formulas.bernoulli"), LateModule("derive.formulas.beta")
     densities, events = LateModule("derive.formulas.densities"), LateModule("derive.formulas.events")
+    firth = LateModule("derive.formulas.firth")
 
 Function = Callable[..., Any]
 
@@ -94,6 +97,31 @@ def largest_l1() -> Function:
     (gradient,) = each.atoms(Sum)
     function = _on_arrays(each, gradient)
     return lambda gradient: float(function(gradient).max(initial=0))
+
+
+# Jeffreys' prior
+
+
+@_lambdified
+def jeffreys_penalty() -> Function:
+    """(ln det of the Hessian of the data's loss) → the penalty."""
+    return _exactly(*_with_log_determinant(firth.penalty().value))
+
+
+@cache
+def jeffreys_slope(context: MPContext | None = None) -> Function:
+    """(a row's score, its variance) → the factor of the row's features in the gradient of the penalty."""
+    gradient, p = firth.penalty_gradient().value, firth.p[i]
+    (total,) = gradient.atoms(Sum)
+    factor = gradient.xreplace({total: total.function / phi[i, j]})
+    stable = factor.xreplace({1 - p: sigmoid(-models.z), p: sigmoid(models.z)})
+    return (partial(_precisely, context) if context else _on_arrays)(stable, models.z, firth.v[i])
+
+
+def _with_log_determinant(logarithm: Expr) -> tuple[Expr, Symbol]:
+    """A determinant itself would overflow."""
+    (volume,), name = logarithm.atoms(Determinant), Symbol("log_determinant", real=True)
+    return expand_log(logarithm.xreplace({volume: exp(name)}), force=True), name
 
 
 # Events. These use plain arithmetic, so fractions stay exact.
@@ -168,12 +196,8 @@ def gaussian_log_density() -> Function:
 @_lambdified
 def laplace_log_evidence() -> Function:
     """(−ln of likelihood times prior at the optimum, ln det of its Hessian, its size) → ln of the evidence."""
-    evidence = laplace.evidence()
-    (volume,), logarithm = evidence.value.atoms(Determinant), Symbol("log_determinant", real=True)
-    in_logs = evidence.value.xreplace({volume: exp(logarithm)})
-    return _exactly(
-        expand_log(log(in_logs), force=True), Symbol("J_0", real=True), logarithm, Symbol("d", integer=True)
-    )
+    in_logs, logarithm = _with_log_determinant(log(laplace.evidence().value))
+    return _exactly(in_logs, Symbol("J_0", real=True), logarithm, Symbol("d", integer=True))
 
 
 # A coin with a Beta prior. The arguments are (successes, throws, a, b), unless others are given.

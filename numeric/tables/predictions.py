@@ -28,8 +28,19 @@ _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # some spreadsheets split at semicol
 PREDICTIONS = Kind("a table of predictions", rb'(?:[^\n]*[,;\t])?"?predicted"?[,;\t]"?P\(')
 
 
-def predictions_as_csv(fit: Fit, table: Table, kept: Sequence[str], allow_missing: bool, note: Note) -> str:
-    """The `kept` columns, the likeliest class and each class's probability, for every row of the table."""
+def predictions_as_csv(
+    fit: Fit,
+    table: Table,
+    kept: Sequence[str],
+    allow_missing: bool,
+    note: Note,
+    offset: Sequence[str],
+    level: float | None,
+) -> str:
+    """The `kept` columns, the likeliest class and each class's probability, for every row of the table.
+
+    With a `level`, the two ends of the modelled class's interval follow.
+    """
     refuse_headless(table, [each.name for each in variables_of(fit)])
     copied, columns = [table.find(name) for name in kept], _matching_columns(fit, table)
     labels = [str(label) for label in np.asarray(fit.classes).tolist()]
@@ -39,19 +50,22 @@ def predictions_as_csv(fit: Fit, table: Table, kept: Sequence[str], allow_missin
         replace(column, levels=each.levels or ())
         for column, each in zip(columns, variables_of(fit), strict=True)
     ]
-    incomplete, which = find_incomplete(table, known if allow_missing else [])
+    offsets = [table.find(name) for name in offset]
+    incomplete, which = find_incomplete(table, known + offsets if allow_missing else [])
     numeric = [column for column, each in zip(columns, variables_of(fit), strict=True) if not each.levels]
-    refuse_margins(table, numeric, incomplete)
+    refuse_margins(table, numeric + offsets, incomplete)
     if not (complete := ~incomplete).all():
         note(f"no prediction for {which}")
         table = table.take(complete)
-    rows = np.full(len(complete), "," * len(labels), dtype=object)
+    headings = [f"P({label})" for label in labels]
+    headings += [f"{headings[fit.state.likelihood.positive]} {end}" for end in ("lower", "upper") if level]
+    rows = np.full(len(complete), "," * len(headings), dtype=object)
     if complete.any():
-        losses, fields = _losses(fit, table, note), list(map(_field, labels))
+        (losses, ends), fields = _predicted(fit, table, offset, level, note), list(map(_field, labels))
         likeliest = [fields[place] for place in losses.argmin(axis=1).tolist()]
-        chances = (map(repr, each.tolist()) for each in np.exp(-losses).T)
+        chances = (map(repr, each.tolist()) for each in (*np.exp(-losses).T, *ends))
         rows[complete] = list(map(",".join, zip(likeliest, *chances, strict=True)))
-    header = [*(column.name for column in copied), "predicted", *(f"P({label})" for label in labels)]
+    header = [*(column.name for column in copied), "predicted", *headings]
     body = map(",".join, zip(*(map(_field, column.cells()) for column in copied), rows, strict=True))
     return "\n".join([",".join(map(_field, header)), *body, ""])
 
@@ -76,14 +90,20 @@ def _matching_columns(fit: Fit, table: Table) -> list[Column]:
     return list(names)
 
 
-def _losses(fit: Fit, table: Table, note: Note) -> Array:
-    matrix = read_coded(table, _matching_columns(fit, table), Coding(variables_of(fit)), note).matrix
+def _predicted(
+    fit: Fit, table: Table, offset: Sequence[str], level: float | None, note: Note
+) -> tuple[Array, list[Array]]:
+    """Each class's loss, and the ends of the intervals."""
+    coding, others = fit.state.coding or Coding(variables_of(fit)), list(map(table.find, offset))
+    features, columns = read_coded(table, _matching_columns(fit, table), coding, note, others)
+    offsets = np.column_stack(columns) if columns else None
     with np.errstate(all="ignore"):
-        losses = class_losses(fit, matrix)
+        losses = class_losses(fit, features.matrix, offsets)
+        ends = list(fit.predict_interval(features.matrix, level, offsets).T) if level else []
     if not (is_finite := np.isfinite(losses).all(axis=1)).all():
         line = table.lines[np.argmin(is_finite)]
         raise TableError(f"{table.unit} {line}: the numbers are so large that the score overflows")
-    return losses
+    return losses, ends
 
 
 def _field(text: str) -> str:

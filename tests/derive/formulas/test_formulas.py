@@ -23,6 +23,7 @@ NAMES = {
     "softmax": "probability normalised shift reference binary loss one_hot_loss jacobian gradient hessian boundary",
     "prior": "gaussian gaussian_gradient laplace",
     "lasso": "objective optimality soft_threshold lambda_max",
+    "firth": "penalty penalty_gradient",
 }
 STATEMENTS = {
     "bayes.rule": r"P(H \mid E) = \frac{P(E \mid H) P(H)}{P(E)}",
@@ -43,11 +44,11 @@ STATEMENTS = {
 }
 
 
-def test_the_course_has_its_72_names():
+def test_the_course_has_its_74_names():
     assert sorted(derive.names()) == sorted(
         f"{topic}.{each}" for topic in NAMES for each in NAMES[topic].split()
     )
-    assert len(derive.names()) == 72
+    assert len(derive.names()) == 74
 
 
 @pytest.mark.xdist_group("course")

@@ -29,7 +29,7 @@ def book(tmp_path_factory):
     out = tmp_path_factory.mktemp("book")
     for language in ("en", "fr"):
         result = run("book", "--out", out, "--lang", language)
-        assert (result.exit_code, result.output.splitlines()[0]) == (0, "72 formulas: 72 proved.")
+        assert (result.exit_code, result.output.splitlines()[0]) == (0, "74 formulas: 74 proved.")
     return out
 
 
@@ -110,7 +110,7 @@ def test_a_page_displays_offline_and_fits_the_screen(book, browser, name, width)
 def test_the_page_shows_each_step_and_copies_latex(book, browser):
     page = browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
     page.goto((book / "index.html").as_uri())
-    assert page.locator("article button").count() == 72
+    assert page.locator("article button").count() == 74
     steps = sum(len(derive.formula(name).steps) for name in derive.names())
     assert page.locator(".steps .verdict.proved").count() == steps
     page.click('[id="softmax.gradient"] button')

@@ -212,4 +212,4 @@ def test_confusion(ax, hours):
 def test_the_curve_of_a_loaded_fit_has_no_posterior_average(ax, hours, tmp_path):
     hours.save(tmp_path / "fit.json")
     plots.fitted_curve(numeric.load_fit(tmp_path / "fit.json"), HOURS, PASSED, ax=ax)
-    assert legend(ax) == ["observed", "best fit"]
+    assert legend(ax) == ["observed", "best fit", "95% interval"]

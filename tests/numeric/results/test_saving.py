@@ -165,7 +165,7 @@ def test_every_entry_is_checked(path):
         (lambda text: "", "not valid JSON"),
         (lambda text: "[" * 100_000, "not valid JSON"),
         (lambda text: "[1]", "not a saved fit"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2, which is newer"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "version 3, which is newer"),
         (lambda text: text.replace('"l1"', '"l2"'), "'l2' twice"),
         (lambda text: text.replace('["f", "m"]', '["m", "f"]'), "sorted order"),
         (lambda text: text.replace('"Field", "Gym"', '"Gym", "Field"'), "'features' must be"),

@@ -1,0 +1,75 @@
+"""The lowest minimum under Jeffreys' prior.
+
+The prior rewards a far row for having a score near 0, where it adds most to the information. So there can be a
+minimum for each set of far rows that are held there, and the one nearest to the origin can be far from the best.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from numeric.objective.jeffreys import JeffreysObjective
+from numeric.solvers.iteration import Solution, minimise
+from numeric.solvers.newton import corrected_step, newton_step
+from numeric.support.arrays import Array, dense, inverse_root
+
+_MOST_STEPS = 100
+_MOST_ROUNDS = 20
+_MOST_ROWS = 8  # of each kind, in a round
+_HELD = 0.3  # a row with this leverage may be what keeps the point where it is
+_HOPE = 1.5  # a move is tried unless it is expected to lose more than this
+
+
+def lowest_minimum(objective: JeffreysObjective) -> Solution:
+    """Sought from the origin and from likelier points, and then by holding or freeing one row at a time."""
+
+    def solve(start: Array) -> Solution:
+        return minimise(objective, corrected_step, start, _MOST_STEPS)
+
+    def better(best: Solution, starts: Iterator[Array]) -> Solution:
+        for found in map(solve, starts):
+            if found.history[-1] < best.history[-1] - 1e-9 * (1 + abs(best.history[-1])):
+                best = found
+        return best
+
+    with np.errstate(all="ignore"):
+        best = better(solve(objective.origin), _likelier(objective))
+        for _ in range(_MOST_ROUNDS):
+            if not best.converged or best is (best := better(best, _neighbours(objective, best))):
+                break
+    return best
+
+
+def _likelier(objective: JeffreysObjective) -> Iterator[Array]:
+    """Newton's steps on the data alone, which go on for ever if the classes are separated."""
+    point = objective.origin
+    for steps in (5, 3, 4):
+        found = minimise(objective.data, newton_step, point, steps, with_hessian=True)
+        yield (point := found.point)
+        if found.converged:
+            return
+
+
+def _neighbours(objective: JeffreysObjective, here: Solution) -> Iterator[Array]:
+    """Moves of one row's score that cost the others least."""
+    root = inverse_root(np.asarray(here.hessian))
+    scores, variances = map(np.concatenate, zip(*objective.variances(here.point, root), strict=True))
+    likelihood, outcomes = objective.likelihood, objective.outcomes
+    curvatures, most = (
+        likelihood.curvatures(each[None], outcomes, objective.weights).diagonal[0]
+        for each in (scores, 0 * scores)
+    )
+    leverages = np.minimum(curvatures * variances, 1 - 1e-9)
+    hopes = np.log1p((most - curvatures) * variances) / 2 - scores**2 / variances / 2
+    hopes[(curvatures > most / 2) | (most * variances < 1)] = -np.inf
+    own_side = -np.sign(likelihood.slope(scores[None], outcomes)[0])
+    freed = 1.5 * own_side * np.sqrt(variances / (1 - leverages))
+    is_alone = (
+        leverages > 1 - 1e-6
+    )  # no other row says anything of its score, so its one minimum is where it is
+    for merits, moves in ((hopes + _HOPE, -scores), (np.where(is_alone, 0, leverages - _HELD), freed)):
+        for row in np.argsort(-merits)[: min(_MOST_ROWS, np.count_nonzero(merits > 0))]:
+            features = dense(objective.design.units.rows(objective.design.X[row : row + 1]))[0]
+            yield here.point + moves[row] / variances[row] * (root @ features @ root)
