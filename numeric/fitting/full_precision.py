@@ -104,8 +104,8 @@ def _method(objective: Objective, solver: str) -> Method:
         raise ValueError("the solver 'newton-cg' needs l2 or prior_sd, and no other penalty")
     if not penalty.is_smooth:
         return proximal_step
-    is_held = penalty.is_gaussian and len(objective.prior.unpenalised_slopes) <= COSTLY_HESSIAN
-    if solver == "newton-cg" or (solver == "auto" and is_held and objective.size > COSTLY_HESSIAN):
+    is_costly = solver == "auto" and penalty.is_gaussian and objective.size > COSTLY_HESSIAN
+    if solver == "newton-cg" or (is_costly and len(objective.prior.unpenalised_slopes) <= COSTLY_HESSIAN):
         return conjugate_gradient_step
     if objective.size > LARGEST_HESSIAN:
         raise NoHessianError(

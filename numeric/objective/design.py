@@ -15,9 +15,10 @@ from numeric.support.threads import side_by_side
 
 _BLOCK_ENTRIES = 1 << 17  # a block is still in the processor's cache when it is used a second time
 _SPARSE_BLOCK_ENTRIES = 1 << 19
-_NARROW = 256  # up to this width, products are quicker if each column is contiguous
+_NARROW = 256  # up to this width, many products with a vector repay making each column contiguous
 _SMALL_PRODUCT = 10**6  # multiplications; OpenBLAS does smaller products without first copying the factors
 _PRODUCT_ROWS = 2048  # a product of a block with itself is only efficient if the block is this tall
+_LEAST_ROWS = 512  # or else calling the kernels would cost more than leaving that cache
 _LARGEST_DRAFT = 1 << 28
 _KEPT_ENTRIES = 1 << 22  # a larger dense X is converted block by block on each pass, to spare memory
 
@@ -59,13 +60,16 @@ class Design:
         return cls(X, units, row_cost, is_direct=is_direct)
 
     def sketched(self, rows: Array | None) -> Design:
-        """These rows, or all, in single precision. That would not speed up a sparse X."""
-        if self._is_sparse:
-            return self if rows is None else replace(self, X=self.X[rows], is_direct=False)
+        """These rows, or all, in single precision. Some rows of a sparse X stay as they are."""
         if rows is None:
+            is_direct = self.is_direct and self._is_sparse
             return (
-                self if self.precision is np.float32 else replace(self, precision=np.float32, is_direct=False)
+                self
+                if self.precision is np.float32
+                else replace(self, precision=np.float32, is_direct=is_direct)
             )
+        if self._is_sparse:
+            return replace(self, X=self.X[rows], is_direct=False)
         chosen = rows if self.rows is None else self.rows[rows]
         return replace(self, rows=chosen, precision=np.float32, is_direct=False)
 
@@ -92,7 +96,8 @@ class Design:
     @property
     def can_be_drafted(self) -> bool:
         """Whether a copy in single precision would be quicker, and is not too large."""
-        return self.precision is np.float64 and not self._is_sparse and self.entries <= _LARGEST_DRAFT
+        is_possible = not self._is_sparse or (self.is_direct and self.units.suit_single_precision)
+        return self.precision is np.float64 and is_possible and self.entries <= _LARGEST_DRAFT
 
     @property
     def entries(self) -> int:
@@ -119,15 +124,11 @@ class Design:
         def of_block(block: Block) -> tuple[float, Array | float, Array]:
             place, rows = block
             number, weights = visit(place, score(rows))
-            if not self._is_sparse:
-                return number, self.is_direct and weights.sum(axis=1), weights @ rows
-            if id(rows) not in self._transposes:
-                self._transposes[id(rows)] = rows.T
-            return number, weights.sum(axis=1), (self._transposes[id(rows)] @ weights.T).T
+            return number, self.is_direct and weights.sum(axis=1), (self._transposed(rows) @ weights.T).T
 
         parts = side_by_side(of_block, list(blocks)) if self._is_sparse else map(of_block, blocks)
         total, of_weights, sums = next(parts)
-        sums = sums.astype(float, copy=False)
+        sums = sums.astype(float, order="C", copy=False)
         for number, weights, columns in parts:
             total, of_weights, sums = total + number, of_weights + weights, sums + columns
         return total, self.units.sums(np.asarray(of_weights), sums) if self.is_direct else sums
@@ -135,19 +136,28 @@ class Design:
     def sums_of_squares(self, weights: Array) -> Array:
         """weights @ Φ², where Φ² holds the square of each entry."""
         if self.is_direct and self._is_sparse:
-            raw = sum(
-                side_by_side(lambda block: weights[:, block[0]] @ _squared(block[1]), self._direct_blocks)
-            )
-            return self.units.sums(weights.sum(axis=1), np.asarray(raw)) / self.units.scales
+
+            def of_block(block: Block) -> Array:
+                place, rows = block
+                return (_sharing(rows, rows.data**2, is_transposed=True) @ weights[:, place].T).T
+
+            raw = np.sum(list(side_by_side(of_block, self._direct_blocks)), axis=0, dtype=float)
+            return self.units.sums(weights.sum(axis=1), raw) / self.units.scales
         return np.sum(
             [weights[:, place] @ (rows * rows) for place, rows in self.blocks()], axis=0, dtype=float
         )
 
     def _scoring(self, coefficients: Array) -> tuple[Iterable[Block], Callable[[Matrix], Array]]:
+        if not coefficients.any():  # as at every start
+            blocks = self._direct_blocks if self.is_direct else self.blocks()
+            return blocks, lambda rows: np.zeros((len(coefficients), rows.shape[0]), self.precision)
         if not self.is_direct:
             rounded = coefficients.astype(self.precision, copy=False)
             return self.blocks(), lambda rows: rounded @ rows.T
-        original, first = self.units.to_original(coefficients), int(self.units.intercept)
+        original, first = (
+            self.units.to_original(coefficients).astype(self.precision),
+            int(self.units.intercept),
+        )
         intercepts, slopes = original[:, :first].sum(axis=1, keepdims=True), original[:, first:].T.copy()
         if len(coefficients) > 1 and not self._is_sparse:
             used = np.flatnonzero(slopes.any(axis=1))
@@ -158,9 +168,14 @@ class Design:
                 )
         return self._direct_blocks, lambda rows: np.add((rows @ slopes).T, intercepts, order="C")
 
+    def _transposed(self, rows: Matrix) -> Matrix:
+        """Those of the sparse blocks are kept, like the blocks, since scipy takes a while to make one."""
+        if self._is_sparse and id(rows) not in self._transposes:
+            self._transposes[id(rows)] = _sharing(rows, rows.data, is_transposed=True)
+        return self._transposes[id(rows)] if self._is_sparse else rows.T
+
     @cached_property
     def _transposes(self) -> dict[int, Matrix]:
-        """Of the sparse blocks, which are all kept. They share their entries, but scipy takes a while to make one."""
         return {}
 
     @cached_property
@@ -178,7 +193,10 @@ class Design:
         entries = _BLOCK_ENTRIES * 8 // np.dtype(self.precision).itemsize
         return _slices(
             height,
-            max(min(entries // (self.width + 4 * scores), _SMALL_PRODUCT // (scores * self.width + 1)), 64),
+            max(
+                min(entries // (self.width + 4 * scores), _SMALL_PRODUCT // (scores * self.width + 1)),
+                _LEAST_ROWS,
+            ),
         )
 
     @cached_property
@@ -190,10 +208,13 @@ class Design:
     def _kept(self) -> Array | None:
         if self.precision is np.float64 and self.entries > _KEPT_ENTRIES:
             return None
-        is_by_column = self.by_columns or self.width <= _NARROW
+        is_by_column = self.by_columns or (self.width <= _NARROW and self.rows is None and self.row_cost == 1)
         rows = np.empty((self.height, self.width), self.precision, order="F" if is_by_column else "C")
-        for place in self._places:
-            self.units.rows(self._part(place), out=rows[place])
+        convert = self.units.rough_rows() if self.precision is np.float32 else self.units.rows
+        for place in _slices(
+            self.height, max(_BLOCK_ENTRIES // 2 // self.width, 1024 if is_by_column else 64)
+        ):
+            convert(self._part(place), rows[place])
         return rows
 
     @cached_property
@@ -202,16 +223,22 @@ class Design:
 
     @cached_property
     def _direct_blocks(self) -> list[Block]:
-        return [(place, self._part(place)) for place in self._places]
+        parts = [(place, self._part(place)) for place in self._places]
+        if self.precision is np.float64:
+            return parts
+        return [(place, _sharing(rows, rows.data.astype(self.precision))) for place, rows in parts]
 
     def _part(self, place: slice) -> Matrix:
         if not self._is_sparse:
-            part = self.X[place] if self.rows is None else self.X[self.rows[place]]
+            part = self.X[place] if self.rows is None else _taken(self.X, self.rows[place])
             return part if self.columns is None else part.take(self.columns, axis=1)
-        starts = self.X.indptr[place.start : place.stop + 1]  # three times quicker than scipy's slicing
-        entries = slice(starts[0], starts[-1])
-        shape = (len(starts) - 1, self.X.shape[1])
-        part = type(self.X)((self.X.data[entries], self.X.indices[entries], starts - starts[0]), shape=shape)
+        starts = self.X.indptr[place.start : place.stop + 1]  # scipy's slicing would copy the entries
+        part, entries = type(self.X)((len(starts) - 1, self.X.shape[1])), slice(starts[0], starts[-1])
+        part.data, part.indices, part.indptr = (
+            self.X.data[entries],
+            self.X.indices[entries],
+            starts - starts[0],
+        )
         return part if self.columns is None else part[:, self.columns]
 
 
@@ -219,5 +246,15 @@ def _slices(count: int, height: int) -> list[slice]:
     return [slice(start, start + height) for start in range(0, max(count, 1), max(height, 1))]
 
 
-def _squared(rows: Matrix) -> Matrix:
-    return type(rows)((rows.data**2, rows.indices, rows.indptr), shape=rows.shape)
+def _taken(X: Array, rows: Array) -> Array:
+    """`take` is the quicker, but would first copy an X that is not in C's order."""
+    return X.take(rows, axis=0) if X.flags.c_contiguous else X[rows]
+
+
+def _sharing(rows: Matrix, data: Array, is_transposed: bool = False) -> Matrix:
+    """These sparse rows with other entries in the same places. scipy's constructor would copy a slice's."""
+    from scipy import sparse
+
+    other = sparse.csc_array(rows.shape[::-1]) if is_transposed else sparse.csr_array(rows.shape)
+    other.data, other.indices, other.indptr = data, rows.indices, rows.indptr
+    return other

@@ -92,7 +92,7 @@ class Objective:
         """With a design that has only these rows."""
         precision = design.precision
         outcomes, weights = self.outcomes[rows].astype(precision), weights.astype(precision, copy=False)
-        offsets = None if self.offsets is None else self.offsets[:, rows].astype(precision)
+        offsets = None if self.offsets is None else self.offsets[:, rows].astype(precision, order="C")
         return replace(self, design=design, outcomes=outcomes, weights=weights, offsets=offsets)
 
     def estimated_from(self, rows: Array) -> Objective:
@@ -132,19 +132,24 @@ class Objective:
             loss, sums = self.design.sweep(coefficients, self._losses_and_slopes)
             here = self.with_penalty(Local(point, loss, self._reduced(sums)))
             return here._replace(hessian=self.hessian(point)) if with_hessian else here
-        value, (gradient,), (prior,) = self.prior.expansion(coefficients)
-        hessian = np.diag(prior)
+        value, gradient, prior = self.prior.expansion(coefficients)
+        hessian = np.zeros((len(point), len(point)))
+        hessian.flat[:: len(point) + 1] = prior
         for place, rows in self.design.blocks(tall=True):
             weights, scores = self.weights[place], self.with_offsets(coefficients @ rows.T, place)
             losses, slopes, curvatures = self._second_order(scores, self.outcomes[place])
+            if self._is_weighted:
+                slopes, curvatures = slopes * weights, curvatures * weights
             value += float(np.vdot(losses, weights))
-            gradient += (slopes[0] * weights) @ rows
-            hessian += weighted_square(rows, curvatures.ravel() * weights)
-        return Local(point, value, gradient, hessian)
+            gradient += slopes @ rows
+            hessian += weighted_square(rows, curvatures[0])
+        return Local(point, value, gradient[0], hessian)
 
     def with_offsets(self, products: Array, place: slice) -> Array:
-        """The scores of these rows, from Wφ."""
-        return products if self.offsets is None else products + self.offsets[:, place]
+        """The scores of these rows, in the place of Wφ."""
+        if self.offsets is not None:
+            products += self.offsets[:, place]
+        return products
 
     def with_penalty(self, data: Local) -> Local:
         """From the value and the gradient of the data's loss alone."""
@@ -297,7 +302,11 @@ class Objective:
     def _losses_and_slopes(self, place: slice, scores: Array) -> tuple[float, Array]:
         weights = self.weights[place]
         losses, slopes = self._first_order(self.with_offsets(scores, place), self.outcomes[place])
-        return float(np.vdot(losses, weights)), slopes * weights
+        return float(np.vdot(losses, weights)), slopes * weights if self._is_weighted else slopes
+
+    @cached_property
+    def _is_weighted(self) -> bool:
+        return bool(np.count_nonzero(self.weights != 1))
 
     def _reduced(self, sums: Array) -> Array:
         """The data's gradient. Along a shift of all the classes, its rounding error could outweigh a weak l1."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,6 +55,12 @@ class Units:
         scales = self.scales[int(self.intercept) :]
         return bool(np.all((np.abs(self.centres) <= _FAR * scales) & (np.abs(np.log2(scales)) < 200)))
 
+    @property
+    def suit_single_precision(self) -> bool:
+        """Whether X can be rounded to it before it is converted."""
+        scales = self.scales[int(self.intercept) :]
+        return bool(np.all((np.abs(self.centres) <= 2 * scales) & (np.abs(np.log2(scales)) < 30)))
+
     def among(self, columns: Array) -> Units:
         """For these columns of X."""
         first = int(self.intercept)
@@ -88,6 +95,22 @@ class Units:
         np.subtract(X, self.centres, out=rows[:, int(self.intercept) :])
         rows *= (1 / self.scales).astype(rows.dtype)
         return rows
+
+    def rough_rows(self) -> Callable[[Array, Array], object]:
+        """Like `rows`, into single precision. Where it loses little, X is rounded first, which is quicker."""
+        if not self.suit_single_precision:
+            return self.rows
+        first = int(self.intercept)
+        centres, factors = (
+            each.astype(np.float32) for each in (np.r_[[0] * first, self.centres], 1 / self.scales)
+        )
+
+        def convert(X: Array, out: Array) -> None:
+            out[:, :first], out[:, first:] = 1, X
+            out -= centres
+            out *= factors
+
+        return convert
 
     def _sparse_rows(self, X: Matrix) -> Matrix:
         from scipy import sparse

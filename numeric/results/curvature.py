@@ -32,7 +32,7 @@ class Curvature:
         units, deviations = objective.design.units, np.zeros(objective.design.width)
         if sums_to_zero and objective.penalty.is_gaussian:
             deviations = np.nan_to_num(objective.prior.deviations, posinf=0)
-        intercepts = np.r_[0, units.centres] / units.scales if units.intercept else 0.0
+        intercepts = np.concatenate([[0], units.centres]) / units.scales if units.intercept else 0.0
         return cls(solution.hessian, solution.change, objective.layout, units, deviations, intercepts)
 
     @cached_property

@@ -10,6 +10,8 @@ import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -78,6 +80,13 @@ def minimise_large(objective: Objective, start: Array, goal: Goal, is_warm: bool
     return Solution(point, run.history, converged)
 
 
+class _Pair(NamedTuple):
+    step: Array
+    change: Array  # of the gradient
+    solved: Array  # that change, through the preconditioner
+    curvature: float
+
+
 class _Run:
     """What is learnt about the curvature, which a draft of the objective hands on to the objective itself."""
 
@@ -85,10 +94,12 @@ class _Run:
         self.objective, self.rungs = objective, ladder(objective)
         self.first_rung = self.rungs[0]
         self.history: list[float] = []
-        self.pairs: deque[tuple[Array, Array, float]] = deque(maxlen=_MEMORY)
+        self.pairs: deque[_Pair] = deque(maxlen=_MEMORY)
         self.samples: dict[int, Objective] = {}
         self.preconditioner: Preconditioner
         self.scale, self.value_when_made = 1.0, math.inf
+        self.rate = 1.0  # the share of the gap that recent steps have left, at worst
+        self.drift = 0.0  # how far the scores were last seen to be from those of the preconditioner
         self.made = self.age = self.rung_age = 0  # preconditioners; steps since the last, and on its rung
 
     @property
@@ -115,8 +126,9 @@ class _Run:
             self._precondition(here)
         is_draft = objective.design.precision is np.float32
         gaps: list[float] = []
+        solved = self.preconditioner.solve(here.gradient)
         while len(self.history) < _MOST_STEPS and self.made <= _MOST_PRECONDITIONERS:
-            step = self._direction(here.gradient)
+            step = self._direction(here.gradient, solved)
             slope = float(here.gradient @ step)
             if not (-math.inf < slope <= 0 < here.value):
                 break
@@ -125,11 +137,15 @@ class _Run:
             if is_awkward and goal is COARSE and self.preconditioner.is_hessian:
                 goal = FINE  # the gap says least about the coefficients here, and a true Hessian makes digits cheap
             length = relative_length(step, here.point) / goal.length
-            missing = max(expected_gap(gaps[-3:]) / goal.estimated, length * length)
+            if gaps[1:] and gaps[-1]:
+                self.rate = expected_gap(gaps[-3:]) / gaps[-1]
+            # A draft may stop a step short, since the objective itself takes one more.
+            slack = min(2 * self.rate, 1.0) if is_draft and objective is not self.objective else 1.0
+            missing = max(gaps[-1] * self.rate / goal.estimated, length * length) * slack
             if missing <= 1 and goal.bounded < math.inf:
-                enough = here.value * goal.bounded
-                missing = self._bound(here, enough) / enough
-                if missing <= 1 and self._is_blind(here, goal):
+                enough = here.value * goal.bounded / (slack or 1)
+                missing = self._bound(here, solved, enough, is_draft) / enough
+                if missing <= 1 and not is_draft and self._is_blind(here, goal):
                     if goal is COARSE:
                         goal, gaps = FINE, gaps[:-1]
                         continue
@@ -142,37 +158,39 @@ class _Run:
                 break
             is_stuck = missing == math.inf or idle > _STALLED or gaps[-1] < _LEAST_GAP
             if self._renew(here, math.inf if is_stuck else _steps_to_gain(missing, gaps)):
-                gaps = []
+                gaps, solved = [], self.preconditioner.solve(here.gradient)
                 continue
             if is_stuck:
                 break
             if (found := search(objective, here, step, slope, halvings=_HALVINGS)) is None:
                 if not self._renew(here, math.inf):
                     break
-                gaps = []
+                gaps, solved = [], self.preconditioner.solve(here.gradient)
                 continue
-            self._learn(found.point - here.point, found.gradient - here.gradient)
+            before, solved = solved, self.preconditioner.solve(found.gradient)
+            self._learn(found.point - here.point, found.gradient - here.gradient, solved - before)
             here = found
             self.history.append(here.value)
         return here.point, False
 
-    def _direction(self, gradient: Array) -> Array:
-        """Nocedal's two loops."""
-        residual, factors = gradient.copy(), []
-        for step, change, curvature in reversed(self.pairs):
-            factors.append(step @ residual / curvature)
-            residual -= factors[-1] * change
-        direction = self.scale * self.preconditioner.solve(residual)
-        for (step, change, curvature), factor in zip(self.pairs, reversed(factors), strict=True):
-            direction += (factor - change @ direction / curvature) * step
+    def _direction(self, gradient: Array, solved: Array) -> Array:
+        """Nocedal's two loops. The preconditioner is linear, so what it has already solved is all that they need."""
+        residual, direction, factors = gradient.copy(), solved.copy(), []
+        for pair in reversed(self.pairs):
+            factors.append(pair.step @ residual / pair.curvature)
+            residual -= factors[-1] * pair.change
+            direction -= factors[-1] * pair.solved
+        direction *= self.scale
+        for pair, factor in zip(self.pairs, reversed(factors), strict=True):
+            direction += (factor - pair.change @ direction / pair.curvature) * pair.step
         return -direction
 
-    def _learn(self, step: Array, change: Array) -> None:
+    def _learn(self, step: Array, change: Array, solved: Array) -> None:
         self.age, self.rung_age = self.age + 1, self.rung_age + 1
-        if (curvature := float(step @ change)) > 0:
-            self.pairs.append((step, change, curvature))
+        if (curvature := float(step @ change)) > 0 and change @ solved > 0:
+            self.pairs.append(_Pair(step, change, solved, curvature))
             # Halfway to the usual scale, which a few stiff directions make too small for all the others.
-            self.scale = float(np.sqrt(curvature / (change @ self.preconditioner.solve(change))))
+            self.scale = float(np.sqrt(curvature / (change @ solved)))
 
     def _is_blind(self, here: Local, goal: Goal) -> bool:
         """Whether a short step could hide a long way along a valley, between columns that depend on each other.
@@ -186,22 +204,29 @@ class _Run:
         suspects = np.flatnonzero((slopes >= _LONG_WAY * goal.length * prior).any(axis=0))
         return bool(len(entangled(objective.design, suspects, _VALLEY)))
 
-    def _bound(self, here: Local, enough: float) -> float:
+    def _bound(self, here: Local, solved: Array, enough: float, is_draft: bool) -> float:
         """The gap is at most gᵀB⁻¹g / 2, for any B that the Hessian exceeds: the prior's, or a sample's."""
-        objective, bounds, solved = self.objective, [math.inf], self.preconditioner.solve(here.gradient)
+        objective, bounds = self.objective, [math.inf]
         if objective.penalty.has_gaussian:
             prior = objective.prior_curvatures(here.point)
             gradient = objective.layout.expand(here.gradient)
             held = float(np.sum(gradient**2 / prior, where=prior > 0)) / 2
-            if not len(objective.prior.unpenalised_slopes):  # an intercept has the data's curvature alone
+            free = len(objective.prior.unpenalised_slopes)
+            if not free or is_draft:  # an intercept has the data's curvature alone
                 bounds.append(held + max(float(here.gradient @ solved), 0.0))
-            elif not self.preconditioner.is_hessian:
-                bounds.append(held + (held <= enough and _unpenalised_gap(objective, here)))
+            elif not self.preconditioner.is_hessian or SAMPLE_SHARE * free < objective.design.width:
+                rows = self.sample(objective.row_count)
+                bounds.append(held + (held <= enough and _unpenalised_gap(rows, here)))
         if self.preconditioner.is_hessian and min(bounds) > enough:
             sample = self.sample(self.rungs[0].rows)
-            drift, reach = sample.reach(here.point - self.preconditioner.point, solved)
             estimate, overweight = float(here.gradient @ solved) / 2, objective.row_count / sample.row_count
-            bounds.append(objective.gap_bound(estimate, drift, reach, overweight))
+            # Beside another bound, this one is not worth a pass if it would fail even with the last drift.
+            if (
+                min(bounds) == math.inf
+                or objective.gap_bound(estimate, self.drift, 0.0, overweight) <= enough
+            ):
+                self.drift, reach = sample.reach(here.point - self.preconditioner.point, solved)
+                bounds.append(objective.gap_bound(estimate, self.drift, reach, overweight))
         return min(bounds)
 
     def _renew(self, here: Local, remaining: float) -> bool:
@@ -226,10 +251,14 @@ class _Run:
     def _precondition(self, here: Local) -> None:
         rung = self.rungs[0]
         self.preconditioner = rung.make(self.sample(rung.rows), here.point)
-        self.made, self.age, self.scale, self.value_when_made = self.made + 1, 0, 1.0, here.value
-        if self.preconditioner.is_hessian:  # it knows more than they do
-            self.pairs.clear()
-        elif rung.make is whole and self.rungs[1:] and self.objective.design.precision is np.float64:
+        self.made, self.age, self.value_when_made = self.made + 1, 0, here.value
+        self.rate, self.drift = 1.0, 0.0
+        solve, is_hessian = self.preconditioner.solve, self.preconditioner.is_hessian
+        kept = () if is_hessian else self.pairs  # a Hessian knows more than they do
+        self.pairs = deque((each._replace(solved=solve(each.change)) for each in kept), _MEMORY)
+        self.scale = 0.5 if self.pairs else 1.0  # a whole step then tends to overshoot
+        is_double = self.objective.design.precision is np.float64
+        if rung.make is whole and not is_hessian and self.rungs[1:] and is_double:
             del self.rungs[0]  # the sample has missed a rare column, or single precision is not enough
             self._precondition(here)
 
@@ -237,11 +266,15 @@ class _Run:
 def _unpenalised_gap(objective: Objective, here: Local) -> float:
     """A bound on what the entries that have no prior can gain. There is none if they separate the outcomes."""
     free = np.flatnonzero(np.isinf(objective.prior.deviations)[objective.layout.entries()[1]])
-    hessian, step = objective.hessian(here.point, free), np.zeros(objective.size)
+    scores = np.hstack(list(objective.design.scores(objective.layout.expand(here.point))))
+    part, places = objective.restricted(free, always=True)
+    part = replace(part, offsets=objective.with_offsets(scores, slice(None)))
+    among, step = np.searchsorted(places, free), np.zeros(part.size)
+    hessian = part.hessian(step, among)
     if not is_definite(balance(hessian)[0], _VALLEY):
         return math.inf
-    step[free] = np.linalg.solve(hessian, here.gradient[free])
-    return objective.gap_bound(float(here.gradient @ step) / 2, 0.0, objective.reach(step)[0])
+    step[among] = np.linalg.solve(hessian, here.gradient[free])
+    return objective.gap_bound(float(here.gradient[places] @ step) / 2, 0.0, part.reach(step)[0])
 
 
 def _steps_to_gain(factor: float, gaps: list[float]) -> float:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Protocol
 
 import numpy as np
@@ -36,12 +35,15 @@ def newton_step(objective: Objective, here: Local) -> Proposal:
 
 def convex_step(objective: Objective, here: Local) -> Proposal:
     """Newton's step for a few coefficients and a convex loss, where one inverse shows that nothing is amiss."""
-    if here.hessian is not None:
-        with suppress(np.linalg.LinAlgError):
-            inverse = np.linalg.inv(here.hessian)
-            inflations = (inverse.diagonal() * here.hessian.diagonal()).tolist()
-            if all(0.5 < each < _WELL_CONDITIONED for each in inflations) and _is_even(here.hessian):
-                return Proposal(-(inverse @ here.gradient), is_well_conditioned=True, hessian=here.hessian)
+    if (hessian := here.hessian) is None:
+        return newton_step(objective, here)
+    try:
+        inverse = np.linalg.inv(hessian)
+    except np.linalg.LinAlgError:
+        return newton_step(objective, here)
+    inflations = (inverse.diagonal() * hessian.diagonal()).tolist()
+    if 0.5 < min(inflations) <= sum(inflations) < _WELL_CONDITIONED and _is_even(hessian):
+        return Proposal(-(inverse @ here.gradient), True, hessian, is_well_conditioned=True)
     return newton_step(objective, here)
 
 

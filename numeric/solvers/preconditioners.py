@@ -86,7 +86,9 @@ def _diagonal(sample: Objective, point: Array) -> Preconditioner:
 def _blocks(sample: Objective, point: Array) -> Preconditioner:
     """Each class by itself."""
     layout = sample.layout
-    factors = np.array([_inverse_factor(block, _LEAST_PIVOT)[0] for block in sample.hessian_blocks(point)])
+    factors = np.array(
+        [np.divide(*_inverse_factor(each, _LEAST_PIVOT)[:2]) for each in sample.hessian_blocks(point)]
+    )
 
     def solve(gradient: Array) -> Array:
         return layout.reduce(((factors @ layout.expand(gradient)[:, :, None]).mT @ factors)[:, 0])
@@ -95,21 +97,31 @@ def _blocks(sample: Objective, point: Array) -> Preconditioner:
 
 
 def whole(sample: Objective, point: Array) -> Preconditioner:
-    least_pivot = _LEAST_PIVOT if sample.design.precision is np.float32 else _LEAST_DOUBLE_PIVOT
-    factor, is_hessian = _inverse_factor(sample.hessian(point), least_pivot)
-    return Preconditioner(lambda gradient: factor @ gradient @ factor, point, is_hessian)
+    precision = np.float64 if is_sparse(sample.design.X) else sample.design.precision
+    least_pivot = _LEAST_PIVOT if precision is np.float32 else _LEAST_DOUBLE_PIVOT
+    factor, scales, is_hessian = _inverse_factor(sample.hessian(point), least_pivot, precision)
+
+    def solve(gradient: Array) -> Array:
+        size = (
+            np.abs(gradient := gradient / scales).max(initial=0) or 1.0
+        )  # single precision has little range
+        return factor @ (gradient / size).astype(precision) @ factor / scales * size
+
+    return Preconditioner(solve, point, is_hessian)
 
 
-def _inverse_factor(hessian: Array, least_pivot: float) -> tuple[Array, bool]:
-    """F such that FᵀF inverts the matrix, shifted if it must be; and whether it is safely definite as it is."""
+def _inverse_factor(
+    hessian: Array, least_pivot: float, precision: type = np.float64
+) -> tuple[Array, Array, bool]:
+    """F and s such that (F/s)ᵀ(F/s) inverts the matrix, shifted if it must be; and whether it needed no shift."""
     balanced, scales = balance(hessian)
     scales[hessian.diagonal() == 0] = np.inf  # an entry that the sample says nothing about stays where it is
     for shift in (0.0, 10 * least_pivot, 1e-2):
         balanced[np.diag_indices_from(balanced)] += shift
         try:
-            factor = inverse_triangle(np.linalg.cholesky(balanced))
+            factor = inverse_triangle(np.linalg.cholesky(balanced).astype(precision, copy=False))
         except np.linalg.LinAlgError:
             continue
-        if np.abs(factor).max() ** 2 < 1 / least_pivot:
-            return factor / scales, not shift
-    return np.diag(1 / scales), False
+        if max(factor.max(), -factor.min()) < least_pivot**-0.5:
+            return factor, scales, not shift
+    return np.eye(len(scales), dtype=precision), scales, False

@@ -14,7 +14,7 @@ from numeric.objective.penalty import Penalty
 from numeric.solvers.iteration import COARSE, DRAFT_GAP, Goal, Solution, relative_length
 from numeric.solvers.proximal import violators, worst_violators
 from numeric.solvers.reused_hessian import ReusedHessian
-from numeric.support.arrays import Array
+from numeric.support.arrays import Array, is_sparse
 
 _BATCH = 6
 _LEAST_NEWCOMERS = 60
@@ -74,7 +74,7 @@ def follow_path(
 
 def _draft(objective: Objective) -> Objective:
     """A copy in single precision, from which columns are quick to take."""
-    if not objective.design.can_be_drafted:
+    if is_sparse(objective.design.X) or not objective.design.can_be_drafted:
         return objective
     draft = objective.sketched()
     return replace(draft, design=replace(draft.design, by_columns=True))

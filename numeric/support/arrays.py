@@ -18,7 +18,8 @@ SINGULAR = 1e-14  # with a unit diagonal, a smaller pivot or eigenvalue is mostl
 
 def is_sparse(matrix: object) -> bool:
     # Nobody has a sparse matrix without having imported scipy, which takes longer than a small fit.
-    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(matrix)
+    module = type(matrix) is not np.ndarray and sys.modules.get("scipy.sparse")
+    return bool(module and module.issparse(matrix))
 
 
 def dense(matrix: Matrix) -> Array:
@@ -44,7 +45,9 @@ def balance(matrix: Array) -> tuple[Array, Array]:
     """A symmetric matrix rescaled to a unit diagonal, and the scales that do it."""
     scales = np.sqrt(np.abs(matrix.diagonal()))
     scales[scales == 0] = 1
-    return matrix / scales / scales[:, None], scales
+    balanced = matrix / scales
+    balanced /= scales[:, None]
+    return balanced, scales
 
 
 def is_definite(balanced: Array, least_pivot: float = SINGULAR) -> bool:
