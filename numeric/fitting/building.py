@@ -53,7 +53,7 @@ def as_fit(problem: Problem, objective: Objective, solution: Solution) -> Fit:
         has_intercept=problem.intercept,
         has_names=problem.features.given_names is not None,
         reference=problem.reference,
-        total_weight=float((problem.weights if problem.groups is None else problem.groups[2]).sum()),
+        total_weight=float((problem.frequencies if problem.groups is None else problem.groups[2]).sum()),
         trials=None if problem.groups is None else float(problem.groups[:2].sum(axis=0) @ problem.groups[2]),
         log_orders=log_orders(problem),
         offset_names=None if problem.offsets is None else problem.offset_names,

@@ -76,6 +76,17 @@ class Problem:
         )
 
     @property
+    def places(self) -> Array:
+        """Of each row's class."""
+        order = np.argsort(values := self.likelihood.class_outcomes)
+        return order[np.searchsorted(values[order], self.outcomes)]
+
+    @property
+    def frequencies(self) -> Array:
+        """The weights without those of the classes."""
+        return self.weights if self.class_weights is None else self.weights / self.class_weights[self.places]
+
+    @property
     def is_large(self) -> bool:
         """Whether the last digits would cost more passes through the data than they are worth."""
         X = self.features.matrix

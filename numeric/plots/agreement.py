@@ -29,9 +29,7 @@ class Observed(NamedTuple):
     def of(cls, fit: Fit, X: Data, y: Data, weights: Data, offset: Data, trials: Data) -> Observed:
         problem = pose_again(fit, X, y, weights, offset, trials)
         offsets = None if problem.offsets is None else problem.offsets.T
-        places = (problem.outcomes[:, None] == problem.likelihood.class_outcomes).argmax(axis=1)
-        counts = problem.weights / (1 if problem.class_weights is None else problem.class_weights[places])
-        return cls(class_losses(fit, problem.features.matrix, offsets), places, counts)
+        return cls(class_losses(fit, problem.features.matrix, offsets), problem.places, problem.frequencies)
 
 
 def calibration(

@@ -1,5 +1,7 @@
 """Answers that owe nothing to the package, and the data that several test files share."""
 
+from pathlib import Path
+
 import mpmath
 import numpy as np
 import sympy
@@ -10,6 +12,9 @@ import numeric
 HOURS = [0.5, 0.75, 1, 1.25, 1.5, 1.75, 1.75, 2, 2.25, 2.5, 2.75, 3, 3.25, 3.5, 4, 4.25, 4.5, 4.75, 5, 5.5]
 PASSED = [0, 0, 0, 0, 0, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 1, 1, 1, 1, 1]
 QUESTIONS = [0, 1, 0, 2, 1, 0, 3, 1, 2, 4, 2, 5, 3, 4, 7, 5, 9, 6, 11, 14]  # made-up counts
+
+_LINES = map(str.split, (Path(__file__).parent / "fitting" / "from_r.txt").read_text().splitlines())
+R = {name: np.array(values, dtype=float) for name, *values in _LINES}  # see from_r.R
 
 z, y, w = sympy.symbols("z y w")
 POISSON = derive.Model(sympy.exp(y * z - sympy.exp(z)) / sympy.factorial(y), support=sympy.Naturals0)

@@ -2,7 +2,6 @@
 
 import math
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,10 +15,18 @@ from sklearn.linear_model import LogisticRegression
 import numeric
 from numeric.estimators import LogisticClassifier
 from numeric.inputs.coding import Coding, Variable
-from tests.numeric.reference import HOURS, PASSED, POISSON, PROBIT, classifier, probabilities, sample, table
+from tests.numeric.reference import (
+    HOURS,
+    PASSED,
+    POISSON,
+    PROBIT,
+    R,
+    classifier,
+    probabilities,
+    sample,
+    table,
+)
 
-LINES = map(str.split, Path(__file__).with_name("from_r.txt").read_text().splitlines())
-R = {name: np.array(values, dtype=float) for name, *values in LINES}
 ATHLETES = pd.DataFrame(numeric.load_athletes())
 THREE = ATHLETES[ATHLETES.sport.isin(["B_Ball", "Row", "T_400m"])].assign(
     high=lambda rows: np.where(rows.wcc > 7, "yes", "no")

@@ -15,10 +15,13 @@ import numeric
 from derive.algebra import substitute, write_out
 from derive.blackboard.letters import K, d, j, l, n, r, s
 from derive.formulas.models import DEVIATION, GAUSSIAN, LOGISTIC, MAP, SOFTMAX
+from numeric.fitting.priors import read_penalty
 from numeric.objective.design import Design
 from numeric.objective.likelihood import Likelihood
 from numeric.objective.objective import Layout, Objective
 from numeric.objective.penalty import Penalty
+from numeric.objective.precise import context_of, derivatives
+from numeric.objective.problem import pose
 from tests.numeric.reference import HOURS, PASSED, POISSON, PROBIT, table, w, y, z
 
 COIN = derive.sigmoid(z) ** y * (1 - derive.sigmoid(z)) ** (1 - y)
@@ -184,6 +187,67 @@ def test_invariants(name, sizes, seed, column_scale, reach):
         case = Case(name, sizes, seed, column_scale, reach)
         for invariant in INVARIANTS:
             invariant(case)
+
+
+OPTIONS = {
+    "offset": (LOGISTIC, {"offset": [0.5, -30, 2]}, {}),
+    "offsets of classes": (SOFTMAX, {"offset": [[0.5, 0], [-30, 1], [2, 7]]}, {}),
+    "trials": (LOGISTIC, {"trials": [3, 1, 7]}, {}),
+    "class weights, the first class": (LOGISTIC, {"class_weight": {0: 3}, "positive": 0}, {}),
+    "own priors": (LOGISTIC, {}, {"prior_sd": [0.5, np.inf], "prior_mean": [2, 0]}),
+    "Jeffreys": (LOGISTIC, {"offset": [0.5, -1, 2], "trials": [3, 1, 7]}, {"prior": "jeffreys"}),
+}
+
+
+def by_definition(name, X, labels, point):
+    """The objective with one of those options, typed in for mpmath."""
+    model, options, prior = OPTIONS[name]
+    rows, matrix = np.c_[np.ones(3), X], np.reshape(point, (-1, 3))
+    scores = rows @ matrix.T + np.reshape(options.get("offset", [0] * 3), (3, -1))
+    if model is LOGISTIC:
+        scores = np.c_[0 * scores, scores][:, :: -1 if "positive" in options else 1]
+    odds = np.vectorize(mpmath.exp)(scores)
+    chances, trials = odds / odds.sum(axis=1, keepdims=True), np.array(options.get("trials", [1] * 3))
+    counts = np.c_[(trials - labels) * options.get("class_weight", [1])[0], labels]
+    total = -(counts * np.vectorize(mpmath.log)(chances)).sum()
+    if "prior" in prior:
+        information = rows.T * (trials * chances.prod(axis=1)) @ rows
+        return total - mpmath.log(mpmath.det(mpmath.matrix(information.tolist()))) / 2
+    return total + bool(prior) * (point[1] - 2) ** 2 / 2 / 0.5**2
+
+
+@pytest.mark.parametrize("name", OPTIONS)
+@pytest.mark.parametrize(("seed", "column_scale"), [(0, 1), (1, 1e-6), (2, 1e6)])
+def test_invariants_of_options(name, seed, column_scale):
+    """The objective, the derived formulas in mpmath, and differences of the definition."""
+    (model, options, prior), generator, labels = (
+        OPTIONS[name],
+        np.random.default_rng(seed),
+        np.array([1, 0, 1]),
+    )
+    X = generator.standard_normal((3, 2)) * column_scale
+    problem = pose(model, X, labels, None, True, **options)
+    objective = problem.plain_objective(read_penalty(problem, 0, 0, **prior))
+    matrix = generator.standard_normal(objective.layout.free.shape) / [1, column_scale, column_scale]
+    point, orders = matrix.ravel(), np.eye(matrix.size, dtype=int)
+    with mpmath.workdps(60):
+
+        def slope(order):
+            exact = [mpmath.mpf(each) for each in point]
+            return float(
+                mpmath.diff(lambda *each: by_definition(name, X, labels, each), exact, order.tolist())
+            )
+
+        value, gradient = slope(0 * orders[0]), list(map(slope, orders))
+        hessian = np.array([[slope(first + second) for first in orders] for second in orders])
+    assert_agree(objective.value(point), value)
+    assert_agree(objective.gradient(point), gradient)
+    assert_agree(derivatives(objective, matrix, False, context_of(objective))[0], gradient)
+    scales = np.sqrt(np.abs(np.outer(hessian.diagonal(), hessian.diagonal())))
+    # Under Jeffreys' prior it is itself a difference quotient.
+    assert_allclose(
+        objective.hessian(point) / scales, hessian / scales, atol=1e-4 if "prior" in prior else 1e-9
+    )
 
 
 def test_the_solver_follows_the_model(monkeypatch):

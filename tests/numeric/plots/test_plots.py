@@ -213,3 +213,39 @@ def test_the_curve_of_a_loaded_fit_has_no_posterior_average(ax, hours, tmp_path)
     hours.save(tmp_path / "fit.json")
     plots.fitted_curve(numeric.load_fit(tmp_path / "fit.json"), HOURS, PASSED, ax=ax)
     assert legend(ax) == ["observed", "best fit", "95% interval"]
+
+
+def test_the_band_is_the_interval_of_the_modelled_class(ax):
+    fit = numeric.fit_logistic({"x": HOURS}, PASSED, positive=0, offset=QUESTIONS, interactions=["x:x"])
+    plots.fitted_curve(fit, {"x": HOURS}, PASSED, level=0.8, offset=QUESTIONS, ax=ax)
+    x, p = line(ax, "best fit, at the mean offset")
+    scores = fit.intercept + fit.coef[0] * x + fit.coef[1] * x**2 + np.mean(QUESTIONS)
+    assert_allclose(p, special.expit(scores))
+    assert_array_equal(line(ax, "observed")[1], 1 - np.array(PASSED))
+    outline = ax.collections[0].get_paths()[0].vertices
+    ends = np.unique(outline[outline[:, 0] == x[99], 1])
+    assert_allclose(ends, fit.predict_interval([x[99]], 0.8, np.mean(QUESTIONS))[0])
+
+
+@pytest.mark.parametrize("language", ["en", "fr"])
+def test_calibration_is_scikit_learns(ax, language):
+    from sklearn.calibration import calibration_curve
+
+    X, y = sample()
+    fit = numeric.fit_logistic(X, y, class_weight={0: 3})
+    plots.calibration(fit, X, y, bins=4, ax=ax, language=language)
+    observed, predicted = calibration_curve(y, fit.predict_proba(X)[:, 1], n_bins=4, strategy="quantile")
+    assert_allclose(line(ax, "1"), [predicted, observed])
+    ends = np.array(ax.collections[0].get_segments())[..., 1]
+    assert_allclose(
+        ends, stats.beta(20 * observed[:, None] + 0.5, 20.5 - 20 * observed[:, None]).ppf([0.025, 0.975])
+    )
+
+
+def test_counts_are_drawn_as_proportions(ax):
+    rows, trials = ([0, 1, 2, 3], [1, 0, 4, 9]), [10, 0, 8, 10]
+    fit = numeric.fit_logistic(*rows, trials=trials)
+    plots.calibration(fit, *rows, trials=trials, ax=ax)
+    assert_allclose(line(ax, "success")[1], [0.1, 0.5, 0.9])
+    plots.fitted_curve(fit, *rows, trials=trials, ax=ax)
+    assert_allclose(line(ax, "observed")[1], [0.1, np.nan, 0.5, 0.9])

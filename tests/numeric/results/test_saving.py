@@ -38,6 +38,10 @@ FITS = {
     "reference": lambda: numeric.fit_softmax(X, THREE, reference=1, intercept=False),
     "softmax of two": lambda: numeric.fit_softmax(X, TWO, prior_sd=2, penalize_intercept=True),
     "standardised": lambda: numeric.choose_penalty(X, THREE, "l2", [1.0], folds=2).fit,
+    "products": lambda: numeric.fit_logistic(X, TWO, interactions=["x0:x1:x2"], positive=0),
+    "trials": lambda: numeric.fit_logistic(X, THREE, trials=2, class_weight={1: 2}),
+    "priors": lambda: numeric.fit_softmax(X, THREE, prior_sd={"x1": 2, "x3": 1}, prior_mean=1, reference=0),
+    "Firth": lambda: numeric.fit_logistic(X, TWO, prior="jeffreys"),
 }
 
 
@@ -86,6 +90,66 @@ def test_version_1_of_a_logistic_fit():
     assert fit.predict(new).tolist() == ["f", "m"]
     assert "standardised" in fit.summary()
     assert "Reference level: sport=B_Ball" in fit.summary()
+
+
+def test_a_fit_is_version_1_unless_it_needs_more():
+    for name, version in {
+        "integers": 1,
+        "reference": 1,
+        "products": 2,
+        "trials": 2,
+        "priors": 2,
+        "Firth": 2,
+    }.items():
+        FITS[name]().save("fit.json")
+        assert json.loads(Path("fit.json").read_text())["version"] == version
+
+
+def test_version_2_of_counts_with_an_offset_and_products():
+    fit, saved = (
+        numeric.load_fit(SAVED / "counts_v2.json"),
+        json.loads((SAVED / "counts_v2.json").read_text()),
+    )
+    assert fit.features == ("sex=m", "dose:sex=f", "dose:sex=m")
+    new, rows = {"dose": [2, 3], "sex": ["f", "m"], "known": [0.5, 0]}, np.array([[1, 0, 2, 0], [1, 1, 0, 3]])
+    scores = rows @ [saved["intercept"], *saved["coef"]] + [0.5, 0]
+    errors = np.linalg.norm(rows @ np.transpose(saved["covariance_factor"]), axis=1)
+    assert_allclose(fit.predict_proba(new)[:, 1], special.expit(scores))
+    assert_allclose(fit.predict_interval(new)[:, 0], special.expit(scores - 1.959963985 * errors))
+    assert_allclose([fit.deviance, fit.aic, fit.bic], [5.2077076938, 43.3181086952, 45.2577352943])  # R's
+
+
+def test_version_2_of_priors():
+    athletes = pd.DataFrame(numeric.load_athletes())
+    firth, softmax = (numeric.load_fit(SAVED / f"{name}_v2.json") for name in ("firth", "priors"))
+    assert firth.predict(athletes.iloc[[0, -1]]).tolist() == ["f", "m"]
+    assert "'f' against 'm'" in firth.summary()
+    assert firth.certify(athletes, athletes.sex)
+    assert softmax.certify(athletes, athletes.sport)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"terms": [["dose", "sex"], ["sex"]]},
+        {"terms": [["age"]]},
+        {"terms": [["sex"]]},
+        {"terms": []},
+        {"positive": True},
+        {"offset": ["a", "b"]},
+        {"trials": 3},
+        {"prior": "flat"},
+        {"prior_sd": [1, 0, None, 1]},
+        {"prior_mean": [0]},
+        {"class_weights": [1]},
+        {"covariance_factor": [[1]]},
+        {"digests": {"rows": 1}},
+    ],
+)
+def test_a_damaged_file_of_version_2(change):
+    Path("fit.json").write_text(json.dumps(json.loads((SAVED / "counts_v2.json").read_text()) | change))
+    with pytest.raises(ValueError, match="damaged"):
+        numeric.load_fit("fit.json")
 
 
 def test_a_series_is_coded_like_a_column():
