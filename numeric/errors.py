@@ -16,6 +16,7 @@ class Remedy(Enum):
     )
     PRIOR = "a prior, such as l2=1 or l1=1"
     STRONGER_PRIOR = "A stronger prior (a larger l2) cures that"
+    CENTRING = "Centre the columns of a product, or drop some"
     LARGER_L2 = "use a larger l2"
     PENALTY = "use l2 or l1, with solver='auto'"
     NEWTON = ": pass solver='newton'"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import warnings
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -60,7 +61,7 @@ _FIT_ADVICE: dict[type, str] = {
     WordAmongNumbersError: ". If the column holds categories, name it in --categorical",
 }
 _CLASHES = {
-    "prior": ("l1", "l2", "prior_sd", "prior_mean"),
+    "prior": ("l1", "l2", "prior_sd", "prior_mean", "standardize"),
     "prior_sd": ("l2", "standardize"),
     "prior_mean": ("standardize",),
     "trials": ("positive",),
@@ -237,7 +238,9 @@ def _draw(result: Fit, sample: Sample, choice: PenaltyChoice | None, form: str) 
 
 def _as_json(result: Fit, summary: Summary, sample: Sample, choice: PenaltyChoice | None) -> dict[str, Any]:
     ends = [summary.columns[end] for end in ("lower", "upper") if end in summary.columns]
-    is_likeliest = result.state.penalty.is_absent
+    aic = bic = None
+    with suppress(ValueError):  # not every fit has them
+        aic, bic = result.aic, result.bic
     values = {
         "classes": result.classes,
         "positive": None
@@ -251,8 +254,8 @@ def _as_json(result: Fit, summary: Summary, sample: Sample, choice: PenaltyChoic
         "loss": result.loss,
         "log_likelihood": result.log_likelihood,
         "deviance": result.deviance,
-        "aic": result.aic if is_likeliest else None,
-        "bic": result.bic if is_likeliest else None,
+        "aic": aic,
+        "bic": bic,
         "l1": result.l1,
         "l2": result.l2,
         "levels": {each.name: each.levels for each in variables_of(result) if each.levels},

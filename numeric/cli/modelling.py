@@ -13,7 +13,8 @@ from numeric.cli.common import names
 from numeric.fitting.priors import read_penalty
 from numeric.inputs.cells import numbers
 from numeric.objective.penalty import Penalty
-from numeric.objective.problem import Problem, pose_classifier
+from numeric.objective.problem import Problem, pose
+from numeric.support import models
 from numeric.support.arrays import Array
 from numeric.support.spelling import folded, label_key
 from numeric.support.wording import shown
@@ -48,9 +49,13 @@ class Modelling:
             raise ValueError(f"--offset must name {wanted}")
         if isinstance(weights, dict):
             weights = {_label(name, classes): weight for name, weight in weights.items()}
-        problem = pose_classifier(
+        problem = pose(
+            models.LOGISTIC if scores == 1 else models.SOFTMAX,
             sample.features,
             sample.labels,
+            weights=None,
+            intercept=True,
+            any_labels=True,
             positive=None if self.positive is None else _label(self.positive, classes),
             offset=sample.offset,
             trials=sample.trials,

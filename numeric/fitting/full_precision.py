@@ -14,7 +14,7 @@ from numeric.inputs.coding import Features
 from numeric.objective.jeffreys import JeffreysObjective
 from numeric.objective.objective import Objective
 from numeric.objective.penalty import Penalty
-from numeric.solvers.firth import lowest_minimum
+from numeric.solvers.firth import minima
 from numeric.solvers.iteration import Method, Solution, minimise
 from numeric.solvers.newton import (
     COSTLY_HESSIAN,
@@ -59,7 +59,7 @@ def solve_exactly(
     # By name, Newton's method is the course's, with no longer steps.
     stretches = is_newton and objective.is_like_logistic and solver == "auto"
     if isinstance(objective, JeffreysObjective):
-        solution = lowest_minimum(objective)
+        solution = minima(objective)[0]
     else:
         solution = minimise(objective, method, start, _USUAL_STEPS, is_newton, stretches)
     if found := _vouched(objective, solution):
@@ -78,7 +78,7 @@ def solve_exactly(
         f"no optimum could be pinned down to six digits in {len(further.history) - 1} "
         "steps. There may be none, or the loss may be almost level in some direction, as it is when "
         "columns are nearly collinear or nearly separate the outcomes. ",
-        remedy=Remedy.STRONGER_PRIOR,
+        remedy=Remedy.CENTRING if objective.penalty.is_jeffreys else Remedy.STRONGER_PRIOR,
     )
 
 

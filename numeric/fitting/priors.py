@@ -113,7 +113,9 @@ class _Columns:
         groups: dict[str, list[int]] = {}
         if coding := self.features.coding:
             for place, factors in enumerate(coding.products, self.intercept):
-                groups.setdefault(":".join(coding.variables[at].name for at, _ in factors), []).append(place)
+                names = [coding.variables[at].name for at, _ in factors]
+                for term in {":".join(names), ":".join(reversed(names))}:
+                    groups.setdefault(term, []).append(place)
         return groups | {name: [place] for place, name in enumerate(self.names)}
 
 

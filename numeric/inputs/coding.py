@@ -59,6 +59,7 @@ class Coding:
     terms: tuple[Term, ...] | None = (
         None  # unless they are just the variables; none has more factors than the next
     )
+    has_intercept: bool = True  # or else the first factor keeps all its levels, and there are `terms`
 
     def __post_init__(self) -> None:
         _refuse_repeats([each.name for each in self.variables])
@@ -66,10 +67,11 @@ class Coding:
         _refuse_repeats(self.features)
 
     @classmethod
-    def of(cls, variables: Iterable[Variable], terms: Iterable[Term]) -> Coding:
+    def of(cls, variables: Iterable[Variable], terms: Iterable[Term], has_intercept: bool = True) -> Coding:
         """With the terms in R's order."""
         variables, terms = tuple(variables), tuple(sorted(terms, key=len))
-        return cls(variables, None if terms == tuple((each.name,) for each in variables) else terms)
+        is_usual = has_intercept and terms == tuple((each.name,) for each in variables)
+        return cls(variables, None if is_usual else terms, has_intercept)
 
     @cached_property
     def features(self) -> tuple[str, ...]:
@@ -151,7 +153,7 @@ class Coding:
         """
         places = {each.name: place for place, each in enumerate(self.variables)}
         levels = [each.levels or () for each in self.variables]
-        spanned: set[tuple[int, ...]] = {()}
+        spanned: set[tuple[int, ...]] = {()} if self.has_intercept else set()
         for term in self.terms or [(name,) for name in places]:
             factors = [places[name] for name in term]
             numbers, categories = (

@@ -20,16 +20,23 @@ from numeric.support.wording import listed, shown
 _MOST_COLONS = 50
 
 
-def read_features(X: Data, interactions: Iterable[str | Sequence[str]] | None = None) -> Features:
+def read_features(
+    X: Data, interactions: Iterable[str | Sequence[str]] | None = None, intercept: bool = True
+) -> Features:
     """An array, nested lists, a sparse matrix, a frame or a dict of columns. A vector is one column."""
     features = X if isinstance(X, Features) else _main_effects(X)
-    if interactions is None or not (
-        given := [interactions] if isinstance(interactions, str) else list(interactions)
-    ):
+    given = (
+        []
+        if interactions is None
+        else [interactions]
+        if isinstance(interactions, str)
+        else list(interactions)
+    )
+    if not given and (intercept or not features.coding):
         return features
     variables = features.coding.variables if features.coding else tuple(map(Variable, features.names))
     names = [each.name for each in variables]
-    coding = Coding.of(variables, [*zip(names), *(_read_term(each, names) for each in given)])
+    coding = Coding.of(variables, [*zip(names), *(_read_term(each, names) for each in given)], intercept)
     if features.coding:
         return coding.features_of(_uncoded(features.matrix, variables), len(features.matrix))
     return Features(coding.matrix_of(features.matrix), features.given_names and coding.features, coding)
@@ -73,7 +80,9 @@ def _main_effects(X: Data) -> Features:
     if (floats := columns.as_floats()) is not None:
         return read_matrix(floats, tuple(columns))
     if not columns:
-        raise ValueError("X has no columns")
+        if not columns.height:
+            raise ValueError("X has no columns")
+        return Features(np.empty((columns.height, 0)), ())
     variables, values = zip(*(_learn(name, each) for name, each in columns.items()), strict=True)
     features = _coded(Coding(variables), values)
     _refuse_totals(variables, values, columns)
@@ -110,7 +119,7 @@ def _by_name(columns: Columns, coding: Coding) -> Matrix:
     if coding.is_plain and tuple(columns) == coding.features and (floats := columns.as_floats()) is not None:
         return read_matrix(floats, coding.features).matrix
     if not coding.variables:
-        return np.empty((len(next(iter(columns.values()), ())), 0))
+        return np.empty((columns.height, 0))
     return _coded(coding, [_apply(each, columns[each.name]) for each in coding.variables]).matrix
 
 

@@ -39,6 +39,10 @@ class Columns(Mapping[str, Data]):
     def __contains__(self, name: object) -> bool:
         return name in self._keys
 
+    @property
+    def height(self) -> int:
+        return len(next(iter(self._source.values()), ()) if self._is_dict else self._source)
+
     def as_floats(self) -> Array | None:
         """The whole frame at once, if it holds nothing but numbers. One of floats may need no copy."""
         kinds = set() if self._is_dict else set(self._source.schema.values())

@@ -12,6 +12,7 @@ from numeric.inputs.arrays import read_labels, read_matrix, read_vector, read_we
 from numeric.inputs.frames import named_columns
 from numeric.support.arguments import read_amount
 from numeric.support.arrays import Array, Data
+from numeric.support.spelling import label_key
 from numeric.support.wording import listed, shown
 
 
@@ -34,23 +35,27 @@ def read_rows(y: Data, weights: Data, trials: Data, count: int) -> Rows:
     successes = read_vector(y, "y", count)
     if fault := count_fault(successes, totals):
         raise ValueError(f"at row {fault[0]}, {fault[1]}")
-    counts = np.stack([totals - successes, successes])
+    counts = np.stack([totals.round() - successes.round(), successes.round()])
     sources, labels = np.nonzero(weighted := counts.T * row_weights[:, None])
     if len(absent := np.setdiff1d([0, 1], labels)):
         raise ValueError(
             f"no row has any {('failures', 'successes')[absent[-1]]}, and both outcomes are needed"
         )
-    return Rows(labels, weighted[sources, labels], sources, np.vstack([counts, row_weights * (totals > 0)]))
+    return Rows(
+        labels, weighted[sources, labels], sources, np.vstack([counts, row_weights * counts.any(axis=0)])
+    )
 
 
 def count_fault(successes: Array, trials: Array) -> tuple[int, str] | None:
     """The first row that cannot be so many successes out of so many trials, and why."""
     hint = ": multiply a proportion by its trials" * are_proportions(successes)
+    is_whole = np.isclose(
+        [successes, trials], np.round([successes, trials]), rtol=1e-12, atol=0
+    )  # as is 0.07 * 100
     faults = {
-        "the trials, {1:g}, are not a whole number of 0 or more": (trials < 0) | (trials % 1 != 0),
-        "the successes, {0:g}, are not a whole number of 0 or more" + hint: (successes < 0)
-        | (successes % 1 != 0),
-        "there are more successes, {0:g}, than trials, {1:g}": successes > trials,
+        "the trials, {1:.12g}, are not a whole number of 0 or more": (trials < 0) | ~is_whole[1],
+        "the successes, {0:.12g}, are not a whole number of 0 or more" + hint: (successes < 0) | ~is_whole[0],
+        "there are more successes, {0:.12g}, than trials, {1:.12g}": successes.round() > trials.round(),
     }
     for text, rows in faults.items():
         if rows.any():
@@ -77,7 +82,7 @@ def read_offsets(offset: Data, rows: int, scores: int | None, classes: Sequence[
     if scores is None:
         return read_vector(offset, "offset", rows)[None]
     if (columns := named_columns(offset)) is not None:
-        names = list(map(str, classes)) if set(map(str, classes)) == set(columns) else list(columns)
+        names = in_class_order(list(columns), classes)
         offset = np.column_stack(
             [read_vector(columns[name], f"offset {shown(name)}", rows) for name in names]
         )
@@ -85,6 +90,22 @@ def read_offsets(offset: Data, rows: int, scores: int | None, classes: Sequence[
         wanted = f"a column for each of the {scores} {'classes' if len(classes) else 'scores'}"
         raise ValueError(f"offset needs {rows} rows and {wanted}, but its shape is {np.shape(offset)}")
     return np.ascontiguousarray(read_matrix(offset, name="offset").matrix.T, dtype=float)
+
+
+def in_class_order(names: Sequence[str], classes: Sequence[object]) -> list[str]:
+    """The columns of an offset go by their names if those are the classes, and by position if none is."""
+    labels = list(map(str, classes))
+    if set(labels) == set(names):
+        return labels
+    by_key, keys = {label_key(name): name for name in names}, list(map(label_key, labels))
+    if sorted(by_key) == sorted(keys):
+        return [by_key[key] for key in keys]
+    if by_key.keys() & keys:
+        raise ValueError(
+            f"the offset's columns are {listed(names)}, but the classes are {listed(classes)}: "
+            "name them all after the classes, or none"
+        )
+    return list(names)
 
 
 def read_class_weights(class_weight: Data, classes: Array, places: Array, weights: Array) -> Array:

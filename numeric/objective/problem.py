@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -132,7 +132,7 @@ def pose(
     class_weight: Data = None,
 ) -> Problem:
     check_same_order(X, y=y, weights=weights, offset=offset, trials=trials)
-    features, intercept = read_features(X, interactions), read_flag(intercept, "intercept")
+    features = read_features(X, interactions, intercept := read_flag(intercept, "intercept"))
     count, width = features.matrix.shape
     if not count:
         raise ValueError("X has no rows")
@@ -184,19 +184,14 @@ def offsets_of(likelihood: Likelihood, classes: Array | None, offset: Data, coun
     return read_offsets(offset, count, None if scores is None else likelihood.count, by_class)
 
 
-def pose_classifier(
-    X: Data, y: Data, weights: Data = None, intercept: bool = True, **options: Any
-) -> Problem:
-    """Logistic regression for two classes, and softmax regression for more. The options are those of `pose`."""
+def pose_classifier(X: Data, y: Data, weights: Data = None, intercept: bool = True) -> Problem:
+    """Logistic regression for two classes, and softmax regression for more."""
     check_same_order(X, y=y, weights=weights)
     features = read_features(X)
     count, width = features.matrix.shape
     if not (count and width):
         raise ValueError(f"X has no {'columns' if count else 'rows'}")
     labels = read_labels(y, count)
-    is_binary = (
-        options.get("trials") is not None
-        or len(number_classes(labels[read_weights(weights, count) > 0])[0]) == 2
-    )
-    model = models.LOGISTIC if is_binary else models.SOFTMAX
-    return pose(model, features, labels, weights, intercept, any_labels=True, **options)
+    classes, _ = number_classes(labels[read_weights(weights, count) > 0])
+    model = models.LOGISTIC if len(classes) == 2 else models.SOFTMAX
+    return pose(model, features, labels, weights, intercept, any_labels=True)

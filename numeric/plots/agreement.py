@@ -54,7 +54,6 @@ def calibration(
     is_binary = fit.coef.ndim == 1 and len(names) == 2
     commonest = np.argsort(-np.bincount(places, counts, len(names)), kind="stable")[:_MOST_CLASSES]
     canvas = Canvas(ax, language)
-    canvas.line([0, 1], [0, 1], canvas.say("perfect calibration"), color=GREY, linewidth=0.8, linestyle="--")
     for order, place in enumerate([fit.state.likelihood.positive] if is_binary else np.sort(commonest)):
         predicted, hits, sizes = _binned(np.exp(-losses[:, place]), places == place, counts, bins)
         label = canvas.say("success") if fit.state.trials is not None else literal(names[place])
@@ -65,6 +64,11 @@ def calibration(
             lower, upper = np.where(hits > 0, ends[:, 0], 0), np.where(hits < sizes, ends[:, 1], 1)
             bars = canvas.ax.vlines(predicted, lower, upper, alpha=0.4, **stroke(order))
             canvas.explain(bars, canvas.say("{}% interval", 95))
+    drawn = canvas.ax.dataLim.get_points()  # a rare outcome fills only a corner of the unit square
+    span = [drawn.min(), drawn.max()]
+    canvas.line(
+        span, span, canvas.say("perfect calibration"), color=GREY, linewidth=0.8, linestyle="--", zorder=0
+    )
     return canvas.finish(
         canvas.say("predicted probability"), canvas.say("observed frequency"), loc="upper left"
     )

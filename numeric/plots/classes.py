@@ -75,11 +75,7 @@ def fitted_curve(
         canvas.explain(band, canvas.say("{}% interval", canvas.number(100 * level, "g")))
         average = fit.posterior().predict_proba(x, offsets)[:, place]
         canvas.line(x, average, canvas.say("posterior average"), color=colour(1), linestyle="--")
-    return canvas.finish(
-        literal(fit.features[0]),
-        probability_label(canvas, fit, names),
-        loc="right" if trials is None else "best",
-    )
+    return canvas.finish(literal(fit.features[0]), probability_label(canvas, fit, names))
 
 
 def boundaries(

@@ -12,14 +12,16 @@ from numeric.inputs.coding import INTERCEPT
 from numeric.objective.dependence import gram_of
 from numeric.objective.penalty import Penalty
 from numeric.objective.problem import Problem
-from numeric.results.deviance import free_coefficients, require_maximum
+from numeric.results.deviance import free_coefficients, require_digits, require_maximum
 from numeric.results.state import Record, problem_of, terms_of
 from numeric.support import models
 from numeric.support.arrays import Array, balance, dense, is_sparse
 from numeric.support.display import Grid
 from numeric.support.wording import listed
 
-_LEFT_OVER = 1e-7  # of a column's largest entry; more than rounding would leave, if other columns explain it
+_LEFT_OVER = (
+    1e-7  # of an entry, or of a usual one; more than rounding would leave, if other columns explain it
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,8 +70,12 @@ def compare(smaller: Record, larger: Record) -> Comparison:
     if df < 0 and not lacking(larger, smaller):
         raise ValueError("the fits are nested the other way round: give the smaller one first")
     if names := lacking(smaller, larger):
+        cause = f"the second lacks the first's {listed(names, 5)}"
         raise ValueError(
-            f"the fits are not nested: the second lacks the first's {listed(names, 5)}. Compare their aic instead"
+            f"the fits are not nested: {cause}. Compare their aic instead"
+            if has_data
+            else f"the fits are not nested, as far as stored fits can show: {cause}. If it has them in another form, "
+            "give it those very terms, or compare the fits in Python before they are stored"
         )
     if not df:
         raise ValueError("the fits are of one and the same model, so there is nothing to test")
@@ -99,6 +105,7 @@ def digests_of(fit: Record) -> dict[str, Any]:
 
 def _require_testable(fit: Record) -> None:
     require_maximum(fit, "the likelihood-ratio test")
+    require_digits(fit, "the likelihood-ratio test")
     if fit.state.class_weights is not None:
         raise ValueError(
             "the likelihood-ratio test is not valid with class weights, which count rows that nobody saw"
@@ -149,17 +156,22 @@ def _unexplained(smaller: Record, larger: Record) -> list[str]:
     own, design = (each.objective(Penalty()).design for each in (first, second))
     balanced, scales = balance(gram_of(design, np.arange(design.width)))
 
-    def are_left(targets: Array) -> Array:
-        sizes = np.abs(targets).max(axis=1)
+    def are_left(targets: Array, sizes: Array) -> Array:
+        usual = [
+            np.median(each[each > 0]) if each.any() else 0 for each in sizes
+        ]  # an outlier must not set it
+        allowed = _LEFT_OVER * (sizes + np.c_[usual])
         for _ in range(3):  # each round takes away what the rounding of the last has left
             sums = sum(targets[:, place] @ rows for place, rows in design.blocks())
             multiples = np.linalg.solve(balanced, (sums / scales).T).T / scales
             targets -= np.hstack(list(design.scores(multiples)))
-        return np.abs(targets).max(axis=1) > _LEFT_OVER * sizes
+        return (np.abs(targets) > allowed).any(axis=1)
 
     batches = np.split(np.eye(own.width), range(8, own.width, 8))
-    left = np.concatenate([are_left(np.hstack(list(own.scores(each)))) for each in batches])
-    has_own_offset = are_left(_offsets(first) - _offsets(second)).any()
+    columns = (np.hstack(list(own.scores(each))) for each in batches)
+    left = np.concatenate([are_left(each, np.abs(each)) for each in columns])
+    offsets = _offsets(first), _offsets(second)
+    has_own_offset = are_left(np.subtract(*offsets), np.abs(offsets).sum(axis=0)).any()
     return [name for name, is_left in zip(terms_of(smaller), left, strict=True) if is_left] + [
         "offset"
     ] * int(has_own_offset)

@@ -11,7 +11,7 @@ import numpy as np
 from numeric.objective.likelihood import Likelihood, likeliest_scores
 from numeric.objective.problem import Problem
 from numeric.results.state import Record, coefficients_of, problem_of
-from numeric.support.arrays import Array
+from numeric.support.arrays import EPSILON, Array
 
 _AT_ONCE = 1 << 13
 
@@ -66,13 +66,29 @@ def require_maximum(fit: Record, need: str) -> None:
         raise ValueError(f"{need} is not valid here, since the descent stopped short of the optimum")
 
 
+def require_digits(fit: Record, need: str, change: float = 1.0) -> None:
+    """To see such a change in the deviance."""
+    if EPSILON * abs(fit.loss) > 1e-4 * change:
+        raise ValueError(
+            f"{need} would be lost in the rounding of a loss of {fit.loss:.3g}: use Wald's intervals"
+        )
+
+
+def _require_likelihood(fit: Record, need: str) -> None:
+    require_maximum(fit, need)
+    if fit.state.trials is not None and fit.state.class_weights is not None:
+        raise ValueError(
+            f"{need} is not valid with both trials and class weights, since such counts have no likelihood"
+        )
+
+
 def aic_of(fit: Record) -> float:
-    require_maximum(fit, "AIC")
+    _require_likelihood(fit, "AIC")
     return 2 * free_coefficients(fit) - 2 * fit.log_likelihood
 
 
 def bic_of(fit: Record) -> float:
-    require_maximum(fit, "BIC")
+    _require_likelihood(fit, "BIC")
     return math.log(fit.state.total_weight) * free_coefficients(fit) - 2 * fit.log_likelihood
 
 

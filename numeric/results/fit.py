@@ -107,8 +107,6 @@ class Fit(Record):
         The result is true if they hold. A fit that was saved or pickled needs its data again.
         """
         if X is not None and y is not None:
-            if trials is None and self.state.trials is not None:
-                raise ValueError("the fit was made on successes out of trials: pass trials= too")
             return certify(pose_again(self, X, y, weights, offset, trials), self)
         if self.state.problem is None or any(each is not None for each in (X, y, weights, offset, trials)):
             raise ValueError("certify needs both X and y, unless the fit still has its data and gets neither")

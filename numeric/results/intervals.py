@@ -7,7 +7,8 @@ from statistics import NormalDist
 import numpy as np
 
 from numeric.objective.design import Design
-from numeric.results.deviance import require_maximum
+from numeric.objective.jeffreys import JeffreysObjective
+from numeric.results.deviance import require_digits, require_maximum
 from numeric.results.state import (
     Record,
     coefficients_of,
@@ -18,9 +19,10 @@ from numeric.results.state import (
     problem_of,
     scores_of,
 )
+from numeric.solvers.firth import minima
 from numeric.solvers.iteration import minimise
 from numeric.solvers.newton import corrected_step, newton_step
-from numeric.solvers.profiles import profile_end
+from numeric.solvers.profiles import Profile
 from numeric.support import progress
 from numeric.support.arguments import read_level
 from numeric.support.arrays import Array, Data, dense, inverse_root
@@ -64,6 +66,7 @@ def _profiled(fit: Record, reach: float) -> Array:
     penalty = fit.state.penalty
     if not penalty.is_jeffreys:
         require_maximum(fit, "a profile interval")
+    require_digits(fit, "a profile interval", reach**2)
     objective = problem_of(fit, "a profile interval").objective(penalty)
     method = corrected_step if penalty.is_jeffreys else newton_step
     readings = objective.coefficients(np.eye(objective.size)).reshape(objective.size, -1).T
@@ -72,14 +75,16 @@ def _profiled(fit: Record, reach: float) -> Array:
         start = objective.point_of(np.atleast_2d(coefficients_of(fit)))
         best = objective.at(minimise(objective, method, start, 5, with_hessian=True).point, with_hessian=True)
         assert best.hessian is not None
-        root = inverse_root(best.hessian)
+        root, rise = inverse_root(best.hessian), reach**2 / 2
+        others = minima(objective)[1:] if isinstance(objective, JeffreysObjective) else []
+        valleys = [each.point for each in others if each.history[-1] < best.value + 2 * rise]
         for ends, reading in zip(distances, readings, strict=True):
             if (
                 error := np.hypot.reduce(whitened := root @ reading, initial=0)
             ) > 0:  # a reference class has none
                 move = whitened / error @ root * reach
                 ends[:] = [
-                    profile_end(objective, method, best, reading, side * move, reach**2 / 2)
+                    Profile(objective, method, best, reading, side * move, rise, valleys).end()
                     for side in _SIDES
                 ]
             progress.fitted()

@@ -235,7 +235,11 @@ def _read(document: dict[str, Json]) -> Record:
     )
     variables = tuple(Variable(each["name"], each["levels"] and tuple(each["levels"])) for each in columns)
     terms = optional("terms", "lists of names, the shorter first", _are_terms)
-    coding = Coding(variables, None if terms is None else tuple(map(tuple, terms)))
+    coding = Coding(
+        variables,
+        None if terms is None else tuple(map(tuple, terms)),
+        not terms or document.get("intercept") is not None,
+    )
     entry("features", "the names that 'columns' gives", lambda value: value == list(coding.features))
     scores, width = () if is_binary else (len(labels),), len(coding.features)
     intercept = numbers("intercept", scores, optional=True)

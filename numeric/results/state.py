@@ -172,6 +172,8 @@ def pose_again(
     features, state = Features(matrix_of(fit, X), fit.features), fit.state
     if not (count := features.matrix.shape[0]):
         raise ValueError("X has no rows")
+    if trials is None and state.trials is not None:
+        raise ValueError("the fit was made on successes out of trials: pass trials= too")
     rows = read_rows(y, weights, trials, count)
     if trials is not None:
         values = read_outcomes(state.likelihood.model, rows, True)[1]

@@ -112,7 +112,8 @@ def _notes(fit: Record, remedies: Mapping[Remedy, str], method: str) -> list[str
         f", {name} = {value:.6g}" for name, value in {"l1": penalty.l1, "l2": penalty.l2}.items() if value
     ]
     trials = "" if state.trials is None else f" of {state.trials:.12g} trials in all"
-    notes = [f"{state.total_weight:.12g} observations{trials}, loss {fit.loss:.10g}{''.join(strengths)}."]
+    rows = f"{state.total_weight:.12g} observation{'s' * (state.total_weight != 1)}"
+    notes = [f"{rows}{trials}, loss {fit.loss:.10g}{''.join(strengths)}."]
     with suppress(ValueError):  # not every fit has them
         criteria = f"AIC {aic_of(fit):.6g}, BIC {bic_of(fit):.6g}"
         notes.append(f"Deviance {deviance_of(fit):.6g}, {criteria}.")
@@ -128,7 +129,9 @@ def _notes(fit: Record, remedies: Mapping[Remedy, str], method: str) -> list[str
         notes.append(f"Gaussian prior, as mean ± deviation: {_gaussian(fit)}.")
     if fit.state.spreads is not None and not fit.state.penalty.is_absent:
         notes.append("The penalty acts on standardised columns. The coefficients are in the original units.")
-    if references := [each.feature(0) for each in variables_of(fit) if each.levels]:
+    if references := [
+        each.feature(0) for each in variables_of(fit) if each.levels and each.feature(0) not in fit.features
+    ]:
         notes.append(f"Reference level{'s' * (len(references) > 1)}: {', '.join(references)}.")
     if not fit.converged:
         notes.append("Not converged: these are the coefficients where the descent stopped.")

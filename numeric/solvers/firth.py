@@ -22,24 +22,26 @@ _HELD = 0.3  # a row with this leverage may be what keeps the point where it is
 _HOPE = 1.5  # a move is tried unless it is expected to lose more than this
 
 
-def lowest_minimum(objective: JeffreysObjective) -> Solution:
-    """Sought from the origin and from likelier points, and then by holding or freeing one row at a time."""
-
-    def solve(start: Array) -> Solution:
-        return minimise(objective, corrected_step, start, _MOST_STEPS)
-
-    def better(best: Solution, starts: Iterator[Array]) -> Solution:
-        for found in map(solve, starts):
-            if found.history[-1] < best.history[-1] - 1e-9 * (1 + abs(best.history[-1])):
-                best = found
-        return best
-
+def minima(objective: JeffreysObjective) -> list[Solution]:
+    """Lowest first. They are sought from the origin and from likelier points, and then around the lowest so far."""
+    found: list[Solution] = []
+    starts = [objective.origin, *_likelier(objective)]
     with np.errstate(all="ignore"):
-        best = better(solve(objective.origin), _likelier(objective))
         for _ in range(_MOST_ROUNDS):
-            if not best.converged or best is (best := better(best, _neighbours(objective, best))):
+            before = found[:1]
+            for each in (minimise(objective, corrected_step, start, _MOST_STEPS) for start in starts):
+                if not any(_is_same(each, other) for other in found):
+                    found.append(each)
+            found.sort(key=lambda each: np.nan_to_num(each.history[-1], nan=np.inf))
+            best = found[0]
+            if (before and best is before[0]) or not best.converged or best.hessian is None:
                 break
-    return best
+            starts = list(neighbours(objective, best.point, inverse_root(best.hessian)))
+    return found
+
+
+def _is_same(new: Solution, old: Solution) -> bool:
+    return old.converged and abs(new.history[-1] - old.history[-1]) <= 1e-9 * (1 + abs(old.history[-1]))
 
 
 def _likelier(objective: JeffreysObjective) -> Iterator[Array]:
@@ -52,10 +54,9 @@ def _likelier(objective: JeffreysObjective) -> Iterator[Array]:
             return
 
 
-def _neighbours(objective: JeffreysObjective, here: Solution) -> Iterator[Array]:
-    """Moves of one row's score that cost the others least."""
-    root = inverse_root(np.asarray(here.hessian))
-    scores, variances = map(np.concatenate, zip(*objective.variances(here.point, root), strict=True))
+def neighbours(objective: JeffreysObjective, point: Array, root: Array) -> Iterator[Array]:
+    """Where holding or freeing one row leads, by the move that costs least under the covariance rootᵀroot."""
+    scores, variances = map(np.concatenate, zip(*objective.variances(point, root), strict=True))
     likelihood, outcomes = objective.likelihood, objective.outcomes
     curvatures, most = (
         likelihood.curvatures(each[None], outcomes, objective.weights).diagonal[0]
@@ -72,4 +73,4 @@ def _neighbours(objective: JeffreysObjective, here: Solution) -> Iterator[Array]
     for merits, moves in ((hopes + _HOPE, -scores), (np.where(is_alone, 0, leverages - _HELD), freed)):
         for row in np.argsort(-merits)[: min(_MOST_ROWS, np.count_nonzero(merits > 0))]:
             features = dense(objective.design.units.rows(objective.design.X[row : row + 1]))[0]
-            yield here.point + moves[row] / variances[row] * (root @ features @ root)
+            yield point + moves[row] / variances[row] * (root @ features @ root)

@@ -55,7 +55,7 @@ def conjugate_gradient_step(objective: MatrixFree, here: Local, loosest: float =
 
 def corrected_step(objective: MatrixFree, here: Local) -> Proposal:
     """Where the Hessian that comes with the gradient is only near the true one, which may not be definite."""
-    if here.hessian is None:
+    if here.hessian is None or not is_definite(balance(here.hessian)[0]):
         return Proposal(np.full_like(here.point, np.nan))
     root, (times, _) = inverse_root(here.hessian), objective.hessian_operator(here.point)
     step, is_exact, *_ = _conjugate_gradients(

@@ -11,6 +11,7 @@ import numpy as np
 from derive.files.outputs import Kind
 from numeric.inputs.coding import Coding
 from numeric.inputs.columns import Column, Note, Table, TableError
+from numeric.inputs.rows import in_class_order
 from numeric.results.fit import Fit
 from numeric.results.state import (
     class_losses,
@@ -50,6 +51,7 @@ def predictions_as_csv(
         replace(column, levels=each.levels or ())
         for column, each in zip(columns, variables_of(fit), strict=True)
     ]
+    offset = in_class_order(offset, labels) if offset[1:] else offset
     offsets = [table.find(name) for name in offset]
     incomplete, which = find_incomplete(table, known + offsets if allow_missing else [])
     numeric = [column for column, each in zip(columns, variables_of(fit), strict=True) if not each.levels]

@@ -13,7 +13,7 @@ from numeric.inputs.cells import holds_numbers, missing_rows, read_classes, read
 from numeric.inputs.coding import Coding, Features, Term, Variable
 from numeric.inputs.columns import Column, Note, Table, TableError, describe
 from numeric.inputs.features import factors_of
-from numeric.inputs.rows import count_fault, refuse_proportions
+from numeric.inputs.rows import count_fault, in_class_order, refuse_proportions
 from numeric.support.arrays import Array
 from numeric.support.wording import listed, shown
 from numeric.tables.stray_rows import refuse_headless, refuse_margins
@@ -70,6 +70,10 @@ def read_sample(table: Table, choice: Choice, note: Note) -> Sample:
         table = table.take(~incomplete)
     outcome, columns = table.find(outcome.name), [table.find(name) for name in is_text]
     labels = None if counts else read_classes(outcome, note)
+    if labels is not None and offsets[1:]:
+        offsets = list(
+            map(table.find, in_class_order([each.name for each in offsets], np.unique(labels).tolist()))
+        )
     variables = (as_categories(each, note) if is_text[each.name] else Variable(each.name) for each in columns)
     others = [table.find(each.name) for each in (*offsets, *counts)]
     features, values = read_coded(table, columns, Coding.of(variables, terms), note, others)
@@ -123,6 +127,8 @@ def _requested_columns(
     table: Table, outcome: Column, forced: Sequence[Column], names: Sequence[str]
 ) -> tuple[dict[Column, bool], list[Term]]:
     """Each column, and whether it holds categories; and the terms that they make."""
+    if list(names) == ["1"] and not table.has("1"):  # as in R, the intercept alone
+        return dict.fromkeys(forced, True), [(each.name,) for each in forced]
     products = [factors_of(name, table.has) for name in names]
     alone = _named(table, [name for name, *others in products if not others], "--features")
     columns = list(dict.fromkeys([*alone, *(table.find(name) for each in products for name in each)]))

@@ -1,8 +1,8 @@
-"""Time our solvers beside other libraries': python tests/benchmarks/solvers.py [WORKLOAD…] [--seed N]
+"""Time our solvers beside other libraries': python tests/benchmarks/solvers.py [WORKLOAD…] [--seeds N…]
 
 It needs the extra `bench`, and for one row R with glmnet. Every answer is scored by one plain objective. A peer runs
 at the loosest tolerance, in powers of ten, that brings it within a relative 1e-8 of the optimum. We run with
-default options.
+default options. Each figure is the median over the seeds.
 """
 
 import argparse
@@ -46,7 +46,7 @@ PEERS = {
 
 def load(name, seed):
     if name in WORKLOADS:
-        return WORKLOADS[name]() if seed is None else WORKLOADS[name](seed)
+        return WORKLOADS[name](seed)
     from sklearn import datasets
 
     return Workload(*getattr(datasets, f"load_{name}")(return_X_y=True), l2=1.0)
@@ -98,26 +98,33 @@ def race(solver, data, tolerance):
     return np.median(theirs), np.median(own)
 
 
-def compare(name, seed):
-    data = load(name, seed)
-    own = optimum = values(data, ours(data))
+def measure(solver, data):
+    """The peer's tolerance, our gap, and both times and their ratio for each number of threads."""
+    own = values(data, ours(data))
+    with threadpool_limits(1):
+        tolerance, optimum = calibrate(solver, data, own)
+    if tolerance is None:
+        raise TimeoutError("never reaches the gap")
+    figures = [tolerance, suboptimality(own, optimum).max()]
+    for threads in (1, os.cpu_count()):
+        with threadpool_limits(threads):
+            theirs, mine = race(solver, data, tolerance)
+        figures += [theirs, mine, theirs / mine]
+    return figures
+
+
+def compare(name, seeds):
     for peer, solver in PEERS[name].items():
         try:
-            with threadpool_limits(1):
-                tolerance, optimum = calibrate(solver, data, optimum)
-        except ImportError as error:
+            runs = [measure(solver, load(name, seed)) for seed in (seeds if name in WORKLOADS else seeds[:1])]
+        except (ImportError, TimeoutError) as error:
             print(f"| {name} | {peer} | {error} |")
             continue
-        if tolerance is None:
-            print(f"| {name} | {peer} | never reaches the gap |")
-            continue
+        tolerance, _, *figures = np.median(runs, axis=0)
         cells = [name, peer, f"{tolerance:.0e}"]
-        for threads in (1, os.cpu_count()):
-            with threadpool_limits(threads):
-                theirs, mine = race(solver, data, tolerance)
-            cells += [f"{1000 * theirs:,.{(theirs < 0.1) * 2}f}", f"{1000 * mine:,.{(mine < 0.1) * 2}f}"]
-            cells.append(f"{theirs / mine:.1f}×")
-        print("| " + " | ".join([*cells, f"{suboptimality(own, optimum).max():.0e}"]) + " |", flush=True)
+        for theirs, mine, ratio in np.reshape(figures, (-1, 3)):
+            cells += [*(f"{1000 * each:,.{(each < 0.1) * 2}f}" for each in (theirs, mine)), f"{ratio:.1f}×"]
+        print("| " + " | ".join([*cells, f"{max(each[1] for each in runs):.0e}"]) + " |", flush=True)
 
 
 def first_fit():
@@ -141,7 +148,7 @@ def first_fit():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(PEERS))
-    parser.add_argument("--seed", type=int)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")  # a peer at a loose tolerance has much to say
     print(
@@ -149,6 +156,6 @@ if __name__ == "__main__":
     )
     print("|---|---|" + "--:|" * 8)
     for workload in arguments.workloads or PEERS:
-        compare(workload, arguments.seed)
+        compare(workload, arguments.seeds)
     if not arguments.workloads:
         first_fit()

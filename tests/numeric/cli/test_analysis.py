@@ -98,6 +98,16 @@ def test_a_name_may_have_a_colon_and_the_offset_is_no_feature():
     ]
 
 
+def test_the_offsets_of_classes_go_by_name_and_a_model_may_have_no_features():
+    rows = ATHLETES[ATHLETES.sport.isin(["Gym", "Row", "Swim"])].eval(
+        "row = wcc / 9\ngym = rcc / 9\nswim = hg / 9"
+    )
+    rows.to_csv("three.csv")
+    fit = json.loads(run("fit three.csv --target sport --features 1 --offset swim,gym,row --json"))
+    expected = numeric.fit_softmax(rows[[]], rows.sport, offset=rows[["gym", "row", "swim"]].to_numpy())
+    assert_allclose(fit["intercept"], expected.intercept)
+
+
 def test_an_offset_that_was_passed_as_numbers_must_be_named():
     fit = numeric.fit_logistic(ATHLETES[["ferr"]], ATHLETES.sex, offset=ATHLETES.wcc)
     fit.save("fit.json")

@@ -10,6 +10,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, sparse, special
+from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
 
 import numeric
@@ -170,6 +171,8 @@ def test_the_offsets_of_classes_are_matched_by_name():
     offset = pd.DataFrame(X, columns=[0, 1, 2])
     fits = (numeric.fit_softmax(X[:, 0] ** 2, y, offset=each) for each in (X, offset[[2, 0, 1]]))
     assert_array_equal(*map(table, fits))
+    with pytest.raises(ValueError, match="all after the classes, or none"):
+        numeric.fit_softmax(X, y + 1, offset=offset)
 
 
 def test_the_positive_class_turns_the_signs_and_no_probability():
@@ -381,3 +384,40 @@ def test_what_a_penalty_makes_invalid_is_refused(options):
             ask()
     assert fit.deviance == -2 * fit.log_likelihood
     assert "AIC" not in fit.summary()
+
+
+def test_without_an_intercept_the_first_factor_keeps_its_levels(tmp_path):
+    X, y, options = AS_IN_R["crossed"]
+    fit, usual = (numeric.fit_logistic(X, y, intercept=each, **options) for each in (False, True))
+    assert fit.features[:4] == ("ferr", "high=no", "high=yes", "sport=Row")
+    assert_allclose(fit.predict_proba(X), usual.predict_proba(X))
+    levels = numeric.fit_logistic(X[["sport"]], y, intercept=False)
+    levels.save(tmp_path / "fit.json")
+    assert_allclose(special.expit(levels.coef), (y == "m").groupby(X.sport).mean())
+    assert_array_equal(numeric.load_fit(tmp_path / "fit.json").predict_proba(X), levels.predict_proba(X))
+
+
+def test_a_frame_of_no_columns_is_the_intercept_alone():
+    assert_allclose(
+        numeric.fit_logistic(ATHLETES[[]], ATHLETES.sex).predict_proba(ATHLETES[[]])[:, 1], 102 / 202
+    )
+
+
+def test_counts_may_be_whole_but_for_rounding():
+    assert_allclose(
+        numeric.fit_logistic([0, 1], [0.07 * 100, 0.29 * 100], trials=100).intercept, math.log(7 / 93)
+    )
+
+
+def test_firths_profile_reaches_the_end_of_its_longest_valley():
+    """logistf's end, which a profile that keeps to the first valley misses by a fifth."""
+    X, species = load_iris(return_X_y=True)
+    fit = numeric.fit_logistic(X, species == 0, prior="jeffreys")
+    assert fit.intervals(method="profile")[1, 0] < -16.59
+
+
+def test_what_rounding_or_class_weights_would_falsify_is_refused():
+    with pytest.raises(ValueError, match="lost in the rounding"):
+        numeric.fit_logistic([0, 1], [1e13, 2e13], trials=4e13).intervals(method="profile")
+    with pytest.raises(ValueError, match="both trials and class weights"):
+        _ = numeric.fit_logistic([0, 1], [1, 2], trials=4, class_weight={1: 3}).aic

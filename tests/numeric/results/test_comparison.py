@@ -57,7 +57,7 @@ NUDGED = ATHLETES.assign(lbm=ATHLETES.lbm + 0.01 * (np.arange(202) == 7))
 @pytest.mark.parametrize(
     ("smaller", "message"),
     [
-        (lambda: fit("ht"), "not nested: the second lacks the first's 'ht'"),
+        (lambda: fit("ht"), "not nested.*: the second lacks the first's 'ht'"),
         (lambda: fit("lbm", SHUFFLED), "not nested"),
         (lambda: fit("lbm", NUDGED), "not nested"),
         (lambda: fit("lbm", offset=ATHLETES.ht / 50), "lacks the first's 'offset'"),
@@ -82,3 +82,12 @@ def test_a_model_of_ones_own_is_known_again_after_pickling():
     assert numeric.compare(pickle.loads(pickle.dumps(smaller)), larger) == numeric.compare(smaller, larger)
     with pytest.raises(ValueError, match="their models differ"):
         numeric.compare(fit("lbm"), larger)
+
+
+def test_an_outlier_hides_no_difference_and_rounding_makes_none():
+    far = ATHLETES.copy()
+    far.loc[0, ["lbm", "ht"]] = 1e10
+    with pytest.raises(ValueError, match="not nested"):
+        numeric.compare(fit("ht", far), fit("lbm ferr", far))
+    offsets = np.log(ATHLETES.ht / 10), np.log(ATHLETES.ht * 0.1)
+    assert numeric.compare(fit("lbm", offset=offsets[0]), fit("lbm ferr", offset=offsets[1])).df == 1
