@@ -107,7 +107,7 @@ def number_classes(labels: Array) -> tuple[Array, Array]:
         # Sorting a few labels and looking the others up is quicker than sorting them all.
         classes = np.unique(labels[:: 1 + len(labels) // _ROWS_AT_ONCE])
         places = _places(labels, classes)
-        if (unseen := classes[places] != labels).any():
+        if (unseen := classes.take(places) != labels).any():
             classes = np.union1d(classes, labels[unseen])
             places = _places(labels, classes)
     except TypeError:

@@ -13,7 +13,8 @@ from numeric.objective.units import Units, telling_rows
 from numeric.support.arrays import Array, Matrix, is_sparse
 from numeric.support.threads import side_by_side
 
-_BLOCK_ENTRIES = 1 << 17  # a block is still in the processor's cache when it is used a second time
+_BLOCK_ENTRIES = 1 << 17
+_SWEPT_BYTES = 1 << 21  # a block is still in the processor's cache when it is used a second time
 _SPARSE_BLOCK_ENTRIES = 1 << 19
 _NARROW = 256  # up to this width, many products with a vector repay making each column contiguous
 _SMALL_PRODUCT = 10**6  # multiplications; OpenBLAS does smaller products without first copying the factors
@@ -124,7 +125,8 @@ class Design:
         def of_block(block: Block) -> tuple[float, Array | float, Array]:
             place, rows = block
             number, weights = visit(place, score(rows))
-            return number, self.is_direct and weights.sum(axis=1), (self._transposed(rows) @ weights.T).T
+            totals = self.is_direct and np.einsum("ki->k", weights)  # quicker than `sum`
+            return number, totals, (self._transposed(rows) @ weights.T).T
 
         parts = side_by_side(of_block, list(blocks)) if self._is_sparse else map(of_block, blocks)
         total, of_weights, sums = next(parts)
@@ -190,7 +192,7 @@ class Design:
             by_entries = self.X.nnz // max(_SPARSE_BLOCK_ENTRIES, 8 * self.width)
             pieces = max(by_entries + by_entries % 2, height * scores // (2 * _BLOCK_ENTRIES), 1)
             return _slices(height, -(-height // pieces))
-        entries = _BLOCK_ENTRIES * 8 // np.dtype(self.precision).itemsize
+        entries = _SWEPT_BYTES // np.dtype(self.precision).itemsize
         return _slices(
             height,
             max(

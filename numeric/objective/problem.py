@@ -167,7 +167,7 @@ def on_rows(
     return Problem(
         likelihood,
         features if isinstance(rows.sources, slice) else features.take(rows.sources),
-        values if classes is None else likelihood.class_outcomes[values],
+        values if classes is None else likelihood.class_outcomes.take(values),
         rows.weights if class_weights is None else rows.weights * class_weights[values],
         classes,
         intercept,
