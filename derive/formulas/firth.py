@@ -13,7 +13,7 @@ from derive.algebra import matrices
 from derive.algebra.givens import declare, define
 from derive.algebra.operators import Determinant, InverseEntry
 from derive.blackboard.derivation import Derivation, consider, start
-from derive.blackboard.letters import array, d, i, j, l, real, rows
+from derive.blackboard.letters import array, d, i, j, l, n, real, rows
 from derive.blackboard.model import beta, phi, z
 from derive.formulas import logistic
 from derive.formulas.logistic import H
@@ -29,7 +29,7 @@ def penalty() -> Derivation:
     As any score grows, the weight of its row goes to 0. So the penalty grows without bound along a direction that
     separates the classes.
     """
-    givens = logistic.derivatives()
+    givens = logistic.derivatives().assuming(n >= d + 1)  # with fewer rows, the determinant is 0
     half = -log(Determinant(matrices.whole(H[j, l], givens))) / 2
     givens = givens.plus(define(R, half, meaning="the negative logarithm of Jeffreys' prior"))
     defined = start(R, givens, "The negative logarithm of the square root.").after(logistic.hessian())
