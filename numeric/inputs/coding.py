@@ -56,9 +56,7 @@ class Variable:
 @dataclass(frozen=True)
 class Coding:
     variables: tuple[Variable, ...]
-    terms: tuple[Term, ...] | None = (
-        None  # unless they are just the variables; none has more factors than the next
-    )
+    terms: tuple[Term, ...] | None = None  # the shorter first; None if they are just the variables
     has_intercept: bool = True  # or else the first factor keeps all its levels, and there are `terms`
 
     def __post_init__(self) -> None:
@@ -82,8 +80,12 @@ class Coding:
 
     @cached_property
     def products(self) -> list[Product]:
-        """What each feature is. The first factor's level changes fastest."""
-        return [each[::-1] for block in self._blocks for each in product(*reversed(block))]
+        """What each feature is."""
+        return [each for block in self._blocks for each in block]
+
+    @property
+    def all_terms(self) -> tuple[Term, ...]:
+        return self.terms or tuple((each.name,) for each in self.variables)
 
     @property
     def is_plain(self) -> bool:
@@ -97,14 +99,16 @@ class Coding:
             raise ValueError(
                 f"{count:,} rows of {width:,} features are more than the limit of {_LARGEST_MATRIX:,} numbers"
             )
-        matrix, uses = np.ones((count, width)), defaultdict(list)
-        for column, factors in zip(matrix.T, self.products, strict=True):
-            for place, level in factors:
-                uses[place].append((column, level))
+        matrix, uses, start = np.ones((count, width)), defaultdict(list), 0
+        for block in self._blocks:
+            part, start = matrix[:, start : start + len(block)], start + len(block)
+            for factor in zip(*block, strict=True):
+                places, levels = zip(*factor, strict=True)
+                uses[places[0]].append((part, levels))
         with np.errstate(all="ignore"):
             for place, values in enumerate(columns):  # one at a time, since they may still have to be read
-                for column, level in uses[place]:
-                    column *= values if level is None else values == level
+                for part, levels in uses[place]:
+                    part *= values[:, None] if levels[0] is None else values[:, None] == levels
         return Features(self._checked(matrix), self.features, None if self.is_plain else self)
 
     def matrix_of(self, X: Matrix) -> Matrix:
@@ -145,35 +149,37 @@ class Coding:
                 f"the interactions have more combinations of levels than the limit of {_MOST_PRODUCTS:,}"
             )
 
-    @property
-    def _blocks(self) -> Iterable[list[list[tuple[int, int | None]]]]:
-        """The choices for each factor of some products. A term adds just what the earlier ones leave unspanned.
+    @cached_property
+    def _blocks(self) -> list[list[Product]]:
+        """Runs of products of the same variables. A term adds just what the earlier ones leave unspanned.
 
         So a factor drops its reference level where the term without that factor is in the model, as in R.
         """
         places = {each.name: place for place, each in enumerate(self.variables)}
-        levels = [each.levels or () for each in self.variables]
         spanned: set[tuple[int, ...]] = {()} if self.has_intercept else set()
-        for term in self.terms or [(name,) for name in places]:
+        found = []
+        for term in self.all_terms:
             factors = [places[name] for name in term]
-            numbers, categories = (
-                [at for at in factors if bool(levels[at]) is kind] for kind in (False, True)
-            )
+            categories = [at for at in factors if self.variables[at].levels]
+            numbers = [at for at in factors if at not in categories]
             blocks: list[dict[int, int]] = []  # the first level that each factor keeps
-            for subset in (
-                each for size in range(len(categories) + 1) for each in combinations(categories, size)
-            ):
-                if (key := tuple(sorted([*numbers, *subset]))) not in spanned:
-                    spanned.add(key)
-                    blocks.append(dict.fromkeys(subset, 1))
-            for block in _merged(blocks, categories):
-                yield [
-                    [(at, level) for level in range(block[at], len(levels[at]))]
-                    if levels[at]
-                    else [(at, None)]
-                    for at in factors
-                    if at in block or not levels[at]
-                ]
+            for size in range(len(categories) + 1):
+                for subset in combinations(categories, size):
+                    if (key := tuple(sorted([*numbers, *subset]))) not in spanned:
+                        spanned.add(key)
+                        blocks.append(dict.fromkeys(subset, 1))
+            found += [self._crossed(factors, block) for block in _merged(blocks, categories)]
+        return found
+
+    def _crossed(self, factors: Sequence[int], firsts: dict[int, int]) -> list[Product]:
+        """Every choice of the levels that are kept. The first factor's changes fastest."""
+        choices: list[list[tuple[int, int | None]]] = []
+        for at in reversed(factors):
+            if not (levels := self.variables[at].levels):
+                choices.append([(at, None)])
+            elif at in firsts:
+                choices.append([(at, level) for level in range(firsts[at], len(levels))])
+        return [each[::-1] for each in product(*choices)]
 
 
 def _merged(blocks: list[dict[int, int]], categories: Sequence[int]) -> list[dict[int, int]]:
