@@ -74,9 +74,8 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         fitter = self._fitter(len(classes))
         settings = {name: getattr(self, name) for name in _Classifier._get_param_names()}
         if isinstance(self.class_weight, Mapping) and all(each in self.class_weight for each in classes):
-            settings["class_weight"] = {
-                each: self.class_weight[each] for each in classes
-            }  # a fold may lack some
+            # A fold may lack some of the classes that have a weight.
+            settings["class_weight"] = {each: self.class_weight[each] for each in classes}
         self.result_ = fitter(features, y, weights=sample_weight, **settings)
         self.classes_ = np.array(self.result_.classes)
         self.coef_ = np.array(self.result_.coef, ndmin=2)

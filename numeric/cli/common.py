@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -92,26 +93,37 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--no-totals", is_flag=True, help="Every row is data, even one that looks like totals."),
         encoding_option,
     ]
+    return with_options(command, options)
+
+
+def with_options(command: Callable[..., None], options: Sequence[Callable[..., Any]]) -> Callable[..., None]:
     for option in reversed(options):
         command = option(command)
     return command
 
 
-def level_option(command: Callable[..., None]) -> Callable[..., None]:
-    def checked(context: click.Context, option: click.Parameter, level: float) -> float:
+def checked_by(
+    read: Callable[[float, str], float],
+) -> Callable[[click.Context, click.Parameter, float], float]:
+    """An option's callback, from the library's check of such an argument."""
+
+    def check(context: click.Context, option: click.Parameter, value: float) -> float:
         try:
-            return read_level(level, "it")
+            return read(value, "it")
         except ValueError as error:
             raise click.BadParameter(str(error)) from None
 
-    return click.option(
-        "--level",
-        default=0.95,
-        callback=checked,
-        metavar="X",
-        show_default=True,
-        help="That of the intervals.",
-    )(command)
+    return check
+
+
+level_option = click.option(
+    "--level",
+    default=0.95,
+    callback=checked_by(read_level),
+    metavar="X",
+    show_default=True,
+    help="That of the intervals.",
+)
 
 
 def loaded(path: Path) -> Fit:

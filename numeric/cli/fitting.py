@@ -19,6 +19,7 @@ from numeric.cli.common import (
     DECIMAL_ADVICE,
     OUTPUT,
     REMEDIES,
+    checked_by,
     failing_clearly,
     level_option,
     names,
@@ -66,13 +67,7 @@ _CLASHES = {
     "prior_mean": ("standardize",),
     "trials": ("positive",),
 }
-
-
-def _strength(context: click.Context, option: click.Parameter, value: float) -> float:
-    try:
-        return read_amount(value, "it")
-    except ValueError as error:
-        raise click.BadParameter(str(error)) from None
+_strength = checked_by(read_amount)
 
 
 def _strength_or_cv(context: click.Context, option: click.Parameter, text: str) -> float | None:

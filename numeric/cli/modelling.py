@@ -9,7 +9,7 @@ from typing import Any
 import click
 import numpy as np
 
-from numeric.cli.common import names
+from numeric.cli.common import names, with_options
 from numeric.fitting.priors import read_penalty
 from numeric.inputs.cells import numbers
 from numeric.objective.penalty import Penalty
@@ -65,7 +65,7 @@ class Modelling:
 
     def penalty(self, problem: Problem, l2: float, l1: float) -> Penalty:
         coding = problem.features.coding
-        terms = (coding.terms or [(each.name,) for each in coding.variables]) if coding else ()
+        terms = coding.all_terms if coding else ()
         known = [*problem.features.names, *map(":".join, terms)]
         deviations, means = (_respelt(each, known) for each in (self.prior_sd, self.prior_mean))
         return read_penalty(problem, l2, l1, deviations, False, means, self.prior)
@@ -96,9 +96,7 @@ def modelling_options(command: Callable[..., None]) -> Callable[..., None]:
             help="Firth's estimate, for separated data.",
         ),
     ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return with_options(command, options)
 
 
 def _numbers(context: click.Context, option: click.Parameter, text: str | None) -> Numbers | None:

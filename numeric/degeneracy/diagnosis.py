@@ -29,45 +29,41 @@ _ROWS_ADDED = 500
 def diagnose(objective: Objective, names: Sequence[str], point: Array, thoroughly: bool = True) -> None:
     """Raise CollinearityError or SeparationError, if either is the cause. A solver has stopped at `point`.
 
-    Only the columns that have no prior can be to blame.
+    Only the columns that have no prior can be to blame, and there must be some.
     """
-    if objective.penalty.is_absent or objective.penalty.is_jeffreys:
-        _diagnose(objective, names, point, thoroughly)
-    elif len(slopes := objective.prior.unpenalised_slopes):
-        design, layout = objective.design, objective.layout
-        free = objective.penalty.unpenalised(design.width, design.units.intercept)
-        intercept = len(free) > len(slopes)
-        part = replace(
-            objective,
-            design=Design.conditioned(design.X[:, slopes], intercept, intercept, row_cost=design.row_cost),
-            layout=replace(layout, free=layout.free[:, free]),
-            penalty=Penalty(),
-        )
-        _diagnose(
-            part,
-            [names[each] for each in slopes],
-            part.point_of(objective.coefficients(point)[:, free]),
-            True,
-            False,
-        )
-
-
-def _diagnose(
-    objective: Objective, names: Sequence[str], point: Array, thoroughly: bool, is_whole: bool = True
-) -> None:
+    penalty = objective.penalty
+    if penalty.is_by_coefficient:
+        objective, names, point = _unpenalised(objective, names, point)
+        thoroughly = True
     design = objective.design
-    columns = [*[None] * design.units.intercept, *names]
     typical = _typical_sizes(design.units.rows(some_rows(design.X)))
     gram = sum(dense((even := _evened(rows, typical)).T @ even) for _, rows in design.blocks(tall=True))
+    columns = [*[None] * design.units.intercept, *names]
     _check_independent(np.asarray(gram), columns, _DEPENDENT if thoroughly else SINGULAR)
-    if objective.penalty.is_jeffreys:
+    if penalty.is_jeffreys:
         return
     try:
         _check_separation(objective, names, point, thoroughly)
     except SeparationError as error:
-        if is_whole and objective.likelihood.model is models.LOGISTIC:
+        if penalty.is_absent and objective.likelihood.model is models.LOGISTIC:
             raise SeparationError(error.cause, error.columns, Remedy.WEAK_PRIOR_OR_FIRTH) from None
         raise
+
+
+def _unpenalised(
+    objective: Objective, names: Sequence[str], point: Array
+) -> tuple[Objective, list[str], Array]:
+    """The same three, with only the columns that have no prior."""
+    design, layout, slopes = objective.design, objective.layout, objective.prior.unpenalised_slopes
+    free = objective.penalty.unpenalised(design.width, design.units.intercept)
+    intercept = len(free) > len(slopes)
+    part = replace(
+        objective,
+        design=Design.conditioned(design.X[:, slopes], intercept, intercept, row_cost=design.row_cost),
+        layout=replace(layout, free=layout.free[:, free]),
+        penalty=Penalty(),
+    )
+    return part, [names[each] for each in slopes], part.point_of(objective.coefficients(point)[:, free])
 
 
 def _check_separation(objective: Objective, names: Sequence[str], point: Array, thoroughly: bool) -> None:

@@ -7,7 +7,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from numeric.degeneracy.ties import is_tied, settle
-from numeric.fitting.full_precision import check_determined, solve_exactly, without_slopes
+from numeric.fitting.full_precision import (
+    check_determined,
+    check_optimum_exists,
+    solve_exactly,
+    without_slopes,
+)
 from numeric.objective.objective import Local, Objective
 from numeric.objective.penalty import Penalty
 from numeric.objective.problem import Problem
@@ -81,10 +86,7 @@ def _solve_large(
             continue
         exact = problem.objective(penalty)
         reached = exact.point_of(objective.coefficients(solution.point))
-        if len(exact.prior.unpenalised_slopes) or penalty.is_absent:
-            from numeric.degeneracy.diagnosis import diagnose  # late, since it needs scipy
-
-            diagnose(exact, problem.features.names, reached, thoroughly=False)
+        check_optimum_exists(exact, problem.features.names, reached, thoroughly=False)
         yield (
             exact,
             solve_exactly(exact, problem.features.names, start=reached if penalty.is_gaussian else None),

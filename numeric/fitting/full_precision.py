@@ -51,23 +51,19 @@ def solve_exactly(
 ) -> Solution:
     """By Newton's method or a relative, to the precision of the arithmetic."""
     method = _method(objective, solver)
-    if start is None:
-        start = starting_point(objective) if objective.penalty.is_smooth else without_slopes(objective)
-        if not (objective.is_convex or objective.penalty.is_jeffreys):
-            start = best_start(objective, method, start)
     is_newton = method in (newton_step, convex_step)
-    # By name, Newton's method is the course's, with no longer steps.
-    stretches = is_newton and objective.is_like_logistic and solver == "auto"
     if isinstance(objective, JeffreysObjective):
         solution = minima(objective)[0]
     else:
+        if start is None:
+            start = starting_point(objective) if objective.penalty.is_smooth else without_slopes(objective)
+            start = start if objective.is_convex else best_start(objective, method, start)
+        # By name, Newton's method is the course's, with no longer steps.
+        stretches = is_newton and objective.is_like_logistic and solver == "auto"
         solution = minimise(objective, method, start, _USUAL_STEPS, is_newton, stretches)
     if found := _vouched(objective, solution):
         return found
-    if objective.penalty.is_absent or len(objective.prior.unpenalised_slopes):
-        from numeric.degeneracy.diagnosis import diagnose  # late, since it needs scipy
-
-        diagnose(objective, names, solution.point)
+    check_optimum_exists(objective, names, solution.point)
     further = minimise(objective, method, best_shifted(objective, solution.point), _MOST_STEPS, is_newton)
     further = replace(further, history=solution.history + further.history[1:])
     if found := _vouched(objective, further):
@@ -80,6 +76,16 @@ def solve_exactly(
         "columns are nearly collinear or nearly separate the outcomes. ",
         remedy=Remedy.CENTRING if objective.penalty.is_jeffreys else Remedy.STRONGER_PRIOR,
     )
+
+
+def check_optimum_exists(
+    objective: Objective, names: Sequence[str], point: Array, thoroughly: bool = True
+) -> None:
+    """Once a solver has stopped short at this point."""
+    if objective.penalty.is_absent or len(objective.prior.unpenalised_slopes):
+        from numeric.degeneracy.diagnosis import diagnose  # late, since it needs scipy
+
+        diagnose(objective, names, point, thoroughly)
 
 
 def without_slopes(objective: Objective) -> Array:
@@ -120,11 +126,7 @@ def _method(objective: Objective, solver: str) -> Method:
 def _vouched(objective: Objective, solution: Solution) -> Solution | None:
     """The solution, or a better one that shares dependent columns rightly. None if neither has six digits."""
     is_sound = solution.converged and is_accurate(objective, solution)
-    if (
-        objective.penalty.is_absent
-        or objective.penalty.is_jeffreys
-        or (is_sound and solution.is_well_conditioned)
-    ):
+    if not objective.penalty.is_by_coefficient or (is_sound and solution.is_well_conditioned):
         return solution if is_sound else None
     if is_tied(objective, solution.point) or not (is_sound or objective.penalty.is_smooth):
         # Only a Hessian can show that the solution was good enough as it stood.

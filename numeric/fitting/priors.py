@@ -8,13 +8,11 @@ import numbers
 import numpy as np
 
 from numeric.inputs.coding import INTERCEPT, Features
-from numeric.objective.penalty import Penalty
+from numeric.objective.penalty import LEAST_DEVIATION, Penalty
 from numeric.objective.problem import Problem
 from numeric.support.arguments import read_amount, read_flag
 from numeric.support.arrays import Array, Data
 from numeric.support.wording import shown, suggestion
-
-_NARROWEST = 1e-150  # its precision is still within range
 
 
 def read_penalty(
@@ -47,7 +45,7 @@ def read_penalty(
         deviations = Penalty(l2, l1, covers).deviations_of(len(columns.names), problem.intercept)
     else:
         deviations = columns.read(prior_sd, "prior_sd", math.inf)
-        for place in np.flatnonzero(~(deviations >= _NARROWEST))[:1]:
+        for place in np.flatnonzero(~(deviations >= LEAST_DEVIATION))[:1]:
             raise ValueError(
                 f"{columns.called('prior_sd', prior_sd, place)} must be above 0, not {deviations[place]:g}"
             )

@@ -36,8 +36,7 @@ def check_same_order(X: Data, **others: Data) -> None:
     """Rows are paired by position. pandas would pair the same index labels in another order differently."""
     is_by_column = isinstance(X, Mapping) and not is_sparse(X)  # a DOK matrix is a mapping of its entries
     columns = {f"column {shown(name)}": each for name, each in X.items()} if is_by_column else {"X": X}
-    columns |= {name: each for name, each in others.items() if each is not None}
-    every = ((name, getattr(each, "index", None)) for name, each in columns.items())
+    every = ((name, getattr(each, "index", None)) for name, each in (columns | others).items())
     indexes: list[tuple[str, Any]] = [(name, index) for name, index in every if hasattr(index, "equals")]
     for (first_name, first), (name, index) in pairwise(indexes):
         if not index.equals(first) and len(index) == len(first) and set(index) == set(first):

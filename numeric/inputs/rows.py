@@ -49,9 +49,8 @@ def read_rows(y: Data, weights: Data, trials: Data, count: int) -> Rows:
 def count_fault(successes: Array, trials: Array) -> tuple[int, str] | None:
     """The first row that cannot be so many successes out of so many trials, and why."""
     hint = ": multiply a proportion by its trials" * are_proportions(successes)
-    is_whole = np.isclose(
-        [successes, trials], np.round([successes, trials]), rtol=1e-12, atol=0
-    )  # as is 0.07 * 100
+    both = np.array([successes, trials])
+    is_whole = np.isclose(both, both.round(), rtol=1e-12, atol=0)  # as is 0.07 * 100
     faults = {
         "the trials, {1:.12g}, are not a whole number of 0 or more": (trials < 0) | ~is_whole[1],
         "the successes, {0:.12g}, are not a whole number of 0 or more" + hint: (successes < 0) | ~is_whole[0],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class JeffreysObjective(Objective):
         log_determinant = 2 * (np.log(self.design.units.scales) - np.log(root.diagonal())).sum()
         return Local(point, value + course.jeffreys_penalty(log_determinant), gradient, information)
 
-    @property
+    @cached_property
     def data(self) -> Objective:
         rows = self.likelihood, self.design, self.outcomes, self.weights
         return Objective(*rows, Penalty(), self.layout, offsets=self.offsets)

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from derive.kernels import ArrayFunction, Kernels
 
 
+LEAST_DEVIATION = 1e-150  # its precision is still within range
+
+
 @dataclass(frozen=True)
 class Penalty:
     """Gaussian and Laplace priors of strengths `l2` and `l1`, times the prior of a `model` if it has one.
@@ -48,7 +51,12 @@ class Penalty:
 
     @property
     def is_absent(self) -> bool:
-        return not (self.has_gaussian or self.l1 or self.model or self.is_jeffreys)
+        return not (self.is_by_coefficient or self.is_jeffreys)
+
+    @property
+    def is_by_coefficient(self) -> bool:
+        """Whether it has a term for each coefficient, which can settle what the data leave open."""
+        return self.is_curved or not self.is_smooth
 
     @property
     def has_gaussian(self) -> bool:

@@ -53,7 +53,7 @@ class Problem:
         return replace(self, spreads=moments(self.features.matrix, self.weights)[1])
 
     def objective(self, penalty: Penalty, quickly: bool = False) -> Objective:
-        has_prior = penalty.is_curved or not penalty.is_smooth
+        has_prior = penalty.is_by_coefficient
         design = Design.conditioned(
             self.features.matrix,
             self.intercept,

@@ -8,14 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from numeric.bayes.beta import BetaPosterior
-from numeric.plots.canvas import GREY, Canvas, dots, literal, stroke
+from numeric.plots.canvas import GREY, MOST_COLOURS, Canvas, dots, literal, stroke
 from numeric.plots.classes import ClassNames, class_names_of
 from numeric.results.fit import Fit
 from numeric.results.state import class_losses, pose_again
 from numeric.support.arguments import read_count
 from numeric.support.arrays import Array, Data
-
-_MOST_CLASSES = 7
 
 
 class Observed(NamedTuple):
@@ -52,7 +50,7 @@ def calibration(
     names, bins = class_names_of(fit, class_names, binary=False), read_count(bins, "bins")
     losses, places, counts = Observed.of(fit, X, y, weights, offset, trials)
     is_binary = fit.coef.ndim == 1 and len(names) == 2
-    commonest = np.argsort(-np.bincount(places, counts, len(names)), kind="stable")[:_MOST_CLASSES]
+    commonest = np.argsort(-np.bincount(places, counts, len(names)), kind="stable")[:MOST_COLOURS]
     canvas = Canvas(ax, language)
     for order, place in enumerate([fit.state.likelihood.positive] if is_binary else np.sort(commonest)):
         predicted, hits, sizes = _binned(np.exp(-losses[:, place]), places == place, counts, bins)

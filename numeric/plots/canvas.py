@@ -22,6 +22,7 @@ SIZE = (5.6, 3.8)  # inches
 GREY = "#59636e"
 # Okabe and Ito's, which colour-blind readers can tell apart. Markers and dashes serve in black and white.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+MOST_COLOURS = len(_COLOURS)
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MARKERS = "o^sDvPX*<>"
 _DASHES = ("-", "--", "-.", ":")

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from numeric.fitting.selection import PenaltyChoice
 from numeric.objective.standardizing import moments
 from numeric.plots.agreement import Observed, calibration
-from numeric.plots.canvas import GREY, Canvas, colour, expect, literal
+from numeric.plots.canvas import GREY, MOST_COLOURS, Canvas, colour, expect, literal
 from numeric.plots.classes import axes_of, boundaries, fitted_curve, probability_label
 from numeric.plots.penalties import validation_error
 from numeric.results.fit import Fit
@@ -26,7 +26,6 @@ from numeric.support.arrays import Array, Data
 _MOST_NAMES = 20
 _LONGEST_NAME = 24
 _MOST_DOTS = 1000
-_MOST_COLOURS = 7
 _PANEL = (6.0, 4.8)  # inches
 
 
@@ -148,7 +147,7 @@ def draw_overview(
 
 
 def _plot_of_rows(fit: Fit) -> Callable[..., Axes] | None:
-    if axes_of(fit) == 2 and len(np.asarray(fit.classes)) <= _MOST_COLOURS and fit.state.trials is None:
+    if axes_of(fit) == 2 and len(np.asarray(fit.classes)) <= MOST_COLOURS and fit.state.trials is None:
         return boundaries
     return fitted_curve if axes_of(fit) == fit.coef.ndim == 1 else None
 

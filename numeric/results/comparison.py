@@ -157,9 +157,8 @@ def _unexplained(smaller: Record, larger: Record) -> list[str]:
     balanced, scales = balance(gram_of(design, np.arange(design.width)))
 
     def are_left(targets: Array, sizes: Array) -> Array:
-        usual = [
-            np.median(each[each > 0]) if each.any() else 0 for each in sizes
-        ]  # an outlier must not set it
+        # A median, so that an outlier does not set it.
+        usual = [np.median(each[each > 0]) if each.any() else 0 for each in sizes]
         allowed = _LEFT_OVER * (sizes + np.c_[usual])
         for _ in range(3):  # each round takes away what the rounding of the last has left
             sums = sum(targets[:, place] @ rows for place, rows in design.blocks())
@@ -172,6 +171,5 @@ def _unexplained(smaller: Record, larger: Record) -> list[str]:
     left = np.concatenate([are_left(each, np.abs(each)) for each in columns])
     offsets = _offsets(first), _offsets(second)
     has_own_offset = are_left(np.subtract(*offsets), np.abs(offsets).sum(axis=0)).any()
-    return [name for name, is_left in zip(terms_of(smaller), left, strict=True) if is_left] + [
-        "offset"
-    ] * int(has_own_offset)
+    names = [name for name, is_left in zip(terms_of(smaller), left, strict=True) if is_left]
+    return [*names, "offset"] if has_own_offset else names

@@ -48,9 +48,8 @@ def predicted_intervals(fit: Record, X: Data, level: float, offset: Data) -> Arr
     modes, matrix = modes_of(fit), matrix_of(fit, X)
     blocks = Design.plain(matrix, fit.state.has_intercept).blocks(tall=True)
     errors = np.concatenate([np.linalg.norm(dense(rows @ modes.T), axis=1) for _, rows in blocks])
-    ends = (scores_of(fit, matrix, offset_for(fit, X, offset))[:, None] + errors[:, None] * reach * _SIDES)[
-        None
-    ]
+    scores = scores_of(fit, matrix, offset_for(fit, X, offset))
+    ends = scores[None, :, None] + errors[:, None] * reach * _SIDES
     if fit.classes is None:
         return np.sort(likelihood.mean(ends), axis=1)
     return np.sort(np.exp(-likelihood.class_losses(ends)[..., likelihood.positive]), axis=1)
@@ -79,9 +78,8 @@ def _profiled(fit: Record, reach: float) -> Array:
         others = minima(objective)[1:] if isinstance(objective, JeffreysObjective) else []
         valleys = [each.point for each in others if each.history[-1] < best.value + 2 * rise]
         for ends, reading in zip(distances, readings, strict=True):
-            if (
-                error := np.hypot.reduce(whitened := root @ reading, initial=0)
-            ) > 0:  # a reference class has none
+            whitened = root @ reading
+            if (error := np.hypot.reduce(whitened, initial=0)) > 0:  # a reference class has none
                 move = whitened / error @ root * reach
                 ends[:] = [
                     Profile(objective, method, best, reading, side * move, rise, valleys).end()

@@ -12,9 +12,9 @@ from numeric.bayes.posterior import Posterior
 from numeric.objective.penalty import Penalty
 from numeric.results.state import (
     Record,
-    class_losses,
     coefficients_of,
     curvature_of,
+    losses_at,
     matrix_of,
     offset_for,
     scores_of,
@@ -75,8 +75,8 @@ class LaplacePosterior:
         """Each class's probability, averaged over the posterior: far from the data it is less sure."""
         fit, curvature = self.fit, curvature_of(self.fit)
         matrix = matrix_of(fit, X)
-        offset = offset_for(fit, X, offset)
-        probabilities, scores = np.exp(-class_losses(fit, matrix, offset)), scores_of(fit, matrix, offset)
+        scores = scores_of(fit, matrix, offset_for(fit, X, offset))
+        probabilities = np.exp(-losses_at(fit, scores))
         average = self._by_quadrature if fit.state.likelihood.count == 1 else self._by_draws
         modes = curvature.modes.reshape(-1, curvature.modes.shape[-1])
         for start in range(0, len(probabilities), _ROWS_AT_ONCE):

@@ -17,7 +17,7 @@ from derive.files.outputs import Kind, write
 from numeric.errors import ConvergenceError
 from numeric.inputs.coding import Coding, Variable
 from numeric.objective.likelihood import Likelihood
-from numeric.objective.penalty import Penalty
+from numeric.objective.penalty import LEAST_DEVIATION, Penalty
 from numeric.results.comparison import digests_of
 from numeric.results.deviance import saturated_of
 from numeric.results.state import (
@@ -260,7 +260,8 @@ def _read(document: dict[str, Json]) -> Record:
         "prior_sd",
         f"{size} entries, each null or above 0",
         lambda value: (
-            type(value) is list and _fills([1 if each is None else each for each in value], (size,), 1e-150)
+            type(value) is list
+            and _fills([1 if each is None else each for each in value], (size,), LEAST_DEVIATION)
         ),
     )
     penalty = Penalty(

@@ -102,9 +102,13 @@ def scores_of(fit: Record, X: Data, offset: Data = None) -> Array:
 
 
 def class_losses(fit: Record, X: Data, offset: Data = None) -> Array:
+    return losses_at(fit, scores_of(fit, X, offset))
+
+
+def losses_at(fit: Record, scores: Array) -> Array:
     if fit.classes is None:
         raise ValueError("this model's outcome is not a class: use predict(X) for its mean")
-    return fit.state.likelihood.class_losses(np.atleast_2d(scores_of(fit, X, offset).T))
+    return fit.state.likelihood.class_losses(np.atleast_2d(scores.T))
 
 
 def why_no_errors(fit: Record) -> NoHessianError | None:

@@ -67,9 +67,8 @@ def neighbours(objective: JeffreysObjective, point: Array, root: Array) -> Itera
     hopes[(curvatures > most / 2) | (most * variances < 1)] = -np.inf
     own_side = -np.sign(likelihood.slope(scores[None], outcomes)[0])
     freed = 1.5 * own_side * np.sqrt(variances / (1 - leverages))
-    is_alone = (
-        leverages > 1 - 1e-6
-    )  # no other row says anything of its score, so its one minimum is where it is
+    # If no other row says anything of a score, its one minimum is where it is.
+    is_alone = leverages > 1 - 1e-6
     for merits, moves in ((hopes + _HOPE, -scores), (np.where(is_alone, 0, leverages - _HELD), freed)):
         for row in np.argsort(-merits)[: min(_MOST_ROWS, np.count_nonzero(merits > 0))]:
             features = dense(objective.design.units.rows(objective.design.X[row : row + 1]))[0]

@@ -69,9 +69,8 @@ def minimise_large(objective: Objective, start: Array, goal: Goal, is_warm: bool
                 rough = minimise_large(run.sample(rows), start, Goal(noise))
                 if rough.converged:
                     start = rough.point
-                elif len(
-                    objective.prior.unpenalised_slopes
-                ):  # it is separated, so all the rows are, or nearly
+                elif len(objective.prior.unpenalised_slopes):
+                    # The sample is separated, so all the rows are, or nearly.
                     return rough
         elif objective.design.can_be_drafted:
             draft = run.samples[objective.row_count] = objective.sketched()

@@ -102,9 +102,8 @@ def whole(sample: Objective, point: Array) -> Preconditioner:
     factor, scales, is_hessian = _inverse_factor(sample.hessian(point), least_pivot, precision)
 
     def solve(gradient: Array) -> Array:
-        size = (
-            np.abs(gradient := gradient / scales).max(initial=0) or 1.0
-        )  # single precision has little range
+        gradient = gradient / scales
+        size = np.abs(gradient).max(initial=0) or 1.0  # single precision has little range
         return factor @ (gradient / size).astype(precision) @ factor / scales * size
 
     return Preconditioner(solve, point, is_hessian)
