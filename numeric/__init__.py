@@ -15,6 +15,7 @@ from numeric.objective.standardizing import standardize
 from numeric.pickles import _unpickle as _unpickle
 from numeric.results.certificate import Certificate
 from numeric.results.comparison import Comparison, compare
+from numeric.results.draws import Draws
 from numeric.results.fit import Fit, load_fit
 from numeric.results.laplace import LaplacePosterior
 from numeric.solvers.descent import Descent
@@ -29,6 +30,7 @@ __all__ = [
     "ContingencyTable",
     "ConvergenceError",
     "Descent",
+    "Draws",
     "Fit",
     "ImpossibleEvidenceError",
     "LaplacePosterior",

@@ -26,6 +26,7 @@ from numeric.results.certificate import Certificate
 from numeric.results.comparison import Comparison, digests_of
 from numeric.results.curvature import Curvature
 from numeric.results.deviance import saturated_of
+from numeric.results.draws import Draws, stored_integral
 from numeric.results.fit import Fit
 from numeric.results.laplace import LaplacePosterior
 from numeric.results.state import FitState, curvature_of
@@ -36,7 +37,7 @@ from numeric.support import models
 Fields = dict[str, Any]
 _VERSION = 1
 _PARTS = (FitState, Likelihood, Penalty, Coding, Variable, Curvature, Layout, Units)
-_PUBLIC = (Fit, LassoPath, PenaltyChoice, Certificate, Comparison, LaplacePosterior, Descent)
+_PUBLIC = (Fit, LassoPath, PenaltyChoice, Certificate, Comparison, LaplacePosterior, Draws, Descent)
 # The names are stored: a class that is renamed must keep its old one here.
 _KINDS: dict[str, Any] = {each.__name__: each for each in (*_PARTS, *_PUBLIC)}
 
@@ -48,6 +49,8 @@ def _reduced(record: Any) -> tuple[Any, ...]:
                 compute(record)
     kept = (each.name for each in fields(record) if each.name not in ("problem", "find_curvature"))
     stored = {name: getattr(record, name) for name in kept}
+    if isinstance(record, Draws):
+        stored["integral"] = stored_integral(record)
     if stored.get("model"):
         stored["model"] = _stored_model(stored["model"])
     return _unpickle, (_VERSION, type(record).__name__, stored)

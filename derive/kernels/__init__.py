@@ -91,7 +91,8 @@ class Kernels:
     def jointly(self, *names: str) -> JointFunction:
         """Any of "loss", "gradient", "hessian", its "diagonal" and its "weights", sharing their work.
 
-        There are weights if several scores have a `curvature_rate`.
+        There are weights if several scores have a `curvature_rate`. If the outcome names one of the scores, "losses"
+        has the loss of each class.
         """
         if names not in self._joint:
             self._joint[names] = JointFunction(list(map(self._part, names)), self.arguments, self._size)
@@ -120,6 +121,8 @@ class Kernels:
         if name == "diagonal":
             same = dict(zip(self.indices[1:], self.indices, strict=False))
             return substitute(self.hessian.expression, same), self.indices[:1]
+        if name == "losses":
+            return substitute(self.loss.expression, {self.arguments[1]: self.indices[0]}), self.indices[:1]
         if name == "weights" and self.curvature_rate:
             return sympy.exp(stabilise(sympy.log(self.curvature_rate.weight), self.givens)), self.indices[:1]
         return getattr(self, name).expression, self.indices[: ("loss", "gradient", "hessian").index(name)]

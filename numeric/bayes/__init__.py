@@ -1,4 +1,4 @@
 """Bayes' rule in numbers: for events, a list of models, and one parameter. Others use the names in `numeric.__all__`.
 
-The posterior of a fit's coefficients is in `results/laplace.py`.
+`sampling/` draws from the posterior of a fit's coefficients, for `results/posterior.py`.
 """

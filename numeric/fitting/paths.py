@@ -102,5 +102,5 @@ def fit_each(problem: Problem, penalties: Sequence[Penalty]) -> Iterator[tuple[i
         for place, solved in zip(
             places, solve_each(problem, [penalties[each] for each in places]), strict=True
         ):
-            progress.fitted()
+            progress.advance()
             yield place, as_fit(problem, *solved)

@@ -49,7 +49,7 @@ class Layout:
 
     def reduce(self, matrix: Array) -> Array:
         """The transpose of `expand`."""
-        return matrix[0] if self.is_vector else (self.basis.T @ matrix)[self.free]
+        return matrix[..., 0, :] if self.is_vector else (self.basis.T @ matrix)[..., self.free]
 
     def spanned(self, among: Array | None = None) -> tuple[Array, Array]:
         """The row and the column of each entry of W that these entries of a point move."""

@@ -86,6 +86,10 @@ class Likelihood:
 
     def class_losses(self, scores: Array) -> Array:
         """−ln P of each class in each row, for an outcome with finitely many values."""
+        if self.model.scores == "classes":  # the classes share their work
+            with np.errstate(all="ignore"):
+                scores = np.ascontiguousarray(scores, dtype=float)
+                return np.ascontiguousarray(self.jointly("losses")(scores, np.ones(1))[0].T)
         return np.stack([self.loss(scores, outcome) for outcome in self.class_outcomes], axis=-1)
 
     def mean(self, scores: Array) -> Array:

@@ -59,16 +59,21 @@ class Objective:
             return np.zeros(self.size)
         matrix = np.zeros((self.likelihood.count, self.design.width))
         matrix[:, 0] = -self.offsets.mean(axis=1)
-        if self.likelihood.model.is_shift_invariant:  # a class whose intercept is held at 0 sets the level
-            matrix -= matrix[np.argmin(self.layout.free[:, 0])]
-        return self.layout.reduce(matrix)
+        return self.point_in_units(matrix)
 
     def coefficients(self, point: Array) -> Array:
         """The coefficients in the user's units, with a row for each score."""
         return self.design.units.to_original(self.layout.expand(point))
 
     def point_of(self, coefficients: Array) -> Array:
-        return self.layout.reduce(self.design.units.from_original(coefficients))
+        return self.point_in_units(self.design.units.from_original(coefficients))
+
+    def point_in_units(self, matrix: Array) -> Array:
+        """From coefficients in the solver's units. A class whose intercept is held at 0 sets the level."""
+        if self.likelihood.model.is_shift_invariant and not (free := self.layout.free[:, 0]).all():
+            matrix = matrix.copy()
+            matrix[..., 0] -= matrix[..., np.argmin(free), :1]
+        return self.layout.reduce(matrix)
 
     @property
     def is_like_logistic(self) -> bool:

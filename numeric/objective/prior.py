@@ -61,7 +61,7 @@ class Prior:
     def expansion(self, coefficients: Array) -> tuple[float, Array, Array]:
         """The value, and the first two derivatives of the smooth part in each entry."""
         # A Gaussian prior's parabola is settled by its curvature, so its kernel need only run once.
-        gaps = coefficients if self.penalty.means is None else coefficients - self._reachable_means
+        gaps = self._gaps(coefficients)
         slopes, curvatures = self._gaussian_curvatures * gaps, self._gaussian_curvatures
         value = float(np.vdot(slopes, gaps)) / 2
         if self.penalty.l1:
@@ -74,6 +74,28 @@ class Prior:
             slopes[:, covered] += first / scales
             curvatures[:, covered] += second / scales / scales
         return value, slopes, curvatures
+
+    def losses(self, stack: Array) -> Array:
+        """The smooth part, for each W of a stack."""
+        losses = self._gaussian_curvatures * self._gaps(stack) ** 2 / 2
+        if self.penalty.model:
+            losses[..., self.covered] += self._of_model("loss", stack)
+        return losses.sum(axis=(1, 2))
+
+    def slopes(self, stack: Array) -> Array:
+        slopes = self._gaussian_curvatures * self._gaps(stack)
+        if self.penalty.model:
+            slopes[..., self.covered] += self._of_model("gradient", stack) / self.scales[self.covered]
+        return slopes
+
+    def _of_model(self, name: str, stack: Array) -> Array:
+        kernels = self.penalty.own_kernels
+        assert kernels is not None
+        covered = stack[..., self.covered] / self.scales[self.covered]
+        return kernels.jointly(name)(covered, **self.penalty.constants)[0]
+
+    def _gaps(self, coefficients: Array) -> Array:
+        return coefficients if self.penalty.means is None else coefficients - self._reachable_means
 
     @cached_property
     def _gaussian_curvatures(self) -> Array:

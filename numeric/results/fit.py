@@ -7,17 +7,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from numeric.objective.problem import Problem
 from numeric.results.certificate import Certificate, certify
 from numeric.results.deviance import aic_of, bic_of, deviance_of
+from numeric.results.draws import Draws
 from numeric.results.intervals import intervals_of, predicted_intervals
 from numeric.results.laplace import LaplacePosterior
+from numeric.results.posterior import DRAWS, posterior_of, sample_of, with_data
 from numeric.results.saving import load_record, save_fit
 from numeric.results.state import (
     Record,
     class_losses,
-    curvature_of,
     errors_of,
     pose_again,
+    problem_of,
     scores_of,
 )
 from numeric.results.summary import Summary, summarise
@@ -88,10 +91,30 @@ class Fit(Record):
         """The table of coefficients, with whichever errors, intervals and p-values are valid for this fit."""
         return summarise(self, level, {}, method)
 
-    def posterior(self) -> LaplacePosterior:
-        """The normal approximation to the posterior of the coefficients."""
-        curvature_of(self)
-        return LaplacePosterior(self)
+    def posterior(self, method: str = "auto") -> LaplacePosterior | Draws:
+        """Laplace's approximation where its probabilities are shown to be good to about 0.01, and otherwise draws.
+
+        "laplace" and "draws" ask for one of the two. A pickled fit has no data, so it keeps the approximation.
+        """
+        return posterior_of(self, method)
+
+    def sample(
+        self,
+        draws: int = DRAWS,
+        seed: int = 0,
+        *,
+        X: Data = None,
+        y: Data = None,
+        weights: Data = None,
+        offset: Data = None,
+        trials: Data = None,
+    ) -> Draws:
+        """Draw from the exact posterior by Hamiltonian Monte Carlo, or raise ConvergenceError with the cause.
+
+        `draws` counts all the chains together. A fit that was saved or pickled needs its data again.
+        """
+        problem = self._problem("sample", X, y, weights, offset, trials)
+        return sample_of(self if X is None else with_data(self, problem), draws, seed)
 
     def certify(
         self,
@@ -106,12 +129,7 @@ class Fit(Record):
 
         The result is true if they hold. A fit that was saved or pickled needs its data again.
         """
-        if X is not None and y is not None:
-            return certify(pose_again(self, X, y, weights, offset, trials), self)
-        if self.state.problem is None or any(each is not None for each in (X, y, weights, offset, trials)):
-            raise ValueError("certify needs both X and y, unless the fit still has its data and gets neither")
-        self.state.problem.features.check_unchanged()
-        return certify(self.state.problem, self)
+        return certify(self._problem("certify", X, y, weights, offset, trials), self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a logistic or softmax fit as JSON, which `numeric.load_fit` and `numeric predict` read."""
@@ -124,6 +142,15 @@ class Fit(Record):
 
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_()
+
+    def _problem(self, method: str, X: Data, y: Data, *others: Data) -> Problem:
+        if X is not None and y is not None:
+            return pose_again(self, X, y, *others)
+        if self.state.problem is None or any(each is not None for each in (X, y, *others)):
+            raise ValueError(
+                f"{method} needs both X and y, unless the fit still has its data and gets neither"
+            )
+        return problem_of(self, method)
 
 
 def load_fit(path: str | os.PathLike[str]) -> Fit:

@@ -85,5 +85,5 @@ def _profiled(fit: Record, reach: float) -> Array:
                     Profile(objective, method, best, reading, side * move, rise, valleys).end()
                     for side in _SIDES
                 ]
-            progress.fitted()
+            progress.advance()
     return distances.reshape(*coefficients_of(fit).shape, 2)

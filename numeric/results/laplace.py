@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
-from numeric.bayes.posterior import Posterior
-from numeric.objective.penalty import Penalty
+from numeric.results.evidence import log_factor
+from numeric.results.intervals import intervals_of
 from numeric.results.state import (
     Record,
     coefficients_of,
     curvature_of,
+    errors_of,
     losses_at,
     matrix_of,
     offset_for,
     scores_of,
 )
-from numeric.results.summary import summarise
+from numeric.results.summary import Summary, describe_model, describe_rows, describe_shift, tabulate
 from numeric.support import course
 from numeric.support.arguments import read_count
 from numeric.support.arrays import Array, Data, read_only
@@ -34,12 +35,22 @@ _ROWS_AT_ONCE = 256
 class LaplacePosterior:
     """From `fit.posterior()`. Where the fit has no prior, the prior is flat."""
 
+    method: ClassVar[str] = "laplace"
     fit: Record
+    is_checked: bool = False  # whether its probabilities were shown to be those of the exact posterior
 
     @property
     def mean(self) -> Array:
         """Laid out like the fit's `std_errors`, with the intercept first."""
         return read_only(coefficients_of(self.fit))
+
+    @property
+    def std(self) -> Array:
+        return errors_of(self.fit)
+
+    def interval(self, level: float = 0.95) -> Array:
+        """Laid out like `mean`, with a last axis for the two ends."""
+        return intervals_of(self.fit, level, "wald")
 
     @cached_property
     def covariance(self) -> Array:
@@ -50,19 +61,8 @@ class LaplacePosterior:
     @cached_property
     def log_evidence(self) -> float:
         """ln ∫ likelihood · prior, by the course's `laplace.evidence`."""
-        fit, penalty, curvature = self.fit, self.fit.state.penalty, curvature_of(self.fit)
-        width, intercept = curvature.layout.free.shape[1], fit.state.has_intercept
-        if len(penalty.unpenalised(width, intercept)):
-            raise ValueError(
-                "the evidence needs a prior on every coefficient: "
-                "fit with prior_sd and penalize_intercept=True"
-            )
-        means = np.zeros(width) if penalty.means is None else penalty.means
-        normals = list(zip(means, penalty.deviations_of(width, intercept), strict=True))
-        constants = {each: _log_constant(penalty, *each) for each in set(normals)}
-        held_at_zero = (fit.state.reference is not None) * width * _own_loss(penalty, 0.0)
-        least = fit.loss - fit.state.log_orders - held_at_zero
-        least -= sum(constants[normals[column]] for column in curvature.layout.entries()[1])
+        curvature = curvature_of(self.fit)
+        least = self.fit.loss - log_factor(self.fit, curvature.layout)
         return float(course.laplace_log_evidence(least, curvature.log_determinant, curvature.layout.size))
 
     def sample(self, count: int, seed: int = 0) -> Array:
@@ -85,8 +85,15 @@ class LaplacePosterior:
             probabilities[place] = average(scores[place].reshape(len(spreads), -1), spreads)
         return probabilities
 
+    def summary(self, level: float = 0.95) -> Summary:
+        lower, upper = np.moveaxis(self.interval(level), -1, 0)
+        check = "checked: its probabilities are good to about 0.01" if self.is_checked else "not checked"
+        notes = [describe_rows(self.fit), *describe_model(self.fit), f"Laplace's approximation, {check}."]
+        columns = {"mean": self.mean, "std": self.std, "lower": lower, "upper": upper}
+        return tabulate(self.fit, columns, level, notes + describe_shift(self.fit))
+
     def _repr_html_(self) -> str:
-        return summarise(self.fit, 0.95, {})._repr_html_()
+        return self.summary()._repr_html_()
 
     def _by_quadrature(self, centres: Array, spreads: Array) -> Array:
         """The trapezoid rule in asinh of the score, which resolves the sigmoid's rise under any normal."""
@@ -109,22 +116,3 @@ class LaplacePosterior:
             scores = centre + normals[:, : len(widths)] * widths @ directions
             averages.append(np.exp(-self.fit.state.likelihood.class_losses(scores.T.copy())).mean(axis=0))
         return np.array(averages)
-
-
-def _log_constant(penalty: Penalty, mean: float, deviation: float) -> float:
-    """ln of the factor that makes one coefficient's prior a density."""
-    peak = float(course.gaussian_log_density(0, deviation)) if math.isfinite(deviation) else 0.0
-    if penalty.is_gaussian:
-        return peak
-
-    def log_prior(value: float) -> float:
-        normal = (
-            course.gaussian_log_density(value - mean, deviation) - peak if math.isfinite(deviation) else 0
-        )
-        return float(normal) - _own_loss(penalty, value)
-
-    return -Posterior(log_prior)._whole.log_value
-
-
-def _own_loss(penalty: Penalty, value: float) -> float:
-    return float(kernels.loss(value, **penalty.constants)) if (kernels := penalty.own_kernels) else 0.0

@@ -74,6 +74,18 @@ def terms_of(fit: Record) -> tuple[str, ...]:
     return (INTERCEPT,) * fit.state.has_intercept + fit.features
 
 
+def labels_of(fit: Record) -> dict[tuple[int, ...], tuple[str, ...]]:
+    """By the place of each coefficient, its class or score if there are several, and its term. No reference class's."""
+    terms = terms_of(fit)
+    by_class = fit.classes is not None and fit.state.likelihood.model.scores == "classes"
+    groups = np.asarray(fit.classes) if by_class else np.arange(1, fit.state.likelihood.count + 1)
+    return {
+        place: (*(str(groups[group]) for group in place[:-1]), terms[place[-1]])
+        for place in np.ndindex(coefficients_of(fit).shape)
+        if place[:-1] != (fit.state.reference,)
+    }
+
+
 def variables_of(fit: Record) -> tuple[Variable, ...]:
     """The columns that a table must have."""
     return fit.state.coding.variables if fit.state.coding else tuple(map(Variable, fit.features))

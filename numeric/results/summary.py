@@ -15,6 +15,7 @@ from numeric.results.state import (
     Record,
     coefficients_of,
     errors_of,
+    labels_of,
     terms_of,
     variables_of,
     why_no_errors,
@@ -25,14 +26,15 @@ from numeric.support.arrays import Array, read_only
 from numeric.support.display import Grid
 from numeric.support.wording import shown
 
-_FORMATS = {"z": ".2f", "p": ".3g"}
+_FORMATS = {"z": ".2f", "p": ".3g", "ess": ".0f", "r_hat": ".3f"}
 _MOST_PRIORS = 12
 
 
 class Summary(str):
     """The table as text. `columns` holds its numbers in full, each laid out like the fit's `std_errors`.
 
-    The keys are "coef" and, where they are valid, "std_error", "z", "p", "lower", "upper" and "odds_ratio".
+    The keys are "coef" and, where they are valid, "std_error", "z", "p", "lower", "upper" and "odds_ratio". A
+    posterior's are "mean", "std", "lower" and "upper", and for draws "ess" and "r_hat".
     """
 
     columns: dict[str, Array]
@@ -47,15 +49,21 @@ class Summary(str):
 
 def summarise(fit: Record, level: float, remedies: Mapping[Remedy, str], method: str = "wald") -> Summary:
     level = read_level(level)
-    columns = _columns(fit, level, method)
-    headings = {"lower": f"{50 - 50 * level:.4g}%", "upper": f"{50 + 50 * level:.4g}%"}
+    return tabulate(fit, _columns(fit, level, method), level, _notes(fit, remedies, method))
+
+
+def tabulate(fit: Record, columns: dict[str, Array], level: float, notes: list[str]) -> Summary:
+    headings = {
+        "lower": f"{50 - 50 * level:.4g}%",
+        "upper": f"{50 + 50 * level:.4g}%",
+        "r_hat": "R-hat",
+        "ess": "ESS",
+    }
     groups = (
         [] if fit.coef.ndim == 1 else ["class" if fit.state.likelihood.model.scores == "classes" else "score"]
     )
     header = [*groups, "term", *(headings.get(name, name.replace("_", " ")) for name in columns)]
-    grid = Grid(
-        header, _rows(fit, columns), _title(fit), _notes(fit, remedies, method), labels=1 + len(groups)
-    )
+    grid = Grid(header, _rows(fit, columns), _title(fit), notes, labels=1 + len(groups))
     summary = Summary(grid.text())
     summary.columns, summary._html = {name: read_only(each) for name, each in columns.items()}, grid.html()
     return summary
@@ -79,17 +87,10 @@ def _columns(fit: Record, level: float, method: str) -> dict[str, Array]:
 
 
 def _rows(fit: Record, columns: dict[str, Array]) -> list[list[str]]:
-    terms = terms_of(fit)
-    by_class = fit.classes is not None and fit.state.likelihood.model.scores == "classes"
-    groups = np.asarray(fit.classes) if by_class else np.arange(1, fit.state.likelihood.count + 1)
+    digits = ".4g" if "ess" in columns else ".6g"  # those of draws are mostly noise
     return [
-        [
-            *(str(groups[group]) for group in place[:-1]),
-            terms[place[-1]],
-            *(format(values[place], _FORMATS.get(name, ".6g")) for name, values in columns.items()),
-        ]
-        for place in np.ndindex(columns["coef"].shape)
-        if place[:-1] != (fit.state.reference,)
+        [*labels, *(format(values[place], _FORMATS.get(name, digits)) for name, values in columns.items())]
+        for place, labels in labels_of(fit).items()
     ]
 
 
@@ -107,16 +108,40 @@ def _title(fit: Record) -> str:
 
 
 def _notes(fit: Record, remedies: Mapping[Remedy, str], method: str) -> list[str]:
+    penalty, notes = fit.state.penalty, [describe_rows(fit, f", loss {fit.loss:.10g}")]
+    with suppress(ValueError):  # not every fit has them
+        criteria = f"AIC {aic_of(fit):.6g}, BIC {bic_of(fit):.6g}"
+        notes.append(f"Deviance {deviance_of(fit):.6g}, {criteria}.")
+    notes += describe_model(fit)
+    if not fit.converged:
+        notes.append("Not converged: these are the coefficients where the descent stopped.")
+    elif why := why_no_errors(fit):
+        notes.append(f"No standard errors: {why.worded(remedies)}.")
+    elif penalty.is_jeffreys:
+        notes.append("Firth's estimate, under Jeffreys' prior. The errors are from Fisher's information.")
+    elif not penalty.is_absent:
+        notes.append(
+            "Errors and intervals are those of the Laplace posterior. A prior makes p-values invalid."
+        )
+    if method == "profile":
+        notes.append(
+            f"The intervals are from the profile of the {'penalised ' * penalty.is_jeffreys}likelihood."
+        )
+    return notes + describe_shift(fit)
+
+
+def describe_rows(fit: Record, loss: str = "") -> str:
     state, penalty = fit.state, fit.state.penalty
     strengths = [
         f", {name} = {value:.6g}" for name, value in {"l1": penalty.l1, "l2": penalty.l2}.items() if value
     ]
     trials = "" if state.trials is None else f" of {state.trials:.12g} trials in all"
     rows = f"{state.total_weight:.12g} observation{'s' * (state.total_weight != 1)}"
-    notes = [f"{rows}{trials}, loss {fit.loss:.10g}{''.join(strengths)}."]
-    with suppress(ValueError):  # not every fit has them
-        criteria = f"AIC {aic_of(fit):.6g}, BIC {bic_of(fit):.6g}"
-        notes.append(f"Deviance {deviance_of(fit):.6g}, {criteria}.")
+    return f"{rows}{trials}{loss}{''.join(strengths)}."
+
+
+def describe_model(fit: Record) -> list[str]:
+    state, penalty, notes = fit.state, fit.state.penalty, []
     if state.offset_names is not None:
         notes.append(
             f"The scores have an offset{': ' * bool(state.offset_names)}{', '.join(state.offset_names)}."
@@ -133,23 +158,12 @@ def _notes(fit: Record, remedies: Mapping[Remedy, str], method: str) -> list[str
         each.feature(0) for each in variables_of(fit) if each.levels and each.feature(0) not in fit.features
     ]:
         notes.append(f"Reference level{'s' * (len(references) > 1)}: {', '.join(references)}.")
-    if not fit.converged:
-        notes.append("Not converged: these are the coefficients where the descent stopped.")
-    elif why := why_no_errors(fit):
-        notes.append(f"No standard errors: {why.worded(remedies)}.")
-    elif penalty.is_jeffreys:
-        notes.append("Firth's estimate, under Jeffreys' prior. The errors are from Fisher's information.")
-    elif not penalty.is_absent:
-        notes.append(
-            "Errors and intervals are those of the Laplace posterior. A prior makes p-values invalid."
-        )
-    if method == "profile":
-        notes.append(
-            f"The intervals are from the profile of the {'penalised ' * penalty.is_jeffreys}likelihood."
-        )
-    if fit.state.reference is None and fit.state.likelihood.model.is_shift_invariant:
-        notes.append("Only the differences between classes affect the probabilities.")
     return notes
+
+
+def describe_shift(fit: Record) -> list[str]:
+    is_floating = fit.state.reference is None and fit.state.likelihood.model.is_shift_invariant
+    return ["Only the differences between classes affect the probabilities."] * is_floating
 
 
 def _gaussian(fit: Record) -> str:

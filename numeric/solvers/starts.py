@@ -7,9 +7,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from numeric.errors import ConvergenceError
+from numeric.objective.jeffreys import JeffreysObjective
 from numeric.objective.likelihood import likeliest_scores
 from numeric.objective.objective import Objective
-from numeric.solvers.iteration import Method, minimise
+from numeric.solvers.firth import minima
+from numeric.solvers.iteration import Method, Solution, minimise
+from numeric.solvers.newton import newton_step
 from numeric.support.arrays import Array, dense
 
 _SAMPLE_ROWS = 2000
@@ -48,6 +51,17 @@ def best_start(objective: Objective, method: Method, usual: Array) -> Array:
                 if (value := found.history[-1]) + 1e-10 * abs(value) < lowest:
                     best, lowest = start, value
     return best
+
+
+def other_minima(objective: Objective, optimum: Array) -> list[Solution]:
+    """Those that the same search finds, or the optimum's mirror image leads to. Some may be the optimum itself."""
+    if isinstance(objective, JeffreysObjective):
+        found = minima(objective)
+    else:
+        starts = (objective.origin, -optimum, *_others(objective, objective.origin))
+        valid = (each for each in starts if np.isfinite(objective.value(each)))
+        found = [minimise(objective, newton_step, each, _MOST_STEPS, with_hessian=True) for each in valid]
+    return [each for each in found if each.converged]
 
 
 def _others(objective: Objective, usual: Array) -> list[Array]:

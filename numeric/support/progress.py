@@ -15,13 +15,14 @@ _current: ContextVar[Task | None] = ContextVar("task", default=None)
 
 
 class Task:
-    """`with Task(title, fits):` counts `fitted()` out of that many, or else the solver's steps.
+    """`with Task(title, total):` counts `advance()` out of that many fits, or else the solver's steps.
 
     A task inside another is part of it, and shows nothing of its own.
     """
 
-    def __init__(self, title: str, fits: int | None = None) -> None:
-        self.title, self.total, self.fits, self.steps = title, fits, 0, 0
+    def __init__(self, title: str, total: int | None = None) -> None:
+        self.title, self.total, self.done, self.steps = title, total, 0, 0
+        self.unit = "fits"
         self._bar: Progress | None = None
 
     def __enter__(self) -> None:
@@ -37,8 +38,8 @@ class Task:
         if self._bar is None and time.monotonic() - self._start >= _PATIENCE and _is_terminal():
             self._bar = _start_bar(self)
         if self._bar:
-            count = f"step {self.steps}" if self.total is None else f"{self.fits} of {self.total} fits"
-            self._bar.update(self._bar.task_ids[0], completed=self.fits, count=count)
+            count = f"step {self.steps}" if self.total is None else f"{self.done} of {self.total} {self.unit}"
+            self._bar.update(self._bar.task_ids[0], total=self.total, completed=self.done, count=count)
 
 
 def pulse() -> None:
@@ -48,9 +49,15 @@ def pulse() -> None:
         task.show()
 
 
-def fitted() -> None:
+def expect(total: int, unit: str) -> None:
+    """Count afresh, now that the amount of work is known."""
     if task := _current.get():
-        task.fits += 1
+        task.total, task.done, task.unit = total, 0, unit
+
+
+def advance(count: int = 1) -> None:
+    if task := _current.get():
+        task.done += count
         task.show()
 
 

@@ -120,7 +120,7 @@ def test_a_model_of_ones_own_comes_back_whole(make):
     fit, X = make(), sample()[0]
     again = pickle.loads(pickle.dumps(fit))
     assert again.summary() == fit.summary()
-    assert np.array_equal(again.posterior().predict_proba(X), fit.posterior().predict_proba(X))
+    assert np.array_equal(again.posterior().predict_proba(X), fit.posterior("laplace").predict_proba(X))
     assert again.certify(X, sample()[1 + (make is vector_fit)])
 
 
@@ -128,7 +128,8 @@ def test_a_pickle_names_only_public_modules(opened):
     X, two, *_ = sample()
     fit, named = own_fit(), set()
     descended = LogisticClassifier(solver=numeric.Descent(5)).fit(X, two)
-    others = [fit, fit.posterior(), fit.certify(), vector_fit(), numeric.lasso_path(X, two, [1]), descended]
+    others = [fit, fit.certify(), vector_fit(), numeric.lasso_path(X, two, [1]), descended]
+    others += [fit.posterior("laplace"), numeric.fit_logistic(X, two).sample()]
 
     class Watcher(pickle.Unpickler):
         def find_class(self, module, name):

@@ -22,7 +22,7 @@ def softmax_hessian(X, fit):
 def test_the_covariance_is_the_inverse_hessian():
     fit = numeric.fit_logistic(HOURS, PASSED, l2=0.5)
     rows, variances = np.c_[np.ones(20), HOURS], fit.predict_proba(HOURS).prod(axis=1)
-    posterior = fit.posterior()
+    posterior = fit.posterior("laplace")
     assert_allclose(posterior.covariance, np.linalg.inv(rows.T * variances @ rows + np.diag([0, 0.5])))
     assert_allclose(posterior.mean, table(fit)[0])
     assert_allclose(fit.std_errors**2, np.diag(posterior.covariance))
@@ -35,7 +35,7 @@ def test_softmax_covariance_and_evidence(reference):
     fit = numeric.fit_softmax(X, labels, reference=reference, **PRIOR)
     free = np.repeat(np.arange(3) != reference, 4)
     hessian = (softmax_hessian(X, fit) + np.eye(12) / 4)[np.ix_(free, free)]
-    posterior = fit.posterior()
+    posterior = fit.posterior("laplace")
     assert_allclose(posterior.covariance[np.ix_(free, free)], np.linalg.inv(hessian), rtol=1e-6, atol=1e-12)
     peak = fit.log_likelihood + stats.norm(0, 2).logpdf(table(fit).ravel()[free]).sum()
     assert posterior.log_evidence == pytest.approx(peak - np.linalg.slogdet(hessian / (2 * np.pi))[1] / 2)
@@ -44,7 +44,9 @@ def test_softmax_covariance_and_evidence(reference):
 def test_softmax_without_a_prior_sums_to_zero():
     X, labels = sample(classes=3)
     fit = numeric.fit_softmax(X, labels)
-    assert_allclose(fit.posterior().covariance, np.linalg.pinv(softmax_hessian(X, fit), 1e-10), atol=1e-9)
+    assert_allclose(
+        fit.posterior("laplace").covariance, np.linalg.pinv(softmax_hessian(X, fit), 1e-10), atol=1e-9
+    )
 
 
 @pytest.mark.parametrize(
@@ -64,21 +66,21 @@ def test_the_evidence_of_a_linear_gaussian_model_is_exact(model, options):
     rows = np.c_[np.ones(20), HOURS]
     expected = stats.multivariate_normal(cov=np.eye(20) + 4 * rows @ rows.T).logpdf(QUESTIONS)
     fit = numeric.fit_model(model, HOURS, QUESTIONS, **options)
-    assert fit.posterior().log_evidence == pytest.approx(expected, rel=1e-9)
+    assert fit.posterior("laplace").log_evidence == pytest.approx(expected, rel=1e-9)
 
 
 def test_the_evidence_is_near_the_integral():
     grid = np.stack(np.meshgrid(*[np.linspace(-10, 10, 201)] * 2), axis=-1)
     margins = grid @ (np.c_[np.ones(20), HOURS].T * (2 * np.array(PASSED) - 1))
     joint = special.log_expit(margins).sum(axis=-1) + stats.norm(0, 2).logpdf(grid).sum(axis=-1)
-    found = numeric.fit_logistic(HOURS, PASSED, **PRIOR).posterior().log_evidence
+    found = numeric.fit_logistic(HOURS, PASSED, **PRIOR).posterior("laplace").log_evidence
     assert found == pytest.approx(special.logsumexp(joint) + np.log(0.01), abs=0.05)
 
 
 @pytest.mark.parametrize("hours", [0, 2.7, 6, 100, -1e4])
 def test_the_predictive_probability_averages_over_the_posterior(hours):
     fit = numeric.fit_logistic(HOURS, PASSED)
-    posterior, row = fit.posterior(), np.array([1, hours])
+    posterior, row = fit.posterior("laplace"), np.array([1, hours])
     score = stats.norm(row @ posterior.mean, np.sqrt(row @ posterior.covariance @ row))
     # σ(z) is the chance that a logistic variable lies below z.
     expected, _ = integrate.quad(lambda t: special.expit(t) * special.expit(-t) * score.sf(t), -40, 40)
@@ -88,7 +90,7 @@ def test_the_predictive_probability_averages_over_the_posterior(hours):
 
 def test_the_softmax_predictive_agrees_with_draws():
     X, labels = sample(rows=30, classes=3)
-    posterior = numeric.fit_softmax(X, labels, l2=0.1).posterior()
+    posterior = numeric.fit_softmax(X, labels, l2=0.1).posterior("laplace")
     draws, rows = posterior.sample(100_000), np.c_[np.ones(3), 3 * X[:3]]
     assert_allclose(
         np.cov(draws.reshape(-1, 12).T), posterior.covariance, atol=0.01 * posterior.covariance.max()
@@ -102,10 +104,10 @@ def test_the_softmax_predictive_agrees_with_draws():
 )
 def test_no_evidence_without_a_smooth_proper_prior(options, message):
     with pytest.raises(ValueError, match=message):
-        _ = numeric.fit_logistic(HOURS, PASSED, **options).posterior().log_evidence
+        _ = numeric.fit_logistic(HOURS, PASSED, **options).posterior("laplace").log_evidence
 
 
 def test_softmax_intercepts_sum_to_0_in_the_posterior_too():
     X, y = sample(classes=3)
-    draws = numeric.fit_softmax(X + 100, y, l2=1).posterior().sample(5)
+    draws = numeric.fit_softmax(X + 100, y, l2=1).posterior("laplace").sample(5)
     assert_allclose(draws[:, :, 0].sum(axis=1), 0, atol=1e-9)
