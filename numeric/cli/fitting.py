@@ -36,6 +36,7 @@ from numeric.inputs.cells import (
     MissingCellError,
     WordAmongNumbersError,
 )
+from numeric.results.draws import Draws
 from numeric.results.fit import Fit
 from numeric.results.saving import SAVED_FIT
 from numeric.results.state import (
@@ -66,6 +67,7 @@ _CLASHES = {
     "prior_sd": ("l2", "standardize"),
     "prior_mean": ("standardize",),
     "trials": ("positive",),
+    "posterior": ("l1",),
 }
 _strength = checked_by(read_amount)
 
@@ -116,7 +118,12 @@ def _picture(context: click.Context, option: click.Parameter, path: Path | None)
     "--folds", default=5, type=click.IntRange(2), metavar="N", show_default=True, help="For --l1 cv."
 )
 @click.option(
-    "--seed", default=0, type=click.IntRange(0), metavar="N", show_default=True, help="For --l1 cv."
+    "--seed",
+    default=0,
+    type=click.IntRange(0),
+    metavar="N",
+    show_default=True,
+    help="For --l1 cv and --posterior.",
 )
 @click.option(
     "--intervals",
@@ -125,6 +132,9 @@ def _picture(context: click.Context, option: click.Parameter, path: Path | None)
     type=click.Choice(["wald", "profile"], case_sensitive=False),
     show_default=True,
     help="Their method.",
+)
+@click.option(
+    "--posterior", is_flag=True, help="Summarise draws from the exact posterior, in place of the optimum."
 )
 @level_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
@@ -145,6 +155,7 @@ def fit(
     folds: int,
     seed: int,
     method: str,
+    posterior: bool,
     level: float,
     as_json: bool,
     save: Path | None,
@@ -166,7 +177,12 @@ def fit(
         penalty = modelling.penalty(problem, l2, choice.best if choice else l1 or 0.0)
         result = fit_problem(problem.standardized() if standardize else problem, penalty)
         summary = summarise(result, level, REMEDIES, method)
-        report = json.dumps(_as_json(result, summary, sample, choice), indent=2) if as_json else summary
+        draws = result.sample(seed=seed) if posterior else None
+        if as_json:
+            values = _as_json(result, summary, sample, choice)
+            report = json.dumps(values | {"posterior": draws and _draws_as_json(draws, level)}, indent=2)
+        else:
+            report = draws.summary(level) if draws else summary
     if save:
         with failing_clearly(save, {}), writing(save):
             result.save(save)
@@ -194,9 +210,13 @@ def _check_fit_options(context: click.Context) -> None:
         raise click.UsageError(
             f"--l1 cv cannot go with --{min(clashes).replace('_', '-')}: give --l1 a number"
         )
-    for name in ("folds", "seed"):
-        if options["l1"] is not None and context.get_parameter_source(name) is not ParameterSource.DEFAULT:
-            raise click.UsageError(f"--{name} is for --l1 cv")
+    typed = {name for name in options if context.get_parameter_source(name) is not ParameterSource.DEFAULT}
+    if "folds" in typed and options["l1"] is not None:
+        raise click.UsageError("--folds is for --l1 cv")
+    if "seed" in typed and options["l1"] is not None and not options["posterior"]:
+        raise click.UsageError("--seed is for --l1 cv and --posterior")
+    if "method" in typed and options["posterior"]:
+        raise click.UsageError("--posterior has intervals of its own, so it cannot go with --intervals")
     if options["standardize"] and options["l1"] == options["l2"] == 0:
         note("--standardize changes nothing without --l1 or --l2")
 
@@ -261,3 +281,14 @@ def _as_json(result: Fit, summary: Summary, sample: Sample, choice: PenaltyChoic
     return {
         name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in values.items()
     }
+
+
+def _draws_as_json(draws: Draws, level: float) -> dict[str, Any]:
+    arrays = {
+        "mean": draws.mean,
+        "std": draws.std,
+        "intervals": draws.interval(level),
+        "ess": draws.ess,
+        "r_hat": draws.r_hat,
+    }
+    return {name: each.tolist() for name, each in arrays.items()} | {"divergences": draws.divergences}

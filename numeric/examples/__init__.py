@@ -22,6 +22,7 @@ EXAMPLES = (
     athletes.two_measurements,
     athletes.descent,
     athletes.separation,
+    athletes.exact_posterior,
     athletes.lasso,
     athletes.sports,
 )

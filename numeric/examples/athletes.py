@@ -81,7 +81,7 @@ def separation(sheet: Sheet) -> None:
         return fit_logistic(X, is_woman, prior_sd=deviation, penalize_intercept=True, solver=solver)
 
     fits = {deviation: with_prior(deviation) for deviation in (0.1, 1, 3, 10, 100)}
-    evidence = {deviation: fit.posterior().log_evidence for deviation, fit in fits.items()}
+    evidence = {deviation: fit.sample().log_evidence for deviation, fit in fits.items()}
     sheet.say("prior")
     sheet.table(
         "columns",
@@ -90,7 +90,7 @@ def separation(sheet: Sheet) -> None:
                 sheet.number(deviation),
                 sheet.number(np.abs(fit.coef).max(), ".2f"),
                 np.sum(fit.predict(X) != is_woman),
-                sheet.number(evidence[deviation], ".2f"),
+                sheet.number(evidence[deviation], ".1f"),
             ]
             for deviation, fit in fits.items()
         ],
@@ -108,6 +108,34 @@ def separation(sheet: Sheet) -> None:
         least=sheet.number(fits[1].loss, ".5f"),
     )
     sheet.uses("prior.gaussian", "map.loss", "map.gradient", "map.update", "bayes.evidence")
+
+
+def exact_posterior(sheet: Sheet) -> None:
+    X, is_woman = _measurements()
+    X, deviation = standardize(X), 10
+    fit = fit_logistic(X, is_woman, prior_sd=deviation, penalize_intercept=True)
+    draws = fit.sample()
+    sheet.say("question", deviation=deviation, count=sheet.number(draws.chains[..., 0].size, ","))
+    with sheet.figure("draws-and-ellipse") as options:
+        plots.posterior_draws(draws, ["pcBfat", "lbm"], **options).set(**sheet.words["axes"])
+    athletes, sexes = np.arange(len(is_woman)), is_woman.astype(int)
+    chances = np.column_stack(
+        [each.predict_proba(X)[athletes, sexes] for each in (fit, fit.posterior("laplace"), draws)]
+    )
+    order = np.argsort(chances[:, 0])
+    sheet.say("predictions")
+    sheet.table(
+        "columns",
+        [
+            *(
+                [sheet.text("rank", rank=rank), *sheet.numbers(chances[order[rank - 1]], ".3f")]
+                for rank in (1, 5, 10, 20, 50)
+            ),
+            [sheet.text("all", count=len(order)), *sheet.numbers(chances.mean(axis=0), ".3f")],
+        ],
+    )
+    sheet.say("answer", gap=sheet.number(np.abs(chances[:, 1] - chances[:, 2]).max(), ".2f"))
+    sheet.uses("map.loss", "map.gradient", "laplace.posterior", "bayes.posterior_predictive")
 
 
 def lasso(sheet: Sheet) -> None:

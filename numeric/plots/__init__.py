@@ -3,6 +3,7 @@
 from numeric.plots.agreement import calibration
 from numeric.plots.bayes import beliefs, bernstein_von_mises, posterior
 from numeric.plots.classes import boundaries, fitted_curve, probability_against_score, sigmoids, sorted_scores
+from numeric.plots.draws import posterior_draws
 from numeric.plots.fitting import loss_history, zero_contours
 from numeric.plots.overview import coefficients, confusion
 from numeric.plots.penalties import lasso_path, validation_error
@@ -18,6 +19,7 @@ __all__ = [
     "lasso_path",
     "loss_history",
     "posterior",
+    "posterior_draws",
     "probability_against_score",
     "sigmoids",
     "sorted_scores",

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from numeric.errors import ConvergenceError
 from numeric.inputs.arrays import read_places, read_vector
 from numeric.objective.problem import offsets_of
 from numeric.plots.canvas import GREY, Canvas, colour, dots, expect, literal, stroke
@@ -69,7 +70,7 @@ def fitted_curve(
     label = canvas.say("best fit" if usual is None else "best fit, at the mean offset")
     offsets = None if usual is None else usual.repeat(len(x), axis=0)
     canvas.line(x, fit.predict_proba(x, offsets)[:, place], label, **stroke(0))
-    with suppress(ValueError):  # not every fit has errors, or a posterior
+    with suppress(ValueError, ConvergenceError):  # not every fit has errors, or a posterior
         ends = fit.predict_interval(x, level, offsets)
         band = canvas.ax.fill_between(x, *ends.T, color=colour(0), alpha=0.15, linewidth=0)
         canvas.explain(band, canvas.say("{}% interval", canvas.number(100 * level, "g")))

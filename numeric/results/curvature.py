@@ -55,7 +55,10 @@ class Curvature:
 
     @property
     def original_modes(self) -> Array:
-        return self.units.to_original(self.modes)
+        modes, first_class = self.units.to_original(self.modes), self.layout.free[0]
+        if first_class.any() and not first_class[0]:  # the solver held one intercept at 0; the fit's sum to 0
+            modes[..., 0] -= modes[..., 0].mean(axis=1, keepdims=True)
+        return modes
 
     @property
     def log_determinant(self) -> float:

@@ -15,14 +15,14 @@ from numeric.objective.problem import offsets_of
 from numeric.results.state import Record, losses_at, matrix_of, offset_for
 from numeric.results.summary import Summary, describe_model, describe_rows, describe_shift, tabulate
 from numeric.support.arguments import read_count, read_level
-from numeric.support.arrays import Array, Data, Frozen, read_only
+from numeric.support.arrays import Array, Data, read_only
 
 _SCORES_AT_ONCE = 1 << 16
 _DRAWS_AT_ONCE = 1 << 10
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Draws(Frozen):
+class Draws:
     """From `fit.sample()`. Arrays are laid out like the fit's `std_errors`, with the intercept first."""
 
     method: ClassVar[str] = "draws"
@@ -34,13 +34,17 @@ class Draws(Frozen):
     # ln of the evidence and its error; or what finds them, until they are asked for; or, once pickled, why not.
     integral: tuple[float, float] | Callable[[Draws], tuple[float, float]] | str
 
+    def __post_init__(self) -> None:
+        for each in (self.chains, self.ess, self.r_hat):  # a copy would double the memory
+            each.flags.writeable = False
+
     @cached_property
     def mean(self) -> Array:
         return read_only(self._pooled.mean(axis=0))
 
     @cached_property
     def std(self) -> Array:
-        return read_only(self._pooled.std(axis=0, ddof=1))
+        return read_only(np.hypot.reduce(self._pooled - self.mean) / np.sqrt(len(self._pooled) - 1))
 
     @cached_property
     def covariance(self) -> Array:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from numeric.bayes.sampling.frames import Frame
 from numeric.bayes.sampling.importance import is_nearly_normal, log_integral
+from numeric.bayes.sampling.probes import probabilities_to_check
 from numeric.bayes.sampling.running import run
 from numeric.bayes.sampling.target import Target
 from numeric.errors import NoHessianError
@@ -21,38 +23,33 @@ from numeric.results.laplace import LaplacePosterior
 from numeric.results.state import Record, coefficients_of, curvature_of, labels_of, problem_of, terms_of
 from numeric.solvers.iteration import Solution
 from numeric.solvers.preconditioners import LARGEST_HESSIAN
-from numeric.support import progress
+from numeric.support import progress, threads
 from numeric.support.arguments import read_count
-from numeric.support.arrays import Array, dense
+from numeric.support.arrays import Array
 from numeric.support.wording import listed, shown
 
 DRAWS = 4000
 _METHODS = ("auto", "laplace", "draws")
-_ROWS = 96  # of each kind, at which Laplace's probabilities are checked
-_BEYOND = 2.0  # how far past two rows they are checked too, in distances between them
+_CHEAP = 3000  # rows times coefficients; up to here `posterior` takes more draws, in a fraction of a second
+_NARROW = 256
 
 
-@np.errstate(all="ignore")
 def posterior_of(fit: Record, method: str) -> LaplacePosterior | Draws:
     if method not in _METHODS:
         raise ValueError(f"unknown method {shown(method)}: there are {listed(_METHODS)}")
     curvature_of(fit)
     if method == "laplace" or (method == "auto" and fit.state.problem is None):
         return LaplacePosterior(fit)
-    with progress.Task("Posterior"):
-        target = _target(fit)
-        target.check_tails(terms_of(fit))
-        if method == "auto" and is_nearly_normal(target, _probabilities(fit, target)):
+    with _working_on(fit, "Posterior") as target:
+        if method == "auto" and is_nearly_normal(target, probabilities_to_check(target)):
             return LaplacePosterior(fit, is_checked=True)
-        return _draw(fit, target, DRAWS, 0)
+        is_cheap = target.objective.is_convex and target.objective.row_count * target.size <= _CHEAP
+        return _draw(fit, target, 4 * DRAWS if is_cheap else DRAWS, 0)
 
 
-@np.errstate(all="ignore")
 def sample_of(fit: Record, draws: int, seed: int) -> Draws:
     draws, seed = read_count(draws, "draws"), read_count(seed, "seed", least=0)
-    with progress.Task("Sampling"):
-        target = _target(fit)
-        target.check_tails(terms_of(fit))
+    with _working_on(fit, "Sampling") as target:
         return _draw(fit, target, draws, seed)
 
 
@@ -77,10 +74,17 @@ def with_data(fit: Record, problem: Problem) -> Record:
     return replace(fit, state=state)
 
 
-def _target(fit: Record) -> Target:
+@contextmanager
+def _working_on(fit: Record, title: str) -> Iterator[Target]:
     curvature, objective = curvature_of(fit), problem_of(fit, "sampling").objective(fit.state.penalty)
-    root = objective.point_of(curvature.original_modes[: objective.size])
-    return Target(objective, Frame(objective.point_of(np.atleast_2d(coefficients_of(fit))), root))
+    centre = objective.point_of(np.atleast_2d(coefficients_of(fit)))
+    laplace = Frame(centre, objective.point_of(curvature.original_modes[: objective.size]))
+    # With few coefficients, more threads would only spin between the products.
+    few_threads = threads.borrowed if objective.size <= _NARROW else nullcontext()
+    with progress.Task(title), np.errstate(all="ignore"), few_threads:
+        target = Target(objective, laplace)
+        target.check(terms_of(fit))
+        yield target
 
 
 def _draw(fit: Record, target: Target, count: int, seed: int) -> Draws:
@@ -123,50 +127,10 @@ def _draw(fit: Record, target: Target, count: int, seed: int) -> Draws:
     )
 
 
-@np.errstate(all="ignore")
 def _evidence(draws: Draws, seed: int) -> tuple[float, float]:
-    factor, target = log_factor(draws.fit, curvature_of(draws.fit).layout), _target(draws.fit)
-    objective = target.objective
-    points = objective.point_of(
-        draws.chains.reshape(*draws.chains.shape[:2], *objective.layout.basis.shape[:1], -1)
-    )
-    with progress.Task("Evidence"):
-        logarithm, error = log_integral(target, points, seed)
-    units = np.log(objective.design.units.scales)[objective.layout.entries()[1]].sum()
+    factor = log_factor(draws.fit, layout := curvature_of(draws.fit).layout)
+    with _working_on(draws.fit, "Evidence") as target:
+        matrices = draws.chains.reshape(*draws.chains.shape[:2], len(layout.basis), -1)
+        logarithm, error = log_integral(target, target.objective.point_of(matrices), seed)
+    units = np.log(target.objective.design.units.scales)[layout.entries()[1]].sum()
     return float(logarithm + factor - units), error
-
-
-def _probabilities(fit: Record, target: Target) -> Callable[[Array], Array]:
-    """Those that Laplace's approximation must get right, as a function of points.
-
-    They are those of the classes at some rows. For another outcome, whether each coefficient lies below some marks.
-    """
-    objective, likelihood = target.objective, fit.state.likelihood
-    if fit.classes is None:
-        centre = objective.coefficients(target.laplace.centre)
-        marks = centre + np.multiply.outer(
-            [-1, 0, 1], np.hypot.reduce(np.abs(objective.coefficients(target.laplace.root)))
-        )
-        return lambda points: (objective.coefficients(points)[:, None] < marks).reshape(len(points), -1)
-    rows, offsets = _probes(target)
-
-    def of(points: Array) -> Array:
-        scores = (objective.layout.expand(points) @ rows.T + offsets).swapaxes(0, 1)
-        chances = np.exp(-likelihood.class_losses(scores.reshape(likelihood.count, -1)))
-        return chances[:, int(chances.shape[1] == 2) :].reshape(len(points), -1)
-
-    return of
-
-
-def _probes(target: Target) -> tuple[Array, Array | float]:
-    """Rows of Φ and their offsets: usual rows, those with a column's extremes, and points on lines through two."""
-    objective, generator = target.objective, np.random.default_rng(0)
-    X, count = objective.design.X, max(_ROWS // max(objective.likelihood.count - 1, 1), 8)
-    extremes = np.unique([X.argmin(axis=0), X.argmax(axis=0)])
-    usual = generator.choice(X.shape[0], min(count, X.shape[0]), replace=False)
-    chosen = np.union1d(usual, generator.permutation(extremes)[:count])
-    first, second = np.eye(len(chosen))[generator.integers(len(chosen), size=(2, count))]
-    shares = generator.uniform(-_BEYOND, 1 + _BEYOND, (count, 1))
-    mixtures = np.vstack([np.eye(len(chosen)), first + shares * (second - first)])
-    offsets = 0.0 if objective.offsets is None else objective.offsets[:, chosen] @ mixtures.T
-    return mixtures @ dense(objective.design.units.rows(X[chosen])), offsets

@@ -88,7 +88,7 @@ class Chains:
             return np.argmin([np.linalg.norm(each.places(points), axis=1) for each in peaks], axis=0)
 
         sources = nearest(points)
-        goals = (sources + self._generator.integers(1, len(peaks), CHAINS)) % len(peaks)
+        goals = self._generator.integers(len(peaks), size=CHAINS)  # some stay, or twin peaks would alternate
         moves = zip(points, sources, goals, strict=True)
         ends = np.array([peaks[goal].points(peaks[source].places(point)) for point, source, goal in moves])
         volumes = np.array([each.log_volume for each in peaks])

@@ -17,6 +17,7 @@ from numeric.support.arrays import Array
 
 _FEWEST_DRAWS = 2000  # with fewer, R-hat would often fail by chance
 _MOST_NUMBERS = 10**8
+_STRETCH = 250  # draws of each chain that are held in the frame's coordinates too
 _PROMISING = 300  # the effective size of draws that are worth keeping
 _MOST_STEPS = 250_000  # of each chain, for up to 4,000 draws; in proportion for more
 _PATH = 1.85  # a little over a quarter turn, after which a normal law has forgotten where it was
@@ -46,12 +47,15 @@ def run(target: Target, count: int, seed: int, report: Callable[[Array], Array],
         )
     pace = _Pace(chains := Chains(target, np.random.default_rng(seed)))
     pace.warm_up()
-    places, losses = np.empty((CHAINS, length, target.size)), np.empty((CHAINS, length))
-    values, kept, spacing = np.empty((CHAINS, length, len(names))), 0, 1
+    values, losses = np.empty((CHAINS, length, len(names))), np.empty((CHAINS, length))
+    kept, spacing = 0, 1
     while True:
-        divergences = pace.draw(places[:, kept:], losses[:, kept:], spacing)
-        for chain in range(CHAINS):
-            values[chain] = report(chains.frame.points(places[chain]))
+        before = chains.divergences
+        progress.expect(CHAINS * (length - kept), "draws")
+        for stretch in np.array_split(np.arange(kept, length), -(-(length - kept) // _STRETCH)):
+            places, losses[:, stretch] = pace.draw(len(stretch), spacing)
+            values[:, stretch] = [report(chains.frame.points(each)) for each in places]
+        divergences = chains.divergences - before
         ess, r_hat = diagnose([*np.moveaxis(values, -1, 0), losses])
         if not (fault := find_fault(ess, r_hat, divergences, [*names, "the density"])):
             return Run(values, ess[:-1], r_hat[:-1], divergences)
@@ -61,14 +65,15 @@ def run(target: Target, count: int, seed: int, report: Callable[[Array], Array],
             spacing *= 2
         kept = length // 2 if ess.min() > _PROMISING and not divergences else 0
         if kept:
-            places[:, :kept], losses[:, :kept] = places[:, 1::2], losses[:, 1::2]
+            for each in (*values, *losses):
+                each[:kept] = each[1::2]
         else:
             chains.refit(places)
             pace.tune(_WINDOWS[2])
         if pace.spent + (length - kept) * spacing * pace.steps > budget:
             raise ConvergenceError(
                 f"the chains would not settle within {budget:,.0f} steps: {fault}. The posterior is far from normal, "
-                "or has separate peaks. A narrower prior often helps"
+                "or has separate peaks. A narrower Gaussian prior often helps"
             )
 
 
@@ -104,16 +109,16 @@ class _Pace:
             places.append(chains.places.copy())
         return np.stack(places[moves // 4 :], axis=1)
 
-    def draw(self, places: Array, losses: Array, spacing: int) -> int:
-        """Fills them in, after every so many moves. Returns the count of divergent paths."""
-        chains, before = self.chains, self.chains.divergences
-        progress.expect(losses.size, "draws")
-        for draw in range(losses.shape[1]):
+    def draw(self, count: int, spacing: int) -> tuple[Array, Array]:
+        """The places and the losses after every so many moves."""
+        chains = self.chains
+        places, losses = np.empty((CHAINS, count, chains.target.size)), np.empty((CHAINS, count))
+        for draw in range(count):
             for _ in range(spacing):
                 self._move()
             places[:, draw], losses[:, draw] = chains.places, chains.losses
             progress.advance(CHAINS)
-        return chains.divergences - before
+        return places, losses
 
     def _move(self) -> float:
         self.spent += self.steps

@@ -14,12 +14,13 @@ from numeric.errors import ConvergenceError
 from numeric.objective.objective import Objective
 from numeric.objective.stacks import Stacks
 from numeric.solvers.starts import other_minima
-from numeric.support.arrays import Array, inverse_root
+from numeric.support.arrays import EPSILON, Array, inverse_root
 from numeric.support.wording import listed
 
 _LEAST_MASS = 1e-4  # of a peak that counts, against the highest
-_FAR, _FARTHER = 1e9, 1e12  # in Laplace's standard deviations
+_FAR, _FARTHER = 1e20, 1e23  # in Laplace's standard deviations
 _RAYS = 32
+_COARSEST = 0.01  # rounding, in the log density or in standard deviations
 
 
 class Target:
@@ -40,10 +41,20 @@ class Target:
                 with suppress(np.linalg.LinAlgError):  # a saddle
                     peak = Frame(found.point, inverse_root(hessian))
                     log_mass = peak.log_volume - self.laplace.log_volume + self.least - found.history[-1]
-                    peaks += [peak] * (log_mass > math.log(_LEAST_MASS))
+                    if log_mass > math.log(_LEAST_MASS):
+                        peaks.append(peak)
         return peaks
 
-    def check_tails(self, terms: Sequence[str]) -> None:
+    def check(self, terms: Sequence[str]) -> None:
+        """Raise if no chains could be right. `terms` names the columns."""
+        deviations = np.hypot.reduce(np.abs(self.laplace.root))
+        if EPSILON * max(abs(self.least), np.abs(self.laplace.centre / deviations).max()) > _COARSEST:
+            raise ConvergenceError(
+                "the posterior is so narrow, or the loss so large, that rounding hides its shape"
+            )
+        self._check_tails(terms)
+
+    def _check_tails(self, terms: Sequence[str]) -> None:
         """A convex loss with a minimum rises at least linearly. Any other is followed far out, along some rays.
 
         A ray that moves m coefficients stands for a volume that grows like rᵐ. So the density must fall faster than
@@ -76,6 +87,8 @@ class Target:
         is_open = np.isinf(self.objective.prior.deviations)[self.objective.layout.entries()[1]]
         scattered = np.random.default_rng(0).standard_normal((_RAYS, self.size)) @ self.laplace.root
         rays = np.vstack([np.eye(self.size), self.laplace.centre, scattered]) * is_open
+        parts = np.abs(rays) / np.hypot.reduce(np.abs(self.laplace.root))
+        rays[parts < 1e-6 * parts.max(axis=1, keepdims=True)] = 0  # or rounding would count as a move
         rays = rays[rays.any(axis=1)]
         rays /= np.linalg.norm(np.linalg.solve(self.laplace.root.T, rays.T), axis=0)[:, None]
         return np.vstack([rays, -rays])

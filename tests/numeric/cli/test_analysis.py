@@ -140,3 +140,13 @@ def test_an_offset_that_was_passed_as_numbers_must_be_named():
 )
 def test_what_cannot_be_fitted_is_named(command, message):
     assert re.search(message, run(f"fit {command}", 2))
+
+
+def test_the_posterior_is_that_of_the_library():
+    command = "fit ais.csv --target sex --features ferr,lbm --prior-sd 1 --posterior --seed 3 --level 0.9"
+    draws = numeric.fit_logistic(ATHLETES[["ferr", "lbm"]], ATHLETES.sex, prior_sd=1).sample(seed=3)
+    found = json.loads(run(f"{command} --json"))["posterior"]
+    assert_allclose(found["intervals"], draws.interval(0.9), rtol=0.05)
+    assert re.search(r"term +mean +std +5% +95% +ESS +R-hat\n.*\nferr +0\.02", run(command))
+    assert "cannot go with --l1" in run("fit ais.csv --target sex --posterior --l1 1", 2)
+    assert "cannot go with --intervals" in run(f"{command} --intervals profile", 2)

@@ -49,7 +49,7 @@ REFERENCE = {
 FIGURES = {
     *("sigmoids", "zero-contours", "separating-line", "sorted-scores", "probability-against-score"),
     *("loss-history", "lasso-path", "validation-error", "class-regions"),
-    *("beliefs", "birth-ratio", "bernstein-von-mises"),
+    *("beliefs", "birth-ratio", "bernstein-von-mises", "draws-and-ellipse"),
 }
 
 
@@ -93,6 +93,8 @@ def test_the_numbers_bear_out_what_the_words_conclude(built):
         assert list(distances) == sorted(distances, reverse=True) and float(distances[-1]) < 0.05
     largest = [float(row[1]) for row in found["separation"]]
     assert largest == sorted(largest) and found["separation"][-1][2] == "0"
+    *_, (_, most_probable, laplace, exact) = found["exact-posterior"]
+    assert float(laplace) < float(exact) - 0.02 and abs(float(exact) - float(most_probable)) < 0.01
     assert "lbm" in text(sections(built[2])["separation"])
 
 

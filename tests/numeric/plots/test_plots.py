@@ -249,3 +249,30 @@ def test_counts_are_drawn_as_proportions(ax):
     assert_allclose(line(ax, "success")[1], [0.1, 0.5, 0.9])
     plots.fitted_curve(fit, *rows, trials=trials, ax=ax)
     assert_allclose(line(ax, "observed")[1], [0.1, np.nan, 0.5, 0.9])
+
+
+@pytest.mark.parametrize("language", ["en", "fr"])
+def test_draws_beside_laplaces_ellipse(ax, hours, language):
+    draws = hours.sample()
+    plots.posterior_draws(draws, level=0.9, ax=ax, language=language)
+    cloud, ellipse, mode, mean = (each.get_xydata() for each in ax.lines)
+    laplace = hours.posterior("laplace")
+    gaps = ellipse - laplace.mean
+    assert_allclose(np.sum(gaps @ np.linalg.inv(laplace.covariance) * gaps, axis=1), -2 * np.log(0.1))
+    assert np.isin(cloud, draws.chains).all()
+    assert_allclose([mode[0], mean[0]], [laplace.mean, draws.mean])
+
+
+def test_draws_of_one_coefficient_of_a_softmax_fit(ax):
+    fit = numeric.fit_softmax(*sample(rows=30, classes=3), l2=1)
+    plots.posterior_draws(draws := fit.sample(), [(2, "x1")], ax=ax)
+    x, density = line(ax, "Laplace’s approximation")
+    assert_allclose(density, stats.norm.pdf(x, fit.coef[2, 1], fit.std_errors[2, 2]))
+    with pytest.raises(ValueError, match=r"no term 'x1': there are \('0', '\(intercept\)'\)"):
+        plots.posterior_draws(draws, ["x1"], ax=ax)
+
+
+def test_the_curve_averages_over_the_exact_posterior(ax):
+    fit = numeric.fit_logistic([-2, -1, 1, 2], [0, 0, 1, 1], prior_sd=100, intercept=False)
+    plots.fitted_curve(fit, [-2, -1, 1, 2], [0, 0, 1, 1], ax=ax)
+    assert line(ax, "posterior average")[1, -1] > 0.99

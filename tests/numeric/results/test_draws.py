@@ -227,6 +227,7 @@ def test_unpenalised_intercepts_sum_to_0_under_a_models_own_prior_too():
         assert_allclose(draws.chains[..., 0].sum(axis=2), 0, atol=1e-9)
     assert_allclose((own.mean - usual.mean) / usual.std, 0, atol=0.1)
     assert_allclose(own.std, usual.std, rtol=0.08)
+    assert_allclose(own.fit.std_errors, usual.fit.std_errors)
 
 
 def test_the_truth_has_an_even_rank_among_the_draws():
@@ -265,7 +266,18 @@ def test_an_improper_posterior_is_refused_though_it_has_a_peak(options):
 
 def test_a_tail_with_no_variance_is_named():
     with pytest.raises(numeric.ConvergenceError, match="tail along 'x0' is too heavy"):
-        numeric.fit_model(CAUCHY_PRIOR, FOUR, HALVES, intercept=False, penalize_intercept=False).sample()
+        numeric.fit_model(CAUCHY_PRIOR, FOUR, HALVES).sample()
+
+
+def test_twin_peaks_are_both_visited():
+    draws = numeric.fit_model(derive.Model(sympy.exp(-((y - z**2) ** 2))), [1], [9], intercept=False).sample()
+    assert np.mean(draws.chains > 0) == pytest.approx(0.5, abs=0.03)
+
+
+@pytest.mark.parametrize("options", [{"weights": np.full(20, 1e20)}, {"prior_sd": 1e-20, "prior_mean": 1}])
+def test_a_shape_that_rounding_hides_is_refused(options):
+    with pytest.raises(numeric.ConvergenceError, match="rounding"):
+        numeric.fit_logistic(HOURS, PASSED, **options).sample()
 
 
 def funnel():
