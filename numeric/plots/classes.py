@@ -12,8 +12,11 @@ from matplotlib.axes import Axes
 from numeric.errors import ConvergenceError
 from numeric.inputs.arrays import read_places, read_vector
 from numeric.objective.problem import offsets_of
+from numeric.objective.units import Units
 from numeric.plots.canvas import GREY, Canvas, colour, dots, expect, literal, stroke
+from numeric.results.draws import Draws
 from numeric.results.fit import Fit
+from numeric.results.posterior import DRAWS
 from numeric.results.state import (
     class_losses,
     matrix_of,
@@ -70,11 +73,18 @@ def fitted_curve(
     label = canvas.say("best fit" if usual is None else "best fit, at the mean offset")
     offsets = None if usual is None else usual.repeat(len(x), axis=0)
     canvas.line(x, fit.predict_proba(x, offsets)[:, place], label, **stroke(0))
-    with suppress(ValueError, ConvergenceError):  # not every fit has errors, or a posterior
-        ends = fit.predict_interval(x, level, offsets)
+    posterior = None
+    with suppress(ValueError, ConvergenceError):  # not every fit has a posterior, or errors
+        posterior = fit.posterior()
+    with suppress(ValueError):
+        if isinstance(posterior, Draws) and fit.state.penalty.is_curved:
+            ends, kind = _credible_band(posterior, x, usual, level), "{}% credible interval"
+        else:
+            ends, kind = fit.predict_interval(x, level, offsets), "{}% interval"
         band = canvas.ax.fill_between(x, *ends.T, color=colour(0), alpha=0.15, linewidth=0)
-        canvas.explain(band, canvas.say("{}% interval", canvas.number(100 * level, "g")))
-        average = fit.posterior().predict_proba(x, offsets)[:, place]
+        canvas.explain(band, canvas.say(kind, canvas.number(100 * level, "g")))
+    if posterior:
+        average = posterior.predict_proba(x, offsets)[:, place]
         canvas.line(x, average, canvas.say("posterior average"), color=colour(1), linestyle="--")
     return canvas.finish(literal(fit.features[0]), probability_label(canvas, fit, names))
 
@@ -178,6 +188,14 @@ def _rows(fit: Fit, X: Data, features: int) -> Array:
     if axes_of(fit) != features:
         raise ValueError(f"this plot needs a fit on {features} of the columns, not on {axes_of(fit)}")
     return dense(matrix_of(fit, X)[:, :features]).astype(float)
+
+
+def _credible_band(draws: Draws, x: Array, offset: Array | None, level: float) -> Array:
+    state = draws.fit.state
+    rows = Units.plain(len(draws.fit.features), state.has_intercept).rows(matrix_of(draws.fit, x))
+    scores = rows @ draws.sample(DRAWS).T + (0 if offset is None else offset)
+    chances = np.exp(-state.likelihood.class_losses(scores[None])[..., state.likelihood.positive])
+    return np.quantile(chances, [(1 - level) / 2, (1 + level) / 2], axis=1).T
 
 
 def _mean_offset(fit: Fit, X: Data, offset: Data, count: int) -> Array | None:

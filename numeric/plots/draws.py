@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
+from numeric.inputs.coding import INTERCEPT
 from numeric.plots.canvas import Canvas, colour, expect
 from numeric.results.draws import Draws
 from numeric.results.fit import Fit
@@ -46,12 +47,14 @@ def posterior_draws(
     values = draws.chains.reshape(-1, draws.mean.size)[:, chosen]
     modes = curvature_of(draws.fit).original_modes.reshape(-1, draws.mean.size)[:, chosen]
     canvas = Canvas(ax, language)
-    names = [canvas.say("coefficient of {}", ", ".join(labels[place][::-1])) for place in places]
+    names = [_name(canvas, *labels[place]) for place in places]
     if len(places) == 1:
         _histogram(canvas, values[:, 0], laplace.mean[places[0]], laplace.std[places[0]])
         return canvas.finish(names[0], canvas.say("density"))
     _cloud(canvas, values, laplace.mean.ravel()[chosen], modes, level)
-    return canvas.finish(*names)
+    bottom, top = canvas.ax.get_ylim()
+    canvas.ax.set_ylim(bottom, top + 0.2 * (top - bottom))  # room for the legend
+    return canvas.finish(*names, loc="upper center", ncols=2)
 
 
 def _places(terms: Sequence[Term], labels: dict[tuple[int, ...], tuple[str, ...]]) -> list[tuple[int, ...]]:
@@ -71,6 +74,12 @@ def _places(terms: Sequence[Term], labels: dict[tuple[int, ...], tuple[str, ...]
     return [by_label[each] for each in wanted]
 
 
+def _name(canvas: Canvas, *label: str) -> str:
+    *group, term = label
+    name = canvas.say("intercept") if term == INTERCEPT else canvas.say("coefficient of {}", term)
+    return name + "".join(canvas.say(", for “{}”", each) for each in group)
+
+
 def _histogram(canvas: Canvas, values: Array, centre: float, deviation: float) -> None:
     heights, edges = np.histogram(values, 40, density=True)
     canvas.explain(
@@ -84,7 +93,7 @@ def _histogram(canvas: Canvas, values: Array, centre: float, deviation: float) -
 def _cloud(canvas: Canvas, values: Array, centre: Array, modes: Array, level: float) -> None:
     from scipy.stats import chi2
 
-    style = {"linestyle": "", "marker": ".", "markersize": 3, "markeredgewidth": 0, "alpha": 0.5}
+    style = {"linestyle": "", "marker": ".", "markersize": 5, "markeredgewidth": 0, "alpha": 0.4}
     some = values[:: 1 + len(values) // _DOTS]
     canvas.line(some[:, 0], some[:, 1], canvas.say("exact posterior"), color=colour(0), **style)
     angles = np.linspace(0, 2 * np.pi, _POINTS)

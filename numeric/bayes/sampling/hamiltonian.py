@@ -63,11 +63,11 @@ class Chains:
         turn, state = half_turn * half_turn, (self.places + 1j * momenta) * half_turn
         places, velocities = state.real, state.imag
         for left in reversed(range(steps)):
-            kicks = self._steering.gradients(frame.points(places)) @ frame.root.T
-            kicks -= places
-            kicks *= lengths
+            gradients = self._steering.gradients(frame.points(places)) @ frame.root.T
+            kicks = (gradients - places) * lengths
             sizes = np.vecdot(kicks, kicks)
-            if (is_wall := sizes > self._wall).any():  # a mirror keeps the energy, however steep the wall is
+            if (sizes > self._wall).any():  # a mirror keeps the energy, however steep the wall is
+                is_wall = (sizes > self._wall) & (np.vecdot(gradients, kicks) > 0)  # and not a long tail
                 kicks *= np.where(is_wall, 2 * np.vecdot(kicks, velocities) / sizes, 1)[:, None]
             velocities -= kicks
             state *= turn if left else half_turn

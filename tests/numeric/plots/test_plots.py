@@ -276,3 +276,5 @@ def test_the_curve_averages_over_the_exact_posterior(ax):
     fit = numeric.fit_logistic([-2, -1, 1, 2], [0, 0, 1, 1], prior_sd=100, intercept=False)
     plots.fitted_curve(fit, [-2, -1, 1, 2], [0, 0, 1, 1], ax=ax)
     assert line(ax, "posterior average")[1, -1] > 0.99
+    x, ends = ax.collections[0].get_paths()[0].vertices.T
+    assert ends[x > 2].min() > 0.99 and "95% credible interval" in legend(ax)
