@@ -44,6 +44,14 @@ def as_fit(problem: Problem, objective: Objective, solution: Solution) -> Fit:
         matrix -= common_shifts(matrix, objective)
     if not np.isfinite(matrix).all():
         raise ConvergenceError("a coefficient is too large for floating point: rescale the columns")
+    if len(telling := problem.likelihood.telling_outcomes(problem.outcomes)) and any(
+        problem.likelihood.forbids(scores, telling).any()
+        for *_, scores in objective.scored_blocks(solution.point)
+    ):
+        raise ConvergenceError(
+            "the loss is least at scores that the model does not allow, such as a negative rate or a probability "
+            "above 1: write the density so that any real score is allowed"
+        )
     matrix = matrix + 0.0  # no negative zeros
     intercepts = matrix[:, 0] if problem.intercept else np.zeros(len(matrix))
     slopes, is_scalar = matrix[:, int(problem.intercept) :], problem.likelihood.model.scores is None

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from derive import Model
 
 _LADDER = np.r_[-np.geomspace(1e15, 1e-6, 64), np.geomspace(1e-6, 1e15, 64)]
+_MODERATE = _LADDER[np.abs(_LADDER) < 20]  # no formula overflows here
 
 
 @lru_cache(maxsize=32)
@@ -91,6 +92,28 @@ class Likelihood:
                 scores = np.ascontiguousarray(scores, dtype=float)
                 return np.ascontiguousarray(self.jointly("losses")(scores, np.ones(1))[0].T)
         return np.stack([self.loss(scores, outcome) for outcome in self.class_outcomes], axis=-1)
+
+    def telling_outcomes(self, seen: Array) -> Array:
+        """Those at which to test a row's scores; none unless the model forbids some, as it may a negative rate.
+
+        The density of a row's own outcome may not show that: a count of 0 has one at any rate.
+        """
+        if self.curvature_rate is not None:
+            return np.empty(0)
+        outcomes = self.class_outcomes if len(self.class_outcomes) else np.unique([seen.min(), seen.max()])
+        moderate = np.random.default_rng(0).choice(_MODERATE, (self.count, 256))
+        return outcomes if self.forbids(moderate, outcomes).any() else np.empty(0)
+
+    def forbids(self, scores: Array, outcomes: Array) -> Array:
+        """For each row, whether one of these outcomes has no density."""
+        return np.any([np.isnan(self.loss(scores, outcome)) for outcome in outcomes], axis=0)
+
+    def seems_convex(self, seen: Array) -> bool:
+        """Whether a scalar score's curvature is never found negative. That is no proof."""
+        if self.model.scores is not None:
+            return False
+        outcomes = np.quantile(seen, np.linspace(0, 1, 9), method="nearest")[:, None]
+        return not (self.model.kernels.hessian(_MODERATE, outcomes, **self.constants) < -1e-9).any()
 
     def mean(self, scores: Array) -> Array:
         if self.model.mean is None:

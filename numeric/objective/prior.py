@@ -69,7 +69,8 @@ class Prior:
         if kernels := self.penalty.own_kernels:
             covered, scales, curvatures = self.covered, self.scales[self.covered], curvatures.copy()
             own = kernels.jointly("loss", "gradient", "hessian")
-            losses, first, second = own(coefficients[:, covered] / scales, **self.penalty.constants)
+            with np.errstate(all="ignore"):
+                losses, first, second = own(coefficients[:, covered] / scales, **self.penalty.constants)
             value += float(losses.sum())
             slopes[:, covered] += first / scales
             curvatures[:, covered] += second / scales / scales

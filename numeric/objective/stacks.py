@@ -15,7 +15,7 @@ HEIGHT = 16  # points in a stack; more would leave the processor's cache
 
 
 class Stacks:
-    """Points are the rows of an array. Where the loss is not a number, it is infinite. Warnings are the caller's."""
+    """Points are the rows of an array. The loss is infinite where a score is forbidden. Warnings are the caller's."""
 
     def __init__(self, objective: Objective) -> None:
         design, likelihood = objective.design, objective.likelihood
@@ -23,6 +23,7 @@ class Stacks:
         self.objective = replace(objective, design=design)
         self._loss, self._slope = likelihood.jointly("loss"), likelihood.jointly("gradient")
         self._is_weighted = bool((objective.weights != 1).any())
+        self._telling = likelihood.telling_outcomes(objective.outcomes)
         self._is_scalar = likelihood.model.scores is None
 
     @staticmethod
@@ -40,8 +41,11 @@ class Stacks:
             )
         stack = self.objective.layout.expand(points)
         losses = self._prior_losses(stack)
-        for place, _, scores in self._scored(stack):
+        for place, _, scores in self.scored(stack):
             losses += self._applied(self._loss, place, scores) @ self.objective.weights[place]
+            if len(self._telling):
+                forbidden = self.objective.likelihood.forbids(scores.reshape(len(scores), -1), self._telling)
+                losses[forbidden.reshape(len(points), -1).any(axis=1)] = np.inf
         return np.where(np.isnan(losses), np.inf, losses)
 
     def gradients(self, points: Array) -> Array:
@@ -49,7 +53,7 @@ class Stacks:
         stack = self.objective.layout.expand(points)
         sums = self._prior_slopes(stack)
         by_score = sums.swapaxes(0, 1)
-        for place, rows, scores in self._scored(stack):
+        for place, rows, scores in self.scored(stack):
             slopes = self._applied(self._slope, place, scores)
             if self._is_weighted:
                 slopes = slopes * self.objective.weights[place]
@@ -62,7 +66,7 @@ class Stacks:
     def _prior_slopes(self, stack: Array) -> Array:
         return self.objective.prior.slopes(stack)
 
-    def _scored(self, stack: Array) -> Iterator[tuple[slice, Matrix, Array]]:
+    def scored(self, stack: Array) -> Iterator[tuple[slice, Matrix, Array]]:
         """By block, with the scores as (scores, points, rows)."""
         design, offsets, (points, count, width) = self.objective.design, self.objective.offsets, stack.shape
         coefficients = stack.swapaxes(0, 1).reshape(-1, width).astype(design.precision)
@@ -90,7 +94,7 @@ class _JeffreysStacks(Stacks):
     def _prior_slopes(self, stack: Array) -> Array:
         values, vectors = self._information(stack)
         roots, sums = vectors / np.sqrt(values)[:, None], np.zeros(stack.shape)
-        for place, rows, scores in self._scored(stack):
+        for place, rows, scores in self.scored(stack):
             variances = ((dense(rows) @ roots) ** 2).sum(axis=2)
             sums[:, 0] += (
                 course.jeffreys_slope()(scores[0], variances) * self.objective.weights[place]
@@ -101,7 +105,7 @@ class _JeffreysStacks(Stacks):
         """Its eigenvalues and eigenvectors. Cholesky's method would raise for all the points if one were singular."""
         kernel, (points, _, width) = self.objective.likelihood.jointly("hessian"), stack.shape
         total = np.zeros((points, width, width))
-        for place, rows, scores in self._scored(stack):
+        for place, rows, scores in self.scored(stack):
             curvatures = self._applied(kernel, place, scores) * self.objective.weights[place]
             total += (dense(rows).T * np.nan_to_num(curvatures)[:, None]) @ dense(rows)
         return np.linalg.eigh(total)

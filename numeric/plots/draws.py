@@ -58,20 +58,18 @@ def posterior_draws(
 
 
 def _places(terms: Sequence[Term], labels: dict[tuple[int, ...], tuple[str, ...]]) -> list[tuple[int, ...]]:
-    by_label = {label: place for place, label in labels.items()}
+    known: list[object] = [label if label[1:] else label[0] for label in labels.values()]
     wanted = [
-        (each,) if isinstance(each, str) else tuple(map(str, each))
+        tuple(map(str, each)) if isinstance(each, tuple | list) else each
         for each in ([terms] if isinstance(terms, str) else terms)
     ]
-    for each in wanted:
-        if each not in by_label:
-            known = [label if label[1:] else label[0] for label in by_label]
-            raise ValueError(
-                f"the fit has no term {shown(each if each[1:] else each[0])}: there are {listed(known)}"
-            )
+    if unknown := [each for each in wanted if each not in known]:
+        raise ValueError(
+            f"the fit has no term {shown(unknown[0])}: terms is a list from among {listed(known)}"
+        )
     if len(wanted) not in (1, 2):
         raise ValueError(f"terms must name one coefficient or two, not {len(wanted)}")
-    return [by_label[each] for each in wanted]
+    return [list(labels)[known.index(each)] for each in wanted]
 
 
 def _name(canvas: Canvas, *label: str) -> str:

@@ -68,7 +68,7 @@ class Draws:
 
     def sample(self, count: int, seed: int = 0) -> Array:
         """Some of the draws, at random: (count, *mean.shape). None comes twice until all have come."""
-        order = np.random.default_rng(seed).permutation(len(self._pooled))
+        order = np.random.default_rng(read_count(seed, "seed", least=0)).permutation(len(self._pooled))
         return self._pooled[np.resize(order, read_count(count, "count"))]
 
     def predict_proba(self, X: Data, offset: Data = None) -> Array:

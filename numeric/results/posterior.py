@@ -12,6 +12,7 @@ import numpy as np
 from numeric.bayes.sampling.frames import Frame
 from numeric.bayes.sampling.importance import is_nearly_normal, log_integral
 from numeric.bayes.sampling.probes import probabilities_to_check
+from numeric.bayes.sampling.refusals import check_samplable
 from numeric.bayes.sampling.running import run
 from numeric.bayes.sampling.target import Target
 from numeric.errors import NoHessianError
@@ -83,7 +84,7 @@ def _working_on(fit: Record, title: str) -> Iterator[Target]:
     few_threads = threads.borrowed if objective.size <= _NARROW else nullcontext()
     with progress.Task(title), np.errstate(all="ignore"), few_threads:
         target = Target(objective, laplace)
-        target.check(terms_of(fit))
+        check_samplable(target, terms_of(fit))
         yield target
 
 

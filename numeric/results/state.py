@@ -119,7 +119,7 @@ def class_losses(fit: Record, X: Data, offset: Data = None) -> Array:
 
 def losses_at(fit: Record, scores: Array) -> Array:
     if fit.classes is None:
-        raise ValueError("this model's outcome is not a class: use predict(X) for its mean")
+        raise ValueError("this model's outcome is not a class: use fit.predict(X) for its mean")
     return fit.state.likelihood.class_losses(np.atleast_2d(scores.T))
 
 

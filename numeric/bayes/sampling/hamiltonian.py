@@ -39,7 +39,7 @@ class Chains:
         self.divergences = 0
         # Separated classes put a wall in the posterior. Elsewhere than in a convex loss, a steep place may be the
         # way into a narrow part of it, and must show as a divergence.
-        self._wall = max(4.0, math.sqrt(target.size)) if target.objective.is_convex else math.inf
+        self._wall = max(4.0, math.sqrt(target.size)) if target.seems_convex else math.inf
         self._rough = target.stacks.sketched()
         self._choose_precision()
 

@@ -7,7 +7,6 @@ from collections.abc import Callable
 import numpy as np
 
 from numeric.bayes.sampling.target import Target
-from numeric.objective.objective import Objective
 from numeric.support.arrays import Array, dense
 
 _ROWS = 96  # of each kind
@@ -21,7 +20,7 @@ def probabilities_to_check(target: Target) -> Callable[[Array], Array]:
         deviations = np.hypot.reduce(np.abs(objective.coefficients(target.laplace.root)))
         marks = objective.coefficients(target.laplace.centre) + np.multiply.outer([-1, 0, 1], deviations)
         return lambda points: (objective.coefficients(points)[:, None] < marks).reshape(len(points), -1)
-    rows, offsets = _probes(objective)
+    rows, offsets = _probes(target)
 
     def of(points: Array) -> Array:
         scores = (objective.layout.expand(points) @ rows.T + offsets).swapaxes(0, 1)
@@ -31,13 +30,12 @@ def probabilities_to_check(target: Target) -> Callable[[Array], Array]:
     return of
 
 
-def _probes(objective: Objective) -> tuple[Array, Array | float]:
-    """Rows of Φ and their offsets: usual rows, those with a column's extremes, and points on lines through two."""
-    X, generator = objective.design.X, np.random.default_rng(0)
+def _probes(target: Target) -> tuple[Array, Array | float]:
+    """Rows of Φ and their offsets: usual rows, uncertain ones, and points on lines through two."""
+    objective, X, generator = target.objective, target.objective.design.X, np.random.default_rng(0)
     count = max(_ROWS // max(objective.likelihood.count - 1, 1), 8)
-    extremes = np.unique([X.argmin(axis=0), X.argmax(axis=0)])
     usual = generator.choice(X.shape[0], min(count, X.shape[0]), replace=False)
-    chosen = np.union1d(usual, generator.permutation(extremes)[:count])
+    chosen = np.union1d(usual, target.uncertain_rows(max(count // 2, 16)))
     first, second = np.eye(len(chosen))[generator.integers(len(chosen), size=(2, count))]
     shares = generator.uniform(-_BEYOND, 1 + _BEYOND, (count, 1))
     mixtures = np.vstack([np.eye(len(chosen)), first + shares * (second - first)])

@@ -22,6 +22,7 @@ _PROMISING = 300  # the effective size of draws that are worth keeping
 _MOST_STEPS = 250_000  # of each chain, for up to 4,000 draws; in proportion for more
 _PATH = 1.85  # a little over a quarter turn, after which a normal law has forgotten where it was
 _LONGEST_PATH = 128  # steps
+_FINE_STEPS, _FINE_EVERY = 4, 7
 _ACCEPTANCE = 0.9
 _WINDOWS = (10, 15, 20, 30, 40, 60, 80, 120)  # moves, after each of which the frame is fitted again
 _SETTLED = 0.5  # a smaller change of the frame ends the warm-up
@@ -81,7 +82,7 @@ class _Pace:
     """The one step size of all the chains."""
 
     def __init__(self, chains: Chains) -> None:
-        self.chains, self.spent = chains, 0
+        self.chains, self.moves, self.spent = chains, 0, 0
         self.wanted = _PATH / 2  # the step that is aimed at; the one that is taken divides the path evenly
         self.longest = _PATH
 
@@ -121,5 +122,10 @@ class _Pace:
         return places, losses
 
     def _move(self) -> float:
+        """Long steps suit the bulk, but seldom enter or leave a tail. So some paths take short ones all the same."""
+        self.moves += 1
+        if self.steps < _FINE_STEPS and not self.moves % _FINE_EVERY:
+            self.spent += _FINE_STEPS
+            return self.chains.move(_PATH / _FINE_STEPS, _FINE_STEPS)
         self.spent += self.steps
         return self.chains.move(self.step, self.steps)

@@ -268,7 +268,7 @@ def test_draws_of_one_coefficient_of_a_softmax_fit(ax):
     plots.posterior_draws(draws := fit.sample(), [(2, "x1")], ax=ax)
     x, density = line(ax, "Laplace’s approximation")
     assert_allclose(density, stats.norm.pdf(x, fit.coef[2, 1], fit.std_errors[2, 2]))
-    with pytest.raises(ValueError, match=r"no term 'x1': there are \('0', '\(intercept\)'\)"):
+    with pytest.raises(ValueError, match=r"no term 'x1': .* among \('0', '\(intercept\)'\)"):
         plots.posterior_draws(draws, ["x1"], ax=ax)
 
 

@@ -13,6 +13,7 @@ from scipy import sparse, special, stats
 import derive
 import numeric
 from numeric.bayes.sampling import running
+from numeric.bayes.sampling.target import Target
 from tests.numeric.reference import HOURS, PASSED, POISSON, PROBIT, QUESTIONS, sample, w, y, z
 
 FOUR, HALVES = np.array([-2, -1, 1, 2]), np.array([0, 0, 1, 1])
@@ -289,10 +290,19 @@ def funnel():
     return numeric.fit_model(model, [1, 1], [0, 1e-3], intercept=False, prior_sd=4)
 
 
-def test_chains_that_do_not_settle_raise_with_the_cause(monkeypatch):
-    monkeypatch.setattr(running, "_MOST_STEPS", 5000)
-    with pytest.raises(numeric.ConvergenceError, match=r"within 5,000 steps: \d+ of their paths diverged"):
-        funnel().sample()
+def test_chains_that_do_not_settle_in_a_funnel_raise(monkeypatch):
+    monkeypatch.setattr(running, "_MOST_STEPS", 2000)
+    with pytest.raises(numeric.ConvergenceError, match="within 2,000 steps"):
+        funnel().sample(2000)
+
+
+def test_divergent_paths_are_counted_and_never_accepted(monkeypatch):
+    monkeypatch.setattr(running, "_MOST_STEPS", 1000)
+    monkeypatch.setattr(running._Pace, "step", 0.9)  # far too long for this wall
+    monkeypatch.setattr(running, "_LONGEST_PATH", 4)
+    monkeypatch.setattr(Target, "seems_convex", False)
+    with pytest.raises(numeric.ConvergenceError, match=r"\d+ of their paths diverged"):
+        numeric.fit_logistic(FOUR, HALVES, prior_sd=1e4, intercept=False).sample(2000)
 
 
 def test_chains_go_on_until_they_agree(monkeypatch):
@@ -376,3 +386,43 @@ def test_memory_follows_neither_the_moves_nor_the_rows_times_the_draws():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1000 * 4000 * 8 / 5
+
+
+def test_a_long_tail_gets_its_share():
+    draws = numeric.fit_logistic(np.ones(20), [1] + [0] * 19, intercept=False).sample(40_000)
+    shares = np.array([0.025, 0.005, 0.001])
+    found = [np.mean(draws.chains < end) for end in special.logit(stats.beta(1, 19).ppf(shares))]
+    assert np.all(np.abs(found - shares) < 8 * np.sqrt(shares / 40_000))
+    assert draws.std[0] == pytest.approx(np.sqrt(special.polygamma(1, [1, 19]).sum()), rel=0.02)
+
+
+def test_a_heavy_tail_along_the_reference_level_is_found():
+    fit = numeric.fit_model(CAUCHY, {"g": ["a", *"bcde" * 10]}, np.random.default_rng(0).standard_cauchy(41))
+    with pytest.raises(numeric.ConvergenceError, match="too heavy"):
+        fit.sample()
+
+
+def test_no_draw_has_a_score_that_the_model_forbids():
+    rate = derive.Model(z**y * sympy.exp(-z) / sympy.factorial(y), support=sympy.Naturals0)
+    x, counts = np.array([0, 1, 1, 1, 1, 2, 2, 2]), np.array([0, 3, 4, 5, 3, 4, 5, 3])
+
+    def log_joint(points):
+        rates = points @ np.c_[np.ones(8), x].T
+        return np.nan_to_num(stats.poisson.logpmf(counts, rates).sum(axis=1), nan=-np.inf) + normal(points)
+
+    draws = numeric.fit_model(rate, x, counts, **PRIOR).sample()
+    Grid(log_joint, (0.0167, 8), (-3, 5)).assert_holds(draws, has_evidence=True)
+    with pytest.raises(numeric.ConvergenceError, match="does not allow"):
+        numeric.fit_model(rate, x, [0, 1, 1, 1, 1, 9, 9, 9], **PRIOR)
+
+
+def test_a_wall_in_a_loss_that_only_seems_convex():
+    chance = 1 - sympy.exp(-sympy.exp(z))
+    model, x = derive.Model(chance**y * (1 - chance) ** (1 - y), support={0, 1}), np.linspace(-2, 2, 20)
+
+    def log_joint(points):
+        hazards = np.exp(np.clip(points @ np.c_[np.ones(20), x].T, -30, 30))
+        return np.where(x > 0, np.log(-np.expm1(-hazards)), -hazards).sum(axis=1) + normal(points, 10)
+
+    draws = numeric.fit_model(model, x, x > 0, prior_sd=10, penalize_intercept=True).sample()
+    Grid(log_joint, (-12, 10), (0, 55)).assert_holds(draws, has_evidence=True)

@@ -48,6 +48,13 @@ def test_one_rare_level_among_many_rows_is_noticed():
     assert numeric.fit_logistic(np.c_[X, is_rare], labels, prior_sd=5).posterior().method == "draws"
 
 
+@pytest.mark.parametrize("rare", ["a", "z"])
+def test_so_is_a_rare_level_though_it_is_the_reference(rare):
+    levels = ["b"] * 1000 + ["c"] * 1000 + [rare] * 6
+    posterior = numeric.fit_logistic({"g": levels}, [0, 1] * 1000 + [1, 0, 0, 0, 0, 0]).posterior()
+    assert posterior.predict_proba({"g": [rare]})[0, 1] == pytest.approx(1 / 6, abs=0.015)
+
+
 @pytest.mark.parametrize(("scale", "method"), [(1, "draws"), (1000, "laplace")])
 def test_an_outcome_that_is_not_a_class_is_judged_by_its_coefficients(scale, method):
     fit = numeric.fit_model(POISSON, HOURS[:8], scale * np.array(QUESTIONS[:8]))

@@ -216,7 +216,7 @@ class Terminal(io.StringIO):
     ("work", "words"),
     [
         (numeric.fit_logistic, ["Fitting", "step"]),
-        (lambda X, y: numeric.fit_logistic(X, y).sample(2000), ["Sampling", "of 2000 draws"]),
+        (lambda X, y: numeric.fit_logistic(X, y).sample(), ["Sampling", "000 draws"]),
         (lambda X, y: numeric.lasso_path(X, y, [3, 2, 1]), ["Lasso path", "3 of 3 fits"]),
         (
             lambda X, y: numeric.choose_penalty(X, y, "l2", [1, 2], folds=2),
