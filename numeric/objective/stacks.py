@@ -46,7 +46,7 @@ class Stacks:
             if len(self._telling):
                 forbidden = self.objective.likelihood.forbids(scores.reshape(len(scores), -1), self._telling)
                 losses[forbidden.reshape(len(points), -1).any(axis=1)] = np.inf
-        return np.where(np.isnan(losses), np.inf, losses)
+        return np.where(np.isfinite(losses), losses, np.inf)  # −∞ is an overflow too
 
     def gradients(self, points: Array) -> Array:
         """Of one stack."""

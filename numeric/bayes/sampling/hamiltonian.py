@@ -36,10 +36,10 @@ class Chains:
         while (is_far := target.stacks.losses(centres + moves) > highest).any():
             moves[is_far] /= 2
         self.places, self.losses = self.frame.places(centres + moves), target.stacks.losses(centres + moves)
-        self.divergences = 0
+        self.divergences, self._is_convex = 0, target.seems_convex
         # Separated classes put a wall in the posterior. Elsewhere than in a convex loss, a steep place may be the
         # way into a narrow part of it, and must show as a divergence.
-        self._wall = max(4.0, math.sqrt(target.size)) if target.seems_convex else math.inf
+        self._wall = max(4.0, math.sqrt(target.size)) if self._is_convex else math.inf
         self._rough = target.stacks.sketched()
         self._choose_precision()
 
@@ -75,10 +75,18 @@ class Chains:
         gains = after + np.vecdot(places, places) - before - np.vecdot(self.places, self.places)
         self.divergences += CHAINS - int(np.count_nonzero(gains < 2 * _RUNAWAY))
         acceptance = self._propose(places, (before - after) / 2)
+        if not self._is_convex:
+            self._stretch()
         if len(self.target.peaks) > 1:
             self._jump()
         progress.pulse()
         return acceptance
+
+    def _stretch(self) -> None:
+        """To a multiple of the coefficients. Where a loss levels out, the same boundary may hold mass far away."""
+        logarithms = self._generator.standard_cauchy(CHAINS)
+        ends = self.frame.points(self.places) * np.exp(logarithms)[:, None]
+        self._propose(self.frame.places(ends), self.target.size * logarithms)
 
     def _jump(self) -> None:
         """To the like place about another peak, since no path crosses a deep valley."""

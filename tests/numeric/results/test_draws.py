@@ -24,6 +24,8 @@ CAUCHY = derive.Model(1 / (sympy.pi * (1 + (y - z) ** 2)))
 CAUCHY_PRIOR = derive.Model(
     BERNOULLI, support={0, 1}, prior=1 / (sympy.pi * (1 + w**2)), penalize_intercept=True
 )
+CHANCE = sympy.Rational(1, 50) + sympy.Rational(24, 25) / (1 + sympy.exp(-z))
+LAPSES = derive.Model(CHANCE**y * (1 - CHANCE) ** (1 - y), support={0, 1})
 
 
 class Grid:
@@ -257,9 +259,7 @@ def test_separate_peaks_get_their_shares():
 
 @pytest.mark.parametrize("options", [{}, {"prior_sd": 3}])
 def test_an_improper_posterior_is_refused_though_it_has_a_peak(options):
-    chance = sympy.Rational(1, 50) + sympy.Rational(24, 25) / (1 + sympy.exp(-z))
-    lapses = derive.Model(chance**y * (1 - chance) ** (1 - y), support={0, 1})
-    fit = numeric.fit_model(lapses, HOURS, PASSED, **options)
+    fit = numeric.fit_model(LAPSES, HOURS, PASSED, **options)
     for method in (fit.sample, fit.posterior):
         with pytest.raises(ValueError, match=r"improper.*intercept"):
             method()
@@ -426,3 +426,11 @@ def test_a_wall_in_a_loss_that_only_seems_convex():
 
     draws = numeric.fit_model(model, x, x > 0, prior_sd=10, penalize_intercept=True).sample()
     Grid(log_joint, (-12, 10), (0, 55)).assert_holds(draws, has_evidence=True)
+
+
+def test_chains_do_not_agree_to_miss_a_far_plateau(monkeypatch):
+    """Three quarters of the mass lie at slopes above 20, and the peak is at 1.5."""
+    monkeypatch.setattr(running, "_MOST_STEPS", 3000)
+    fit = numeric.fit_model(LAPSES, np.array(HOURS) - 2.6, PASSED, intercept=False, prior_sd=1e4)
+    with pytest.raises(numeric.ConvergenceError, match="disagree"):
+        fit.sample(2000)
