@@ -428,9 +428,13 @@ def test_a_wall_in_a_loss_that_only_seems_convex():
     Grid(log_joint, (-12, 10), (0, 55)).assert_holds(draws, has_evidence=True)
 
 
-def test_chains_do_not_agree_to_miss_a_far_plateau(monkeypatch):
-    """Three quarters of the mass lie at slopes above 20, and the peak is at 1.5."""
-    monkeypatch.setattr(running, "_MOST_STEPS", 3000)
-    fit = numeric.fit_model(LAPSES, np.array(HOURS) - 2.6, PASSED, intercept=False, prior_sd=1e4)
-    with pytest.raises(numeric.ConvergenceError, match="disagree"):
-        fit.sample(2000)
+def test_a_far_plateau_gets_its_share():
+    generator, axis = np.random.default_rng(0), np.sinh(np.linspace(-6, 6, 200))
+    x = generator.normal(size=30)
+    signs = np.where(generator.random(30) < special.expit(2 * x), 1, -1)
+    points = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
+    chances = 0.02 + 0.96 * special.expit(points @ np.c_[np.ones(30), x].T * signs)
+    areas = np.outer(np.gradient(axis), np.gradient(axis)).ravel()
+    weights = special.softmax(np.log(chances).sum(axis=1) + normal(points, 50) + np.log(areas))
+    draws = numeric.fit_model(LAPSES, x, signs > 0, prior_sd=50, penalize_intercept=True).sample()
+    assert np.mean(draws.chains[..., 1] > 20) == pytest.approx(weights @ (points[:, 1] > 20), rel=0.55)
