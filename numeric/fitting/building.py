@@ -17,7 +17,7 @@ from numeric.objective.problem import Problem
 from numeric.results.curvature import Curvature
 from numeric.results.deviance import log_orders
 from numeric.results.fit import Fit
-from numeric.results.state import FitState, Record, coefficients_of
+from numeric.results.state import FitState, Record, coefficients_of, point_in
 from numeric.solvers.descent import Descent, descend
 from numeric.solvers.iteration import Solution
 from numeric.solvers.newton import is_accurate
@@ -89,7 +89,7 @@ def _curvature_at(problem: Problem, fit: Record) -> Curvature | None:
     problem.features.check_unchanged()
     objective = problem.objective(fit.state.penalty)
     with progress.Task("Standard errors"), np.errstate(all="ignore"):
-        here = objective.at(objective.point_of(np.atleast_2d(coefficients_of(fit))), with_hessian=True)
+        here = objective.at(point_in(objective, fit), with_hessian=True)
         if not abs(here.value - fit.loss) <= 1e-7 * abs(fit.loss):  # it sees what single precision hides
             raise ValueError(CHANGED)
         is_sound = here.hessian is not None and is_definite(balance(here.hessian)[0])

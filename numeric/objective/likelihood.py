@@ -93,6 +93,10 @@ class Likelihood:
                 return np.ascontiguousarray(self.jointly("losses")(scores, np.ones(1))[0].T)
         return np.stack([self.loss(scores, outcome) for outcome in self.class_outcomes], axis=-1)
 
+    def positive_chances(self, scores: Array) -> Array:
+        """The probability of the modelled class, among two."""
+        return np.exp(-self.class_losses(scores)[..., self.positive])
+
     def telling_outcomes(self, seen: Array) -> Array:
         """Those at which to test a row's scores; none unless the model forbids some, as it may a negative rate.
 

@@ -143,7 +143,7 @@ class Objective:
         for place, rows in self.design.blocks(tall=True):
             weights, scores = self.weights[place], self.with_offsets(coefficients @ rows.T, place)
             losses, slopes, curvatures = self._second_order(scores, self.outcomes[place])
-            if self._is_weighted:
+            if self.is_weighted:
                 slopes, curvatures = slopes * weights, curvatures * weights
             value += float(np.vdot(losses, weights))
             gradient += slopes @ rows
@@ -290,6 +290,11 @@ class Objective:
         """The factor of each entry's absolute value in the objective."""
         return self.prior.l1_rates[self.layout.entries()[1]] if self.penalty.l1 else np.zeros(self.size)
 
+    @property
+    def lacks_gaussian(self) -> Array:
+        """For each entry, whether no Gaussian prior holds it."""
+        return np.isinf(self.prior.deviations)[self.layout.entries()[1]]
+
     def scored_blocks(self, point: Array) -> Iterator[tuple[slice, Matrix, Array]]:
         """The place of some rows, those rows of Φ, and their scores."""
         coefficients = self.layout.expand(point).astype(self.design.precision, copy=False)
@@ -307,10 +312,10 @@ class Objective:
     def _losses_and_slopes(self, place: slice, scores: Array) -> tuple[float, Array]:
         weights = self.weights[place]
         losses, slopes = self._first_order(self.with_offsets(scores, place), self.outcomes[place])
-        return float(np.vdot(losses, weights)), slopes * weights if self._is_weighted else slopes
+        return float(np.vdot(losses, weights)), slopes * weights if self.is_weighted else slopes
 
     @cached_property
-    def _is_weighted(self) -> bool:
+    def is_weighted(self) -> bool:
         return bool(np.count_nonzero(self.weights != 1))
 
     def _reduced(self, sums: Array) -> Array:

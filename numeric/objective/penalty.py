@@ -84,6 +84,9 @@ class Penalty:
         deviations[: intercept and not self.covers_intercept] = math.inf
         return deviations
 
+    def means_of(self, width: int) -> Array:
+        return np.zeros(width) if self.means is None else self.means
+
     def unpenalised(self, width: int, intercept: bool) -> Array:
         """The columns of Φ whose coefficients only the data can keep finite, and tell apart."""
         if self.l1 or self.l2 or self.model:

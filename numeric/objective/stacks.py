@@ -22,7 +22,6 @@ class Stacks:
         design = replace(design, row_cost=HEIGHT * likelihood.count, by_columns=True)
         self.objective = replace(objective, design=design)
         self._loss, self._slope = likelihood.jointly("loss"), likelihood.jointly("gradient")
-        self._is_weighted = bool((objective.weights != 1).any())
         self._telling = likelihood.telling_outcomes(objective.outcomes)
         self._is_scalar = likelihood.model.scores is None
 
@@ -55,7 +54,7 @@ class Stacks:
         by_score = sums.swapaxes(0, 1)
         for place, rows, scores in self.scored(stack):
             slopes = self._applied(self._slope, place, scores)
-            if self._is_weighted:
+            if self.objective.is_weighted:
                 slopes = slopes * self.objective.weights[place]
             by_score += (slopes.reshape(-1, slopes.shape[-1]) @ rows).reshape(by_score.shape)
         return self.objective.layout.reduce(sums)

@@ -151,10 +151,7 @@ def probability_against_score(
     names = class_names_of(fit, class_names, binary=True)
     scores, places = _scores(fit, X, y, offset)
     across = _across(scores)
-    curve, chances = (
-        np.exp(-fit.state.likelihood.class_losses(each[None]))[:, fit.state.likelihood.positive]
-        for each in (across, scores)
-    )
+    curve, chances = (fit.state.likelihood.positive_chances(each[None]) for each in (across, scores))
     canvas = Canvas(ax, language)
     canvas.ax.axhline(0.5, color=GREY, linewidth=0.6)
     canvas.line(across, curve, color=GREY, linewidth=0.8)
@@ -194,7 +191,7 @@ def _credible_band(draws: Draws, x: Array, offset: Array | None, level: float) -
     state = draws.fit.state
     rows = Units.plain(len(draws.fit.features), state.has_intercept).rows(matrix_of(draws.fit, x))
     scores = rows @ draws.sample(DRAWS).T + (0 if offset is None else offset)
-    chances = np.exp(-state.likelihood.class_losses(scores[None])[..., state.likelihood.positive])
+    chances = state.likelihood.positive_chances(scores[None])
     return np.quantile(chances, [(1 - level) / 2, (1 + level) / 2], axis=1).T
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from numeric.errors import ConvergenceError
 from numeric.objective.problem import offsets_of
 from numeric.results.state import Record, losses_at, matrix_of, offset_for
-from numeric.results.summary import Summary, describe_model, describe_rows, describe_shift, tabulate
+from numeric.results.summary import Summary, summarise_posterior
 from numeric.support.arguments import read_count, read_level
 from numeric.support.arrays import Array, Data, read_only
 
@@ -92,18 +92,16 @@ class Draws:
         return totals / len(draws)
 
     def summary(self, level: float = 0.95) -> Summary:
-        lower, upper = np.moveaxis(self.interval(level), -1, 0)
-        columns = {"mean": self.mean, "std": self.std, "lower": lower, "upper": upper}
-        penalty, count = self.fit.state.penalty, len(self._pooled)
+        ends, penalty, count = self.interval(level), self.fit.state.penalty, len(self._pooled)
         prior = ", under a flat prior" * penalty.is_absent + ", under Jeffreys' prior" * penalty.is_jeffreys
-        notes = [describe_rows(self.fit), *describe_model(self.fit)]
-        notes.append(
+        notes = [
             f"The exact posterior{prior}: {count} draws in {len(self.chains)} chains, {self.divergences} divergences."
-        )
+        ]
         with suppress(ValueError, ConvergenceError):
             notes.append(f"Log evidence {self.log_evidence:.3f} ± {self.log_evidence_error:.3f}.")
-        notes += describe_shift(self.fit)
-        return tabulate(self.fit, columns | {"ess": self.ess, "r_hat": self.r_hat}, level, notes)
+        return summarise_posterior(
+            self.fit, self.mean, self.std, ends, level, notes, ess=self.ess, r_hat=self.r_hat
+        )
 
     def __repr__(self) -> str:
         return f"<Draws: {len(self._pooled)} from the posterior of {self.fit!r}>"

@@ -22,8 +22,9 @@ def log_factor(fit: Record, layout: Layout) -> float:
         raise ValueError(
             "the evidence needs a prior on every coefficient: fit with prior_sd and penalize_intercept=True"
         )
-    means = np.zeros(width) if penalty.means is None else penalty.means
-    normals = list(zip(means, penalty.deviations_of(width, state.has_intercept), strict=True))
+    normals = list(
+        zip(penalty.means_of(width), penalty.deviations_of(width, state.has_intercept), strict=True)
+    )
     constants = {each: _log_constant(penalty, *each) for each in set(normals)}
     by_column = np.array([constants[each] for each in normals])
     if state.spreads is not None:

@@ -16,6 +16,7 @@ from numeric.results.state import (
     matrix_of,
     modes_of,
     offset_for,
+    point_in,
     problem_of,
     scores_of,
 )
@@ -52,7 +53,7 @@ def predicted_intervals(fit: Record, X: Data, level: float, offset: Data) -> Arr
     ends = scores[None, :, None] + errors[:, None] * reach * _SIDES
     if fit.classes is None:
         return np.sort(likelihood.mean(ends), axis=1)
-    return np.sort(np.exp(-likelihood.class_losses(ends)[..., likelihood.positive]), axis=1)
+    return np.sort(likelihood.positive_chances(ends), axis=1)
 
 
 def _reach(level: float) -> float:
@@ -71,7 +72,7 @@ def _profiled(fit: Record, reach: float) -> Array:
     readings = objective.coefficients(np.eye(objective.size)).reshape(objective.size, -1).T
     distances = np.zeros((len(readings), 2))
     with progress.Task("Profile intervals", len(readings)), np.errstate(all="ignore"):
-        start = objective.point_of(np.atleast_2d(coefficients_of(fit)))
+        start = point_in(objective, fit)
         best = objective.at(minimise(objective, method, start, 5, with_hessian=True).point, with_hessian=True)
         assert best.hessian is not None
         root, rise = inverse_root(best.hessian), reach**2 / 2

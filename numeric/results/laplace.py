@@ -20,7 +20,7 @@ from numeric.results.state import (
     offset_for,
     scores_of,
 )
-from numeric.results.summary import Summary, describe_model, describe_rows, describe_shift, tabulate
+from numeric.results.summary import Summary, summarise_posterior
 from numeric.support import course
 from numeric.support.arguments import read_count
 from numeric.support.arrays import Array, Data, read_only
@@ -86,11 +86,9 @@ class LaplacePosterior:
         return probabilities
 
     def summary(self, level: float = 0.95) -> Summary:
-        lower, upper = np.moveaxis(self.interval(level), -1, 0)
         check = "checked: its probabilities are good to about 0.01" if self.is_checked else "not checked"
-        notes = [describe_rows(self.fit), *describe_model(self.fit), f"Laplace's approximation, {check}."]
-        columns = {"mean": self.mean, "std": self.std, "lower": lower, "upper": upper}
-        return tabulate(self.fit, columns, level, notes + describe_shift(self.fit))
+        notes = [f"Laplace's approximation, {check}."]
+        return summarise_posterior(self.fit, self.mean, self.std, self.interval(level), level, notes)
 
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_()

@@ -21,7 +21,16 @@ from numeric.results.curvature import Curvature
 from numeric.results.draws import Draws
 from numeric.results.evidence import log_factor
 from numeric.results.laplace import LaplacePosterior
-from numeric.results.state import Record, coefficients_of, curvature_of, labels_of, problem_of, terms_of
+from numeric.results.state import (
+    Record,
+    coefficients_of,
+    curvature_of,
+    is_floating,
+    labels_of,
+    point_in,
+    problem_of,
+    terms_of,
+)
 from numeric.solvers.iteration import Solution
 from numeric.solvers.preconditioners import LARGEST_HESSIAN
 from numeric.support import progress, threads
@@ -59,7 +68,7 @@ def with_data(fit: Record, problem: Problem) -> Record:
     """A stored fit, as it was before it lost its data."""
     state = replace(fit.state, problem=replace(problem, features=problem.features.owned()), is_loaded=False)
     objective = problem.objective(state.penalty)
-    point = objective.point_of(np.atleast_2d(coefficients_of(fit)))
+    point = point_in(objective, fit)
     if not abs((loss := objective.value(point)) - fit.loss) <= 1e-6 * abs(fit.loss) + 1e-12:
         raise ValueError(
             f"these are not the data of the fit: its loss on them is {loss:.8g}, and was {fit.loss:.8g}. "
@@ -78,7 +87,7 @@ def with_data(fit: Record, problem: Problem) -> Record:
 @contextmanager
 def _working_on(fit: Record, title: str) -> Iterator[Target]:
     curvature, objective = curvature_of(fit), problem_of(fit, "sampling").objective(fit.state.penalty)
-    centre = objective.point_of(np.atleast_2d(coefficients_of(fit)))
+    centre = point_in(objective, fit)
     laplace = Frame(centre, objective.point_of(curvature.original_modes[: objective.size]))
     # With few coefficients, more threads would only spin between the products.
     few_threads = threads.borrowed if objective.size <= _NARROW else nullcontext()
@@ -91,12 +100,12 @@ def _working_on(fit: Record, title: str) -> Iterator[Target]:
 def _draw(fit: Record, target: Target, count: int, seed: int) -> Draws:
     """A shift of all the classes is drawn apart from the chains, after their checks, which its noise would blunt."""
     objective, labels, shape = target.objective, labels_of(fit), coefficients_of(fit).shape
-    is_floating, is_free = problem_of(fit, "sampling").is_floating, np.zeros(shape, dtype=bool)
+    is_free = np.zeros(shape, dtype=bool)
     is_free[tuple(zip(*labels, strict=True))] = True
 
     def report(points: Array) -> Array:
         matrices = objective.coefficients(points)
-        if is_floating and objective.prior.covered.start:
+        if is_floating(fit) and objective.prior.covered.start:
             matrices[..., 0] -= matrices[..., 0].mean(axis=1, keepdims=True)
         return matrices.reshape(-1, *shape)[:, is_free]
 
@@ -111,7 +120,7 @@ def _draw(fit: Record, target: Target, count: int, seed: int) -> Draws:
         target, count, seed, report, [" of ".join(map(shown, each[::-1])) for each in labels.values()]
     )
     chains = laid_out(found.values, 0.0)
-    if is_floating and objective.penalty.is_gaussian:
+    if is_floating(fit) and objective.penalty.is_gaussian:
         means, deviations = (
             each / objective.design.units.scales
             for each in (objective.prior.means, objective.prior.deviations)

@@ -15,6 +15,7 @@ from numeric.inputs.features import read_matching
 from numeric.inputs.frames import named_columns
 from numeric.inputs.rows import read_rows
 from numeric.objective.likelihood import Likelihood
+from numeric.objective.objective import Objective
 from numeric.objective.outcomes import read_outcomes
 from numeric.objective.penalty import Penalty
 from numeric.objective.problem import Problem, offsets_of, on_rows
@@ -67,6 +68,15 @@ def coefficients_of(fit: Record) -> Array:
     """Laid out like the standard errors."""
     intercepts = np.asarray(fit.intercept)[..., None]
     return np.concatenate([intercepts, fit.coef], axis=-1) if fit.state.has_intercept else fit.coef
+
+
+def point_in(objective: Objective, fit: Record) -> Array:
+    return objective.point_of(np.atleast_2d(coefficients_of(fit)))
+
+
+def is_floating(fit: Record) -> bool:
+    """See `Problem.is_floating`."""
+    return fit.state.reference is None and fit.state.likelihood.model.is_shift_invariant
 
 
 def terms_of(fit: Record) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from numeric.results.state import (
     Record,
     coefficients_of,
     errors_of,
+    is_floating,
     labels_of,
     terms_of,
     variables_of,
@@ -49,10 +50,20 @@ class Summary(str):
 
 def summarise(fit: Record, level: float, remedies: Mapping[Remedy, str], method: str = "wald") -> Summary:
     level = read_level(level)
-    return tabulate(fit, _columns(fit, level, method), level, _notes(fit, remedies, method))
+    return _tabulate(fit, _columns(fit, level, method), level, _notes(fit, remedies, method))
 
 
-def tabulate(fit: Record, columns: dict[str, Array], level: float, notes: list[str]) -> Summary:
+def summarise_posterior(
+    fit: Record, mean: Array, std: Array, ends: Array, level: float, method: list[str], **checks: Array
+) -> Summary:
+    """`method` holds the notes on how it was found, and `checks` any further columns."""
+    columns = {"mean": mean, "std": std, "lower": ends[..., 0], "upper": ends[..., 1], **checks}
+    return _tabulate(
+        fit, columns, level, [_describe_rows(fit), *_describe_model(fit), *method, *_describe_shift(fit)]
+    )
+
+
+def _tabulate(fit: Record, columns: dict[str, Array], level: float, notes: list[str]) -> Summary:
     headings = {
         "lower": f"{50 - 50 * level:.4g}%",
         "upper": f"{50 + 50 * level:.4g}%",
@@ -108,11 +119,11 @@ def _title(fit: Record) -> str:
 
 
 def _notes(fit: Record, remedies: Mapping[Remedy, str], method: str) -> list[str]:
-    penalty, notes = fit.state.penalty, [describe_rows(fit, f", loss {fit.loss:.10g}")]
+    penalty, notes = fit.state.penalty, [_describe_rows(fit, f", loss {fit.loss:.10g}")]
     with suppress(ValueError):  # not every fit has them
         criteria = f"AIC {aic_of(fit):.6g}, BIC {bic_of(fit):.6g}"
         notes.append(f"Deviance {deviance_of(fit):.6g}, {criteria}.")
-    notes += describe_model(fit)
+    notes += _describe_model(fit)
     if not fit.converged:
         notes.append("Not converged: these are the coefficients where the descent stopped.")
     elif why := why_no_errors(fit):
@@ -127,10 +138,10 @@ def _notes(fit: Record, remedies: Mapping[Remedy, str], method: str) -> list[str
         notes.append(
             f"The intervals are from the profile of the {'penalised ' * penalty.is_jeffreys}likelihood."
         )
-    return notes + describe_shift(fit)
+    return notes + _describe_shift(fit)
 
 
-def describe_rows(fit: Record, loss: str = "") -> str:
+def _describe_rows(fit: Record, loss: str = "") -> str:
     state, penalty = fit.state, fit.state.penalty
     strengths = [
         f", {name} = {value:.6g}" for name, value in {"l1": penalty.l1, "l2": penalty.l2}.items() if value
@@ -140,7 +151,7 @@ def describe_rows(fit: Record, loss: str = "") -> str:
     return f"{rows}{trials}{loss}{''.join(strengths)}."
 
 
-def describe_model(fit: Record) -> list[str]:
+def _describe_model(fit: Record) -> list[str]:
     state, penalty, notes = fit.state, fit.state.penalty, []
     if state.offset_names is not None:
         notes.append(
@@ -161,15 +172,14 @@ def describe_model(fit: Record) -> list[str]:
     return notes
 
 
-def describe_shift(fit: Record) -> list[str]:
-    is_floating = fit.state.reference is None and fit.state.likelihood.model.is_shift_invariant
-    return ["Only the differences between classes affect the probabilities."] * is_floating
+def _describe_shift(fit: Record) -> list[str]:
+    return ["Only the differences between classes affect the probabilities."] * is_floating(fit)
 
 
 def _gaussian(fit: Record) -> str:
     penalty, terms = fit.state.penalty, terms_of(fit)
     deviations = penalty.deviations_of(len(terms), fit.state.has_intercept)
-    means = np.zeros(len(terms)) if penalty.means is None else penalty.means
+    means = penalty.means_of(len(terms))
     held = [
         f"{terms[at]} {means[at]:.6g} ± {deviations[at]:.6g}"
         for at in np.flatnonzero(np.isfinite(deviations))

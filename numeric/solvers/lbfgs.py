@@ -264,7 +264,7 @@ class _Run:
 
 def _unpenalised_gap(objective: Objective, here: Local) -> float:
     """A bound on what the entries that have no prior can gain. There is none if they separate the outcomes."""
-    free = np.flatnonzero(np.isinf(objective.prior.deviations)[objective.layout.entries()[1]])
+    free = np.flatnonzero(objective.lacks_gaussian)
     scores = np.hstack(list(objective.design.scores(objective.layout.expand(here.point))))
     part, places = objective.restricted(free, always=True)
     part = replace(part, offsets=objective.with_offsets(scores, slice(None)))

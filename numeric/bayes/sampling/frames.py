@@ -26,6 +26,11 @@ class Frame:
         return (points - self.centre) @ self._inverse
 
     @cached_property
+    def deviations(self) -> Array:
+        """Of each entry of a point."""
+        return np.hypot.reduce(np.abs(self.root))
+
+    @cached_property
     def log_volume(self) -> float:
         return float(np.linalg.slogdet(self.root)[1])
 

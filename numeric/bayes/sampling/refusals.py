@@ -18,8 +18,8 @@ _COARSEST = 0.01  # rounding, in the log density or in standard deviations
 
 def check_samplable(target: Target, terms: Sequence[str]) -> None:
     """Raise if no chains could be right. `terms` names the columns."""
-    deviations = np.hypot.reduce(np.abs(target.laplace.root))
-    if EPSILON * max(abs(target.least), np.abs(target.laplace.centre / deviations).max()) > _COARSEST:
+    laplace = target.laplace
+    if EPSILON * max(abs(target.least), np.abs(laplace.centre / laplace.deviations).max()) > _COARSEST:
         raise ConvergenceError(
             "the posterior is so narrow, or the loss so large, that rounding hides its shape"
         )
@@ -77,7 +77,7 @@ def _rays_of_rows(target: Target) -> Array:
 
 def _open(target: Target, rays: Array) -> Array:
     """Their parts in the coefficients that no Gaussian prior holds."""
-    rays = rays * np.isinf(target.objective.prior.deviations)[target.objective.layout.entries()[1]]
-    parts = np.abs(rays) / np.hypot.reduce(np.abs(target.laplace.root))
+    rays = rays * target.objective.lacks_gaussian
+    parts = np.abs(rays) / target.laplace.deviations
     rays[parts < 1e-6 * parts.max(axis=1, keepdims=True)] = 0  # or rounding would count as a move
     return rays[rays.any(axis=1)]

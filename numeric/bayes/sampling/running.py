@@ -17,7 +17,7 @@ from numeric.support.arrays import Array
 
 _FEWEST_DRAWS = 2000  # with fewer, R-hat would often fail by chance
 _MOST_NUMBERS = 10**8
-_STRETCH = 250  # draws of each chain that are held in the frame's coordinates too
+_PIECE = 250  # draws of each chain that are held in the frame's coordinates too
 _PROMISING = 300  # the effective size of draws that are worth keeping
 _MOST_STEPS = 250_000  # of each chain, for up to 4,000 draws; in proportion for more
 _PATH = 1.85  # a little over a quarter turn, after which a normal law has forgotten where it was
@@ -53,9 +53,9 @@ def run(target: Target, count: int, seed: int, report: Callable[[Array], Array],
     while True:
         before = chains.divergences
         progress.expect(CHAINS * (length - kept), "draws")
-        for stretch in np.array_split(np.arange(kept, length), -(-(length - kept) // _STRETCH)):
-            places, losses[:, stretch] = pace.draw(len(stretch), spacing)
-            values[:, stretch] = [report(chains.frame.points(each)) for each in places]
+        for piece in np.array_split(np.arange(kept, length), -(-(length - kept) // _PIECE)):
+            places, losses[:, piece] = pace.draw(len(piece), spacing)
+            values[:, piece] = [report(chains.frame.points(each)) for each in places]
         divergences = chains.divergences - before
         ess, r_hat = diagnose([*np.moveaxis(values, -1, 0), losses])
         if not (fault := find_fault(ess, r_hat, divergences, [*names, "the density"])):
@@ -124,8 +124,7 @@ class _Pace:
     def _move(self) -> float:
         """Long steps suit the bulk, but seldom enter or leave a tail. So some paths take short ones all the same."""
         self.moves += 1
-        if self.steps < _FINE_STEPS and not self.moves % _FINE_EVERY:
-            self.spent += _FINE_STEPS
-            return self.chains.move(_PATH / _FINE_STEPS, _FINE_STEPS)
-        self.spent += self.steps
-        return self.chains.move(self.step, self.steps)
+        is_fine = self.steps < _FINE_STEPS and not self.moves % _FINE_EVERY
+        step, steps = (_PATH / _FINE_STEPS, _FINE_STEPS) if is_fine else (self.step, self.steps)
+        self.spent += steps
+        return self.chains.move(step, steps)
